@@ -1,0 +1,115 @@
+import type { JsonObject, ShellKind } from '../../protocol/entries';
+import type { Rule } from '../../protocol/permissions';
+
+export interface ModelConfig {
+  /** The provider's own id, where it differs from the key. */
+  id?: string;
+  name?: string;
+  limit?: { context?: number; input?: number; output?: number };
+  /** Dollars for a million tokens. */
+  cost?: { input: number; output: number; cache_read?: number; cache_write?: number };
+  attachment?: boolean;
+  reasoning?: boolean;
+  modalities?: { input?: string[] };
+  options?: JsonObject;
+  headers?: Record<string, string>;
+}
+
+export interface ProviderConfig {
+  name?: string;
+  npm?: string;
+  /** Names of the variables that may hold the key. */
+  env?: string[];
+  /** `apiKey`, `baseURL`, `headers`, the timeouts and whatever else the provider takes. */
+  options: JsonObject;
+  models: Record<string, ModelConfig>;
+}
+
+export interface AgentConfig {
+  description?: string;
+  mode?: 'primary' | 'subagent' | 'all';
+  prompt?: string;
+  model?: string;
+  temperature?: number;
+  topP?: number;
+  steps?: number;
+  readOnly?: boolean;
+  disable?: boolean;
+  hidden?: boolean;
+  options?: JsonObject;
+  /** The agent's own block, lowest first. */
+  rules: Rule[];
+}
+
+export interface CommandConfig {
+  template: string;
+  description?: string;
+  agent?: string;
+  model?: string;
+  subtask?: boolean;
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  file: string;
+}
+
+export type McpServerConfig = { enabled: boolean; timeout?: number } & (
+  | { type: 'local'; command: string[]; cwd?: string; environment?: Record<string, string> }
+  | { type: 'remote'; url: string; headers?: Record<string, string>; oauth?: false | JsonObject }
+);
+
+export interface SandboxConfig {
+  enabled: boolean;
+  /** Absolute. */
+  writablePaths: string[];
+  allowedHosts: string[];
+}
+
+export interface Limits {
+  steps?: number;
+  /** In dollars. */
+  cost?: number;
+  seconds?: number;
+}
+
+export interface ConfigWarning {
+  message: string;
+  file?: string;
+  line?: number;
+}
+
+/** All layers of one workspace folder, merged. */
+export interface Config {
+  model?: string;
+  smallModel?: string;
+  defaultAgent?: string;
+  providers: Record<string, ProviderConfig>;
+  /** The top-level rules of the user and project layers, lowest first. */
+  rules: Rule[];
+  /** By name, with `build` already read as `code`. */
+  agents: Record<string, AgentConfig>;
+  commands: Record<string, CommandConfig>;
+  skills: Skill[];
+  instructions: string[];
+  mcp: Record<string, McpServerConfig>;
+  shell: ShellKind;
+  /** The `pass_env` key: provider keys that commands may see. */
+  passEnv: string[];
+  sandbox: SandboxConfig;
+  limits: Limits;
+  /** The files that were read, lowest first. */
+  files: string[];
+  warnings: ConfigWarning[];
+}
+
+export interface ConfigSource {
+  /**
+   * The config of a workspace folder (by default the session's root) as it is on disk now: the same
+   * object for as long as nothing changed. Throws a `ReinsError` where a file cannot be understood.
+   */
+  current(root?: string): Config;
+  /** What changes from now until the returned function is called can only tighten the rules. */
+  commandStarts(): () => void;
+}

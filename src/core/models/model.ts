@@ -1,0 +1,65 @@
+import type { Effort, Entry, FinishReason, JsonObject, ModelOrigin, ReplyPart, Usage } from '../../protocol/entries';
+import type { Config } from '../config/config';
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: JsonObject;
+}
+
+export interface ModelInfo {
+  /** PROVIDER/MODEL. */
+  name: string;
+  contextLimit?: number;
+  outputLimit?: number;
+  hasPrice: boolean;
+  takesImages: boolean;
+  /** Gets `apply_patch` in place of `edit` and `write`. */
+  prefersPatches: boolean;
+}
+
+export interface ModelRequest {
+  system: string;
+  tools: readonly ToolSpec[];
+  /** One thread's entries, oldest first, with those that a compaction replaced still among them. */
+  history: readonly Entry[];
+  /** Sends `tool_choice: "none"`, for an answer in words alone. */
+  textOnly?: boolean;
+  effort: Effort;
+  temperature?: number;
+  topP?: number;
+  options?: JsonObject;
+  /** The session's id, for providers that key their cache. */
+  cacheKey: string;
+  signal: AbortSignal;
+}
+
+export interface ReplyListener {
+  delta(part: 'text' | 'reasoning', text: string): void;
+  /** The reply so far is dropped, and the request goes out again at the time `at`. */
+  retrying(retry: { attempt: number; attempts: number; at: number; reason: string }): void;
+  warn(message: string): void;
+}
+
+export interface Reply {
+  origin: ModelOrigin;
+  /** Call ids and names are as the provider sent them; the loop mends both. */
+  parts: ReplyPart[];
+  finish: FinishReason;
+  usage: Usage;
+}
+
+export interface Model {
+  readonly info: ModelInfo;
+  /**
+   * One reply, retried within bounds. An abort resolves with the text so far, no calls and the finish
+   * reason "interrupted". Anything else that goes wrong is a `ReinsError`.
+   */
+  reply(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
+}
+
+export interface Models {
+  /** Called at every step, so cached. `needsPrice` waits for the catalogue where config gives no price. */
+  resolve(name: string, config: Config, options?: { needsPrice?: boolean }): Promise<Model>;
+}

@@ -1,0 +1,113 @@
+import * as z from 'zod';
+import type { Display, Preview } from '../../protocol/display';
+import type { Image, JsonObject, ShellKind } from '../../protocol/entries';
+import type { Question, QuestionAnswer } from '../../protocol/requests';
+import type { Agent } from '../agents/agent';
+import type { Config } from '../config/config';
+import { ToolError } from '../errors';
+import type { ModelInfo } from '../models/model';
+import type { Need, Policy } from '../permissions/need';
+import type { Workspace } from '../workspace';
+
+/** What holds for one call, or while the tools are described. Lasting services are arguments of a tool's factory. */
+export interface ToolContext {
+  workspace: Workspace;
+  config: Config;
+  policy: Policy;
+  agent: Agent;
+  agents: readonly Agent[];
+  model: ModelInfo;
+  shell: ShellKind;
+  /** Names the conversation: empty for the main one, else the subagent's `task` call. */
+  thread: string;
+  /** How many agents stand above this one. */
+  depth: number;
+  signal: AbortSignal;
+}
+
+/** What an action can do once it has been permitted. */
+export interface Running {
+  /** Shows the latest end of the output. The caller keeps it short and throttles it. */
+  showOutput(tail: string): void;
+  /** Tells config and undo that a command is about to run. Call the result when it has ended. */
+  commandStarts(options: { background: boolean }): Promise<() => void>;
+  /** Passes the gate for a need that only shows while running, such as a redirect. Throws where it is refused. */
+  permit(title: string, needs: Need[]): Promise<void>;
+  ask(questions: Question[]): Promise<QuestionAnswer>;
+  /** Takes effect once all calls of the reply have their results. */
+  switchAgent(target: Agent, reason: string): void;
+  /** Runs a subagent and resolves with its answer. */
+  delegate(agent: Agent, description: string, prompt: string): Promise<string>;
+}
+
+export interface ToolResult {
+  output: string;
+  images?: Image[];
+  display?: Display;
+  /** The call went wrong, but has output or a display worth keeping. Otherwise throw a `ToolError`. */
+  failed?: boolean;
+}
+
+export interface Action {
+  /** One short line for the card, such as a path or a command. */
+  title: string;
+  needs: Need[];
+  /** Only called where a person is asked. */
+  preview?(): Preview;
+  run(running: Running): Promise<ToolResult>;
+}
+
+export interface Tool {
+  name: string;
+  /** The permission whose `*` deny hides the tool. */
+  permission: string;
+  /** Calls with the same value that follow each other in a reply may run at the same time. */
+  overlaps?: 'reads' | 'tasks';
+  /** Added to the result where the call is denied. */
+  whenDenied?: string;
+  /** A JSON Schema. */
+  parameters(): JsonObject;
+  /** The text for the model, which must not change from step to step; undefined where the tool is not on offer. */
+  describe(context: ToolContext): string | undefined;
+  /** Changes nothing. Must not tell the model anything about a file that the gate would keep from it. */
+  prepare(input: JsonObject, context: ToolContext): Action | Promise<Action>;
+}
+
+interface ToolDefinition<Schema extends z.ZodType> extends Omit<Tool, 'parameters' | 'prepare'> {
+  schema: Schema;
+  prepare(input: z.output<Schema>, context: ToolContext): Action | Promise<Action>;
+}
+
+/** Makes a tool whose arguments are checked against a schema. */
+export function defineTool<Schema extends z.ZodType>({ schema, prepare, ...tool }: ToolDefinition<Schema>): Tool {
+  let parameters: JsonObject | undefined;
+  return {
+    ...tool,
+    parameters() {
+      parameters ??= jsonSchemaOf(schema);
+      return parameters;
+    },
+    prepare(input, context) {
+      const parsed = schema.safeParse(withoutNulls(input));
+      if (parsed.success) return prepare(parsed.data, context);
+      const faults = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`);
+      throw new ToolError(`Invalid arguments for ${tool.name} (${faults.join('; ')}). Correct them and call it again.`);
+    },
+  };
+}
+
+/** Models often send null for a parameter that they mean to leave out. */
+function withoutNulls(input: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+}
+
+function jsonSchemaOf(schema: z.ZodType): JsonObject {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
+    io: 'input',
+    override({ jsonSchema }) {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  return parameters as JsonObject;
+}

@@ -1,0 +1,18 @@
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where a session works. Every path is absolute. */
+export interface Workspace {
+  /** The folder that the user opened, against which relative paths resolve. */
+  root: string;
+  /** Every folder of the workspace, `root` included. */
+  roots: readonly string[];
+  /** The enclosing git work tree, unless there is none or the look-up is off. */
+  repository?: { top: string; branch(): string | undefined };
+  home: string;
+  /** `XDG_CONFIG_HOME`, else ~/.config. */
+  configHome: string;
+  /** Reins's own store: sessions, grants, snapshots and caches. */
+  store: string;
+  platform: NodeJS.Platform;
+  env: Environment;
+}

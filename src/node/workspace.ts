@@ -1,0 +1,51 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import type { Environment, Workspace } from '../core/workspace';
+
+export function openWorkspace(root: string, env: Environment, roots: readonly string[] = [root]): Workspace {
+  return {
+    root,
+    roots,
+    repository: looksForRepository(env) ? repositoryAbove(root) : undefined,
+    ...userFolders(env),
+    platform: process.platform,
+    env,
+  };
+}
+
+export function userFolders(env: Environment): Pick<Workspace, 'home' | 'configHome' | 'store'> {
+  const home = (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir();
+  const folder = (chosen: string | undefined, usual: string) =>
+    chosen && isAbsolute(chosen) ? chosen : join(home, usual);
+  return {
+    home,
+    configHome: folder(env.XDG_CONFIG_HOME, '.config'),
+    store: join(folder(env.XDG_DATA_HOME, '.local/share'), 'reins'),
+  };
+}
+
+function looksForRepository(env: Environment): boolean {
+  return ![env.REINS_DISABLE_WORKTREES, env.OPENCODE_DISABLE_WORKTREES].some((value) =>
+    /^(true|1)$/i.test(value ?? ''),
+  );
+}
+
+function repositoryAbove(folder: string): Workspace['repository'] {
+  const marker = join(folder, '.git');
+  if (existsSync(marker)) return { top: folder, branch: () => branchOf(marker) };
+  return dirname(folder) === folder ? undefined : repositoryAbove(dirname(folder));
+}
+
+/** Reads git's files, since starting git would cost more than the rest of start-up. */
+function branchOf(marker: string): string | undefined {
+  try {
+    const linkedFolder = () => resolve(dirname(marker), readFileSync(marker, 'utf8').replace('gitdir:', '').trim());
+    const head = readFileSync(join(statSync(marker).isFile() ? linkedFolder() : marker, 'HEAD'), 'utf8');
+    const branch = /^ref: refs\/heads\/(.+)/.exec(head)?.[1];
+    // A repository in the reftable format keeps this placeholder in HEAD.
+    return branch === '.invalid' ? undefined : branch;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,34 @@
+export type ChangeKind = 'added' | 'changed' | 'deleted';
+
+export interface ChangedFile {
+  /** Absolute. */
+  path: string;
+  kind: ChangeKind;
+  addedLines: number;
+  removedLines: number;
+}
+
+export interface FileDiff extends ChangedFile {
+  movedTo?: string;
+  /** The hunks of a unified diff, without file headers. */
+  hunks: string;
+}
+
+export interface Todo {
+  content: string;
+  status: 'pending' | 'in_progress' | 'completed' | 'cancelled';
+}
+
+/** What a person is shown of a call before it runs. */
+export type Preview =
+  | { kind: 'diff'; files: (FileDiff & { before: string; after: string })[] }
+  | { kind: 'command'; command: string; folder: string; host?: string; offersSandbox?: boolean }
+  | { kind: 'switch'; from: string; to: string; reason: string; gains: string[] }
+  | { kind: 'text'; text: string };
+
+/** The half of a result that is meant for a person; without one, they see what the model was told. */
+export type Display =
+  | { kind: 'diff'; files: FileDiff[] }
+  | { kind: 'command'; command: string; exitCode?: number; truncated: boolean; notice?: string }
+  | { kind: 'file'; path: string; line?: number }
+  | { kind: 'todos'; todos: Todo[] };

@@ -1,0 +1,210 @@
+import type { ChangedFile, Display } from './display';
+import type { AutoAccept, Finding, Grant } from './permissions';
+
+export const LOG_VERSION = 1;
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+/** The first line of a session's log. */
+export interface LogHeader {
+  type: 'session';
+  version: number;
+  id: string;
+  root: string;
+  time: number;
+}
+
+export interface Image {
+  mediaType: string;
+  base64: string;
+}
+
+export type Attachment =
+  { kind: 'text'; label: string; text: string; path?: string } | ({ kind: 'image'; label: string } & Image);
+
+/** Reasoning and signatures go back only to the very origin that made them. */
+export interface ModelOrigin {
+  provider: string;
+  package: string;
+  model: string;
+  /** Identifies the system prompt and tools, to which some providers tie their signatures. */
+  prefix?: string;
+}
+
+/** Signatures and other data of the provider's, by its name, stored verbatim. */
+export type ProviderData = Record<string, JsonObject>;
+
+export interface ToolCall {
+  type: 'call';
+  /** Unique in the session, subagents included. */
+  id: string;
+  name: string;
+  input: JsonObject;
+  /** Why the call cannot run: its arguments were cut off or are no JSON object. */
+  fault?: string;
+  providerData?: ProviderData;
+}
+
+export type ReplyPart = { type: 'text' | 'reasoning'; text: string; providerData?: ProviderData } | ToolCall;
+
+export type FinishReason = 'stop' | 'tool-calls' | 'length' | 'refusal' | 'interrupted';
+
+/** The counts do not overlap: `input` leaves out cached tokens, and `output` leaves out reasoning. */
+export interface Tokens {
+  input: number;
+  output: number;
+  reasoning: number;
+  cache: { read: number; write: number };
+}
+
+export interface Usage {
+  tokens: Tokens;
+  /** In dollars; absent where the price is unknown. */
+  cost?: number;
+}
+
+export type FailureKind = 'usage' | 'config' | 'no-model' | 'key' | 'provider' | 'refusal' | 'limit' | 'store' | 'bug';
+
+export interface Failure {
+  kind: FailureKind;
+  message: string;
+  file?: string;
+  line?: number;
+}
+
+export type ShellKind = 'stateless' | 'terminal';
+export type Effort = 'default' | 'none' | 'low' | 'medium' | 'high' | 'xhigh';
+
+/** What a person picks for one session. */
+export interface Choices {
+  agent?: string;
+  model?: string;
+  effort?: Effort;
+  shell?: ShellKind;
+  autoAccept?: AutoAccept;
+}
+
+interface Stamp {
+  id: string;
+  time: number;
+  /** In a subagent's entries, the id of the `task` call that started it. */
+  thread?: string;
+}
+
+export interface UserEntry extends Stamp {
+  type: 'user';
+  text: string;
+  agent: string;
+  attachments?: Attachment[];
+  /** What the person typed, where `text` is a command's expansion of it. */
+  typed?: string;
+  /** A model for this message's turn alone, as a command may name. */
+  model?: string;
+  /** Marks the synthetic message that carries a switch of agent. */
+  switchedFrom?: string;
+}
+
+export interface ReplyEntry extends Stamp {
+  type: 'reply';
+  agent: string;
+  origin: ModelOrigin;
+  parts: ReplyPart[];
+  finish: FinishReason;
+  usage: Usage;
+}
+
+export type ResultStatus = 'done' | 'failed' | 'denied' | 'rejected' | 'interrupted';
+
+export interface ResultEntry extends Stamp {
+  type: 'result';
+  callId: string;
+  status: ResultStatus;
+  title: string;
+  /** What the model is told; never empty. */
+  output: string;
+  images?: Image[];
+  display?: Display;
+  /** Why the call was denied or rejected. */
+  findings?: Finding[];
+  /** Instruction files of subfolders that were added to `output`. */
+  instructionFiles?: string[];
+  started: number;
+}
+
+/** Something that happened beside the conversation. The model reads it as a user message. */
+export interface NoteEntry extends Stamp {
+  type: 'note';
+  text: string;
+  audience: 'model' | 'person' | 'both';
+}
+
+/** From here on the model gets `summary`, then the thread's entries from `keptFrom`. The log keeps the rest. */
+export interface CompactionEntry extends Stamp {
+  type: 'compaction';
+  summary: string;
+  keptFrom?: string;
+  usage: Usage;
+}
+
+export interface TurnChanges {
+  files: ChangedFile[];
+  /** Changes and files that undo does not cover, each with the reason. */
+  uncovered: { path: string; reason: string }[];
+}
+
+export interface TurnEndEntry extends Stamp {
+  type: 'turn-end';
+  /** The id of the user entry that began the turn. */
+  turn: string;
+  outcome: 'done' | 'stopped' | 'failed';
+  failure?: Failure;
+  changes?: TurnChanges;
+}
+
+export interface ChoicesEntry extends Stamp {
+  type: 'choices';
+  choices: Choices;
+}
+
+export interface GrantsEntry extends Stamp {
+  type: 'grants';
+  /** All of the session's grants from here on. */
+  grants: Grant[];
+}
+
+export interface TitleEntry extends Stamp {
+  type: 'title';
+  title: string;
+}
+
+/** Takes the conversation back to just before the entry `to`. Choices, grants and the title stay. */
+export interface RewindEntry extends Stamp {
+  type: 'rewind';
+  to: string;
+}
+
+export type Entry =
+  | UserEntry
+  | ReplyEntry
+  | ResultEntry
+  | NoteEntry
+  | CompactionEntry
+  | TurnEndEntry
+  | ChoicesEntry
+  | GrantsEntry
+  | TitleEntry
+  | RewindEntry;
+
+export type Unstamped<E extends Entry = Entry> = E extends Entry ? Omit<E, keyof Stamp> : never;
+
+export interface SessionSummary {
+  id: string;
+  root: string;
+  title: string;
+  updated: number;
+  /** Why the session cannot be opened. It is listed all the same, and never deleted for it. */
+  unreadable?: string;
+}

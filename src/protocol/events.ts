@@ -1,0 +1,75 @@
+import type { Prompt } from './commands';
+import type { Todo } from './display';
+import type { Effort, Entry, ShellKind, Usage } from './entries';
+import type { AutoAccept, Finding } from './permissions';
+import type { PersonRequest } from './requests';
+
+export type SandboxStatus = { state: 'off' } | { state: 'on' } | { state: 'unavailable'; reason: string };
+
+export interface ShellStatus {
+  kind: ShellKind;
+  /** Where commands run while the terminal is connected through ssh. */
+  host?: string;
+  sandbox: SandboxStatus;
+}
+
+export interface JobStatus {
+  id: string;
+  command: string;
+}
+
+export interface McpStatus {
+  name: string;
+  state: 'connecting' | 'ready' | 'needs-sign-in' | 'failed' | 'disabled';
+  tools: number;
+  reason?: string;
+}
+
+export type Activity =
+  | { kind: 'idle' }
+  | { kind: 'working' }
+  | { kind: 'compacting' }
+  | { kind: 'retrying'; attempt: number; attempts: number; at: number; reason: string };
+
+export interface QueuedPrompt extends Prompt {
+  id: string;
+}
+
+export interface SessionState {
+  id: string;
+  root: string;
+  /** Empty until the first prompt. */
+  title: string;
+  activity: Activity;
+  agent: string;
+  /** PROVIDER/MODEL; absent while none is set. */
+  model?: string;
+  effort: Effort;
+  autoAccept: AutoAccept;
+  unattended: boolean;
+  shell: ShellStatus;
+  queue: QueuedPrompt[];
+  jobs: JobStatus[];
+  mcp: McpStatus[];
+  todos: Todo[];
+  /** Of the whole session, subagents included. */
+  usage: Usage;
+  /** In tokens, as of the last reply. */
+  context: { used: number; limit?: number };
+}
+
+export type SessionEvent =
+  | { type: 'entry'; entry: Entry }
+  /** Holds only the fields that changed. */
+  | { type: 'state'; changed: Partial<SessionState> }
+  | { type: 'step-start'; thread?: string }
+  /** Part of the reply in flight, which its `reply` entry then replaces. */
+  | { type: 'delta'; thread?: string; part: 'text' | 'reasoning'; text: string }
+  /** The reply in flight broke off and does not count. */
+  | { type: 'reply-dropped'; thread?: string }
+  | { type: 'call-start'; callId: string; title: string }
+  /** The latest end of a running call's output; it replaces the one before. */
+  | { type: 'call-output'; callId: string; tail: string }
+  | { type: 'judged'; callId?: string; findings: Finding[] }
+  | { type: 'request'; request: PersonRequest }
+  | { type: 'request-settled'; requestId: string };

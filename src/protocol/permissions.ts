@@ -1,0 +1,44 @@
+export type Verdict = 'allow' | 'ask' | 'deny';
+
+/** In rule order. A grant stands outside it: it only ever turns an ask into an allow. */
+export type Layer = 'default' | 'built-in-agent' | 'user' | 'project' | 'agent' | 'session' | 'grant';
+
+export interface RuleSource {
+  layer: Layer;
+  file?: string;
+  /** From 1. */
+  line?: number;
+}
+
+export interface Rule {
+  name: string;
+  pattern: string;
+  action: Verdict;
+  source: RuleSource;
+}
+
+/** The verdict on one subject of a call: one path, one command of a shell line, one host. */
+export interface Finding {
+  name: string;
+  subject: string;
+  verdict: Verdict;
+  rule?: Rule;
+  /** An ask that neither auto-approval nor a catch-all allow covers. */
+  needsPerson?: boolean;
+  /** One sentence, where the rule alone does not explain the verdict. */
+  reason?: string;
+}
+
+export interface Grant {
+  name: string;
+  pattern: string;
+}
+
+export type GrantScope = 'session' | 'workspace' | 'settings';
+
+/** What "Always" would save for one finding. `choices` run from narrowest to widest and hold `pattern`. */
+export interface GrantProposal extends Grant {
+  choices: string[];
+}
+
+export type AutoAccept = 'off' | 'edits' | 'all';
