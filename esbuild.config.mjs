@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+
+/** The extension's entry stays tiny: its `import('./app')` becomes a `require` of the second bundle. */
+const appAsOwnBundle = {
+  name: 'app-as-own-bundle',
+  setup(build) {
+    build.onResolve({ filter: /^\.\/app$/ }, () => ({ path: './app.cjs', external: true }));
+  },
+};
+
+/** Every bundle of the product, as esbuild options. */
+export function bundles({ dist, buildId }) {
+  const common = {
+    bundle: true,
+    metafile: true,
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'none',
+    logLevel: 'warning',
+    define: { REINS_BUILD_ID: JSON.stringify(buildId) },
+  };
+  // `module` first: the `main` of jsonc-parser is a UMD file whose requires a bundler cannot follow.
+  const node = { ...common, platform: 'node', target: 'node22', mainFields: ['module', 'main'] };
+  const editor = {
+    ...node,
+    format: 'cjs',
+    external: ['vscode', '@vscode/ripgrep'],
+    supported: { 'dynamic-import': false },
+    define: { ...common.define, 'import.meta.url': 'bundleUrl' },
+    banner: { js: `"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename).href;` },
+  };
+  return [
+    {
+      ...node,
+      entryPoints: ['scripts/cli-launcher.cjs'],
+      outfile: join(dist, 'cli.js'),
+      bundle: false,
+      target: 'node14',
+    },
+    {
+      ...node,
+      entryPoints: ['src/cli/main.ts'],
+      outdir: join(dist, 'cli'),
+      outExtension: { '.js': '.mjs' },
+      format: 'esm',
+      splitting: true,
+      external: ['@vscode/ripgrep'],
+      banner: { js: `const require=process.getBuiltinModule("node:module").createRequire(import.meta.url);` },
+    },
+    {
+      ...editor,
+      entryPoints: ['src/vscode/extension.ts'],
+      outfile: join(dist, 'extension.cjs'),
+      plugins: [appAsOwnBundle],
+    },
+    { ...editor, entryPoints: ['src/vscode/app.ts'], outfile: join(dist, 'app.cjs') },
+    {
+      ...common,
+      entryPoints: ['webview/main.tsx'],
+      outdir: join(dist, 'webview'),
+      platform: 'browser',
+      target: 'es2022',
+      format: 'esm',
+      splitting: true,
+      minify: true,
+      jsx: 'automatic',
+      jsxImportSource: 'preact',
+      loader: { '.ttf': 'file', '.svg': 'dataurl' },
+      assetNames: '[name]',
+    },
+  ];
+}

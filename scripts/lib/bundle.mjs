@@ -1,0 +1,47 @@
+import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { bundles } from '../../esbuild.config.mjs';
+import { buildId } from './build-id.mjs';
+import { thirdPartyNotices } from './notices.mjs';
+import { dist, root } from './paths.mjs';
+
+function present(entry) {
+  if (!existsSync(join(root, entry))) console.warn(`Skipped ${entry}: it does not exist.`);
+  return existsSync(join(root, entry));
+}
+
+async function configSchema() {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: ['src/core/config/json-schema.ts'],
+    bundle: true,
+    write: false,
+    platform: 'node',
+    format: 'esm',
+    mainFields: ['module', 'main'],
+  });
+  const code = Buffer.from(outputFiles[0].contents).toString('base64');
+  const { configJsonSchema } = await import(`data:text/javascript;base64,${code}`);
+  return `${JSON.stringify(configJsonSchema(), null, 2)}\n`;
+}
+
+/** Builds the command line, the extension and the chat into the dist folder. */
+export async function bundle() {
+  const id = buildId();
+  // Chunk names carry a hash, so those of earlier builds would pile up.
+  for (const folder of ['cli', 'webview']) rmSync(join(dist, folder), { recursive: true, force: true });
+  mkdirSync(dist, { recursive: true });
+  const results = await Promise.allSettled(
+    bundles({ dist, buildId: id })
+      .filter((options) => present(options.entryPoints[0]))
+      .map((options) => build({ ...options, absWorkingDir: root })),
+  );
+  // The launcher is CommonJS, which starts sooner than a module and loads on any Node.
+  writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
+  chmodSync(join(dist, 'cli.js'), 0o755);
+  if (results.some(({ status }) => status === 'rejected')) throw new Error('The build failed: see the errors above.');
+  writeFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(results.map(({ value }) => value.metafile)));
+  if (present('src/core/config/json-schema.ts')) writeFileSync(join(dist, 'config.schema.json'), await configSchema());
+  console.log(`Built ${id} into ${dist}`);
+}
