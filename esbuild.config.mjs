@@ -8,27 +8,40 @@ const appAsOwnBundle = {
   },
 };
 
+const anyBundle = (buildId) => ({
+  bundle: true,
+  metafile: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  legalComments: 'none',
+  logLevel: 'warning',
+  define: { REINS_BUILD_ID: JSON.stringify(buildId) },
+});
+
+const nodeBundle = (buildId) => ({
+  ...anyBundle(buildId),
+  platform: 'node',
+  target: 'node22',
+  // The `main` of jsonc-parser is a UMD file whose requires a bundler cannot follow.
+  mainFields: ['module', 'main'],
+});
+
+/**
+ * Options for code that runs in the extension host.
+ * @returns {import('esbuild').BuildOptions}
+ */
+export const editorBundle = (buildId) => ({
+  ...nodeBundle(buildId),
+  format: 'cjs',
+  external: ['vscode', '@vscode/ripgrep'],
+  supported: { 'dynamic-import': false },
+  define: { ...anyBundle(buildId).define, 'import.meta.url': 'bundleUrl' },
+  banner: { js: `"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename).href;` },
+});
+
 /** Every bundle of the product, as esbuild options. */
 export function bundles({ dist, buildId }) {
-  const common = {
-    bundle: true,
-    metafile: true,
-    minifyWhitespace: true,
-    minifySyntax: true,
-    legalComments: 'none',
-    logLevel: 'warning',
-    define: { REINS_BUILD_ID: JSON.stringify(buildId) },
-  };
-  // `module` first: the `main` of jsonc-parser is a UMD file whose requires a bundler cannot follow.
-  const node = { ...common, platform: 'node', target: 'node22', mainFields: ['module', 'main'] };
-  const editor = {
-    ...node,
-    format: 'cjs',
-    external: ['vscode', '@vscode/ripgrep'],
-    supported: { 'dynamic-import': false },
-    define: { ...common.define, 'import.meta.url': 'bundleUrl' },
-    banner: { js: `"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename).href;` },
-  };
+  const [common, node, editor] = [anyBundle(buildId), nodeBundle(buildId), editorBundle(buildId)];
   return [
     {
       ...node,

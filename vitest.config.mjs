@@ -1,5 +1,28 @@
 import { defineConfig } from 'vitest/config';
 
+const project = (name, options) => ({
+  test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 30_000, ...options },
+});
+
+const built = { globalSetup: 'test/support/editor/build-first.ts', testTimeout: 120_000, hookTimeout: 120_000 };
+
+/** A window keeps two cores busy, so windows open one at a time, after the other tests. */
+const inWindow = (groupOrder) => ({
+  ...built,
+  maxWorkers: 1,
+  sequence: { groupOrder },
+  expect: { poll: { timeout: 60_000 } },
+});
+
 export default defineConfig({
-  test: { include: ['test/{unit,scenario}/**/*.test.ts'], testTimeout: 30_000 },
+  test: {
+    projects: [
+      project('unit'),
+      project('scenario'),
+      project('cli', built),
+      project('install', built),
+      project('editor', inWindow(1)),
+      project('e2e', inWindow(2)),
+    ],
+  },
 });

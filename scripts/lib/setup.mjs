@@ -23,13 +23,16 @@ function installFromCondaForge(spec, otherwise) {
   }
 }
 
-/** The path of code-server, which is installed if need be. */
+/** The command that starts code-server, which is installed if need be. */
 export function ensureCodeServer() {
-  const own = join(tools, 'bin', 'code-server');
-  const found = existsSync(own) ? own : findProgram('code-server');
-  if (found) return found;
-  installFromCondaForge('code-server', 'There is no editor to run Reins in. Install code-server');
-  return own;
+  // conda-forge's own launcher splits arguments at spaces, and takes whichever Node is first on PATH.
+  const entry = join(tools, 'share', 'code-server', 'out', 'node', 'entry.js');
+  if (!existsSync(entry)) {
+    const onPath = findProgram('code-server');
+    if (onPath) return [onPath];
+    installFromCondaForge('code-server', 'There is no editor to run Reins in. Install code-server');
+  }
+  return [ownNode, entry];
 }
 
 function restartOnOwnNode() {
@@ -50,8 +53,13 @@ function packagesMatchLock() {
   const { packages } = read(join(root, 'package-lock.json'));
   return Object.keys({ ...dependencies, ...devDependencies }).every((name) => {
     const installed = read(join(root, 'node_modules', name, 'package.json'));
-    return installed !== undefined;
+    return installed?.version === packages[`node_modules/${name}`]?.version;
   });
+}
+
+function installPackages() {
+  // Scripts stay off, or our own `prepare` would start this again. `npm install -g` passes its flag down.
+  runNpm(['install', '--no-save', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund', '--global=false']);
 }
 
 /** Runs a script's work on a recent Node with the packages installed. A failure prints its message and no stack. */
@@ -59,8 +67,7 @@ export async function withSetUp(work) {
   try {
     if (!isRecent(process.versions.node)) restartOnOwnNode();
     process.env.PATH = `${dirname(process.execPath)}${delimiter}${process.env.PATH}`;
-    if (!packagesMatchLock())
-      runNpm(['ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund', '--global=false']);
+    if (!packagesMatchLock()) installPackages();
     await work();
   } catch (error) {
     console.error(error.message);

@@ -1,0 +1,9 @@
+import { expect, test } from 'vitest';
+import { runInHost } from '../support/editor/in-host';
+
+// The suites beside this file run inside VS Code. Their outcomes are reported here, so that all tests share one count.
+for (const { name, milliseconds, failure } of await runInHost()) {
+  test(`${name} (${milliseconds} ms)`, () => {
+    if (failure) expect.fail(failure);
+  });
+}

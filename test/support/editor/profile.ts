@@ -1,0 +1,59 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+
+/** Nothing that calls out, pops up or draws on a canvas, where a test could not read it. */
+const QUIET_SETTINGS = {
+  'telemetry.telemetryLevel': 'off',
+  'extensions.autoCheckUpdates': false,
+  'extensions.autoUpdate': false,
+  'extensions.ignoreRecommendations': true,
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+  'chat.disableAIFeatures': true,
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.enableExperiments': false,
+  'workbench.reduceMotion': 'on',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.welcomePage.walkthroughs.openOnInstall': false,
+  'workbench.colorTheme': 'Default Dark Modern',
+  'window.dialogStyle': 'custom',
+  'files.autoSave': 'off',
+  'git.openRepositoryInParentFolders': 'never',
+  'remote.autoForwardPorts': false,
+  'terminal.integrated.gpuAcceleration': 'off',
+  'terminal.integrated.enablePersistentSessions': false,
+};
+
+const INHERITED = ['PATH', 'TMPDIR', 'DISPLAY', 'XAUTHORITY', 'USER', 'LOGNAME', 'SystemRoot', 'REINS_RUNS'];
+
+/** Writes files, given by their paths relative to `folder`. */
+export function writeFiles(folder: string, files: Record<string, string>): void {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+}
+
+/** A throwaway home and editor profile. None of the developer's keys, settings or sessions reach it. */
+export function createProfile(settings: Record<string, unknown> = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'reins-editor-')));
+  const home = join(folder, 'home');
+  writeFiles(home, {});
+  writeFiles(folder, { 'user-data/User/settings.json': JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2) });
+  const env: NodeJS.ProcessEnv = {
+    ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
+    HOME: home,
+    XDG_CONFIG_HOME: join(home, '.config'),
+    XDG_DATA_HOME: join(home, '.local', 'share'),
+    XDG_CACHE_HOME: join(home, '.cache'),
+    SHELL: '/bin/bash',
+    LANG: 'C.UTF-8',
+  };
+  return { folder, home, env, remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }) };
+}
+
+export type Profile = ReturnType<typeof createProfile>;

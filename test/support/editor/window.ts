@@ -1,0 +1,114 @@
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, afterEach } from 'vitest';
+import { dist } from '../../../scripts/lib/paths.mjs';
+import { type ServedEditor, serveEditor } from './browser';
+import { createProfile, type Profile, writeFiles } from './profile';
+import { Workbench } from './workbench';
+
+interface TestExtension {
+  /** At least `name`. It is published by "test", and activated at start-up unless this says otherwise. */
+  manifest: { name: string } & Record<string, unknown>;
+  /** CommonJS source that exports `activate`. */
+  code: string;
+}
+
+interface WindowOptions {
+  /** The project's files. With several folders, each path starts with its folder's name. */
+  files?: Record<string, string>;
+  /** Names for a multi-root workspace, or none for a window with no folder. */
+  folders?: string[];
+  homeFiles?: Record<string, string>;
+  /** The user's reins.json. */
+  config?: object;
+  settings?: Record<string, unknown>;
+  env?: Record<string, string>;
+  /** Opens in Restricted Mode. */
+  untrusted?: boolean;
+  extensions?: TestExtension[];
+  /** Runs before the window opens, for `git init` and the like. */
+  prepare?(paths: { root: string; home: string }): void | Promise<void>;
+}
+
+class EditorWindow extends Workbench {
+  constructor(
+    private readonly editor: ServedEditor,
+    /** The project's folder, or the parent of a multi-root workspace's folders. */
+    readonly root: string,
+    readonly home: string,
+  ) {
+    super(editor.page);
+  }
+
+  /** Saves test-results/NAME.png and gives its path. */
+  screenshot(name: string): Promise<string> {
+    return this.editor.screenshot(name);
+  }
+
+  read(path: string): string {
+    return readFileSync(join(this.root, path), 'utf8');
+  }
+
+  write(files: Record<string, string>): void {
+    writeFiles(this.root, files);
+  }
+}
+
+/** Copies the one installation of the .vsix, which is seconds quicker than installing it for each window. */
+function addExtensions(profile: Profile, extras: TestExtension[]): void {
+  const [installed, folder] = [join(dist, 'installed', 'extensions'), join(profile.folder, 'extensions')];
+  cpSync(installed, folder, { recursive: true });
+  const list = JSON.parse(readFileSync(join(folder, 'extensions.json'), 'utf8').replaceAll(installed, folder));
+  for (const { manifest, code } of extras) {
+    const base = { publisher: 'test', version: '1.0.0', engines: { vscode: '^1.101.0' }, main: 'main.js' };
+    const whole = { ...base, activationEvents: ['onStartupFinished'], ...manifest };
+    writeFiles(join(folder, manifest.name), { 'package.json': JSON.stringify(whole), 'main.js': code });
+    list.push({
+      identifier: { id: `test.${manifest.name}` },
+      version: base.version,
+      location: { $mid: 1, scheme: 'file', path: join(folder, manifest.name) },
+      relativeLocation: manifest.name,
+    });
+  }
+  writeFileSync(join(folder, 'extensions.json'), JSON.stringify(list));
+}
+
+function workspaceQuery(root: string, folders: string[] | undefined): string {
+  if (!folders) return `folder=${encodeURIComponent(root)}`;
+  if (folders.length === 0) return 'ew=true';
+  for (const name of folders) writeFiles(join(root, name), {});
+  writeFiles(root, { 'project.code-workspace': JSON.stringify({ folders: folders.map((path) => ({ path })) }) });
+  return `workspace=${encodeURIComponent(join(root, 'project.code-workspace'))}`;
+}
+
+/**
+ * Opens a window with the .vsix installed. Await it at the top level of a test file: the window closes after the
+ * file's last test, and a failed test leaves a screenshot.
+ */
+export async function openWindow(options: WindowOptions = {}): Promise<EditorWindow> {
+  const trust = { 'security.workspace.trust.startupPrompt': 'never' };
+  const profile = createProfile({ ...trust, ...options.settings });
+  const root = join(profile.folder, 'project');
+  Object.assign(profile.env, options.env);
+  writeFiles(root, options.files ?? {});
+  writeFiles(profile.home, options.homeFiles ?? {});
+  if (options.config) writeFiles(profile.home, { '.config/reins/reins.json': JSON.stringify(options.config, null, 2) });
+  addExtensions(profile, options.extensions ?? []);
+  await options.prepare?.({ root, home: profile.home });
+
+  const editor = await serveEditor(profile, options.untrusted ? [] : ['--disable-workspace-trust']);
+  const window = new EditorWindow(editor, root, profile.home);
+  const close = () => editor.close().then(profile.remove);
+  try {
+    await editor.page.goto(`${editor.url}/?${workspaceQuery(root, options.folders)}`);
+    await window.ready();
+  } catch (error) {
+    await editor.screenshot('failed-to-open').finally(close);
+    throw error;
+  }
+  afterEach(async ({ task }) => {
+    if (task.result?.state === 'fail') await editor.screenshot(`failed-${task.name.slice(0, 80)}`);
+  });
+  afterAll(close);
+  return window;
+}

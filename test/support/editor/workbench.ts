@@ -1,0 +1,112 @@
+import type { FrameLocator, Locator, Page } from 'playwright-core';
+
+const THEMES = {
+  dark: { name: 'Dark Modern', className: 'vs-dark' },
+  light: { name: 'Light Modern', className: 'vs' },
+  'high-contrast': { name: 'Dark High Contrast', className: 'hc-black' },
+};
+
+/** A VS Code window, driven as a person drives it. */
+export class Workbench {
+  constructor(readonly page: Page) {}
+
+  /** The only visible webview, or the first. */
+  get chat(): FrameLocator {
+    return this.webview(0);
+  }
+
+  get quickInput(): Locator {
+    return this.page.locator('.quick-input-widget');
+  }
+
+  get dialog(): Locator {
+    return this.page.locator('.monaco-dialog-box');
+  }
+
+  get terminal(): Locator {
+    return this.page.locator('.terminal-wrapper.active .xterm-rows');
+  }
+
+  webview(index: number): FrameLocator {
+    return this.page.locator('iframe.webview:visible').nth(index).contentFrame().frameLocator('#active-frame');
+  }
+
+  /** By the id given to `createStatusBarItem`, such as "reins.agent". */
+  statusItem(id: string): Locator {
+    return this.page.locator(`.statusbar-item[id="reins.reins.${id}"]`);
+  }
+
+  notification(text: string | RegExp): Locator {
+    return this.page.locator('.notification-list-item', { hasText: text });
+  }
+
+  quickPickRow(text: string | RegExp): Locator {
+    return this.quickInput.locator('.monaco-list-row', { hasText: text }).first();
+  }
+
+  /** Resolves once Reins has been activated. */
+  async ready(): Promise<void> {
+    await this.statusItem('reins.agent').waitFor({ timeout: 180_000 });
+  }
+
+  /** Runs a command by its title in the palette, such as "Reins: Open Chat". */
+  async command(title: string): Promise<void> {
+    await this.search(`>${title}`, title);
+  }
+
+  async openFile(name: string): Promise<void> {
+    const label = name.slice(name.lastIndexOf('/') + 1);
+    await this.search(name, label);
+    await this.page.locator('.tab.active', { hasText: label }).first().waitFor();
+  }
+
+  async pick(text: string | RegExp): Promise<void> {
+    await this.quickPickRow(text).click();
+  }
+
+  /** Answers an input box. */
+  async enter(text: string): Promise<void> {
+    const input = this.quickInput.locator('.quick-input-box input');
+    await input.fill(text);
+    await input.press('Enter');
+  }
+
+  /** Opens the chat and sends a message. */
+  async ask(text: string): Promise<void> {
+    await this.command('Reins: Open Chat');
+    const box = this.chat.locator('textarea').last();
+    await box.fill(text);
+    await box.press('Enter');
+  }
+
+  async setTheme(kind: keyof typeof THEMES): Promise<void> {
+    const { name, className } = THEMES[kind];
+    await this.command('Preferences: Color Theme');
+    const input = this.quickInput.getByPlaceholder(/Color Theme/);
+    await input.fill(name);
+    await this.pick(name);
+    await this.page.locator(`.monaco-workbench.${className}`).waitFor();
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent('load', { timeout: 180_000 }), this.command('Developer: Reload Window')]);
+    await this.ready();
+  }
+
+  /** The palette closes when something takes the focus, as a webview does when it has loaded, so this tries again. */
+  private async search(query: string, label: string): Promise<void> {
+    const timeout = 8000;
+    const row = this.quickInput.locator('.monaco-list-row .label-name').getByText(label, { exact: true }).first();
+    for (let attemptsLeft = 8; ; attemptsLeft--) {
+      try {
+        await this.page.keyboard.press('F1');
+        await this.quickInput.getByPlaceholder('Type the name of a command').fill(query, { timeout });
+        await row.click({ timeout });
+        return;
+      } catch (error) {
+        if (attemptsLeft === 1) throw new Error(`The palette did not offer "${label}".`, { cause: error });
+        await this.page.keyboard.press('Escape');
+      }
+    }
+  }
+}
