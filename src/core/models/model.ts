@@ -12,6 +12,8 @@ export interface ModelInfo {
   /** PROVIDER/MODEL. */
   name: string;
   contextLimit?: number;
+  /** Where the provider takes less input than its window holds. */
+  inputLimit?: number;
   outputLimit?: number;
   hasPrice: boolean;
   takesImages: boolean;
@@ -51,6 +53,7 @@ export interface Reply {
 }
 
 export interface Model {
+  /** Can gain limits and a price later, once the catalogue or the server has told them. */
   readonly info: ModelInfo;
   /**
    * One reply, retried within bounds. An abort resolves with the text so far, no calls and the finish

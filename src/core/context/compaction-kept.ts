@@ -1,0 +1,111 @@
+import type { Entry, ResultEntry, ToolCall, UserEntry } from '../../protocol/entries';
+import { type Spoken, wordsOf } from '../models/conversation';
+import { objectsOf, textOf } from '../models/json';
+import { BYTES_A_TOKEN, tokensIn } from '../models/size';
+import { cutMiddle } from '../text';
+
+/** Shares of the conversation's room. */
+const [MESSAGES, FILES, LATEST] = [0.2, 0.04, 0.2];
+
+export const section = (tag: string, body: string) => (body ? `<${tag}>\n${body}\n</${tag}>` : '');
+
+/** Keeps the head and the tail of a text, within about so many tokens whatever its script. */
+export function fitted(text: string, tokens: number): string {
+  let length = Math.min(text.length, Math.floor(tokens * BYTES_A_TOKEN));
+  let cut = cutMiddle(text, length);
+  while (length > 0 && tokensIn(cut) > tokens) {
+    length = Math.floor(length * 0.85);
+    cut = cutMiddle(text, length);
+  }
+  return cut.length < text.length ? cut : text;
+}
+
+/** What must outlast any number of compactions, read afresh from the log each time. */
+export function keptFacts(history: readonly Entry[], room: number, taskFollows: boolean): string {
+  const done = doneCalls(history);
+  const messages = history.filter((entry): entry is UserEntry => entry.type === 'user' && !entry.switchedFrom);
+  return [
+    ...ownWords(messages, Math.max(room * MESSAGES, 200), taskFollows).map((text) => section('user_message', text)),
+    section('todo_list', todoList(done)),
+    ...filesTouched(done, Math.max(room * FILES, 50)),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** The task at hand is kept whole. The first message comes next in rank, then the others from the newest. */
+function ownWords(messages: readonly UserEntry[], budget: number, taskFollows: boolean): string[] {
+  const kept = new Map<UserEntry, string>();
+  const task = taskFollows ? undefined : messages.at(-1);
+  let left = budget;
+  for (const message of [task, messages[0], ...messages.toReversed()]) {
+    if (!message || kept.has(message) || (left < 20 && message !== task)) continue;
+    const text = message === task ? message.text : fitted(message.text, left * 0.8);
+    const attached = wordsOf({ ...message, text: '' });
+    const extra = attached && fitted(attached, left / 4);
+    kept.set(message, [text, extra].filter(Boolean).join('\n\n'));
+    left -= tokensIn(extra) + (message === task ? 0 : tokensIn(text) + 8);
+  }
+  return messages.flatMap((message) => kept.get(message) ?? []);
+}
+
+interface DoneCall {
+  call: ToolCall;
+  result: ResultEntry;
+}
+
+function doneCalls(history: readonly Entry[]): DoneCall[] {
+  const calls = new Map<string, ToolCall>();
+  return history.flatMap((entry) => {
+    if (entry.type === 'reply') for (const part of entry.parts) if (part.type === 'call') calls.set(part.id, part);
+    if (entry.type !== 'result' || entry.status !== 'done') return [];
+    const call = calls.get(entry.callId);
+    return call ? [{ call, result: entry }] : [];
+  });
+}
+
+function todoList(done: readonly DoneCall[]): string {
+  const todos = objectsOf(done.findLast(({ call }) => call.name === 'todowrite')?.call.input.todos);
+  return todos.map(({ content, status }) => `[${status}] ${content}`).join('\n');
+}
+
+function changedBy({ name, input }: ToolCall): string[] {
+  if (name === 'edit' || name === 'write') return [textOf(input.filePath) ?? ''];
+  const headers = name === 'apply_patch' && textOf(input.patchText)?.matchAll(/^\*\*\* (?:\w+ File|Move to): (.+)$/gm);
+  return Array.from(headers || [], ([, path = '']) => path.trim());
+}
+
+function filesTouched(done: readonly DoneCall[], budget: number): string[] {
+  const newestFirst = done.map(({ call }) => call).reverse();
+  const changed = new Set(newestFirst.flatMap(changedBy));
+  const read = new Set(newestFirst.flatMap(({ name, input }) => (name === 'read' && textOf(input.filePath)) || []));
+  return [
+    section('files_changed', listWithin([...changed], budget * 2)),
+    section(
+      'files_read',
+      listWithin(
+        [...read].filter((path) => !changed.has(path)),
+        budget,
+      ),
+    ),
+  ];
+}
+
+function listWithin(lines: readonly string[], budget: number): string {
+  let tokens = 0;
+  const end = lines.findIndex((line) => {
+    tokens += tokensIn(line);
+    return tokens > budget;
+  });
+  return (end < 0 ? lines : [...lines.slice(0, end), `(and ${lines.length - end} earlier ones)`]).join('\n');
+}
+
+/** Where the last step is too large to keep, the model still has to see something of it, or it would ask again. */
+export function latestResults(replaced: readonly Spoken[], room: number): string {
+  const step = replaced.slice(replaced.findLastIndex((entry) => entry.type === 'reply'));
+  const results = step.filter((entry) => entry.type === 'result');
+  const share = (room * LATEST) / results.length;
+  const lines = results.map(({ title, status, output }) => fitted(`${title} (${status}):\n${output}`, share));
+  const advice = 'These were cut to fit the context window. Ask for less at a time.';
+  return section('latest_results', lines.length > 0 ? [...lines, advice].join('\n') : '');
+}

@@ -1,0 +1,96 @@
+import type { CompactionEntry, Unstamped } from '../../protocol/entries';
+import { ReinsError } from '../errors';
+import { WindowOverflow } from '../models/failures';
+import type { Model, ModelInfo, ModelRequest, Reply, ReplyListener } from '../models/model';
+import { sizeOf } from '../models/size';
+import { planCompaction } from './compaction-plan';
+import { summarise } from './compaction-summary';
+
+export interface WindowedRequest {
+  model: Model;
+  /** Its `history` is the live array, to which `hooks.compacted` appends. */
+  request: ModelRequest;
+  listener: ReplyListener;
+  hooks: { compacting(): void; compacted(entry: Unstamped<CompactionEntry>): void };
+}
+
+/** The share of the conversation's room at which it is compacted. The rest is for the reply and for misjudged sizes. */
+const FULL_AT = 0.8;
+/** Below this share of the room, a summary would cost more than it gains. */
+const LEAST_GAIN = 0.1;
+const MOST_OVERFLOWS = 3;
+const WAY_OUT = 'choose a model with a larger window, or correct limit.context in config';
+
+/** The most tokens that a request may hold and still leave room for a short reply. */
+function inputLimitOf({ contextLimit, inputLimit }: ModelInfo): number {
+  const unknown = Number.POSITIVE_INFINITY;
+  return Math.floor(Math.min(inputLimit ?? unknown, (contextLimit ?? unknown) * (15 / 16)));
+}
+
+/** One reply, with the conversation compacted first where it nears the window, or after it overflowed. */
+export async function replyWithinWindow(job: WindowedRequest): Promise<Reply> {
+  await makeRoom(job);
+  for (let overflows = 1; ; overflows++) {
+    try {
+      return await job.model.reply(job.request, job.listener);
+    } catch (error) {
+      if (!(error instanceof WindowOverflow) || overflows > MOST_OVERFLOWS) throw error;
+      checkFixedPart(job);
+      const compacted = await compact(job, { leastGain: 0, overflowed: true });
+      if (!compacted && !job.request.signal.aborted) {
+        throw new ReinsError('provider', `Compaction cannot shrink this conversation any further. ${error.message}`);
+      }
+    }
+  }
+}
+
+/** Compacts at the person's wish. */
+export async function compactNow(job: WindowedRequest): Promise<void> {
+  checkFixedPart(job);
+  if ((await compact(job, { leastGain: 0 })) || job.request.signal.aborted) return;
+  job.listener.warn('Nothing was compacted: the conversation is too short for a summary to shrink it.');
+}
+
+async function makeRoom(job: WindowedRequest): Promise<void> {
+  const { model, request } = job;
+  const limit = inputLimitOf(model.info);
+  const { fixed, used } = sizeOf(request);
+  if (used <= limit && used <= fixed + (limit - fixed) * FULL_AT) return;
+  checkFixedPart(job);
+  await compact(job, { leastGain: used > limit ? 0 : LEAST_GAIN });
+  const { estimated } = sizeOf(request);
+  if (estimated <= limit || request.signal.aborted) return;
+  throw new ReinsError(
+    'provider',
+    `The latest message does not fit the context window of ${model.info.name} (${model.info.contextLimit} tokens): ` +
+      `the request takes about ${estimated}, and compaction cannot shrink it. Send less text or fewer attachments, ${WAY_OUT}.`,
+  );
+}
+
+/** Checked before any summary is paid for, since none could help. */
+function checkFixedPart({ model: { info }, request }: WindowedRequest): void {
+  const { fixed } = sizeOf(request);
+  if (fixed < inputLimitOf(info)) return;
+  throw new ReinsError(
+    'provider',
+    `The instructions and tools alone take about ${fixed} tokens, which leaves no room in the context window of ` +
+      `${info.name} (${info.contextLimit} tokens). Shorten AGENTS.md, turn off MCP servers, ${WAY_OUT}.`,
+  );
+}
+
+/** Says whether the conversation shrank. */
+async function compact(job: WindowedRequest, options: { leastGain: number; overflowed?: boolean }): Promise<boolean> {
+  const { model, request, hooks } = job;
+  const { fixed, estimated, used } = sizeOf(request);
+  const limit = inputLimitOf(model.info);
+  // Sizes below are estimates, so the limit shrinks by as much as the provider's count exceeds them.
+  const scaled = limit * Math.max(0.5, estimated / used);
+  const room = Math.max(0, Math.min(scaled, estimated) - fixed);
+  const plan = planCompaction(request.history, { room, limit: limit - fixed });
+  if (!plan || plan.gain < room * options.leastGain) return false;
+  hooks.compacting();
+  const written = await summarise(job, plan, options.overflowed ? Math.min(scaled, estimated) : scaled);
+  if (!written) return false;
+  hooks.compacted({ type: 'compaction', ...written, keptFrom: plan.keptFrom });
+  return true;
+}

@@ -1,0 +1,44 @@
+import type { JSONObject, JSONSchema7, LanguageModelV4CallOptions } from '@ai-sdk/provider';
+import type { JsonObject, ModelOrigin } from '../../protocol/entries';
+import type { Mend } from './mends';
+import type { ModelInfo, ModelRequest } from './model';
+import type { Dialect } from './packages';
+
+const MOST_OUTPUT = 32_000;
+/** Options that would overrule the effort which the person chose. */
+const EFFORT_OPTIONS = ['reasoningEffort', 'reasoning_effort', 'effort', 'thinking'];
+
+/** Some servers refuse a request whose input and output limit together exceed the window. */
+export function outputLimitFor({ outputLimit, contextLimit }: ModelInfo, used: number) {
+  if (outputLimit === undefined) return undefined;
+  const room = contextLimit ? Math.max(contextLimit - used * 1.15, contextLimit / 16) : outputLimit;
+  return Math.floor(Math.min(outputLimit, MOST_OUTPUT, room));
+}
+
+/** All of a request but its prompt. */
+export function callOptions(
+  request: ModelRequest,
+  model: { origin: ModelOrigin; dialect: Dialect; options?: JsonObject },
+  maxOutputTokens: number | undefined,
+  mends: ReadonlySet<Mend>,
+): Omit<LanguageModelV4CallOptions, 'prompt'> {
+  const { dialect } = model;
+  const reasoning = request.effort === 'default' || mends.has('no-effort') ? undefined : request.effort;
+  const defaults = dialect.defaults?.({ cacheKey: request.cacheKey, model: model.origin.model });
+  const options = Object.entries({ ...defaults, ...model.options, ...request.options }).filter(
+    ([name]) => !(reasoning && EFFORT_OPTIONS.includes(name)),
+  );
+  const tools = request.tools.map(({ name, description, parameters }) => ({
+    type: 'function' as const,
+    name,
+    description: description.toWellFormed(),
+    inputSchema: parameters as JSONSchema7,
+  }));
+  return {
+    reasoning,
+    ...(tools.length > 0 && { tools, toolChoice: { type: request.textOnly ? 'none' : 'auto' } }),
+    ...(!mends.has('no-sampling') && { temperature: request.temperature, topP: request.topP }),
+    ...(!mends.has('no-output-limit') && { maxOutputTokens }),
+    ...(options.length > 0 && { providerOptions: { [dialect.namespace]: Object.fromEntries(options) as JSONObject } }),
+  };
+}

@@ -1,0 +1,99 @@
+import type { JsonObject } from '../../protocol/entries';
+import { REDACTED } from '../secrets';
+import { oneLine } from '../text';
+import type { Endpoint } from './endpoint';
+import type { Facts } from './facts';
+import { failureFor, type Party } from './failures';
+import { faultOf } from './faults';
+import { objectOf, objectsOf, parsedOrNothing, positive, textOf } from './json';
+
+type Fetch = typeof globalThis.fetch;
+
+export interface Offer extends Facts {
+  id: string;
+}
+
+interface ListApi {
+  path: string;
+  headers(key: string): Record<string, string>;
+}
+
+const BEARER: ListApi = { path: '/models', headers: (key) => ({ authorization: `Bearer ${key}` }) };
+const LIST_APIS: Record<string, ListApi> = {
+  '@ai-sdk/anthropic': {
+    path: '/models?limit=1000',
+    headers: (key) => ({ 'x-api-key': key, 'anthropic-version': '2023-06-01' }),
+  },
+  '@ai-sdk/google': { path: '/models?pageSize=1000', headers: (key) => ({ 'x-goog-api-key': key }) },
+};
+
+const NOT_FOR_CHAT =
+  /embed|rerank|whisper|\btts\b|dall-e|moderation|transcribe|realtime|\baudio\b|\bimage(n)?\b|\bsora\b|^(davinci|babbage)/i;
+
+export function partyOf({ provider, label, baseURL, key }: Endpoint, model: string): Party {
+  return { provider, label, model, host: new URL(baseURL).host, keySource: key?.source };
+}
+
+async function getJson(url: string, endpoint: Endpoint, fetch: Fetch, signal: AbortSignal): Promise<JsonObject> {
+  const keyHeaders = endpoint.key && (LIST_APIS[endpoint.npm] ?? BEARER).headers(endpoint.key.value);
+  const response = await fetch(url, { headers: { ...keyHeaders, ...endpoint.headers }, signal });
+  const responseBody = await response.text();
+  const body = response.ok ? parsedOrNothing(responseBody) : undefined;
+  if (body !== undefined) return Array.isArray(body) ? { data: body } : objectOf(body);
+  if (response.ok) throw new Error('its answer is not JSON');
+  throw Object.assign(new Error(response.statusText), { statusCode: response.status, responseBody });
+}
+
+/** The chat models that the provider offers to this key, the newest first where it gives dates. */
+export async function listModels(endpoint: Endpoint, fetch: Fetch, signal: AbortSignal): Promise<Offer[]> {
+  // Azure's list names base models, while a request needs the name of a deployment.
+  if (endpoint.npm === '@ai-sdk/azure') return [];
+  const { path } = LIST_APIS[endpoint.npm] ?? BEARER;
+  const body = await getJson(endpoint.baseURL + path, endpoint, fetch, signal).catch((error) => {
+    const fault = faultOf(error);
+    const said = endpoint.key ? fault.said.replaceAll(endpoint.key.value, REDACTED) : fault.said;
+    throw failureFor({ ...fault, said: oneLine(said, 300) }, partyOf(endpoint, 'its list of models'), 1);
+  });
+  return objectsOf(body.data ?? body.models)
+    .filter(takesTools)
+    .sort((a, b) => (positive(b.created) ?? 0) - (positive(a.created) ?? 0))
+    .map(offerOf)
+    .filter(({ id }) => id !== '' && !NOT_FOR_CHAT.test(id));
+}
+
+function takesTools({ supportedGenerationMethods: methods, supported_parameters: parameters }: JsonObject): boolean {
+  if (Array.isArray(methods)) return methods.includes('generateContent');
+  return !Array.isArray(parameters) || parameters.includes('tools');
+}
+
+function offerOf(model: JsonObject): Offer {
+  const windows = [
+    model.context_length,
+    model.max_model_len,
+    model.context_window,
+    model.inputTokenLimit,
+    model.max_input_tokens,
+  ];
+  return {
+    id: textOf(model.id) ?? textOf(model.name)?.replace(/^models\//, '') ?? '',
+    name: textOf(model.display_name ?? model.displayName ?? (model.id ? model.name : undefined)),
+    limit: { context: windows.map(positive).find(Boolean) },
+  };
+}
+
+/** The window with which Ollama or LM Studio has loaded a model: often far less than the model could take. */
+const LOADED_WINDOWS: Record<string, { path: string; list: string; id: string; window: string }> = {
+  ollama: { path: '/api/ps', list: 'models', id: 'name', window: 'context_length' },
+  lmstudio: { path: '/api/v0/models', list: 'data', id: 'id', window: 'loaded_context_length' },
+};
+
+export const tellsLoadedWindow = ({ provider }: Endpoint) => Object.hasOwn(LOADED_WINDOWS, provider);
+
+export async function loadedWindow(endpoint: Endpoint, id: string, fetch: Fetch): Promise<number | undefined> {
+  const api = LOADED_WINDOWS[endpoint.provider];
+  if (!api) return undefined;
+  const url = endpoint.baseURL.replace(/\/v1$/, '') + api.path;
+  const body = await getJson(url, endpoint, fetch, AbortSignal.timeout(2000)).catch(() => undefined);
+  const loaded = objectsOf(body?.[api.list]).find((model) => model[api.id] === id || model[api.id] === `${id}:latest`);
+  return positive(loaded?.[api.window]);
+}

@@ -1,0 +1,63 @@
+import type { JsonObject } from '../../protocol/entries';
+import { isObject, objectOf, objectsOf, parsedOrNothing, textOf } from './json';
+
+/**
+ * Some servers stream the pieces of a call with no `index`, and its arguments before its name. The package
+ * waits for a name only where there is an index, and throws otherwise, so this gives each piece one.
+ */
+export function withNumberedCalls(response: Response): Response {
+  if (!response.ok || !response.body) return response;
+  const reader = response.body.getReader();
+  const [decoder, encoder] = [new TextDecoder(), new TextEncoder()];
+  const calls: Call[] = [];
+  let rest = '';
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { done, value } = await reader.read();
+      const text = decoder.decode(value, { stream: !done });
+      const cut = done ? text.length : Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1;
+      const whole = done || cut > 0 ? rest + text.slice(0, cut) : '';
+      rest = whole ? text.slice(cut) : rest + text;
+      const lines = whole.replace(/^data:.*"tool_calls":\s*\[.*$/gm, (line) => numbered(line, calls));
+      // The blank line ends a last event that the server left open.
+      controller.enqueue(encoder.encode(done ? `${lines}\n\n` : lines));
+      if (done) controller.close();
+    },
+    cancel: (reason) => reader.cancel(reason),
+  });
+  return new Response(body, response);
+}
+
+interface Call {
+  id?: string;
+  name?: string;
+  input: string;
+}
+
+function numbered(line: string, calls: Call[]): string {
+  const chunk = parsedOrNothing(line.slice('data:'.length));
+  const [choice] = objectsOf(objectOf(chunk).choices);
+  const pieces = objectsOf(objectOf(choice?.delta).tool_calls);
+  if (calls.length === 0 && pieces.every((piece) => typeof piece.index === 'number')) return line;
+  for (const piece of pieces) piece.index ??= indexFor(piece, calls);
+  return `data: ${JSON.stringify(chunk)}`;
+}
+
+function indexFor(piece: JsonObject, calls: Call[]): number {
+  const called = objectOf(piece.function);
+  const [id, name, input] = [piece.id, called.name, called.arguments].map(textOf);
+  const candidate = calls.findLast((call) => id !== undefined && call.id === id) ?? calls.at(-1);
+  const call = candidate && !startsAnother(candidate, { id, name, input: input ?? '' }) ? candidate : { input: '' };
+  if (call !== candidate) calls.push(call);
+  Object.assign(call, { id: call.id ?? id, name: call.name ?? name, input: call.input + (input ?? '') });
+  // The package takes an empty name for a name, and then drops the call.
+  piece.function = { ...called, name };
+  return calls.indexOf(call);
+}
+
+function startsAnother(call: Call, piece: Call): boolean {
+  if (call.id && piece.id && call.id !== piece.id) return true;
+  const begins = piece.input.trimStart().startsWith('{') || (call.name && piece.name && call.id !== piece.id);
+  const renames = call.name && piece.name && (call.name !== piece.name || !piece.id);
+  return Boolean(begins || renames) && isObject(parsedOrNothing(call.input));
+}

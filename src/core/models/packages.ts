@@ -1,0 +1,110 @@
+import type { LanguageModelV4 } from '@ai-sdk/provider';
+import type { JsonObject } from '../../protocol/entries';
+import { ReinsError } from '../errors';
+import type { Endpoint } from './endpoint';
+import { textOf } from './json';
+import { COMPATIBLE } from './providers';
+
+/** How one API differs from the others. */
+export interface Dialect {
+  /** The key under which the package reads its options. */
+  namespace: string;
+  /** Call ids that the API takes, whoever made them. */
+  validId: RegExp;
+  /** Servers of this kind make ids of any shape, and some need their own back unchanged. */
+  keepsOwnIds?: boolean;
+  imagesInResults?: boolean;
+  /** A signature is only good with the system prompt and tools that it was made under. */
+  signsPrefix?: boolean;
+  cacheMarks?: boolean;
+  defaults?(request: { cacheKey: string; model: string }): JsonObject;
+}
+
+interface Package extends Dialect {
+  load(endpoint: Endpoint, model: string, fetch: typeof globalThis.fetch): Promise<LanguageModelV4>;
+}
+
+/** An empty key stops a package from sending its maker's key, from the environment, to somebody else's URL. */
+const settingsOf = ({ baseURL, key, headers }: Endpoint) => ({ baseURL, headers, apiKey: key?.value ?? '' });
+
+const RESPONSES: Omit<Dialect, 'namespace'> = {
+  validId: /^[\w-]{1,64}$/,
+  imagesInResults: true,
+  signsPrefix: true,
+  defaults: ({ cacheKey }) => ({ store: false, promptCacheKey: cacheKey }),
+};
+
+const PACKAGES = new Map<string, Package>([
+  [
+    COMPATIBLE,
+    {
+      namespace: 'compatible',
+      validId: /^[\w-]{1,40}$/,
+      keepsOwnIds: true,
+      load: async (...args) => (await import('./compatible')).compatibleModel(...args),
+    },
+  ],
+  [
+    '@ai-sdk/anthropic',
+    {
+      namespace: 'anthropic',
+      validId: /^[\w-]+$/,
+      imagesInResults: true,
+      signsPrefix: true,
+      cacheMarks: true,
+      async load(endpoint, model, fetch) {
+        const { createAnthropic } = await import('@ai-sdk/anthropic');
+        return createAnthropic({ ...settingsOf(endpoint), fetch })(model);
+      },
+    },
+  ],
+  [
+    '@ai-sdk/openai',
+    {
+      ...RESPONSES,
+      namespace: 'openai',
+      async load(endpoint, model, fetch) {
+        const { createOpenAI } = await import('@ai-sdk/openai');
+        const [organization, project] = [endpoint.options.organization, endpoint.options.project].map(textOf);
+        return createOpenAI({ ...settingsOf(endpoint), organization, project, fetch }).responses(model);
+      },
+    },
+  ],
+  [
+    '@ai-sdk/azure',
+    {
+      ...RESPONSES,
+      namespace: 'azure',
+      async load(endpoint, model, fetch) {
+        const { createAzure } = await import('@ai-sdk/azure');
+        const apiVersion = textOf(endpoint.options.apiVersion);
+        const useDeploymentBasedUrls = endpoint.options.useDeploymentBasedUrls === true;
+        return createAzure({ ...settingsOf(endpoint), apiVersion, useDeploymentBasedUrls, fetch }).responses(model);
+      },
+    },
+  ],
+  [
+    '@ai-sdk/google',
+    {
+      namespace: 'google',
+      validId: /^[\w-]{1,64}$/,
+      imagesInResults: true,
+      defaults: ({ model }) =>
+        /^gemini-(2\.5|[3-9])/.test(model) ? { thinkingConfig: { includeThoughts: true } } : {},
+      async load(endpoint, model, fetch) {
+        const { createGoogle } = await import('@ai-sdk/google');
+        return createGoogle({ ...settingsOf(endpoint), fetch })(model);
+      },
+    },
+  ],
+]);
+
+export function packageOf({ npm, provider }: Endpoint): Package {
+  const found = PACKAGES.get(npm);
+  if (found) return found;
+  throw new ReinsError(
+    'config',
+    `The package ${npm} of provider.${provider} is not bundled with Reins, which installs none. ` +
+      `It has ${[...PACKAGES.keys()].join(', ')}. Most services work with the first and their URL in options.baseURL.`,
+  );
+}

@@ -1,0 +1,153 @@
+import type { LanguageModelV4 } from '@ai-sdk/provider';
+import type { Config, ModelConfig } from '../config/config';
+import { ReinsError } from '../errors';
+import { REDACTED, type Secrets } from '../secrets';
+import type { Environment } from '../workspace';
+import type { Catalogue } from './catalogue';
+import { checkEndpoint, type Endpoint, endpointOf, isLocal, secretsOf } from './endpoint';
+import type { Facts } from './facts';
+import { type FactSource, Knowledge } from './knowledge';
+import { loadedWindow, partyOf, tellsLoadedWindow } from './listing';
+import type { Model, Models } from './model';
+import { packageOf } from './packages';
+import { type Connection, ProviderModel } from './provider-model';
+import { EDITOR, KNOWN_PROVIDERS } from './providers';
+import { timeLimitsOf } from './stream';
+
+export type StoredKey = (provider: string) => Promise<string | undefined>;
+
+/** Finds one of the editor's models by VENDOR/ID. Throws a `ReinsError` where there is none. */
+export type EditorModels = (id: string) => Promise<{ language: LanguageModelV4; facts: Facts }>;
+
+export interface ModelSources {
+  env: Environment;
+  fetch: typeof globalThis.fetch;
+  secrets: Secrets;
+  catalogue: Catalogue;
+  /** Asked at every step, so that a new key counts at once. */
+  storedKey?: StoredKey;
+  editorModels?: EditorModels;
+}
+
+interface Resolved {
+  storedKey?: string;
+  model: Model;
+  knowledge: Knowledge;
+}
+
+export function splitModelName(name: string): { provider: string; id: string } {
+  const [, provider, id] = /^([^/]+)\/(.+)$/.exec(name.trim()) ?? [];
+  if (provider && id) return { provider, id };
+  throw new ReinsError(
+    'config',
+    `"${name}" is not a model's name. Write it as PROVIDER/MODEL, such as openai/gpt-5.1.`,
+  );
+}
+
+export function createResolver(sources: ModelSources): Models {
+  const { env, secrets } = sources;
+  const byConfig = new WeakMap<Config, Map<string, Resolved>>();
+  const hideKeys = (provider: string, config?: Config) => {
+    for (const key of secretsOf(provider, config?.providers[provider], env)) secrets.add(key);
+  };
+  for (const provider of KNOWN_PROVIDERS.keys()) hideKeys(provider);
+
+  return {
+    async resolve(name, config, { needsPrice } = {}) {
+      const { provider, id } = splitModelName(name);
+      const storedKey = await sources.storedKey?.(provider);
+      const known = byConfig.get(config) ?? new Map<string, Resolved>();
+      let resolved = known.get(name);
+      if (!resolved || resolved.storedKey !== storedKey) {
+        secrets.add(storedKey);
+        for (const configured of Object.keys(config.providers)) hideKeys(configured, config);
+        const connection = await (provider === EDITOR
+          ? connectToEditor(id, config, sources)
+          : connect(provider, id, config, storedKey, sources));
+        resolved = { storedKey, model: new ProviderModel(connection), knowledge: connection.knowledge };
+        byConfig.set(config, known.set(name, resolved));
+      }
+      if (needsPrice && !resolved.model.info.hasPrice) await resolved.knowledge.lookUpPrice();
+      return resolved.model;
+    },
+  };
+}
+
+async function connect(
+  provider: string,
+  name: string,
+  config: Config,
+  storedKey: string | undefined,
+  sources: ModelSources,
+): Promise<Connection> {
+  const block = Object.hasOwn(config.providers, provider) ? config.providers[provider] : undefined;
+  const configured = block?.models[name];
+  const model = configured?.id ?? name;
+  const endpoint = endpointOf(provider, block, sources.env, storedKey);
+  Object.assign(endpoint.headers, configured?.headers);
+  const dialect = packageOf(endpoint);
+  checkEndpoint(endpoint, block);
+  // Secrets leaves short keys alone, but a provider's error must not show even those.
+  const key = endpoint.key?.value ?? '';
+  return {
+    language: await dialect.load(endpoint, model, sources.fetch),
+    origin: { provider, package: endpoint.npm, model },
+    dialect,
+    party: partyOf(endpoint, model),
+    limits: timeLimitsOf(endpoint.options),
+    knowledge: new Knowledge(
+      `${provider}/${name}`,
+      model,
+      configured,
+      factSourceFor(endpoint, model, configured, sources),
+    ),
+    options: configured?.options,
+    redact: (text) => sources.secrets.redact(key.length > 6 ? text.replaceAll(key, REDACTED) : text),
+  };
+}
+
+function factSourceFor(
+  endpoint: Endpoint,
+  model: string,
+  configured: ModelConfig | undefined,
+  { catalogue, fetch }: ModelSources,
+): FactSource | undefined {
+  if (tellsLoadedWindow(endpoint) && !configured?.limit?.context) {
+    return {
+      afterReply: true,
+      lookUp: async () => ({ limit: { context: await loadedWindow(endpoint, model, fetch) } }),
+    };
+  }
+  if (isLocal(endpoint) || (configured?.limit?.context && configured.cost)) return undefined;
+  return {
+    known: catalogue.cached(endpoint.provider)?.get(model),
+    lookUp: async () => (await catalogue.current(endpoint.provider))?.get(model),
+  };
+}
+
+async function connectToEditor(
+  model: string,
+  config: Config,
+  { editorModels, secrets }: ModelSources,
+): Promise<Connection> {
+  const name = `${EDITOR}/${model}`;
+  if (!editorModels) {
+    throw new ReinsError(
+      'no-model',
+      `${name} is one of VS Code's models and works only there. Choose another with --model.`,
+    );
+  }
+  const { language, facts } = await editorModels(model);
+  const block = config.providers[EDITOR];
+  const configured = block?.models[model];
+  return {
+    language,
+    origin: { provider: EDITOR, package: EDITOR, model },
+    dialect: { namespace: EDITOR, validId: /^[\w-]{1,40}$/ },
+    party: { provider: EDITOR, label: facts.name ?? name, model },
+    limits: timeLimitsOf(block?.options ?? {}),
+    knowledge: new Knowledge(name, model, configured, { known: facts, lookUp: async () => facts }),
+    options: configured?.options,
+    redact: (text) => secrets.redact(text),
+  };
+}
