@@ -66,6 +66,8 @@ export interface Policy {
   mayRead(path: string): boolean;
   /** The agent, or one above it, is read-only. */
   readOnly: boolean;
+  /** The agent's own block. */
+  ownRules: readonly Rule[];
   /** For the sandbox: absolute rule patterns, in which `*` also matches `/`. */
   fences(): { unreadable: string[]; unwritable: string[] };
   /** The verdict of the rules alone on a path, with which the sandbox settles exceptions to `fences`. */

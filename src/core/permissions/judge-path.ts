@@ -1,0 +1,108 @@
+import type { Rule } from '../../protocol/permissions';
+import { isInside, pathsOf, shownPath } from '../paths';
+import { outputFolder } from '../shell/shell';
+import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './judge';
+import { type Location, locationsOf, pathTest } from './path-rules';
+import { isProtected } from './protected';
+import { isStricter } from './rulebook';
+import { exactPattern } from './wildcard';
+
+export const PROTECTED_REASON = "It holds Reins's rules or runs code unasked.";
+
+const DEVICE_NAME = /[\\/](con|prn|aux|nul|com[1-9]|lpt[1-9])(\.[^\\/]*)?$/i;
+
+export const subjectOf = ({ absolute }: Location, { workspace }: Judge) => shownPath(absolute, workspace);
+
+const slashed = (path: string, { workspace }: Judge) =>
+  exactPattern(workspace.platform === 'win32' ? path.replaceAll('\\', '/') : path);
+
+/** The file, then the one folder around it. A drive's top is never proposed. */
+function folderChoices({ absolute }: Location, judge: Judge): string[] {
+  const { dirname } = pathsOf(judge.workspace.platform);
+  const folder = judge.disk.info(absolute)?.kind === 'folder' ? absolute : dirname(absolute);
+  return [slashed(absolute, judge), ...(dirname(folder) === folder ? [] : [`${slashed(folder, judge)}/*`])];
+}
+
+function choicesFor(name: string, location: Location, judge: Judge): string[] {
+  if (location.relative === undefined) return folderChoices(location, judge);
+  const file = exactPattern(location.relative);
+  const folder = file.includes('/') ? [`${file.slice(0, file.lastIndexOf('/'))}/*`] : [];
+  return name === 'edit' ? [file, ...folder, '*'] : [file];
+}
+
+export function pathCase(name: string, location: Location, judge: Judge, asFolder = false): Case {
+  const test = pathTest(location, judge, asFolder);
+  return {
+    name,
+    subject: subjectOf(location, judge),
+    root: location.root,
+    test,
+    // "Always" for edits means the workspace, however wide its pattern.
+    grantTest: (entry) => (location.root !== undefined || !entry.rule.pattern.startsWith('*')) && test(entry),
+    proposal() {
+      const choices = choicesFor(name, location, judge);
+      return { pattern: (name === 'read' ? choices[0] : choices.at(-1)) ?? '', choices };
+    },
+  };
+}
+
+/** Saved command output and skills lie outside the roots, but Reins itself sends the model there. */
+function isHandedToModel({ absolute }: Location, { workspace, disk, inputs }: Judge): boolean {
+  const { dirname } = pathsOf(workspace.platform);
+  const folders = [outputFolder(workspace), ...inputs.configOf(workspace.root).skills.map(({ file }) => dirname(file))];
+  return folders.some((folder) =>
+    [folder, disk.realPath(folder) ?? folder].some((spelling) => isInside(absolute, spelling, workspace.platform)),
+  );
+}
+
+export function judgeOutside(location: Location, judge: Judge, access: 'read' | 'edit'): Judged[] {
+  if (location.root !== undefined) return [];
+  const outside = pathCase(
+    'external_directory',
+    location,
+    judge,
+    judge.disk.info(location.absolute)?.kind === 'folder',
+  );
+  const rule = judge.rules(outside.name).winner(outside.test);
+  if (rule.pattern === '*' && access === 'read' && isHandedToModel(location, judge)) return [];
+  return [judge.settle(outside, rule)];
+}
+
+export const ruleOn = ({ name, root, test }: Case, judge: Judge): Rule => judge.rules(name, root).winner(test);
+
+/** The rules, and above them the protected files. */
+export function judgeChange(location: Location, judge: Judge): Judged {
+  const change = pathCase('edit', location, judge);
+  const rule = ruleOn(change, judge);
+  if (rule.action === 'deny' || !isProtected(location, judge) || judge.spellsOut(change)) {
+    return judge.settle(change, rule);
+  }
+  return forPerson(change, PROTECTED_REASON);
+}
+
+export function judgeEdit(location: Location, judge: Judge): Judged {
+  const edit = pathCase('edit', location, judge);
+  const refused = (reason: string): Judged => ({
+    finding: { name: 'edit', subject: edit.subject, verdict: 'deny', reason },
+  });
+  if (judge.workspace.platform === 'win32' && DEVICE_NAME.test(location.absolute)) {
+    return refused('Windows keeps that name for a device. Choose another, or /dev/null to discard output.');
+  }
+  const judged = judgeChange(location, judge);
+  const agent = judged.finding.verdict === 'deny' ? undefined : judge.readOnlyLimit(edit);
+  return agent ? refused(readOnlyReason(agent, 'it changes no file')) : judged;
+}
+
+export const judgeRead = (location: Location, judge: Judge): Judged => judge.settle(pathCase('read', location, judge));
+
+/** A path is judged as given and wherever links take it. */
+export function judgePath(name: 'read' | 'edit', path: string, judge: Judge, base?: string): Judged[] {
+  const one = name === 'read' ? judgeRead : judgeEdit;
+  return locationsOf(path, judge, base).flatMap((at) => [one(at, judge), ...judgeOutside(at, judge, name)]);
+}
+
+export function strictestOf([first, ...rest]: [Judged, ...Judged[]]): Judged {
+  const outranks = ({ finding: a }: Judged, { finding: b }: Judged) =>
+    isStricter(a.verdict, b.verdict) || (a.needsPerson && b.verdict === 'ask');
+  return rest.reduce((strictest, next) => (outranks(next, strictest) ? next : strictest), first);
+}

@@ -1,0 +1,60 @@
+import type { Agent } from '../agents/agent';
+import { OWN_NAMES } from './defaults';
+import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './judge';
+import { isFromProject, type Test } from './rulebook';
+import { exactPattern, hasWildcard } from './wildcard';
+
+/** An allow must match one of the `plain` spellings; a deny or an ask also sees through the `disguised` ones. */
+export function spellingTest(plain: readonly string[], disguised: readonly string[] = []): Test {
+  const all = [...new Set([...plain, ...disguised])];
+  return ({ rule, catchAll, matches }) => catchAll || (rule.action === 'allow' ? plain : all).some(matches);
+}
+
+const only = (pattern: string) => () => ({ pattern, choices: [pattern] });
+
+function urlCase(subject: string): Pick<Case, 'test' | 'proposal'> | undefined {
+  if (!URL.canParse(subject)) return undefined;
+  const { protocol, host, pathname, search } = new URL(subject);
+  // What is fetched counts, not how it was written: `https://good.example@bad.example` is the second host.
+  const site = `${protocol}//${host.replace(/\.(?=:|$)/, '')}`;
+  const address = site + pathname + search;
+  const pattern = `${exactPattern(site)}/*`;
+  return {
+    test: spellingTest(address === `${site}/` ? [address, site] : [address], [subject, site + pathname]),
+    proposal: () => ({ pattern, choices: [exactPattern(address), pattern] }),
+  };
+}
+
+function caseOf(name: string, subject: string): Case {
+  const test = spellingTest([subject], name === 'remote' ? [subject.toLowerCase()] : []);
+  const plain: Case = { name, subject, test, proposal: only(OWN_NAMES.has(name) ? exactPattern(subject) : '*') };
+  if (name === 'webfetch') return { ...plain, ...urlCase(subject) };
+  if (name !== 'switch_agent') return plain;
+  // A grant for every target would be a way to any rights.
+  return { ...plain, grantTest: (entry) => !hasWildcard(entry.rule.pattern) && test(entry) };
+}
+
+export function judgeSubject(name: string, subject: string, judge: Judge): Judged {
+  const given = caseOf(name, subject);
+  const judged = judge.settle(given);
+  const agent = OWN_NAMES.has(name) || judged.finding.verdict === 'deny' ? undefined : judge.readOnlyLimit(given);
+  if (!agent) return judged;
+  return { finding: { name, subject, verdict: 'ask', reason: readOnlyReason(agent, 'each call of an MCP tool asks') } };
+}
+
+export function judgeSwitch(target: Agent, judge: Judge): Judged {
+  const given = caseOf('switch_agent', target.name);
+  const judged = judge.settle(given);
+  if (judged.finding.verdict === 'deny' || target.readOnly || target.name === judge.inputs.chosenAgent) return judged;
+  const agent = judge.readOnlyLimit(given);
+  return agent ? forPerson(given, readOnlyReason(agent, `it cannot hand over to ${target.name} by itself`)) : judged;
+}
+
+export function judgeForPerson(need: { name: string; subject: string; reason: string }, judge: Judge): Judged {
+  const given: Case = { name: need.name, subject: need.subject, test: spellingTest([need.subject]) };
+  const judged = judge.settle(given);
+  if (judged.finding.verdict === 'deny') return judged;
+  // A project may tighten the sandbox but never loosen it.
+  const test: Test = (entry) => !(need.name === 'leave_sandbox' && isFromProject(entry.rule)) && given.test(entry);
+  return judge.spellsOut({ ...given, test }) ? judged : forPerson(given, need.reason);
+}

@@ -1,0 +1,88 @@
+import type { Finding, GrantProposal, Rule } from '../../protocol/permissions';
+import type { Agent } from '../agents/agent';
+import type { Disk } from '../disk';
+import type { Workspace } from '../workspace';
+import type { PolicyInputs } from './need';
+import { entryOf, ownRule, Rulebook, type Test } from './rulebook';
+import { hasWildcard } from './wildcard';
+
+/** A finding, with what "Always" could do about it. */
+export interface Judged {
+  finding: Finding;
+  /** Absent where no grant would help. */
+  always?: { proposal(): GrantProposal; coveredBy: Test };
+}
+
+export interface Case {
+  name: string;
+  subject: string;
+  test: Test;
+  /** The workspace folder whose rules apply; by default the session's. */
+  root?: string;
+  /** Absent where "Always" is not on offer. */
+  proposal?(): Omit<GrantProposal, 'name'>;
+  /** Which grants count, where that is fewer than `test` would take. */
+  grantTest?: Test;
+}
+
+/** What every kind of need is judged with. It lives for one call. */
+export class Judge {
+  readonly workspace: Workspace;
+  readonly disk: Disk;
+  readonly readOnlyAgents: readonly Agent[];
+  private readonly books = new Map<string, Rulebook>();
+
+  constructor(readonly inputs: PolicyInputs) {
+    this.workspace = inputs.workspace;
+    this.disk = inputs.disk;
+    this.readOnlyAgents = [...inputs.ancestors, inputs.agent].filter(({ readOnly }) => readOnly);
+  }
+
+  rules(name: string, root = this.workspace.root): Rulebook {
+    const key = `${name}\0${root}`;
+    const book =
+      this.books.get(key) ?? new Rulebook(name, { ...this.inputs, configRules: this.inputs.configOf(root).rules });
+    this.books.set(key, book);
+    return book;
+  }
+
+  /** The verdict of a rule, which a grant may turn from ask into allow. */
+  settle(given: Case, rule: Rule = this.rules(given.name, given.root).winner(given.test)): Judged {
+    const { name, subject, proposal, grantTest: coveredBy = given.test } = given;
+    const finding: Finding = { name, subject, verdict: rule.action, rule };
+    if (rule.action !== 'ask' || !proposal) return { finding };
+    const grant = this.inputs.grants
+      .filter((grant) => grant.name === name)
+      .map(grantEntry)
+      .find(coveredBy);
+    if (grant) return { finding: { ...finding, verdict: 'allow', rule: grant.rule } };
+    return { finding, always: { proposal: () => ({ name, ...proposal() }), coveredBy } };
+  }
+
+  /** The read-only agent, this one or one above it, whose own block does not cover the case. */
+  readOnlyLimit({ name, test }: Pick<Case, 'name' | 'test'>): Agent | undefined {
+    return this.readOnlyAgents.find((agent) => (ownRule(agent, name, test)?.action ?? 'deny') === 'deny');
+  }
+
+  /** The allow rule that names the very subject, which alone stands in for a person. */
+  spellsOut({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>): Rule | undefined {
+    const rule = this.rules(name, root).last((entry) => !hasWildcard(entry.rule.pattern) && test(entry));
+    return rule?.action === 'allow' ? rule : undefined;
+  }
+}
+
+export const grantEntry = ({ name, pattern }: { name: string; pattern: string }) =>
+  entryOf({ name, pattern, action: 'allow', source: { layer: 'grant' } });
+
+/** `rule` is the deny at stake, if there is one. */
+export function forPerson({ name, subject }: Pick<Case, 'name' | 'subject'>, reason: string, rule?: Rule): Judged {
+  return { finding: { name, subject, verdict: 'ask', needsPerson: true, reason, ...(rule && { rule }) } };
+}
+
+export const because = ({ finding, ...rest }: Judged, reason: string): Judged => ({
+  finding: { ...finding, reason },
+  ...rest,
+});
+
+export const readOnlyReason = ({ name }: Agent, limit: string) =>
+  `The ${name} agent is read-only, so ${limit}. Only agent.${name}.permission widens that.`;

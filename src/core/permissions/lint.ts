@@ -1,0 +1,132 @@
+import type { Rule } from '../../protocol/permissions';
+import type { ConfigWarning } from '../config/config';
+import type { Workspace } from '../workspace';
+import { OWN_NAMES } from './defaults';
+import { isFromProject } from './rulebook';
+import { fixedStart, isCatchAll, wildcard } from './wildcard';
+
+/** Names that people expect, with the one that Reins checks. */
+const MEANT: Record<string, string> = {
+  write: 'edit',
+  patch: 'edit',
+  apply_patch: 'edit',
+  multiedit: 'edit',
+  shell: 'bash',
+  job: 'bash',
+  fetch: 'webfetch',
+  ssh: 'remote',
+};
+
+const PATH_NAMES = ['read', 'edit', 'external_directory'];
+
+/** Rules that start with a wildcard cannot be looked up by their start, so only this many are compared with each rule. */
+const MAX_ALIKE = 50;
+
+/** The rules of one list, lowest first, that can never win or never match. */
+export function ruleWarnings(rules: readonly Rule[], workspace: Workspace): ConfigWarning[] {
+  const ordered = rules.filter(({ source }) => !source.onlyTightens);
+  const later = new RuleIndex();
+  const users = new RuleIndex();
+  for (const rule of ordered) if (!isFromProject(rule)) users.add(rule);
+  const lastException = new Map(
+    ordered.flatMap((rule, index) => (isFromProject(rule) || rule.action === 'deny' ? [] : [[rule.name, index]])),
+  );
+
+  const outrankedByUser = (rule: Rule) => {
+    if (!isFromProject(rule) || rule.action === 'deny') return undefined;
+    const deny = users.covering(rule).find(({ action }) => action === 'deny');
+    const excepted = Math.max(lastException.get(rule.name) ?? -1, lastException.get('*') ?? -1);
+    if (!deny || (excepted >= 0 && excepted > ordered.indexOf(deny))) return undefined;
+    return `can never win: a project cannot lift your own deny ${nameOf(deny)}${placeOf(deny, rule)}.`;
+  };
+
+  const warnings: ConfigWarning[] = [];
+  for (const rule of ordered.toReversed()) {
+    const problem = neverMatches(rule, workspace) ?? shadowed(rule, later) ?? outrankedByUser(rule);
+    const { file, line } = rule.source;
+    if (problem) warnings.push({ message: `The rule ${nameOf(rule)} ${problem}`, file, line });
+    later.add(rule);
+  }
+  return warnings.reverse();
+}
+
+const nameOf = ({ name, pattern }: Rule) => `${name} "${pattern}"`;
+
+function placeOf({ source }: Rule, from: Rule): string {
+  if (source.file === undefined || source.line === undefined) return '';
+  return source.file === from.source.file ? ` on line ${source.line}` : ` in ${source.file}:${source.line}`;
+}
+
+function shadowed(rule: Rule, later: RuleIndex): string | undefined {
+  const winner = later.covering(rule).find((other) => {
+    if (other.action === rule.action) return false;
+    // Overriding the user's general stance is what a project's config is for, and it cannot lift a deny.
+    const acrossLayers = isFromProject(other) && !isFromProject(rule);
+    return !acrossLayers || (rule.action === 'ask' && !isCatchAll(rule.pattern));
+  });
+  if (!winner) return undefined;
+  const by = `${nameOf(winner)}: ${winner.action}${placeOf(winner, rule)}`;
+  return `can never win: the later rule ${by} matches all that it does. The last match decides, so put this one after it.`;
+}
+
+function neverMatches({ name, pattern, action }: Rule, { platform }: Workspace): string | undefined {
+  const meant = OWN_NAMES.has(name.toLowerCase()) ? name.toLowerCase() : MEANT[name];
+  if (typeof meant === 'string' && meant !== name) return `can never match: the permission is named "${meant}".`;
+  if (pattern === '') return 'can never match: its pattern is empty. Use "*" for everything.';
+  if (name === 'bash') {
+    if (pattern !== pattern.trim()) return 'can never match: no command starts or ends with a space.';
+    if (/^[^'"]*( \|\|? | && |[^\\]; )/.test(pattern) && action !== 'allow') {
+      return 'can never match a list or a pipe: each command in a line is judged by itself. Write a rule for each.';
+    }
+    if (/^[\w -]+:\*$/.test(pattern) && !/\brun\b/.test(pattern) && /^(git|ls|cat|rm|curl|docker)\b/.test(pattern)) {
+      return `can never match: the colon is taken literally. Write "${pattern.slice(0, -2)} *".`;
+    }
+  }
+  if (PATH_NAMES.includes(name)) {
+    if (/\{[^}]*,[^}]*\}|^!/.test(pattern)) return 'can never match as meant: only * and ? are special in a pattern.';
+    if (platform !== 'win32' && /\w\\[\w*]/.test(pattern)) return 'can never match here: separate folders with /.';
+  }
+  if (name === 'webfetch' && !/^(https?:|https?[*?]|[*?])/.test(pattern)) {
+    return `can never match: it is compared with the whole URL. Write "https://${pattern.replace(/\/?\*?$/, '')}/*".`;
+  }
+  return undefined;
+}
+
+/** Finds the rules that match all that a given one does, without comparing every pair. */
+class RuleIndex {
+  private readonly byStart = new Map<string, Rule[]>();
+  private readonly lengths = new Set<number>();
+
+  add(rule: Rule): void {
+    const start = fixedStart(rule.pattern);
+    const key = `${/[*?]/.test(rule.name) ? '*' : rule.name}\0${start}`;
+    const alike = this.byStart.get(key) ?? [];
+    if (alike.length < MAX_ALIKE || isCatchAll(rule.pattern)) alike.push(rule);
+    this.byStart.set(key, alike);
+    this.lengths.add(start.length);
+  }
+
+  covering(rule: Rule): Rule[] {
+    const start = fixedStart(rule.pattern);
+    const found: Rule[] = [];
+    for (const length of this.lengths) {
+      if (length > start.length) continue;
+      for (const name of new Set([rule.name, '*'])) {
+        const alike = this.byStart.get(`${name}\0${start.slice(0, length)}`);
+        if (alike)
+          found.push(...alike.filter((other) => covers(other.name, rule.name) && covers(other.pattern, rule.pattern)));
+      }
+    }
+    return found;
+  }
+}
+
+/** A pattern covers another if it matches the other's text, with a star matched only by a star. */
+function covers(wide: string, narrow: string): boolean {
+  if (wide === narrow || isCatchAll(wide)) return true;
+  if (wide.includes('?') && narrow.includes('*')) return false;
+  const tail = wide.slice(wide.search(/[^*?]*$/));
+  if (!narrow.endsWith(tail)) return false;
+  const matches = wildcard(wide);
+  return matches(narrow) && (!narrow.endsWith(' *') || matches(narrow.slice(0, -2)));
+}

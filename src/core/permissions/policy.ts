@@ -1,0 +1,109 @@
+import type { Finding, GrantProposal, Verdict } from '../../protocol/permissions';
+import { isInside } from '../paths';
+import { outputFolder } from '../shell/shell';
+import { OWN_NAMES } from './defaults';
+import { fencesOf } from './fences';
+import { grantEntry, Judge, type Judged } from './judge';
+import { judgeChange, judgeOutside, judgePath, judgeRead, strictestOf } from './judge-path';
+import { judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
+import type { Decision, Need, Policy, PolicyInputs } from './need';
+import { type Location, locationsOf } from './path-rules';
+import { type Entry, isStricter } from './rulebook';
+
+interface Outcome {
+  judged: Judged[];
+  onlyReads: boolean;
+}
+
+export function createPolicy(inputs: PolicyInputs): Policy {
+  const judge = new Judge(inputs);
+  const onPath = (path: string, one: (location: Location, judge: Judge) => Judged) => {
+    const [given, ...others] = locationsOf(path, judge);
+    return strictestOf([one(given, judge), ...others.map((location) => one(location, judge))]).finding;
+  };
+  return {
+    readOnly: judge.readOnlyAgents.length > 0,
+    ownRules: inputs.agent.ownRules,
+    async decide(needs) {
+      return decisionOf(await Promise.all(needs.map((need) => outcomeOf(need, judge))));
+    },
+    offers(name) {
+      // With several roots, a tool that one of them permits is still of use.
+      const roots = ['read', 'edit', 'bash'].includes(name) ? inputs.workspace.roots : [inputs.workspace.root];
+      if (roots.every((root) => judge.rules(name, root).deniesAll())) return false;
+      const test = ({ rule, catchAll }: Entry) => catchAll || rule.action !== 'deny';
+      return name !== 'edit' || !judge.readOnlyLimit({ name, test });
+    },
+    verdictOn: (name, subject) => judgeSubject(name, subject, judge).finding.verdict,
+    mayRead: (path) => onPath(path, judgeRead).verdict === 'allow',
+    fences: () => fencesOf(judge),
+    verdictOnPath: (name, path) => onPath(path, name === 'read' ? judgeFencedRead : judgeChange),
+  };
+}
+
+/** The store holds every session, so the rule that allows reading does not open it to sandboxed commands. */
+function judgeFencedRead(location: Location, judge: Judge): Judged {
+  const { workspace } = judge;
+  const judged = judgeRead(location, judge);
+  const isIn = (folder: string) => isInside(location.absolute, folder, workspace.platform);
+  if (judged.finding.verdict !== 'allow' || !isIn(workspace.store) || isIn(outputFolder(workspace))) return judged;
+  return { finding: { name: 'read', subject: location.absolute, verdict: 'ask', reason: "It is Reins's own store." } };
+}
+
+async function outcomeOf(need: Need, judge: Judge): Promise<Outcome> {
+  switch (need.kind) {
+    case 'command':
+      return (await import('./shell/judge-line')).judgeLine(need, judge);
+    case 'path':
+      return { judged: judgePath(need.name, need.path, judge), onlyReads: need.name === 'read' };
+    case 'place':
+      return {
+        judged: locationsOf(need.path, judge).flatMap((at) => judgeOutside(at, judge, 'read')),
+        onlyReads: true,
+      };
+    case 'switch':
+      return { judged: [judgeSwitch(need.target, judge)], onlyReads: true };
+    case 'subject':
+      return { judged: [judgeSubject(need.name, need.subject, judge)], onlyReads: OWN_NAMES.has(need.name) };
+    case 'person':
+      return { judged: [judgeForPerson(need, judge)], onlyReads: true };
+  }
+}
+
+function decisionOf(outcomes: Outcome[]): Decision {
+  const judged = outcomes.flatMap((outcome) => outcome.judged);
+  const keyOf = ({ name, subject, verdict, needsPerson }: Finding) => [name, subject, verdict, needsPerson].join('\0');
+  const findings = [...new Map(judged.map(({ finding }) => [keyOf(finding), finding])).values()];
+  const verdict = findings.reduce<Verdict>(
+    (worst, { verdict }) => (isStricter(verdict, worst) ? verdict : worst),
+    'allow',
+  );
+  return {
+    verdict,
+    findings,
+    onlyReads: outcomes.every(({ onlyReads }) => onlyReads),
+    proposals: () => (verdict === 'ask' ? proposalsFor(judged.filter(({ finding }) => finding.verdict === 'ask')) : []),
+  };
+}
+
+/** More than a person would read before agreeing. */
+const MAX_PROPOSALS = 20;
+
+function proposalsFor(asking: Judged[]): GrantProposal[] {
+  const proposals: GrantProposal[] = [];
+  const granted: Entry[] = [];
+  for (const { finding, always } of asking) {
+    if (!always) return [];
+    if (granted.some((entry) => entry.rule.name === finding.name && always.coveredBy(entry))) continue;
+    const proposal = always.proposal();
+    // Whatever is offered must settle the call that it was made from.
+    const choices = [...new Set(proposal.choices)].filter((pattern) =>
+      always.coveredBy(grantEntry({ name: proposal.name, pattern })),
+    );
+    const pattern = choices.includes(proposal.pattern) ? proposal.pattern : choices[0];
+    if (pattern === undefined || proposals.length === MAX_PROPOSALS) return [];
+    proposals.push({ name: proposal.name, pattern, choices });
+    granted.push(grantEntry({ name: proposal.name, pattern }));
+  }
+  return proposals;
+}

@@ -1,0 +1,73 @@
+import { absolutePath, comparablePath, isInside, pathsOf } from '../paths';
+import type { Workspace } from '../workspace';
+import type { Judge } from './judge';
+import type { Location } from './path-rules';
+import { wildcard } from './wildcard';
+
+const PRODUCTS = ['reins', 'opencode', 'kilo'];
+const FOLDERS = ['.git', '.reins', '.opencode', '.kilo', '.kilocode', '.claude/skills', '.agents/skills'];
+const FILES = [
+  ...PRODUCTS.flatMap((product) => [`${product}.json`, `${product}.jsonc`]),
+  '.kilocodeignore',
+  '.vscode/settings.json',
+  '.vscode/tasks.json',
+];
+
+/** Protected at any depth, since any folder may be opened as a root. */
+const ANYWHERE = [...FOLDERS, ...FOLDERS.map((folder) => `${folder}/*`), ...FILES, '*.code-workspace'].map(
+  (pattern) => `*/${pattern}`,
+);
+const MATCHERS = ANYWHERE.map((pattern) => wildcard(pattern));
+
+const EDITOR_SETTINGS = /\/(user|machine)\/(profiles\/[^/]+\/)?(settings|tasks)\.json$/;
+const EDITOR_FOLDER = /\/(code[^/]*|vscodium|cursor|windsurf|[^/]*-server[^/]*\/data)\/(user|machine)\//;
+
+const userFolders = ({ store, configHome, platform }: Workspace) => [
+  store,
+  ...PRODUCTS.map((product) => pathsOf(platform).join(configHome, product)),
+];
+
+const placesByConfig = new WeakMap<object, string[]>();
+
+/** The protected places that are known by their path, under their real names too. */
+function knownPlaces({ workspace, disk, inputs }: Judge, root = workspace.root): string[] {
+  const config = inputs.configOf(root);
+  let places = placesByConfig.get(config);
+  if (!places) {
+    const inRoot = [...FOLDERS, ...FILES, '.git/hooks'].map((name) => absolutePath(name, workspace, root));
+    const named = [...userFolders(workspace), ...config.files];
+    const real = [...named, ...inRoot].flatMap((place) => disk.realPath(place) ?? []);
+    places = [...new Set([...named, ...real])];
+    placesByConfig.set(config, places);
+  }
+  return places;
+}
+
+/** Whether the file holds Reins's rules or runs code unasked. */
+export function isProtected({ absolute, root, relative }: Location, judge: Judge): boolean {
+  const { platform, store } = judge.workspace;
+  const whole = comparablePath(absolute, platform).toLowerCase();
+  // Folders above the root do not count: other agents keep whole work trees under `.kilo/`.
+  const own =
+    root === undefined
+      ? whole
+      : comparablePath(`/${pathsOf(platform).basename(root)}/${relative}`, platform).toLowerCase();
+  if (MATCHERS.some((matches) => matches(own))) return true;
+  if (EDITOR_SETTINGS.test(whole) && (root === undefined || EDITOR_FOLDER.test(whole))) return true;
+  return isInside(absolute, store, platform) || knownPlaces(judge, root).some((at) => isInside(absolute, at, platform));
+}
+
+/** Whether removing or replacing the folder as a whole would change a protected file. */
+export function holdsProtected({ absolute, root }: Location, judge: Judge): boolean {
+  const { workspace, disk } = judge;
+  if (/[\\/]\.(vscode|claude|agents)$/i.test(absolute)) return true;
+  const below = [...knownPlaces(judge, root), ...[...FOLDERS, ...FILES].map((name) => `${absolute}/${name}`)];
+  return below.some((place) => isInside(place, absolute, workspace.platform) && disk.info(place));
+}
+
+/** The same places, as patterns for the sandbox. */
+export function protectedPatterns(judge: Judge): string[] {
+  const { workspace, disk } = judge;
+  const places = workspace.roots.flatMap((root) => knownPlaces(judge, root));
+  return [...ANYWHERE, ...places.map((place) => (disk.info(place)?.kind === 'file' ? place : `${place}/*`))];
+}

@@ -1,0 +1,144 @@
+import type { Rule, Verdict } from '../../protocol/permissions';
+import type { Agent } from '../agents/agent';
+import { DEFAULT_RULES, FALLBACK_RULE } from './defaults';
+import { isCatchAll, type Matcher, wildcard } from './wildcard';
+
+/** A rule, ready for matching. */
+export interface Entry {
+  rule: Rule;
+  catchAll: boolean;
+  matches: Matcher;
+}
+
+/** Says whether a rule applies to the subject in hand. */
+export type Test = (entry: Entry) => boolean;
+
+const STRICTNESS: Record<Verdict, number> = { allow: 0, ask: 1, deny: 2 };
+
+export const isStricter = (verdict: Verdict, than: Verdict) => STRICTNESS[verdict] > STRICTNESS[than];
+
+export const isFromProject = ({ source }: Rule) => source.layer === 'project' || source.fromProject === true;
+
+const isUsersDeny = (rule: Rule) =>
+  rule.action === 'deny' && ['user', 'agent'].includes(rule.source.layer) && !isFromProject(rule);
+
+export function entryOf(rule: Rule): Entry {
+  let matcher: Matcher | undefined;
+  return {
+    rule,
+    catchAll: isCatchAll(rule.pattern),
+    matches(subject) {
+      // Only an allow knows escapes, so that a deny written for another product keeps its whole reach.
+      matcher ??= wildcard(rule.pattern, { escapes: rule.action === 'allow' });
+      return matcher(subject);
+    },
+  };
+}
+
+interface Shelf {
+  ordered: Entry[];
+  tightening: Entry[];
+}
+
+/** Config hands out the same array until a file changes, so each list is sorted by name only once. */
+const shelves = new WeakMap<readonly Rule[], Map<string, Shelf>>();
+
+function shelfOf(rules: readonly Rule[], name: string): Shelf {
+  const byName = shelves.get(rules) ?? new Map<string, Shelf>();
+  shelves.set(rules, byName);
+  let shelf = byName.get(name);
+  if (!shelf) {
+    const named = rules.filter((rule) => rule.name === name || (/[*?]/.test(rule.name) && wildcard(rule.name)(name)));
+    shelf = {
+      ordered: named.filter((rule) => !rule.source.onlyTightens).map(entryOf),
+      tightening: named.filter((rule) => rule.source.onlyTightens).map(entryOf),
+    };
+    byName.set(name, shelf);
+  }
+  return shelf;
+}
+
+export interface RuleLayers {
+  agent: Agent;
+  ancestors: readonly Agent[];
+  configRules: readonly Rule[];
+  sessionRules: readonly Rule[];
+}
+
+/** The rules of one permission name for one agent, in order. */
+export class Rulebook {
+  private readonly ordered: Entry[];
+  private readonly tightening: Entry[];
+  private readonly inherited: Entry[][];
+
+  constructor(name: string, { agent, ancestors, configRules, sessionRules }: RuleLayers) {
+    const shelf = (rules: readonly Rule[]) => shelfOf(rules, name);
+    const builtIn = shelf(agent.builtInRules).ordered;
+    const written = [shelf(configRules), shelf(agent.ownRules), shelf(sessionRules)] as const;
+    this.ordered = shelf(DEFAULT_RULES).ordered.concat(
+      builtIn,
+      written[0].ordered,
+      // A tool that Reins takes from an agent only comes back through that agent's own block.
+      builtIn.filter(({ rule }) => rule.action === 'deny'),
+      written[1].ordered,
+      written[2].ordered,
+    );
+    const above = ancestors.map(({ ownRules }) => shelf(ownRules));
+    this.tightening = [...written, ...above].flatMap(({ tightening }) => tightening);
+    this.inherited = above.map(({ ordered }) => ordered);
+  }
+
+  /** The rule that decides. */
+  winner(test: Test): Rule {
+    let winner = lastOf(this.ordered, test) ?? FALLBACK_RULE;
+    for (const block of this.inherited) {
+      const rule = lastOf(block, test);
+      // A whole tool missing from a parent is its own affair; a deny of something in particular binds the tree.
+      if (rule?.action === 'deny' && !isCatchAll(rule.pattern) && winner.action !== 'deny') winner = rule;
+    }
+    for (const entry of this.tightening) {
+      const { action } = entry.rule;
+      const outranks = isStricter(action, winner.action) || winner.source.layer === 'default';
+      if (outranks && !isStricter(winner.action, action) && test(entry)) winner = entry.rule;
+    }
+    return winner;
+  }
+
+  /** The rules with this action that no later catch-all has replaced. */
+  inForce(action: Verdict): Entry[] {
+    const inherited = action === 'deny' ? this.inherited.flatMap(stillInForce).filter(({ catchAll }) => !catchAll) : [];
+    return [...stillInForce(this.ordered), ...inherited, ...this.tightening].filter(
+      ({ rule }) => rule.action === action,
+    );
+  }
+
+  /** The last rule that passes the test, whatever the guarantees make of it. */
+  last(test: Test): Rule | undefined {
+    return this.ordered.findLast(test)?.rule;
+  }
+
+  /** Whether everything under the name is denied. */
+  deniesAll(): boolean {
+    const rule = this.winner(({ rule, catchAll }) => catchAll || rule.action !== 'deny');
+    return rule.action === 'deny';
+  }
+}
+
+/** The rule of an agent's own block that applies, which alone can widen a read-only agent. */
+export function ownRule(agent: Agent, name: string, test: Test): Rule | undefined {
+  return lastOf(shelfOf(agent.ownRules, name).ordered, test);
+}
+
+/** The last match, except that the project cannot lift a deny which the user's own config arrives at. */
+function lastOf(entries: readonly Entry[], test: Test): Rule | undefined {
+  const last = entries.findLast(test)?.rule;
+  if (!last || last.action === 'deny' || !isFromProject(last)) return last;
+  const users = entries.findLast((entry) => !isFromProject(entry.rule) && test(entry))?.rule;
+  return users && isUsersDeny(users) ? users : last;
+}
+
+function stillInForce(entries: readonly Entry[]): Entry[] {
+  const cut = entries.findLastIndex(({ catchAll }) => catchAll);
+  const usersCut = entries.findLastIndex(({ catchAll, rule }) => catchAll && !isFromProject(rule));
+  return entries.filter(({ rule }, index) => index >= cut || (index >= usersCut && isUsersDeny(rule)));
+}

@@ -1,0 +1,100 @@
+/** One argument of a command, after expansion. */
+export interface Arg {
+  /** Absent where it cannot be known beforehand. */
+  value?: string;
+  /** For people, as it stands in the line. Empty for the second and later results of one word. */
+  shown: string;
+  /** A process substitution: a pipe, not a file. */
+  isPipe?: boolean;
+}
+
+export const quoted = (text: string) =>
+  /^[^\s'"\\$`;&|<>()*?#]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+
+export const literal = (value: string): Arg => ({ value, shown: quoted(value) });
+
+export const shownText = (args: readonly Arg[]) =>
+  args
+    .map(({ shown }) => shown)
+    .filter(Boolean)
+    .join(' ');
+
+/** The values joined by spaces, if all are known. */
+export const joinedValue = (args: readonly Arg[]) =>
+  args.every(({ value }) => value !== undefined) ? args.map(({ value }) => value).join(' ') : undefined;
+
+export const wordsOf = (list: string) => list.split(/\s+/).filter(Boolean);
+
+/** Builds a table from rows whose key is a list of names. */
+export function tableOf<Row>(rows: Record<string, Row>): ReadonlyMap<string, Row> {
+  return new Map(Object.entries(rows).flatMap(([names, row]) => wordsOf(names).map((name) => [name, row] as const)));
+}
+
+interface Option {
+  /** With its dashes; one letter for each in a cluster. */
+  name: string;
+  argument?: Arg;
+}
+
+export interface OptionSyntax {
+  /** The options that take a value, separated by spaces. A trailing `?` takes one only if it is attached. */
+  valued?: string;
+  /** The first operand ends the options, as for a launcher. */
+  stopsAtOperand?: boolean;
+}
+
+/** A command's arguments, read as getopt would. */
+export class Options {
+  readonly options: Option[] = [];
+  readonly operands: Arg[] = [];
+
+  constructor(args: readonly Arg[], { valued = '', stopsAtOperand = false }: OptionSyntax = {}) {
+    const names = wordsOf(valued);
+    const rest = args.toReversed();
+    for (let arg = rest.pop(); arg; arg = rest.pop()) {
+      const { value = '' } = arg;
+      if (value === '--') break;
+      if (value.startsWith('--')) this.readLong(value, names, rest);
+      else if (/^-./s.test(value)) this.readCluster(value, names, rest);
+      else {
+        this.operands.push(arg);
+        if (stopsAtOperand) break;
+      }
+    }
+    for (const arg of rest.reverse()) this.operands.push(arg);
+  }
+
+  private readLong(text: string, valued: string[], rest: Arg[]): void {
+    const split = text.indexOf('=');
+    if (split >= 0) this.options.push({ name: text.slice(0, split), argument: literal(text.slice(split + 1)) });
+    else this.options.push({ name: text, argument: valued.includes(text) ? rest.pop() : undefined });
+  }
+
+  private readCluster(text: string, valued: string[], rest: Arg[]): void {
+    for (let index = 1; index < text.length; index++) {
+      const name = `-${text[index]}`;
+      const required = valued.includes(name);
+      if (required || valued.includes(`${name}?`)) {
+        const attached = text.slice(index + 1);
+        this.options.push({ name, argument: attached ? literal(attached) : required ? rest.pop() : undefined });
+        return;
+      }
+      this.options.push({ name });
+    }
+  }
+
+  /** A long option counts when it is abbreviated, as GNU programs and git accept it. */
+  private named(list: string): Option[] {
+    const names = wordsOf(list);
+    const isAbbreviation = (name: string) => name.length > 2 && names.some((full) => full.startsWith(name));
+    return this.options.filter(({ name }) => names.includes(name) || isAbbreviation(name));
+  }
+
+  has(names = ''): boolean {
+    return this.named(names).length > 0;
+  }
+
+  valuesOf(names = ''): Arg[] {
+    return this.named(names).flatMap(({ argument }) => argument ?? []);
+  }
+}

@@ -1,0 +1,80 @@
+export type Matcher = (subject: string) => boolean;
+
+/** A stretch of a pattern between two stars. Each method returns where the match ends, or -1. */
+interface Piece {
+  at(subject: string, index: number): number;
+  from(subject: string, index: number): number;
+  endsFrom(subject: string, index: number): boolean;
+}
+
+export interface WildcardOptions {
+  /** `[*]` and `[?]` stand for those very characters. */
+  escapes?: boolean;
+}
+
+const ESCAPED = /\[[*?]\]/g;
+
+export const hasWildcard = (pattern: string) => /[*?]/.test(pattern.replace(ESCAPED, ''));
+
+export const isCatchAll = (pattern: string) => /^\*+$/.test(pattern);
+
+/** The allow pattern that matches this text and no other. */
+export const exactPattern = (text: string) => text.replace(/[*?]/g, '[$&]');
+
+/** What every match starts with. */
+export function fixedStart(pattern: string): string {
+  return pattern.slice(0, pattern.search(/ \*$|\[[*?]\]|[*?]|$/));
+}
+
+/**
+ * `*` matches anything and `?` one character; a pattern that ends in ` *` also matches without that ending.
+ * Each piece is taken at its first occurrence and never tried again, so no pattern can backtrack.
+ */
+export function wildcard(pattern: string, { escapes = false }: WildcardOptions = {}): Matcher {
+  const whole = matcherOf(pattern, escapes);
+  if (!pattern.endsWith(' *')) return whole;
+  const bare = matcherOf(pattern.slice(0, -2), escapes);
+  return (subject) => whole(subject) || bare(subject);
+}
+
+function matcherOf(pattern: string, escapes: boolean): Matcher {
+  const [first = '', ...rest] = pattern.split(escapes ? /(?<!\[)\*|\*(?!\])/ : '*');
+  const head = pieceOf(first, escapes);
+  const middle = rest.map((text) => pieceOf(text, escapes));
+  const tail = middle.pop();
+  if (!tail) return (subject) => head.at(subject, 0) === subject.length;
+  return (subject) => {
+    let index = head.at(subject, 0);
+    for (const piece of middle) if (index >= 0) index = piece.from(subject, index);
+    return index >= 0 && tail.endsFrom(subject, index);
+  };
+}
+
+function pieceOf(written: string, escapes: boolean): Piece {
+  if (!/[*?]/.test(written)) return plainPiece(written);
+  const source = written.replace(escapes ? /\[[*?]\]|[$()+.?[\\\]^{|}]/g : /[$()+.?[\\\]^{|}]/g, (token) => {
+    if (token === '?') return '.';
+    return token.length > 1 ? token : `\\${token}`;
+  });
+  const endOf = (expression: RegExp) => (subject: string, index: number) => {
+    expression.lastIndex = index;
+    return expression.test(subject) ? expression.lastIndex : -1;
+  };
+  const last = endOf(new RegExp(`${source}$`, 'gsu'));
+  return {
+    at: endOf(new RegExp(source, 'ysu')),
+    from: endOf(new RegExp(source, 'gsu')),
+    endsFrom: (subject, index) => last(subject, index) >= 0,
+  };
+}
+
+function plainPiece(text: string): Piece {
+  return {
+    at: (subject, index) => (subject.startsWith(text, index) ? index + text.length : -1),
+    from(subject, index) {
+      const found = subject.indexOf(text, index);
+      return found < 0 ? -1 : found + text.length;
+    },
+    endsFrom: (subject, index) => subject.length - text.length >= index && subject.endsWith(text),
+  };
+}
