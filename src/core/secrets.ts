@@ -16,4 +16,12 @@ export class Secrets {
     for (const key of this.keys) redacted = redacted.replaceAll(key, REDACTED);
     return redacted;
   }
+
+  /** Redacts every string in a JSON value. The value itself comes back where it holds no key. */
+  redactAll<T>(value: T): T {
+    if (this.keys.size === 0) return value;
+    const json = JSON.stringify(value);
+    const redacted = this.redact(json);
+    return redacted === json ? value : JSON.parse(redacted);
+  }
 }

@@ -18,7 +18,8 @@ export interface SessionLog {
 export interface SessionStore {
   /** Nothing is written until the first entry. */
   create(root: string): SessionLog;
-  open(id: string): SessionLog;
+  /** `fallbackRoot` stands in where a crash cut the log short inside its header. */
+  open(id: string, fallbackRoot?: string): SessionLog;
   /** Newest first. */
   list(filter?: { roots?: readonly string[] }): SessionSummary[];
   /** The ids, among those given, of the sessions in whose messages the text occurs. */

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Environment, Workspace } from '../core/workspace';
+import { nodeDisk } from './disk';
 
 export function openWorkspace(root: string, env: Environment, roots: readonly string[] = [root]): Workspace {
   return {
@@ -23,6 +24,11 @@ export function userFolders(env: Environment): Pick<Workspace, 'home' | 'configH
     configHome: folder(env.XDG_CONFIG_HOME, '.config'),
     store: join(folder(env.XDG_DATA_HOME, '.local/share'), 'reins'),
   };
+}
+
+/** Also where one of the two is reached through a link. */
+export function isSameFolder(a: string, b: string): boolean {
+  return a === b || (nodeDisk.realPath(a) ?? a) === (nodeDisk.realPath(b) ?? b);
 }
 
 function looksForRepository(env: Environment): boolean {

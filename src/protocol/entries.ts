@@ -82,6 +82,8 @@ export type Effort = 'default' | 'none' | 'low' | 'medium' | 'high' | 'xhigh';
 export interface Choices {
   agent?: string;
   model?: string;
+  /** The configured model that first answered, kept so that later changes to config leave this session alone. */
+  defaultModel?: string;
   effort?: Effort;
   shell?: ShellKind;
   autoAccept?: AutoAccept;

@@ -8,6 +8,8 @@ export interface RuleSource {
   file?: string;
   /** From 1. */
   line?: number;
+  /** Marks a rule of an agent's block that a project's file wrote, and so cannot lift the user's deny. */
+  fromProject?: boolean;
 }
 
 export interface Rule {

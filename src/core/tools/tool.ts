@@ -14,6 +14,8 @@ export interface ToolContext {
   workspace: Workspace;
   config: Config;
   policy: Policy;
+  /** The policy that another agent would have in this one's place. */
+  policyOf(agent: Agent): Policy;
   agent: Agent;
   agents: readonly Agent[];
   model: ModelInfo;
@@ -53,7 +55,7 @@ export interface Action {
   title: string;
   needs: Need[];
   /** Only called where a person is asked. */
-  preview?(): Preview;
+  preview?(): Preview | Promise<Preview>;
   run(running: Running): Promise<ToolResult>;
 }
 

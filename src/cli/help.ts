@@ -1,0 +1,26 @@
+export const HELP = `Reins, an AI coding agent whose rules do what they say.
+
+reins run [PROMPT | -]         Do a task unattended. Piped input is added to the prompt.
+  --agent NAME                 code (the default), plan, debug, orchestrator or your own
+  -m, --model PROVIDER/MODEL
+  -f, --file FILE              Attach a file; may be repeated
+  --command NAME               Run a custom command, with PROMPT as its arguments
+  -c, --continue               Go on with this folder's latest session
+  -s, --session ID             Go on with that session
+  --format text|json
+  --no-auto-approve            Reject what would ask, instead of approving it once
+  --max-steps N, --max-cost DOLLARS, --timeout SECONDS
+reins explain NAME SUBJECT     Show the verdict and the deciding rule; runs nothing
+  --agent NAME
+reins doctor                   Show the build, root, config files, shell and model
+  --prompt                     Also print the exact prompt and tool texts
+reins sessions                 List this folder's sessions
+  --all                        Those of every folder
+  --format text|json
+reins undo                     Take back the files that the last turn changed
+
+Every command takes --dir DIR (the workspace root) and --no-project-config.
+
+Exit codes: 0 done, 1 failed, 2 bad usage or config, 3 a call needed a person, 4 a limit or a loop,
+130 and 143 interrupted.
+`;

@@ -1,0 +1,65 @@
+import { BUILD_ID } from '../core/build';
+import { createConfigSource } from '../core/config/source';
+import { describeWarning } from '../core/doctor';
+import { failureOf } from '../core/errors';
+import { Session } from '../core/session';
+import { nodeDisk } from '../node/disk';
+import { createFetch } from '../node/fetch';
+import { locateRipgrep } from '../node/ripgrep';
+import { createServices } from '../node/services';
+import { openSessionStore } from '../node/store/session-store';
+import { openWorkspace } from '../node/workspace';
+import { rootOf, usageError, type WorkspaceFlags } from './arguments';
+import { flushed, print, tell } from './console';
+import { doctor } from './doctor';
+import { EXIT_BY_FAILURE } from './exit-codes';
+import { HELP } from './help';
+import type { Host, Subcommand } from './host';
+import { run } from './run';
+import { sessions } from './sessions';
+
+const SUBCOMMANDS = new Map<string, Subcommand>(Object.entries({ run, doctor, sessions }));
+
+function openHost(flags: WorkspaceFlags): Host {
+  const { env } = process;
+  const workspace = openWorkspace(rootOf(flags), env);
+  const store = openSessionStore(workspace.store);
+  const config = createConfigSource({ workspace, disk: nodeDisk, projectConfig: !flags['no-project-config'] });
+  const ripgrep = () => locateRipgrep({ env });
+  return {
+    workspace,
+    store,
+    ripgrep,
+    openSession: (log = store.create(workspace.root)) =>
+      new Session(
+        log,
+        createServices({ workspace, sessionId: log.header.id, config, ripgrep, fetch: createFetch(env) }),
+      ),
+  };
+}
+
+async function main([name = 'help', ...args]: string[]): Promise<number> {
+  const flags = [name, ...(args.includes('--') ? args.slice(0, args.indexOf('--')) : args)];
+  const wantsHelp = name === 'help' || flags.includes('--help') || flags.includes('-h');
+  if (wantsHelp || name === '--version' || name === '-v') {
+    print(wantsHelp ? HELP : `reins, build ${BUILD_ID}\n`);
+    return 0;
+  }
+  const subcommand = SUBCOMMANDS.get(name);
+  if (!subcommand) throw usageError(`There is no command "${name}". Try: reins run "your task", or reins --help.`);
+  return subcommand(args, openHost);
+}
+
+// A reader that has gone away, as `head` does, must not end the run halfway through an edit.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+main(process.argv.slice(2))
+  .catch((error) => {
+    const failure = failureOf(error);
+    tell(`reins: ${describeWarning(failure)}`);
+    return EXIT_BY_FAILURE[failure.kind];
+  })
+  .then(async (exitCode) => {
+    await flushed();
+    process.exit(exitCode);
+  });

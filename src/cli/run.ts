@@ -1,0 +1,144 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { primaryAgent } from '../core/agents/agents';
+import type { Limits } from '../core/config/config';
+import { commandsOf } from '../core/context/commands';
+import { describeWarning } from '../core/doctor';
+import { failureOf, ReinsError } from '../core/errors';
+import type { Session } from '../core/session';
+import type { TurnReport } from '../core/session/run-turn';
+import { noModelError } from '../core/session/step';
+import { timerDelay } from '../core/session/turn';
+import type { SessionLog } from '../core/store';
+import { isSameFolder } from '../node/workspace';
+import type { FileReference, Prompt } from '../protocol/commands';
+import { NO_USAGE } from '../protocol/usage';
+import { formatOf, parseArguments, positiveNumber, usageError } from './arguments';
+import { tell } from './console';
+import { EXIT_BY_FAILURE, EXIT_FOR_WANT_OF_PERSON } from './exit-codes';
+import type { Host, Subcommand } from './host';
+import { watchInterrupts } from './interrupts';
+import { jsonOutput } from './json-output';
+import type { RunResult } from './output';
+import { isPipeOrFile, readPipedInput } from './piped-input';
+import { textOutput } from './text-output';
+
+const FLAGS = {
+  agent: { type: 'string' },
+  model: { type: 'string', short: 'm' },
+  file: { type: 'string', short: 'f', multiple: true },
+  command: { type: 'string' },
+  continue: { type: 'boolean', short: 'c' },
+  session: { type: 'string', short: 's' },
+  format: { type: 'string' },
+  'no-auto-approve': { type: 'boolean' },
+  auto: { type: 'boolean' },
+  'max-steps': { type: 'string' },
+  'max-cost': { type: 'string' },
+  timeout: { type: 'string' },
+} as const;
+
+type Flags = ReturnType<typeof parseArguments<typeof FLAGS>>['values'];
+
+export const run: Subcommand = async (args, openHost) => {
+  let session: Session | undefined;
+  // Known before the flags are parsed, so that even a usage error ends with a `result` line.
+  const wantsJson = args.some(
+    (arg, index) => arg === '--format=json' || (arg === '--format' && args[index + 1] === 'json'),
+  );
+  const output = wantsJson ? jsonOutput(() => session?.id ?? 'none') : textOutput();
+  const interrupts = watchInterrupts(() => void session?.send({ type: 'stop' }));
+  let result: RunResult;
+  try {
+    const { values: flags, positionals: words } = parseArguments(args, FLAGS);
+    formatOf(flags.format);
+    const limits = limitsOf(flags);
+    const host = openHost(flags);
+    session = host.openSession(logToContinue(flags, host));
+    checkSetUp(session, flags);
+    const prompt = await promptOf(words, flags, host, withDeadline(interrupts.signal, limits.seconds));
+    interrupts.signal.throwIfAborted();
+    await session.send({ type: 'choose', choices: { agent: flags.agent, model: flags.model } });
+    session.subscribe(output.event);
+    result = resultOf(await session.runUnattended(prompt, { autoApprove: !flags['no-auto-approve'], limits }));
+  } catch (error) {
+    const failure = failureOf(error);
+    result = { exitCode: EXIT_BY_FAILURE[failure.kind], failure, text: '', usage: NO_USAGE };
+  }
+  await session?.close();
+  if (interrupts.exitCode) result = { ...result, exitCode: interrupts.exitCode, failure: undefined };
+  output.end(result);
+  return result.exitCode;
+};
+
+function limitsOf(flags: Flags): Limits {
+  const limits = {
+    steps: positiveNumber('max-steps', flags['max-steps'], { whole: true }),
+    cost: positiveNumber('max-cost', flags['max-cost']),
+    seconds: positiveNumber('timeout', flags.timeout),
+  };
+  return Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit !== undefined));
+}
+
+function logToContinue(flags: Flags, { store, workspace: { root } }: Host): SessionLog | undefined {
+  if (flags.session !== undefined) {
+    const log = store.open(flags.session, root);
+    if (isSameFolder(log.header.root, root)) return log;
+    throw usageError(`That session belongs to ${log.header.root}. Run it there, or pass --dir.`);
+  }
+  if (!flags.continue) return undefined;
+  const latest = store.list({ roots: [root] }).find((summary) => summary.root !== '');
+  if (!latest) tell('reins: warning: this folder has no session to continue, so a new one begins.');
+  return latest && store.open(latest.id, root);
+}
+
+/** Fails before anything is read or logged, so that a mistake leaves no session behind. */
+function checkSetUp({ services, state }: Session, flags: Flags): void {
+  const config = services.config.current();
+  for (const warning of config.warnings) tell(`reins: warning: ${describeWarning(warning)}`);
+  const agent = primaryAgent(config, flags.agent ?? state.agent);
+  if (flags.model !== undefined && !/^[^/]+\/./.test(flags.model)) {
+    throw usageError(`--model takes PROVIDER/MODEL, such as anthropic/claude-sonnet-4-5, not "${flags.model}".`);
+  }
+  if (flags.command === undefined) {
+    if (!(flags.model ?? agent.model ?? state.model)) throw noModelError();
+    return;
+  }
+  const names = commandsOf(config).map(({ name }) => name);
+  if (!names.includes(flags.command))
+    throw usageError(`There is no command "${flags.command}". Choose one of: ${names.join(', ')}.`);
+}
+
+async function promptOf(words: string[], flags: Flags, { workspace }: Host, signal: AbortSignal): Promise<Prompt> {
+  const { command, file: files = [] } = flags;
+  const references = files.map((file) => referenceTo(file, workspace.root));
+  const typed = words.filter((word) => word !== '-').join(' ');
+  const needsInput = words.includes('-') || (!typed && command === undefined && isPipeOrFile());
+  const piped = await readPipedInput({ optional: !needsInput, signal });
+  if (command !== undefined) {
+    const input = piped ? [{ kind: 'text', label: 'Piped input', text: piped } as const] : [];
+    return { command, text: typed, attachments: [...input, ...references] };
+  }
+  const text = [typed, piped].filter((part) => part.trim()).join('\n\n');
+  if (!text) throw usageError('There is no prompt. Give one, as in: reins run "fix the failing test"');
+  return { text, attachments: references };
+}
+
+function referenceTo(file: string, root: string): FileReference {
+  const path = [resolve(file), resolve(root, file)].find(existsSync);
+  if (!path) throw usageError(`--file: there is no file ${file}.`);
+  return { kind: 'file', path };
+}
+
+function withDeadline(signal: AbortSignal, seconds: number | undefined): AbortSignal {
+  if (seconds === undefined) return signal;
+  const deadline = new AbortController();
+  const timeIsUp = new ReinsError('limit', `Standard input was still open at the time limit of ${seconds} s.`);
+  setTimeout(() => deadline.abort(timeIsUp), timerDelay(seconds));
+  return AbortSignal.any([signal, deadline.signal]);
+}
+
+function resultOf({ failure, wantedPerson, text, usage }: TurnReport): RunResult {
+  const exitCode = failure ? EXIT_BY_FAILURE[failure.kind] : wantedPerson ? EXIT_FOR_WANT_OF_PERSON : 0;
+  return { exitCode, failure, text, usage };
+}

@@ -1,0 +1,29 @@
+import type { SessionSummary } from '../protocol/entries';
+import { formatOf, parseArguments } from './arguments';
+import { print, tell } from './console';
+import type { Subcommand } from './host';
+
+export const sessions: Subcommand = async (args, openHost) => {
+  const { values } = parseArguments(args, { all: { type: 'boolean' }, format: { type: 'string' } });
+  const format = formatOf(values.format);
+  const { store, workspace } = openHost(values);
+  const found = store.list(values.all ? {} : { roots: [workspace.root] });
+  if (found.length === 0)
+    tell(
+      values.all
+        ? 'There are no sessions yet.'
+        : `There are no sessions in ${workspace.root}. --all lists every folder's.`,
+    );
+  print(
+    found.map((session) => `${format === 'json' ? JSON.stringify(session) : rowOf(session, values.all)}\n`).join(''),
+  );
+  return 0;
+};
+
+function rowOf({ id, updated, title, root, unreadable }: SessionSummary, withRoot = false): string {
+  const localTime = new Date(updated - new Date(updated).getTimezoneOffset() * 60_000)
+    .toISOString()
+    .slice(0, 16)
+    .replace('T', ' ');
+  return [id, localTime, unreadable ? `(unreadable: ${unreadable})` : title, ...(withRoot ? [root] : [])].join('  ');
+}

@@ -1,0 +1,73 @@
+import { describeWarning } from '../core/doctor';
+import { textOf } from '../core/loop';
+import { oneLine } from '../core/text';
+import type { Entry, ResultEntry } from '../protocol/entries';
+import type { Activity } from '../protocol/events';
+import { describeFinding } from '../protocol/explain';
+import { print, tell } from './console';
+import { EXIT_FOR_WANT_OF_PERSON } from './exit-codes';
+import type { Output } from './output';
+
+const LINE_LENGTH = 160;
+
+/** Answers on stdout, progress on stderr. Only a terminal sees text stream, since a retry cannot unprint it. */
+export function textOutput(): Output {
+  const streams = process.stdout.isTTY;
+  const calls = new Map<string, { name: string; indent: string }>();
+  const announced = new Set<string>();
+  let lineIsOpen = false;
+
+  function write(text: string): void {
+    if (!text) return;
+    print(text);
+    lineIsOpen = !text.endsWith('\n');
+  }
+  const closeLine = () => write(lineIsOpen ? '\n' : '');
+
+  function announce(callId: string, title: string): void {
+    const { name = 'context', indent = '' } = calls.get(callId) ?? {};
+    if (!announced.has(callId)) tell(`${indent}> ${name}${title === name ? '' : ` ${oneLine(title, LINE_LENGTH)}`}`);
+    announced.add(callId);
+  }
+
+  function showResult({ callId, title, status, findings, output }: ResultEntry): void {
+    announce(callId, title);
+    const reasons = findings?.length ? findings.map(describeFinding) : [oneLine(output, LINE_LENGTH)];
+    if (status !== 'done')
+      for (const reason of reasons) tell(`${calls.get(callId)?.indent ?? ''}  ${status}: ${reason}`);
+  }
+
+  function showEntry(entry: Entry): void {
+    if (entry.type === 'result') showResult(entry);
+    if (entry.type === 'note' && entry.audience !== 'model') tell(`reins: ${entry.text}`);
+    if (entry.type === 'user' && entry.switchedFrom) tell(`Switched from ${entry.switchedFrom} to ${entry.agent}.`);
+    if (entry.type !== 'reply') return;
+    const indent = entry.thread ? `${calls.get(entry.thread)?.indent ?? ''}  ` : '';
+    for (const part of entry.parts) if (part.type === 'call') calls.set(part.id, { name: part.name, indent });
+    if (!entry.thread && !streams) write(textOf(entry.parts));
+    closeLine();
+  }
+
+  return {
+    event(event) {
+      if (event.type === 'entry') showEntry(event.entry);
+      else if (event.type === 'call-start') announce(event.callId, event.title);
+      else if (event.type === 'reply-dropped') closeLine();
+      else if (event.type === 'state' && event.changed.activity) showActivity(event.changed.activity);
+      else if (event.type === 'delta' && streams && event.part === 'text' && !event.thread) write(event.text);
+    },
+    end({ failure, exitCode }) {
+      closeLine();
+      if (failure) tell(`reins: ${describeWarning(failure)}`);
+      else if (exitCode === EXIT_FOR_WANT_OF_PERSON) tell('reins: a call was rejected because it needed a person.');
+      else if (exitCode !== 0) tell('reins: interrupted. "reins run --continue" goes on from here.');
+    },
+  };
+}
+
+function showActivity(activity: Activity): void {
+  if (activity.kind === 'compacting') tell('Summarising the conversation to make room.');
+  if (activity.kind !== 'retrying') return;
+  const seconds = Math.max(0, Math.round((activity.at - Date.now()) / 1000));
+  tell(`Retry ${activity.attempt} of ${activity.attempts} in ${seconds} s: ${activity.reason}`);
+}

@@ -1,0 +1,100 @@
+import type { SandboxStatus } from '../protocol/events';
+import { primaryAgent } from './agents/agents';
+import { BUILD_ID } from './build';
+import type { Config, ConfigWarning } from './config/config';
+import { messageOf } from './errors';
+import type { ModelInfo } from './models/model';
+import type { Session } from './session';
+import type { Services } from './session/services';
+import { ANY_MODEL, noModelError, sessionModel, textsFor } from './session/step';
+import { Thread } from './session/thread';
+import { Turn } from './session/turn';
+
+interface Checkup {
+  session: Session;
+  /** In place of the session's own. */
+  agent?: string;
+  model?: string;
+  ripgrep: string | undefined;
+  /** Adds the exact system prompt and tool texts. */
+  prompt: boolean;
+  unattended: boolean;
+}
+
+export function describeWarning({ file, line, message }: ConfigWarning): string {
+  return file && !message.includes(file) ? `${file}${line ? `:${line}` : ''}: ${message}` : message;
+}
+
+/** What this installation would really use. Throws a `ReinsError` only where config cannot be read. */
+export async function doctorReport(checkup: Checkup): Promise<string> {
+  const { state, services } = checkup.session;
+  const { workspace, shells } = services;
+  const config = services.config.current();
+  const agent = primaryAgent(config, checkup.agent ?? state.agent);
+  const model = await modelIn(
+    services,
+    checkup.model ?? sessionModel(checkup.session.parts.history.facts, agent, config),
+    config,
+  );
+  const shell = shells.facts(state.shell.kind);
+  const rows: Record<string, string[]> = {
+    Build: [BUILD_ID],
+    Node: [`${process.version} on ${workspace.platform}`],
+    Root: [workspace.root, ...workspace.roots.filter((root) => root !== workspace.root)],
+    Repository: [workspace.repository?.top ?? 'none'],
+    Config: config.files.length > 0 ? config.files : ['no files'],
+    Warnings: config.warnings.map(describeWarning),
+    Store: [workspace.store],
+    Agent: [agent.name],
+    Model: [typeof model === 'string' ? model : describeModel(model)],
+    Shell: [`${shell.kind}, ${shell.program}${shell.host ? `, connected to ${shell.host}` : ''}`],
+    Sandbox: [describeSandbox(state.shell.sandbox)],
+    ripgrep: [checkup.ripgrep ?? 'not found, so glob and grep cannot work; install ripgrep'],
+    MCP: Object.entries(config.mcp).map(([name, server]) => `${name} (${server.enabled ? server.type : 'disabled'})`),
+  };
+  const table = Object.entries(rows).flatMap(([label, values]) =>
+    values.map((value, index) => (index === 0 ? label : '').padEnd(12) + value),
+  );
+  const texts = checkup.prompt
+    ? await modelTexts(checkup, agent.name, config, typeof model === 'string' ? ANY_MODEL : model)
+    : [];
+  return services.secrets.redact([table.join('\n'), ...texts].join('\n\n'));
+}
+
+/** The model, or why it cannot be used. */
+async function modelIn(services: Services, name: string | undefined, config: Config): Promise<ModelInfo | string> {
+  if (!name) return noModelError().message;
+  try {
+    return (await services.models.resolve(name, config)).info;
+  } catch (error) {
+    return `${name}: ${messageOf(error)}`;
+  }
+}
+
+function describeModel({ name, contextLimit, hasPrice }: ModelInfo): string {
+  return `${name} (window ${contextLimit ? `${contextLimit} tokens` : 'unknown'}, price ${hasPrice ? 'known' : 'unknown'})`;
+}
+
+function describeSandbox(sandbox: SandboxStatus): string {
+  return sandbox.state === 'unavailable' ? `enabled, but it cannot start: ${sandbox.reason}` : sandbox.state;
+}
+
+async function modelTexts(
+  { session, unattended }: Checkup,
+  agent: string,
+  config: Config,
+  model: ModelInfo,
+): Promise<string[]> {
+  const thread = new Thread(session.parts, new Turn(unattended ? { autoApprove: false } : undefined));
+  const mcpTools = await session.services.mcp.tools(config, thread.turn.signal);
+  const { system, tools } = await textsFor(
+    { thread, agent, model, tools: [...session.services.tools, ...mcpTools] },
+    config,
+  );
+  return [
+    `=== System prompt ===\n${system}`,
+    ...tools.map(
+      ({ name, description, parameters }) => `=== Tool ${name} ===\n${description}\n${JSON.stringify(parameters)}`,
+    ),
+  ];
+}

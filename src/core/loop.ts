@@ -1,0 +1,78 @@
+import type { ReplyPart, ToolCall } from '../protocol/entries';
+import { type Delegate, runCall } from './call';
+import { ReinsError, ToolError } from './errors';
+import { askModel } from './session/ask-model';
+import { type Caller, prepareStep } from './session/step';
+import { Thread } from './session/thread';
+
+const MOST_CALLS_AT_ONCE = 8;
+
+/** What the person sent during the turn. Only the main conversation has one. */
+export interface Inbox {
+  readonly hasPrompts: boolean;
+  deliver(thread: Thread): Promise<void>;
+}
+
+/** Asks the model and runs its calls until it answers in words. Resolves with that answer. */
+export async function runLoop(thread: Thread, inbox?: Inbox): Promise<string> {
+  const { signal } = thread.turn;
+  for (;;) {
+    signal.throwIfAborted();
+    await inbox?.deliver(thread);
+    const step = await prepareStep(thread);
+    const { parts, finish } = await askModel(step);
+    const calls = parts.filter((part) => part.type === 'call');
+    await runCalls(calls, step.caller);
+    signal.throwIfAborted();
+    if (finish === 'refusal') {
+      throw new ReinsError('refusal', 'The model refused to answer. Reword the request or choose another model.');
+    }
+    if (calls.length > 0 || inbox?.hasPrompts) continue;
+    if (finish === 'length') {
+      thread.append({ type: 'note', audience: 'both', text: "The reply was cut off at the model's output limit." });
+    }
+    return textOf(parts);
+  }
+}
+
+export function textOf(parts: readonly ReplyPart[]): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+}
+
+/** Gives each call exactly one result, also after Stop. */
+export async function runCalls(calls: readonly ToolCall[], caller: Caller): Promise<void> {
+  const { thread } = caller;
+  for (const { batch, overlap } of batchesOf(calls, caller)) {
+    const results = batch.map((call) => runCall(call, caller, runSubagent));
+    // A finished subagent is logged at once; quick reads keep their order.
+    if (overlap === 'tasks') await Promise.all(results.map(async (result) => thread.append(await result)));
+    else for (const result of results) thread.append(await result);
+  }
+  if (!caller.handover || thread.isOvertaken) return;
+  const { agent, reason } = caller.handover;
+  thread.switchTo(agent, `You are now the ${agent} agent (${reason}). Go on with the task under its instructions.`);
+}
+
+function batchesOf(calls: readonly ToolCall[], { tools }: Caller) {
+  const batches: { batch: ToolCall[]; overlap?: string }[] = [];
+  for (const call of calls) {
+    const overlap = tools.find(({ name }) => name === call.name)?.overlaps;
+    const last = batches.at(-1);
+    if (overlap && last?.overlap === overlap && last.batch.length < MOST_CALLS_AT_ONCE) last.batch.push(call);
+    else batches.push({ batch: [call], overlap });
+  }
+  return batches;
+}
+
+const runSubagent: Delegate = async ({ caller, above, callId, agent, description, prompt }) => {
+  const { session, turn, delegation } = caller.thread;
+  const ancestors = [...(delegation?.ancestors ?? []), above];
+  const thread = new Thread(session, turn, { callId, description, ancestors, model: caller.model.name });
+  thread.append({ type: 'user', agent: agent.name, text: prompt });
+  try {
+    return await runLoop(thread);
+  } catch (error) {
+    const parentCanGoOn = error instanceof ReinsError && ['provider', 'refusal', 'key'].includes(error.kind);
+    throw parentCanGoOn ? new ToolError(`The subagent failed: ${error.message}`) : error;
+  }
+};

@@ -1,0 +1,268 @@
+import type { Prompt, SessionCommand } from '../protocol/commands';
+import type { Choices, Entry, Unstamped } from '../protocol/entries';
+import type { Activity, SessionEvent, SessionState } from '../protocol/events';
+import type { Grant } from '../protocol/permissions';
+import type { PersonRequest } from '../protocol/requests';
+import type { Agent } from './agents/agent';
+import { agentsOf, leadsSessions, primaryAgent } from './agents/agents';
+import { BUILT_IN_AGENTS } from './agents/built-in';
+import type { Config } from './config/config';
+import { ReinsError } from './errors';
+import { runLoop } from './loop';
+import type { Policy } from './permissions/need';
+import { compact } from './session/ask-model';
+import { History } from './session/history';
+import { PromptInbox } from './session/inbox';
+import { policyIn } from './session/policy';
+import { Requests } from './session/requests';
+import { runTurn, type TurnReport } from './session/run-turn';
+import type { Services } from './session/services';
+import { changedFields, stateOf } from './session/state';
+import { prepareStep } from './session/step';
+import { type SessionParts, Thread } from './session/thread';
+import { Turn, type Unattended } from './session/turn';
+import type { SessionLog } from './store';
+import { oneLine } from './text';
+
+type Listener = (event: SessionEvent) => void;
+
+/** One conversation with its agent, model and grants: commands in, events out. */
+export class Session {
+  readonly id: string;
+  readonly parts: SessionParts;
+  state: SessionState;
+  private readonly listeners = new Set<Listener>();
+  private readonly inbox = new PromptInbox();
+  private shown: { activity: Activity; contextLimit?: number } = { activity: { kind: 'idle' } };
+  private running?: { turn: Turn; report: Promise<TurnReport> };
+  private config?: Config;
+
+  constructor(
+    log: SessionLog,
+    readonly services: Services,
+  ) {
+    const emit = (event: SessionEvent) => this.emit(event);
+    const history = new History(log, services.secrets, (entry) => {
+      emit({ type: 'entry', entry });
+      this.publishState();
+    });
+    const show: SessionParts['show'] = (change) => {
+      this.shown = { ...this.shown, ...change };
+      this.publishState();
+    };
+    this.id = log.header.id;
+    this.parts = { id: this.id, services, history, requests: new Requests(emit), emit, show };
+    this.config = this.readableConfig();
+    this.state = this.currentState();
+    services.shells.onChange(() => this.publishState());
+    services.mcp.onChange(() => this.publishState());
+    if (history.facts.turnIsOpen) this.closeTurnOfDeadWriter();
+  }
+
+  /** Without what a rewind took back. */
+  get entries(): readonly Entry[] {
+    return this.parts.history.entries;
+  }
+
+  get requests(): PersonRequest[] {
+    return this.parts.requests.pending;
+  }
+
+  get grants(): readonly Grant[] {
+    return this.parts.history.facts.grants;
+  }
+
+  subscribe(listener: Listener): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Resolves once the command is taken, not when the turn ends. Rejects with a `ReinsError` where it is not. */
+  async send(command: SessionCommand): Promise<void> {
+    switch (command.type) {
+      case 'prompt':
+        if (!this.running) return void this.startTurn({ prompt: command });
+        this.inbox.add(command);
+        return this.publishState();
+      case 'edit-queued':
+        this.inbox.edit(command.id, command.text);
+        return this.publishState();
+      case 'withdraw-queued':
+        this.inbox.withdraw(command.id);
+        return this.publishState();
+      case 'stop':
+        return this.running?.turn.stop();
+      case 'retry':
+        if (!this.running && (this.parts.history.facts.message || this.inbox.hasPrompts)) this.startTurn({});
+        return;
+      case 'compact':
+        this.expectIdle('compact the conversation');
+        if (!this.parts.history.facts.message) throw new ReinsError('usage', 'There is nothing to compact yet.');
+        return void this.startTurn({ work: async (thread) => compact(await prepareStep(thread)).then(() => '') });
+      case 'answer':
+        return this.parts.requests.answer(command.requestId, command.answer);
+      case 'choose':
+        return this.choose(command.choices);
+      case 'revoke': {
+        const { name, pattern } = command.grant;
+        return this.record({
+          type: 'grants',
+          grants: this.grants.filter((kept) => kept.name !== name || kept.pattern !== pattern),
+        });
+      }
+      case 'stop-job':
+        return this.services.shells.stopJob(command.id);
+      case 'rename':
+        return this.record({ type: 'title', title: oneLine(command.title, 200) || this.state.title });
+      case 'rewind':
+        this.expectIdle('rewind');
+        return this.rewind(command.to);
+      case 'note': {
+        const note = { type: 'note', text: command.text, audience: command.audience } as const;
+        return this.running ? this.inbox.addNote(note) : this.record(note);
+      }
+    }
+  }
+
+  /** One turn that never waits for a person. */
+  runUnattended(prompt: Prompt, unattended: Unattended): Promise<TurnReport> {
+    this.expectIdle('start an unattended run');
+    return this.startTurn({ prompt, unattended });
+  }
+
+  /** Resolves when no turn runs, with the report of the last one that it waited for. */
+  async idle(): Promise<TurnReport | undefined> {
+    let report: TurnReport | undefined;
+    while (this.running) report = await this.running.report;
+    return report;
+  }
+
+  /** The agents that a person can pick. */
+  agents(): Agent[] {
+    const config = this.readableConfig();
+    return (config ? agentsOf(config) : BUILT_IN_AGENTS).filter((agent) => leadsSessions(agent) && !agent.hidden);
+  }
+
+  policy(agentName = this.state.agent): Policy {
+    const config = this.services.config.current();
+    return policyIn(this.parts, { config, agent: primaryAgent(config, agentName), unattended: this.state.unattended });
+  }
+
+  /** Takes in changes to config and grants that were made elsewhere. */
+  async refresh(): Promise<void> {
+    this.config = this.readableConfig();
+    this.publishState();
+    await this.parts.requests.releaseCovered();
+  }
+
+  /** Stops the turn and ends every process that the session started. */
+  async close(): Promise<void> {
+    this.running?.turn.stop();
+    await this.idle();
+    const { shells, mcp, journal } = this.services;
+    await Promise.allSettled([shells.close(), mcp.close()]);
+    await journal.close();
+  }
+
+  private startTurn(start: {
+    prompt?: Prompt;
+    unattended?: Unattended;
+    work?(thread: Thread): Promise<string>;
+  }): Promise<TurnReport> {
+    this.acquire();
+    if (start.prompt) this.inbox.add(start.prompt);
+    const thread = new Thread(this.parts, new Turn(start.unattended));
+    const { promise: report, resolve } = Promise.withResolvers<TurnReport>();
+    this.running = { turn: thread.turn, report };
+    this.config = this.readableConfig();
+    this.shown.activity = { kind: 'working' };
+    void runTurn(thread, this.inbox, () => start.work?.(thread) ?? runLoop(thread, this.inbox)).then((ended) => {
+      this.endTurn(ended);
+      resolve(ended);
+    });
+    this.publishState();
+    return report;
+  }
+
+  private endTurn({ outcome }: TurnReport): void {
+    this.running = undefined;
+    if (outcome === 'done' && this.inbox.hasPrompts) return void this.startTurn({});
+    this.parts.history.release();
+    this.config = this.readableConfig();
+    this.parts.show({ activity: { kind: 'idle' } });
+  }
+
+  private async choose(choices: Choices): Promise<void> {
+    const agent = choices.agent && primaryAgent(this.services.config.current(), choices.agent).name;
+    const given = Object.entries({ ...choices, agent }).filter(([, value]) => value !== undefined);
+    if (given.length === 0) return;
+    this.record({ type: 'choices', choices: Object.fromEntries(given) });
+    await this.refresh();
+  }
+
+  private rewind(to: string): void {
+    if (!this.entries.some((entry) => entry.id === to))
+      throw new ReinsError('usage', 'That message is no longer in the conversation.');
+    this.record({ type: 'rewind', to });
+    if (this.parts.history.facts.turnIsOpen) this.closeTurnOfDeadWriter();
+  }
+
+  /** Between turns the log is held only for the write, so that other windows and the command line can use it. */
+  private record(entry: Unstamped): void {
+    const { history } = this.parts;
+    if (this.running) return history.append(entry);
+    this.acquire();
+    try {
+      history.append(entry);
+    } finally {
+      history.release();
+    }
+  }
+
+  private acquire(): void {
+    try {
+      this.parts.history.acquire();
+    } catch (error) {
+      this.parts.history.release();
+      throw error;
+    }
+  }
+
+  private closeTurnOfDeadWriter(): void {
+    try {
+      this.acquire();
+      this.parts.history.release();
+    } catch {
+      // The writer is alive or the store is read-only. The session can still be read; the next write says why it fails.
+    }
+  }
+
+  private expectIdle(wish: string): void {
+    if (this.running) throw new ReinsError('usage', `A turn is running. Stop it or let it end, then ${wish}.`);
+  }
+
+  private readableConfig(): Config | undefined {
+    try {
+      return this.services.config.current();
+    } catch {
+      return undefined;
+    }
+  }
+
+  private currentState(): SessionState {
+    const unattended = this.running?.turn.unattended !== undefined;
+    return stateOf(this.parts, { ...this.shown, config: this.config, queue: this.inbox.prompts, unattended });
+  }
+
+  private publishState(): void {
+    const state = this.currentState();
+    const changed = changedFields(this.state, state);
+    this.state = state;
+    if (Object.keys(changed).length > 0) this.emit({ type: 'state', changed });
+  }
+
+  private emit(event: SessionEvent): void {
+    const safe = event.type === 'entry' ? event : this.services.secrets.redactAll(event);
+    for (const listener of [...this.listeners]) listener(safe);
+  }
+}

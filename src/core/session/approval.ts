@@ -1,0 +1,117 @@
+import { describeFinding } from '../../protocol/explain';
+import type { Finding, Grant, GrantProposal, GrantScope, Verdict } from '../../protocol/permissions';
+import { messageOf } from '../errors';
+import { newId } from '../ids';
+import type { Decision } from '../permissions/need';
+import type { Action } from '../tools/tool';
+import type { Attempt } from './step';
+import type { Thread } from './thread';
+
+const MOST_FINDINGS_TOLD = 5;
+
+const findingsOf = (decision: Decision, verdict: Verdict) =>
+  decision.findings.filter((finding) => finding.verdict === verdict);
+const told = (findings: Finding[]) => findings.slice(0, MOST_FINDINGS_TOLD).map(describeFinding).join('\n');
+
+/** The gate kept a call from running. The message is for the model. */
+export class Refusal extends Error {
+  private constructor(
+    readonly status: 'denied' | 'rejected',
+    readonly findings: Finding[],
+    message: string,
+  ) {
+    super(message);
+  }
+
+  static byRule(decision: Decision): Refusal {
+    const findings = findingsOf(decision, 'deny');
+    const advice =
+      'Do not retry it or get round the rule. Go on with what is allowed, and tell the user what was blocked.';
+    return new Refusal('denied', findings, `Denied, so nothing ran.\n${told(findings)}\n${advice}`);
+  }
+
+  static forWantOfPerson(decision: Decision): Refusal {
+    const findings = findingsOf(decision, 'ask');
+    const advice = 'Do not retry it. Go on without it, and say in your answer what is left for a person to do.';
+    return new Refusal(
+      'rejected',
+      findings,
+      `Rejected, so nothing ran: it needs a person's approval, and nobody is here.\n${told(findings)}\n${advice}`,
+    );
+  }
+
+  static byPerson(decision: Decision, note: string | undefined): Refusal {
+    const advice = note?.trim()
+      ? `They said: ${note}`
+      : 'Do not retry it or do the same by other means. Take another approach, or ask what they want.';
+    return new Refusal(
+      'rejected',
+      findingsOf(decision, 'ask'),
+      `The user rejected this call, so nothing ran. ${advice}`,
+    );
+  }
+}
+
+/** Whether auto-approval, or the session's toggle, covers every ask of a decision. */
+export function isAccepted(decision: Decision, { turn, session }: Thread): boolean {
+  const asks = findingsOf(decision, 'ask');
+  if (asks.some((finding) => finding.needsPerson)) return false;
+  if (turn.unattended) return turn.unattended.autoApprove;
+  const { autoAccept } = session.history.facts.choices;
+  return autoAccept === 'all' || (autoAccept === 'edits' && asks.every((finding) => finding.name === 'edit'));
+}
+
+/** Waits for a person's approval, and saves what they grant. Throws a `Refusal` where they reject. */
+export async function askApproval(
+  { call, caller }: Attempt,
+  action: Omit<Action, 'run'>,
+  decision: Decision,
+  judgeAgain: () => Promise<Decision>,
+): Promise<void> {
+  const { thread } = caller;
+  const { requests, services } = thread.session;
+  const proposals = decision.proposals();
+  const request = services.secrets.redactAll({
+    kind: 'approval' as const,
+    id: newId('req'),
+    callId: call.id,
+    agent: caller.agent,
+    task: thread.delegation?.description,
+    tool: call.name,
+    title: action.title,
+    preview: await action.preview?.(),
+    findings: findingsOf(decision, 'ask'),
+    proposals,
+  });
+  const answer = await requests.ask(request, thread.turn.signal, async () => {
+    const now = await judgeAgain();
+    return now.verdict === 'allow' || (now.verdict === 'ask' && isAccepted(now, thread));
+  });
+  if (answer.kind === 'reject') throw Refusal.byPerson(decision, answer.note);
+  if (answer.kind !== 'always') return;
+  const grants = answer.grants
+    .filter((grant) => isOnOffer(grant, proposals))
+    .map(({ name, pattern }) => ({ name, pattern }));
+  if (grants.length === 0) return;
+  await saveGrants(grants, answer.scope, thread);
+  await requests.releaseCovered();
+}
+
+/** A person may reword a pattern, but a wildcard over agents would be a path to any rights. */
+function isOnOffer({ name, pattern }: Grant, proposals: GrantProposal[]): boolean {
+  return proposals.some(
+    (proposal) => proposal.name === name && (name !== 'switch_agent' || proposal.pattern === pattern),
+  );
+}
+
+async function saveGrants(grants: Grant[], scope: GrantScope, thread: Thread): Promise<void> {
+  const { history, services } = thread.session;
+  try {
+    if (scope === 'settings' && services.saveRules) return await services.saveRules(grants);
+    if (scope !== 'session') return services.grants.add(grants);
+  } catch (error) {
+    const text = `The rule could not be saved, so it holds for this session only. ${messageOf(error)}`;
+    history.append({ type: 'note', audience: 'person', text });
+  }
+  history.append({ type: 'grants', grants: [...history.facts.grants, ...grants] });
+}

@@ -1,0 +1,109 @@
+import type { FileReference, Prompt, PromptAttachment } from '../../protocol/commands';
+import type { Attachment, JsonObject, Unstamped, UserEntry } from '../../protocol/entries';
+import { describeFinding } from '../../protocol/explain';
+import { findAgent, leadsSessions, primaryAgent, takesTasks } from '../agents/agents';
+import { runCall } from '../call';
+import { expandCommand } from '../context/commands';
+import { newId } from '../ids';
+import { absolutePath, shownPath } from '../paths';
+import { ANY_MODEL, type Caller, contextOf } from './step';
+import type { Thread } from './thread';
+
+export interface Composed {
+  message: Unstamped<UserEntry>;
+  /** The arguments of a `task` call, where a command runs as a subagent. */
+  task?: JsonObject;
+}
+
+export const typedText = ({ command, text }: Prompt) => (command ? `/${command} ${text}`.trimEnd() : text);
+
+/** Turns a prompt into a user message. Files and shell snippets pass the gate as the model's own calls would. */
+export async function compose(prompt: Prompt, agent: string, thread: Thread): Promise<Composed> {
+  const caller: Caller = { thread, agent, model: ANY_MODEL, tools: thread.session.services.tools };
+  const {
+    message,
+    task,
+    files = [],
+  } = prompt.command
+    ? await fromCommand(prompt.command, prompt.text, caller)
+    : { message: { type: 'user', agent, text: prompt.text } as const };
+  const attachments: Attachment[] = [];
+  for (const given of [...(prompt.attachments ?? []), ...files]) attachments.push(await attach(given, caller));
+  return { message: attachments.length > 0 ? { ...message, attachments } : message, task };
+}
+
+/** What is logged where composing failed, so that nothing typed is lost and no unjudged file is sent. */
+export function bareMessage(prompt: Prompt, agent: string): Unstamped<UserEntry> {
+  const attachments = prompt.attachments?.map((given): Attachment => {
+    if (given.kind === 'image' || (given.kind === 'text' && !given.path)) return given;
+    return {
+      kind: 'text',
+      label: given.path ?? '',
+      text: 'This could not be attached. Read it yourself if you need it.',
+    };
+  });
+  return { type: 'user', agent, text: typedText(prompt), attachments };
+}
+
+async function fromCommand(
+  name: string,
+  args: string,
+  caller: Caller,
+): Promise<Composed & { files?: FileReference[] }> {
+  const { workspace, disk } = caller.thread.session.services;
+  const { config, agents } = contextOf(caller);
+  const runSnippet = (command: string) => snippetOutput(command, caller);
+  const {
+    text,
+    files,
+    model,
+    subtask,
+    agent: named,
+  } = await expandCommand({ name, args, config, workspace, disk, runSnippet });
+  const agent = named === undefined ? undefined : (findAgent(agents, named) ?? primaryAgent(config, named));
+  const delegates = subtask ?? (agent !== undefined && !leadsSessions(agent));
+  const leader = !delegates && agent && leadsSessions(agent) ? agent.name : caller.agent;
+  const subagent = agent && takesTasks(agent) ? agent.name : 'general';
+  return {
+    message: { type: 'user', agent: leader, text, typed: typedText({ command: name, text: args }), model },
+    task: delegates ? { description: `/${name}`, prompt: text, subagent_type: subagent } : undefined,
+    files: files.map((path) => ({ kind: 'file', path })),
+  };
+}
+
+function callTool(name: string, input: JsonObject, caller: Caller) {
+  return runCall({ type: 'call', id: newId('call'), name, input }, caller);
+}
+
+async function snippetOutput(command: string, caller: Caller): Promise<string> {
+  const { status, output, findings } = await callTool('bash', { command }, caller);
+  caller.thread.repeats.forgive();
+  if (status === 'denied' || status === 'rejected') {
+    return `[This command was ${status} and did not run. ${findings?.map(describeFinding).join(' ')}]`;
+  }
+  return output.trimEnd();
+}
+
+async function attach(given: PromptAttachment, caller: Caller): Promise<Attachment> {
+  if (given.kind === 'image' || given.path === undefined) return given as Attachment;
+  const { workspace, policy } = contextOf(caller);
+  if (given.kind === 'text' && policy.mayRead(given.path)) return given;
+
+  const path = absolutePath(given.path, workspace);
+  const lines = given.kind === 'file' ? given.lines : undefined;
+  const label =
+    given.kind === 'text' ? given.label : shownPath(path, workspace) + (lines ? `:${lines.from}-${lines.to}` : '');
+  const range = lines && { offset: lines.from, limit: lines.to - lines.from + 1 };
+  const { status, output, images } = await callTool('read', { filePath: path, ...range }, caller);
+  caller.thread.repeats.forgive();
+  if (status !== 'done') {
+    caller.thread.append({
+      type: 'note',
+      audience: 'person',
+      text: `${label} was not attached. ${output.split('\n', 2).join(' ')}`,
+    });
+    return { kind: 'text', label, text: `Not attached. ${output}` };
+  }
+  if (given.kind === 'text') return given;
+  return images?.[0] ? { kind: 'image', label, ...images[0] } : { kind: 'text', label, path, text: output };
+}

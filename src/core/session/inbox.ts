@@ -1,0 +1,84 @@
+import type { Prompt } from '../../protocol/commands';
+import type { JsonObject, NoteEntry, ToolCall, Unstamped } from '../../protocol/entries';
+import type { QueuedPrompt } from '../../protocol/events';
+import { NO_USAGE } from '../../protocol/usage';
+import { defaultAgentName } from '../agents/agents';
+import { newId } from '../ids';
+import { type Inbox, runCalls } from '../loop';
+import { oneLine } from '../text';
+import { bareMessage, compose, typedText } from './compose';
+import { prepareStep } from './step';
+import type { Thread } from './thread';
+
+const TITLE_LENGTH = 60;
+
+/** Holds what the person sends until the conversation is between two steps. */
+export class PromptInbox implements Inbox {
+  prompts: QueuedPrompt[] = [];
+  private notes: Unstamped<NoteEntry>[] = [];
+
+  get hasPrompts(): boolean {
+    return this.prompts.length > 0;
+  }
+
+  add({ text, attachments, command }: Prompt): void {
+    this.prompts = [...this.prompts, { id: newId('ent'), text, attachments, command }];
+  }
+
+  edit(id: string, text: string): void {
+    this.prompts = this.prompts.map((prompt) => (prompt.id === id ? { ...prompt, text } : prompt));
+  }
+
+  withdraw(id: string): void {
+    this.prompts = this.prompts.filter((prompt) => prompt.id !== id);
+  }
+
+  addNote(note: Unstamped<NoteEntry>): void {
+    this.notes.push(note);
+  }
+
+  deliverNotes(thread: Thread): void {
+    for (const note of this.notes.splice(0)) thread.append(note);
+  }
+
+  async deliver(thread: Thread): Promise<void> {
+    this.deliverNotes(thread);
+    const { standingAgent } = thread.session.history.facts;
+    if (standingAgent && thread.message && thread.isOvertaken) {
+      thread.switchTo(
+        standingAgent,
+        `The user switched you to the ${standingAgent} agent. Its instructions and rights now apply.`,
+      );
+    }
+    for (let prompt = this.prompts[0]; prompt; prompt = this.prompts[0]) {
+      this.withdraw(prompt.id);
+      await deliverPrompt(prompt, thread);
+    }
+  }
+}
+
+async function deliverPrompt(prompt: QueuedPrompt, thread: Thread): Promise<void> {
+  const { history, services } = thread.session;
+  let { standingAgent: agent, title } = history.facts;
+  let task: JsonObject | undefined;
+  try {
+    agent ??= defaultAgentName(services.config.current());
+    const composed = await compose(prompt, agent, thread);
+    task = composed.task;
+    thread.append(composed.message, prompt.id);
+  } catch (error) {
+    if (history.facts.message?.id !== prompt.id) thread.append(bareMessage(prompt, agent ?? ''), prompt.id);
+    throw error;
+  } finally {
+    if (!title) thread.append({ type: 'title', title: oneLine(typedText(prompt), TITLE_LENGTH) || 'Untitled' });
+  }
+  if (task) await runAsTask(task, thread);
+}
+
+async function runAsTask(input: JsonObject, thread: Thread): Promise<void> {
+  const { caller } = await prepareStep(thread);
+  const call: ToolCall = { type: 'call', id: thread.session.history.claimCallId(''), name: 'task', input };
+  const origin = { provider: 'reins', package: 'reins', model: 'command' };
+  thread.append({ type: 'reply', agent: caller.agent, origin, parts: [call], finish: 'tool-calls', usage: NO_USAGE });
+  await runCalls([call], caller);
+}

@@ -1,0 +1,146 @@
+import type { ToolCall } from '../../protocol/entries';
+import type { Agent } from '../agents/agent';
+import { agentsOf, defaultAgentName, findAgent, primaryAgent } from '../agents/agents';
+import type { Config } from '../config/config';
+import { standingInstructions } from '../context/instructions';
+import { describeWorkspace, systemPrompt } from '../context/system-prompt';
+import { ReinsError } from '../errors';
+import type { Model, ModelInfo, ModelRequest, ToolSpec } from '../models/model';
+import type { Tool, ToolContext } from '../tools/tool';
+import type { Facts } from './facts';
+import { policyIn } from './policy';
+import type { Thread } from './thread';
+
+/** Who makes the calls of one reply. It is fixed when the request goes out, so a switch leaves them alone. */
+export interface Caller {
+  thread: Thread;
+  agent: string;
+  model: ModelInfo;
+  tools: readonly Tool[];
+  /** Set by an approved `switch_agent`. */
+  handover?: { agent: string; reason: string };
+}
+
+/** One call on its way through the gate. */
+export interface Attempt {
+  call: ToolCall;
+  caller: Caller;
+  title: string;
+}
+
+export interface Step {
+  caller: Caller;
+  model: Model;
+  request: ModelRequest;
+}
+
+/** Stands in where no model is asked: for attachments, a command's snippets and `doctor`. */
+export const ANY_MODEL: ModelInfo = { name: '', hasPrice: false, takesImages: true, prefersPatches: false };
+
+export const noModelError = () =>
+  new ReinsError(
+    'no-model',
+    'No model is set. Run "Reins: Set Up Model" in VS Code, pass --model PROVIDER/MODEL, or put {"model": "PROVIDER/MODEL"} in ~/.config/reins/reins.json.',
+  );
+
+export function sessionModel(
+  { choices, modelPickedLast }: Facts,
+  agent: Agent | undefined,
+  config: Config,
+): string | undefined {
+  return (modelPickedLast ? choices.model : agent?.model) ?? choices.model ?? choices.defaultModel ?? config.model;
+}
+
+/** Reads config afresh, so that a changed rule applies to the very next call. */
+export function contextOf(
+  { thread, agent: name, model }: Omit<Caller, 'tools'>,
+  config = thread.session.services.config.current(),
+): ToolContext {
+  const { session, turn, delegation } = thread;
+  const agents = agentsOf(config);
+  const agent = agentIn(thread, name, config);
+  const ancestors = delegation?.ancestors.map((above) => findAgent(agents, above.name) ?? above);
+  const policyOf = (agent: Agent) => policyIn(session, { config, agent, ancestors, unattended: !!turn.unattended });
+  return {
+    workspace: session.services.workspace,
+    config,
+    policy: policyOf(agent),
+    policyOf,
+    agent,
+    agents,
+    model,
+    shell: session.history.facts.choices.shell ?? config.shell,
+    thread: thread.id,
+    depth: ancestors?.length ?? 0,
+    signal: turn.signal,
+  };
+}
+
+export async function prepareStep(thread: Thread): Promise<Step> {
+  const { services, history } = thread.session;
+  const config = services.config.current();
+  const agent = agentIn(
+    thread,
+    thread.message?.agent ?? history.facts.standingAgent ?? defaultAgentName(config),
+    config,
+  );
+  const [model, mcpTools] = await Promise.all([
+    modelFor(thread, agent, config),
+    services.mcp.tools(config, thread.turn.signal),
+  ]);
+  const caller = { thread, agent: agent.name, model: model.info, tools: [...services.tools, ...mcpTools] };
+  const request: ModelRequest = {
+    ...(await textsFor(caller, config)),
+    history: thread.entries,
+    textOnly: agent.steps !== undefined && thread.steps >= agent.steps,
+    effort: history.facts.choices.effort ?? 'default',
+    temperature: agent.temperature,
+    topP: agent.topP,
+    options: agent.options,
+    cacheKey: thread.session.id,
+    signal: thread.turn.signal,
+  };
+  return { caller, model, request };
+}
+
+/** The system prompt and the tools on offer, exactly as the model gets them. */
+export async function textsFor(caller: Caller, config: Config): Promise<{ system: string; tools: ToolSpec[] }> {
+  const { turn, session, delegation } = caller.thread;
+  const { workspace, disk, fetch } = session.services;
+  const context = contextOf(caller, config);
+  turn.surroundings ??= standingInstructions({ workspace, disk, config, fetch }).then((instructions) => ({
+    instructions,
+    workspace: describeWorkspace(workspace),
+  }));
+  const system = systemPrompt({
+    ...(await turn.surroundings),
+    agent: context.agent,
+    isSubagent: !!delegation,
+    readOnly: context.policy.readOnly,
+    unattended: !!turn.unattended,
+  });
+  const tools = caller.tools.flatMap((tool) => {
+    const description = context.policy.offers(tool.permission) ? tool.describe(context) : undefined;
+    return description === undefined ? [] : [{ name: tool.name, description, parameters: tool.parameters() }];
+  });
+  return { system, tools };
+}
+
+function agentIn(thread: Thread, name: string, config: Config): Agent {
+  return (thread.delegation && findAgent(agentsOf(config), name)) || primaryAgent(config, name);
+}
+
+async function modelFor(thread: Thread, agent: Agent, config: Config): Promise<Model> {
+  const { session, delegation, message, turn } = thread;
+  const name = delegation
+    ? (agent.model ?? delegation.model)
+    : (message?.model ?? sessionModel(session.history.facts, agent, config));
+  if (!name) throw noModelError();
+  const needsPrice = turn.limits.cost !== undefined;
+  const model = await session.services.models.resolve(name, config, { needsPrice });
+  if (needsPrice && !model.info.hasPrice) {
+    const message = `A cost limit cannot work, because the price of ${name} is unknown. Give the model a "cost" in config, or limit steps or time instead.`;
+    throw new ReinsError('config', message);
+  }
+  return model;
+}

@@ -1,0 +1,82 @@
+import { setMaxListeners } from 'node:events';
+import type { Usage } from '../../protocol/entries';
+import { addUsage, NO_USAGE } from '../../protocol/usage';
+import type { Limits } from '../config/config';
+import { ReinsError } from '../errors';
+
+/** The longest delay that a timer takes; beyond it, Node fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const timerDelay = (seconds: number) => Math.min(seconds * 1000, LONGEST_TIMER_MS);
+
+/** How a turn that nobody watches settles its asks. */
+export interface Unattended {
+  autoApprove: boolean;
+  /** Outrank those of config. */
+  limits?: Limits;
+}
+
+class Stopped extends Error {}
+
+/** What one turn and all its subagents share: Stop, the limits and the tally. */
+export class Turn {
+  usage: Usage = NO_USAGE;
+  limits: Limits = {};
+  /** A call was rejected for want of a person. */
+  wantedPerson = false;
+  /** The parts of the system prompt that come from disk, read once so that each request extends the last. */
+  surroundings?: Promise<{ workspace: string; instructions: string }>;
+  private steps = 0;
+  private deadline?: ReturnType<typeof setTimeout>;
+  private readonly controller = new AbortController();
+
+  constructor(readonly unattended?: Unattended) {
+    setMaxListeners(0, this.signal);
+  }
+
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  get wasStopped(): boolean {
+    return this.signal.reason instanceof Stopped;
+  }
+
+  limitTo(configured: Limits): void {
+    this.limits = { ...configured, ...this.unattended?.limits };
+    const { seconds } = this.limits;
+    if (seconds === undefined) return;
+    const timeIsUp = () => this.fail(new ReinsError('limit', `Stopped at the time limit of ${seconds} s.`));
+    this.deadline = setTimeout(timeIsUp, timerDelay(seconds));
+  }
+
+  /** Throws where the turn is over or a limit forbids another request. */
+  takeStep(): void {
+    const { steps, cost } = this.limits;
+    const spent = this.usage.cost ?? 0;
+    if (steps !== undefined && this.steps >= steps)
+      this.fail(new ReinsError('limit', `Stopped at the limit of ${steps} steps.`));
+    if (cost !== undefined && spent >= cost) {
+      this.fail(new ReinsError('limit', `Stopped at the cost limit of $${cost}, with $${spent.toFixed(2)} spent.`));
+    }
+    this.signal.throwIfAborted();
+    this.steps++;
+  }
+
+  spend(usage: Usage): void {
+    this.usage = addUsage(this.usage, usage);
+  }
+
+  stop(): void {
+    this.controller.abort(new Stopped('The user stopped the turn.'));
+  }
+
+  /** Ends the whole tree. The first reason counts. */
+  fail(error: unknown): void {
+    this.controller.abort(error);
+  }
+
+  end(): void {
+    clearTimeout(this.deadline);
+  }
+}

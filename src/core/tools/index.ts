@@ -1,0 +1,29 @@
+import type { Disk } from '../disk';
+import { fileTools } from '../files/tools';
+import { bashTool } from './bash';
+import { jobTool } from './job';
+import { questionTool } from './question';
+import { skillTool } from './skill';
+import { switchAgentTool } from './switch-agent';
+import { taskTool } from './task';
+import { todowriteTool } from './todowrite';
+import type { Tool } from './tool';
+import { webfetchTool } from './webfetch';
+
+type ToolServices = Parameters<typeof fileTools>[0] &
+  Parameters<typeof bashTool>[0] & { disk: Disk; fetch: typeof fetch };
+
+/** One session's tools. The order is fixed, because it is part of what providers cache. */
+export function builtInTools(services: ToolServices): Tool[] {
+  return [
+    ...fileTools(services),
+    bashTool(services),
+    jobTool(services),
+    todowriteTool,
+    webfetchTool(services),
+    skillTool(services),
+    questionTool,
+    taskTool,
+    switchAgentTool,
+  ];
+}

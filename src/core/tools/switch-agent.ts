@@ -1,0 +1,53 @@
+import * as z from 'zod';
+import { findAgent, leadsSessions, listOf } from '../agents/agents';
+import { ToolError } from '../errors';
+import { gainsOf } from '../permissions/gains';
+import { defineTool, type ToolContext } from './tool';
+
+function targetsOf({ agents, agent, policy }: ToolContext) {
+  return agents.filter(
+    (target) =>
+      leadsSessions(target) &&
+      !target.hidden &&
+      target.name !== agent.name &&
+      policy.verdictOn('switch_agent', target.name) !== 'deny',
+  );
+}
+
+export const switchAgentTool = defineTool({
+  name: 'switch_agent',
+  permission: 'switch_agent',
+  describe(context) {
+    const targets = context.depth === 0 ? targetsOf(context) : [];
+    if (targets.length === 0) return undefined;
+    return `Asks to go on as another agent, with its instructions and rights, from your next reply. Agents:\n${listOf(targets)}`;
+  },
+  schema: z.object({ agent: z.string(), reason: z.string().describe('One sentence for the user') }),
+  prepare({ agent: name, reason }, context) {
+    if (context.depth > 0) throw new ToolError('A subagent cannot switch. Finish what you can and report the rest.');
+    const target = findAgent(context.agents, name);
+    if (!target || !leadsSessions(target)) {
+      const names = targetsOf(context).map((agent) => agent.name);
+      throw new ToolError(
+        `"${name}" is no agent that you can switch to. You can switch to: ${names.join(', ') || 'none'}.`,
+      );
+    }
+    if (target.name === context.agent.name)
+      throw new ToolError(`You already are the ${target.name} agent. Go on with the task.`);
+    return {
+      title: `${context.agent.name} → ${target.name}`,
+      needs: [{ kind: 'switch', target }],
+      preview: () => ({
+        kind: 'switch',
+        from: context.agent.name,
+        to: target.name,
+        reason,
+        gains: gainsOf(context.policy, context.policyOf(target)),
+      }),
+      async run({ switchAgent }) {
+        switchAgent(target, reason);
+        return { output: `Approved: from your next reply you are the ${target.name} agent.` };
+      },
+    };
+  },
+});

@@ -1,0 +1,70 @@
+import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { messageOf } from '../../core/errors';
+import type { SessionSummary } from '../../protocol/entries';
+import { headerIn, titleIn } from './log-format';
+
+export const LOG_ENDING = '.jsonl';
+const INDEX_VERSION = 1;
+
+type Indexed = [size: number, updated: number, root: string, title: string];
+
+/** Lists a folder of logs. Its index is only a cache: whatever it lacks or has wrong is read from the logs. */
+export function summariesIn(folder: string): SessionSummary[] {
+  const indexFile = join(folder, 'index.json');
+  const known = readIndex(indexFile);
+  const index: Record<string, Indexed> = {};
+  const summaries: SessionSummary[] = [];
+  let isStale = false;
+  for (const name of namesIn(folder)) {
+    const [id, file] = [name.slice(0, -LOG_ENDING.length), folder + sep + name];
+    let updated = 0;
+    try {
+      const { size, mtimeMs } = statSync(file);
+      updated = mtimeMs;
+      const cached = known[id];
+      const isFresh = cached?.[0] === size && cached[1] === updated;
+      const row = isFresh ? cached : rowOf(file, size, updated);
+      isStale ||= !isFresh;
+      index[id] = row;
+      // A session in which nothing was ever said has no title, and is not worth listing.
+      if (row[3]) summaries.push({ id, root: row[2], title: row[3], updated });
+    } catch (error) {
+      const [, , root = '', title = id] = known[id] ?? [];
+      if (known[id]) index[id] = [-1, updated, root, title];
+      summaries.push({ id, root, title, updated, unreadable: messageOf(error) });
+    }
+  }
+  if (isStale) writeIndex(indexFile, index);
+  return summaries.sort((a, b) => b.updated - a.updated || (a.id < b.id ? 1 : -1));
+}
+
+function rowOf(file: string, size: number, updated: number): Indexed {
+  const bytes = readFileSync(file);
+  return [size, updated, headerIn(bytes, file)?.root ?? '', titleIn(bytes)];
+}
+
+function namesIn(folder: string): string[] {
+  if (!statSync(folder, { throwIfNoEntry: false })) return [];
+  return readdirSync(folder).filter((name) => name.endsWith(LOG_ENDING));
+}
+
+function readIndex(file: string): Record<string, Indexed | undefined> {
+  try {
+    const { version, sessions } = JSON.parse(readFileSync(file, 'utf8'));
+    return version === INDEX_VERSION && Object.values(sessions).every(Array.isArray) ? sessions : {};
+  } catch {
+    return {};
+  }
+}
+
+function writeIndex(file: string, sessions: Record<string, Indexed>): void {
+  const draft = `${file}.${process.pid}`;
+  try {
+    writeFileSync(draft, JSON.stringify({ version: INDEX_VERSION, sessions }), { mode: 0o600 });
+    renameSync(draft, file);
+  } catch {
+    // Without the index the next listing is only slower.
+    rmSync(draft, { force: true });
+  }
+}

@@ -1,0 +1,49 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { type Setting, stage } from './scenario';
+import type { ScriptStep } from './scripted-model';
+
+export const CLI = resolve(process.env.REINS_DIST ?? 'dist', 'cli.js');
+
+export interface Launch {
+  cwd?: string;
+  env?: Record<string, string>;
+  /** `null` leaves the pipe open and silent. */
+  stdin?: string | Uint8Array | null;
+  onStart?(child: ChildProcess): void;
+}
+
+/** The built command line on a stage. */
+export async function commandLine(setting: Setting = {}) {
+  const staged = await stage(setting);
+
+  async function reins(args: string[], { cwd = staged.root, env, stdin, onStart }: Launch = {}) {
+    const child = spawn(process.execPath, [CLI, ...args], {
+      cwd,
+      env: { ...staged.env, ...env },
+      stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    });
+    if (stdin !== null) child.stdin?.on('error', () => {}).end(stdin);
+    onStart?.(child);
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr'] as const) {
+      child[name]?.setEncoding('utf8').on('data', (text) => {
+        output[name] += text;
+      });
+    }
+    const [code, signal] = await once(child, 'close');
+    const events = () =>
+      output.stdout
+        .trimEnd()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+    return { ...output, exit: code ?? signal, events };
+  }
+
+  function run(script: ScriptStep[], args: string[] = [], launch?: Launch) {
+    staged.model.script(...script);
+    return reins(['run', ...args, 'Do the task.'], launch);
+  }
+  return { ...staged, reins, run };
+}
