@@ -1,0 +1,125 @@
+// The shell's half of the protocol. It uses only the terminal's own stream, so it works the same through ssh.
+//
+//   shell: prompt    Reins types a short summons
+//   shell: asks      Reins sends the command's text, encoded
+//   shell: begins    the command's output follows
+//   shell: prompt    with the exit code, the folder and the variables
+//
+// The text is never typed at a prompt, so history expansion, completion and line limits cannot touch it, and it is
+// only sent once the very shell that it was approved for has asked for it.
+import { unattendedVariables } from '../../core/shell/environment';
+import { markerStart } from './markers';
+
+export interface DriverOptions {
+  nonce: string;
+  /** Tells this shell from those on other hosts in the same terminal. */
+  shell: string;
+  prompt: string;
+}
+
+const LONGEST_REPORTED_VALUE = 3000;
+const EVALUATE_DRIVER = 'eval "$REINS_DRIVER"';
+export const BASH_ARGUMENTS = ['--noprofile', '--norc', '-i'];
+export const CLEAR_LINE = '\x05\x15';
+
+/** For `printf %b`. No shell gives these characters a meaning inside quotes, and no terminal does at all. */
+const encoded = (text: string) => Buffer.from(text).toString('hex').replace(/../g, '\\x$&');
+
+// In the bash below, @{…} stands for ${…}.
+
+// Each marker is one short write, so that the output of a background job cannot land inside it.
+const MARK = String.raw`
+__reins_mark() {
+  local __f __t=
+  for __f; do
+    __f=@{__f//\%/%25}; __f=@{__f//;/%3B}; __f=@{__f//$'\n'/%0A}; __f=@{__f//$'\r'/%0D}
+    __f=@{__f//$'\t'/%09}; __f=@{__f//$'\e'/%1B}; __f=@{__f//$'\a'/%07}
+    __t+=";$__f"
+  done
+  builtin printf '%b%s\a' "$__reins_start" "@{__t#;}"
+}`;
+
+const REPORT = String.raw`
+__reins_report() {
+  __reins_status=@{__reins_failure:-$1} __reins_failure=
+  local IFS=$'\n' __n __v
+  set +eu -o emacs
+  # Input that the command did not read must not run as the next command.
+  [[ $__reins_sent ]] && while builtin read -t 0 && builtin read -rs -t 1 __v; do :; done
+  [[ $__reins_back ]] && builtin cd -- "$__reins_back" && OLDPWD=$__reins_before
+  __reins_sent= __reins_back=
+  # With links resolved, ".." means the same to cd, to programs and to the permission rules.
+  __v=$OLDPWD; builtin cd -P . && OLDPWD=$__v
+  for __n in $(builtin compgen -e); do
+    __v=@{!__n}
+    (( @{#__v} > ${LONGEST_REPORTED_VALUE} )) || __reins_mark variable "$__n" "$__v"
+  done
+  __reins_mark prompt "$__reins_shell" "$__reins_status" "$PWD" "$(builtin jobs -p)"
+}`;
+
+const TAKE = String.raw`
+__reins_take() {
+  local __t __d __l
+  __reins_line=
+  [[ $1 == "$__reins_shell"-* ]] || return
+  IFS=: builtin read -rs -d , -p "$(__reins_mark asks "$1")" __t __d __l 2>/dev/tty
+  [[ $__t == "$1" ]] || return
+  builtin shopt -u expand_aliases
+  __reins_sent=1
+  __reins_mark begins >/dev/tty
+  if [[ $__d ]]; then
+    builtin printf -v __d %b "$__d"
+    [[ $__d == '~' || $__d == '~/'* ]] && __d=$HOME@{__d:1}
+    __reins_back=$PWD __reins_before=$OLDPWD
+    builtin cd -- "$__d" || { __reins_line=false; return; }
+  fi
+  builtin printf -v __reins_line %b "$__l"
+  return "$__reins_status"
+}`;
+
+// An interrupt makes bash drop the rest of the line. Without these traps, a failure under `set -e` would end the
+// whole shell, and Stop would only skip to the next command where a program handles Ctrl+C itself.
+const ABANDON_LINE = `
+set -E
+trap '{ __reins_code=$?; [[ $- == *e* && $BASH_SUBSHELL == 0 ]] && { set +e; __reins_failure=$__reins_code; builtin kill -INT $$; }; } 2>/dev/null' ERR
+trap '[[ $__reins_sent ]] && builtin kill -INT $$' USR1`;
+
+function driver({ nonce, shell, prompt }: DriverOptions): string {
+  const unattended = Object.entries(unattendedVariables).map(([name, value]) => `${name}=${value}`);
+  return `
+unset REINS_DRIVER PROMPT_COMMAND HISTFILE TMOUT CDPATH MAILCHECK PS0 PS1
+set +H
+HISTCONTROL=ignoreboth PS1='${prompt}'
+export ${unattended.join(' ')}
+bind '"\\C-e": end-of-line'; bind '"\\C-u": unix-line-discard'
+__reins_start='${encoded(markerStart(nonce))}' __reins_shell=${shell}
+${[MARK, REPORT, TAKE, ABANDON_LINE].join('').replaceAll('@{', '${')}
+readonly PROMPT_COMMAND='{ __reins_report $?; } >/dev/tty 2>/dev/null'
+__reins_report 0`;
+}
+
+/** The variables that make an interactive bash load the driver, with no file on any disk. */
+export const driverVariables = (options: DriverOptions) => ({
+  REINS_DRIVER: driver(options),
+  PROMPT_COMMAND: EVALUATE_DRIVER,
+});
+
+/** The same as one command for another host. Its login shell may be any, and its profile still sets PATH. */
+export function remoteDriverCommand(options: DriverOptions): string {
+  const variables = Object.entries(driverVariables(options)).map(
+    ([name, value]) => `${name}=$(printf %b "${encoded(value)}")`,
+  );
+  return `exec bash -lc '${variables.join(' ')} exec bash ${BASH_ARGUMENTS.join(' ')}'`;
+}
+
+/** A ticket names one command for one shell. Any other shell that reads its summons does nothing. */
+export const ticketFor = (shell: string, serial: number) => `${shell}-${serial}`;
+
+export const summons = (ticket: string) => `${CLEAR_LINE} __reins_take ${ticket}; builtin eval -- "$__reins_line"\r`;
+
+/** Has no line end: should it reach a prompt, because a connection dropped, nothing runs. */
+export const commandText = (ticket: string, line: string, workdir = '') =>
+  `${ticket}:${encoded(workdir)}:${encoded(line)},`;
+
+/** The answer to a summons that Reins has since given up. */
+export const NO_COMMAND = ',';

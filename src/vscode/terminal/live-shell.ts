@@ -1,0 +1,147 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../../core/workspace';
+import { BASH_ARGUMENTS, CLEAR_LINE, driverVariables, NO_COMMAND, remoteDriverCommand, ticketFor } from './driver';
+import { type Marker, MarkerParser } from './markers';
+import { anyAlive, signalAll, terminalProcesses } from './processes';
+import type { Pty, SpawnPty } from './pty';
+
+const LOCAL = 'local';
+const GRACE_MS = 500;
+
+/** A shell at its last prompt. */
+export interface Place {
+  shell: string;
+  host?: string;
+  folder: string;
+  env: Environment;
+  jobs: number[];
+}
+
+/** The command of the agent's that has the terminal. */
+export interface Occupant {
+  ticket: string;
+  /** Until then, the terminal only echoes the summons. */
+  begun: boolean;
+  asked(): void;
+  begins(): void;
+  output(text: string): void;
+}
+
+interface Events {
+  /** What a person should see. */
+  text: [text: string];
+  /** `left` is the place whose connection has just ended. */
+  prompt: [{ status: number; left?: Place }];
+  gone: [{ exitCode?: number; left?: Place }];
+}
+
+/** One interactive bash on a pseudo-terminal, and the shells that it reaches through ssh. */
+export class LiveShell extends EventEmitter<Events> {
+  /** `busy` before the first prompt too, and while a person's own command runs. */
+  state: 'idle' | 'busy' | 'gone' = 'busy';
+  occupant?: Occupant;
+  readonly pty: Pty;
+  private readonly nonce = randomBytes(8).toString('hex');
+  /** The local shell, then one for each ssh hop. */
+  private readonly places: Place[] = [];
+  private readonly hosts = new Map<string, string>();
+  private variables: Record<string, string> = {};
+  private serial = 0;
+  private closing?: Promise<void>;
+
+  constructor(spawn: SpawnPty, options: { program: string; folder: string; env: Environment }) {
+    super();
+    const driver = driverVariables({ nonce: this.nonce, shell: LOCAL, prompt: '\\W \\$ ' });
+    this.pty = spawn(options.program, BASH_ARGUMENTS, {
+      name: 'xterm-256color',
+      cwd: options.folder,
+      env: { ...options.env, ...driver, BASH_SILENCE_DEPRECATION_WARNING: '1' },
+      cols: 120,
+      rows: 30,
+    });
+    const parser = new MarkerParser(this.nonce);
+    this.pty.onData((chunk) => {
+      for (const piece of parser.push(chunk)) this.take(piece);
+    });
+    this.pty.onExit(({ exitCode, signal }) => {
+      this.take(parser.rest());
+      this.closing ??= this.end(terminalProcesses(this.pty.pid), signal ? undefined : exitCode);
+    });
+  }
+
+  /** Undefined until the first prompt. */
+  get place(): Place | undefined {
+    return this.places.at(-1);
+  }
+
+  nextTicket(): string {
+    return ticketFor(this.place?.shell ?? LOCAL, ++this.serial);
+  }
+
+  /** What ssh must run on `host`, for the shell there to report to this one's reader. */
+  expectLogin(host: string): string {
+    const shell = `remote${++this.serial}`;
+    this.hosts.set(shell, host);
+    return remoteDriverCommand({ nonce: this.nonce, shell, prompt: '\\u@\\h:\\w \\$ ' });
+  }
+
+  /** Input from a person, or for a running command. It is dropped where it would mix with a command's text. */
+  type(input: string): void {
+    if (this.state === 'gone' || this.occupant?.begun === false) return;
+    if (/[\r\n]/.test(input)) this.state = 'busy';
+    this.pty.write(input);
+  }
+
+  resize(columns: number, rows: number): void {
+    if (this.state !== 'gone') this.pty.resize(columns, rows);
+  }
+
+  /** Ends the shell and everything that was started in it. */
+  close(): Promise<void> {
+    this.closing ??= this.end([...terminalProcesses(this.pty.pid), this.pty.pid]);
+    return this.closing;
+  }
+
+  private async end(processes: number[], exitCode?: number): Promise<void> {
+    this.state = 'gone';
+    signalAll(processes, 'SIGHUP');
+    signalAll(processes, 'SIGTERM');
+    // A listener may call `close`, which must find `closing` set.
+    await Promise.resolve();
+    this.emit('gone', { exitCode, left: this.place?.host ? this.place : undefined });
+    for (let waited = 0; waited < GRACE_MS && anyAlive(processes); waited += 20) await sleep(20);
+    signalAll(processes, 'SIGKILL');
+  }
+
+  private take(piece: string | Marker): void {
+    const { occupant } = this;
+    if (this.state === 'gone') return;
+    if (typeof piece === 'string') {
+      if (occupant?.begun) occupant.output(piece);
+      if (occupant?.begun !== false) this.emit('text', piece);
+    } else if (piece.kind === 'variable') {
+      this.variables[piece.name] = piece.value;
+    } else if (piece.kind === 'prompt') {
+      this.arrive(piece);
+    } else if (piece.kind === 'begins') {
+      occupant?.begins();
+    } else if (piece.ticket === occupant?.ticket) {
+      occupant.asked();
+    } else {
+      this.pty.write(NO_COMMAND);
+    }
+  }
+
+  private arrive({ shell, status, folder, jobs }: Extract<Marker, { kind: 'prompt' }>): void {
+    const depth = this.places.findIndex((place) => place.shell === shell);
+    const left = depth < 0 ? undefined : this.places.splice(depth).slice(1).at(-1);
+    this.places.push({ shell, host: this.hosts.get(shell), folder, env: this.variables, jobs });
+    this.variables = {};
+    this.state = 'idle';
+    // Whatever was on its way to the host now stands at this prompt.
+    if (left) this.pty.write(CLEAR_LINE);
+    this.emit('prompt', { status, left });
+  }
+}

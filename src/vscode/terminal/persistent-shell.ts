@@ -1,0 +1,127 @@
+import { realpathSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, ToolError } from '../../core/errors';
+import type { CommandRequest, RunningCommand, Shell, ShellFacts } from '../../core/shell/shell';
+import type { Environment } from '../../core/workspace';
+import type { LiveShell, Place } from './live-shell';
+import { TerminalCommand } from './terminal-command';
+
+const STARTS_WITHIN_MS = 20_000;
+const PATIENCE_WITH_PERSON_MS = 3000;
+
+/** Where a person sees the shell. */
+export interface ShellView {
+  showCommand(line: string, workdir?: string): void;
+}
+
+interface Options {
+  root: string;
+  program: string;
+  env: Environment;
+  /** Throws where there can be no terminal. */
+  open(): { shell: LiveShell; view: ShellView };
+  changed(): void;
+}
+
+function refused(notice: string): RunningCommand {
+  return { ended: Promise.resolve({ notice }), send() {}, async stop() {} };
+}
+
+/** The terminal back end: one shell after another, and no command in a shell that the model does not expect. */
+export class PersistentShell implements Shell {
+  private current?: { shell: LiveShell; view: ShellView };
+  private command?: TerminalCommand;
+  private realRoot: string;
+  /** A change of place that the model must hear of before anything more runs, and the reply that was told. */
+  private news?: { text: string; toldIn?: string };
+
+  constructor(private readonly options: Options) {
+    this.realRoot = options.root;
+  }
+
+  facts(): ShellFacts {
+    const { root, program, env } = this.options;
+    const place = this.current?.shell.place;
+    const folder = place ? this.shownFolder(place) : root;
+    return { kind: 'terminal', dialect: 'bash', program, folder, host: place?.host, env: place?.env ?? env };
+  }
+
+  async ready(signal: AbortSignal, reply?: string): Promise<{ unusable: string } | undefined> {
+    this.tellNews(reply);
+    let shell: LiveShell;
+    try {
+      shell = this.current?.shell ?? this.open();
+    } catch (error) {
+      return { unusable: messageOf(error) };
+    }
+    const deadline = Date.now() + (shell.place ? PATIENCE_WITH_PERSON_MS : STARTS_WITHIN_MS);
+    while (shell.state === 'busy' && Date.now() < deadline) await sleep(5, undefined, { signal });
+    if (!shell.place) {
+      await shell.close();
+      return { unusable: `${this.options.program} did not start in the terminal` };
+    }
+    this.tellNews(reply);
+    if (shell.state === 'idle') return undefined;
+    throw new ToolError('Not run: something else is running in the terminal. Ask the user to finish it, or try later.');
+  }
+
+  start(request: CommandRequest): RunningCommand {
+    const { shell, view } = this.current ?? {};
+    if (`${request.line}${request.workdir}`.includes('\0'))
+      return refused('Not run: a command cannot hold a NUL character.');
+    if (this.news || !shell?.place || shell.state !== 'idle')
+      return refused('Not run: the terminal is not ready. Call it again.');
+    view?.showCommand(request.line, request.workdir);
+    this.command = new TerminalCommand(shell, shell.place, request);
+    return this.command;
+  }
+
+  async close(): Promise<void> {
+    await this.current?.shell.close();
+  }
+
+  private open(): LiveShell {
+    this.realRoot = realpathSync(this.options.root);
+    this.current = this.options.open();
+    const { shell } = this.current;
+    shell.on('prompt', ({ left }) => {
+      if (left && !this.command?.logsOut) this.lostHost(left);
+      this.command = undefined;
+      this.options.changed();
+    });
+    shell.on('gone', ({ left }) => {
+      this.current = undefined;
+      if (left) this.lostHost(left);
+      else if (shell.place && !this.command?.logsOut) this.lostTerminal();
+      this.command = undefined;
+      this.options.changed();
+    });
+    return shell;
+  }
+
+  private lostHost({ host }: Place): void {
+    const { host: now = 'the local machine', folder } = this.facts();
+    const advice = `To go on there, connect again. Otherwise your next command runs on ${now}, in ${folder}.`;
+    this.news = { text: `the connection to ${host} has ended. ${advice}` };
+  }
+
+  private lostTerminal(): void {
+    const advice = `Your next command gets a new one, in ${this.options.root}.`;
+    this.news = { text: `the terminal has closed, and its folder and variables are gone. ${advice}` };
+  }
+
+  /** All the calls of one reply were written before the model could know, so all of them are refused. */
+  private tellNews(reply: string | undefined): void {
+    const { news } = this;
+    if (!news) return;
+    news.toldIn ??= reply;
+    if (reply === undefined || news.toldIn !== reply) this.news = undefined;
+    if (news.toldIn === reply) throw new ToolError(`Not run: ${news.text}`);
+  }
+
+  /** The shell resolves links, but the rules and the model know the root by the name that it was opened under. */
+  private shownFolder({ host, folder }: Place): string {
+    const isInRoot = !host && `${folder}/`.startsWith(`${this.realRoot}/`);
+    return isInRoot ? this.options.root + folder.slice(this.realRoot.length) : folder;
+  }
+}
