@@ -1,0 +1,197 @@
+import type { Display } from './display';
+import type {
+  Attachment,
+  Entry,
+  Image,
+  JsonObject,
+  ReplyEntry,
+  ReplyPart,
+  ResultEntry,
+  ResultStatus,
+  TurnEndEntry,
+  UserEntry,
+} from './entries';
+import type { SessionEvent } from './events';
+import type { Finding } from './permissions';
+
+export interface UserItem {
+  kind: 'user';
+  id: string;
+  text: string;
+  attachments: { label: string; path?: string; image?: Image }[];
+}
+
+export interface WordsItem {
+  kind: 'text' | 'reasoning';
+  text: string;
+  /** Part of the reply in flight. */
+  streaming?: boolean;
+}
+
+export interface CallItem {
+  kind: 'call';
+  id: string;
+  name: string;
+  input: JsonObject;
+  status: 'pending' | 'running' | ResultStatus;
+  title?: string;
+  /** The end of the output while the call runs, then what the model was told. */
+  output?: string;
+  display?: Display;
+  findings?: Finding[];
+  /** What the subagent did, where this call started one. */
+  steps?: Item[];
+}
+
+export type EndItem = { kind: 'end' } & Pick<TurnEndEntry, 'turn' | 'outcome' | 'failure' | 'changes'>;
+
+/** One row of the transcript. */
+export type Item =
+  | UserItem
+  | WordsItem
+  | CallItem
+  | EndItem
+  | { kind: 'switch'; id: string; from: string; to: string }
+  | { kind: 'note'; text: string }
+  | { kind: 'compaction'; summary: string };
+
+export function transcriptOf(entries: readonly Entry[]): Item[] {
+  const items: Item[] = [];
+  for (const entry of entries) applyEvent(items, { type: 'entry', entry });
+  return items;
+}
+
+/**
+ * Changes the list in place, so that an event costs the same however long the session is. An item is replaced and
+ * never changed, so a view redraws only what differs. The list may be just the end of a transcript.
+ */
+export function applyEvent(items: Item[], event: SessionEvent): void {
+  switch (event.type) {
+    case 'entry':
+      inThread(items, event.entry.thread, (thread) => applyEntry(thread, event.entry));
+      break;
+    case 'delta':
+      inThread(items, event.thread, (thread) => appendWords(thread, event.part, event.text));
+      break;
+    case 'step-start':
+    case 'reply-dropped':
+      inThread(items, event.thread, dropReplyInFlight);
+      break;
+    case 'call-start':
+      updateCall(items, event.callId, (call) => ({ ...call, status: 'running', title: event.title }));
+      break;
+    case 'call-output':
+      updateCall(items, event.callId, (call) => (isOpen(call) ? { ...call, output: event.tail } : call));
+      break;
+  }
+}
+
+export const isOpen = (call: CallItem) => call.status === 'pending' || call.status === 'running';
+
+function applyEntry(items: Item[], entry: Entry): void {
+  switch (entry.type) {
+    case 'user':
+      items.push(userItem(entry));
+      break;
+    case 'reply':
+      dropReplyInFlight(items);
+      items.push(...replyItems(entry));
+      break;
+    case 'result':
+      updateCall(items, entry.callId, (call) => withResult(call, entry));
+      break;
+    case 'note':
+      if (entry.audience !== 'model') items.push({ kind: 'note', text: entry.text });
+      break;
+    case 'compaction':
+      items.push({ kind: 'compaction', summary: entry.summary });
+      break;
+    case 'turn-end':
+      dropReplyInFlight(items);
+      items.push({
+        kind: 'end',
+        turn: entry.turn,
+        outcome: entry.outcome,
+        failure: entry.failure,
+        changes: entry.changes,
+      });
+      break;
+    case 'rewind': {
+      const index = items.findLastIndex((item) => 'id' in item && item.id === entry.to);
+      if (index >= 0) items.length = index;
+    }
+  }
+}
+
+function userItem({ id, text, typed, agent, switchedFrom, attachments = [] }: UserEntry): Item {
+  if (switchedFrom) return { kind: 'switch', id, from: switchedFrom, to: agent };
+  return { kind: 'user', id, text: typed ?? text, attachments: attachments.map(shownAttachment) };
+}
+
+function shownAttachment(attachment: Attachment): UserItem['attachments'][number] {
+  if (attachment.kind === 'text') return { label: attachment.label, path: attachment.path };
+  return { label: attachment.label, image: { mediaType: attachment.mediaType, base64: attachment.base64 } };
+}
+
+function replyItems({ parts, finish }: ReplyEntry): Item[] {
+  const items = parts.filter((part) => part.type === 'call' || part.text.trim()).map(partItem);
+  return finish === 'length'
+    ? [...items, { kind: 'note', text: "The reply was cut off at the model's output limit." }]
+    : items;
+}
+
+function partItem(part: ReplyPart): Item {
+  if (part.type !== 'call') return { kind: part.type, text: part.text };
+  return { kind: 'call', id: part.id, name: part.name, input: part.input, status: 'pending' };
+}
+
+function withResult(call: CallItem, { status, title, output, display, findings }: ResultEntry): CallItem {
+  const steps = call.steps?.filter((step) => !isStreaming(step));
+  return { ...call, status, title, output, display, findings, steps };
+}
+
+const isStreaming = (item: Item | undefined): item is WordsItem => !!item && 'streaming' in item && !!item.streaming;
+
+function appendWords(items: Item[], kind: WordsItem['kind'], text: string): void {
+  const last = items.at(-1);
+  if (isStreaming(last) && last.kind === kind) items[items.length - 1] = { ...last, text: last.text + text };
+  else items.push({ kind, text, streaming: true });
+}
+
+/** Notes can arrive in the middle of a reply, and they stay. */
+function dropReplyInFlight(items: Item[]): void {
+  for (let index = items.length - 1; index >= 0; index--) {
+    if (isStreaming(items[index])) items.splice(index, 1);
+    else if (items[index]?.kind !== 'note') return;
+  }
+}
+
+function inThread(items: Item[], thread: string | undefined, change: (items: Item[]) => void): void {
+  if (thread === undefined) {
+    change(items);
+    return;
+  }
+  updateCall(items, thread, (call) => {
+    const steps = [...(call.steps ?? [])];
+    change(steps);
+    return { ...call, steps };
+  });
+}
+
+/** Searches from the end, where open calls are, and through the steps of subagents that still run. */
+function updateCall(items: Item[], id: string, change: (call: CallItem) => CallItem): boolean {
+  for (let index = items.length - 1; index >= 0; index--) {
+    const item = items[index];
+    if (item?.kind !== 'call') continue;
+    if (item.id === id) {
+      items[index] = change(item);
+      return true;
+    }
+    const steps = isOpen(item) && item.steps && [...item.steps];
+    if (steps && updateCall(steps, id, change)) {
+      items[index] = { ...item, steps };
+      return true;
+    }
+  }
+  return false;
+}

@@ -1,0 +1,120 @@
+import type { FileReference, PromptAttachment, SessionCommand } from './commands';
+import type { Failure, SessionSummary } from './entries';
+import type { SessionEvent, SessionState } from './events';
+import type { PersonRequest } from './requests';
+import type { Item } from './transcript';
+
+/** How many rows of a transcript travel at once. */
+export const PAGE_SIZE = 40;
+export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const;
+export const MAX_IMAGE_BYTES = 5_000_000;
+
+/** The only editor commands that the chat can run. */
+export const VIEW_COMMANDS = [
+  'reins.selectModel',
+  'reins.setUpModel',
+  'reins.reviewChanges',
+  'reins.undoLastTurn',
+  'reins.redo',
+  'reins.previewRequest',
+  'reins.managePermissions',
+  'reins.mcpServers',
+  'reins.enableSandbox',
+  'reins.newSession',
+  'reins.showHistory',
+  'reins.showLogs',
+] as const;
+export type ViewCommand = (typeof VIEW_COMMANDS)[number];
+
+export interface CommandArguments {
+  turn?: string;
+  path?: string;
+  requestId?: string;
+  via?: 'editor' | 'key' | 'local';
+}
+
+export type LiveSource = 'problems' | 'changes' | 'terminal';
+
+/** Something attached to the message being written. A live one is read when the message is sent. */
+export type Chip = PromptAttachment | { kind: 'live'; source: LiveSource };
+
+export interface Draft {
+  text: string;
+  chips: Chip[];
+}
+
+/** One completion of `@`. */
+export interface Mention {
+  label: string;
+  detail: string;
+  icon: string;
+  chip: Chip;
+}
+
+export interface Described {
+  name: string;
+  description: string;
+}
+
+/** What the session's config offers to pick from. */
+export interface Offers {
+  agents: Described[];
+  commands: Described[];
+  /** The latest sessions, while this one is empty. */
+  recent: SessionSummary[];
+  /** Why the config cannot be read. */
+  failure?: Failure;
+}
+
+export interface Snapshot {
+  state: SessionState;
+  requests: PersonRequest[];
+  /** The end of the transcript. */
+  items: Item[];
+  /** How many rows come before `items`. */
+  offset: number;
+}
+
+/** From the extension to the webview, in order. */
+export type HostMessage =
+  | { type: 'snapshot'; snapshot: Snapshot }
+  | { type: 'events'; events: SessionEvent[] }
+  | { type: 'earlier'; items: Item[]; before: number }
+  /** There is no session: no folder is open, or else for the reason given. */
+  | { type: 'unavailable'; failure?: Failure }
+  | { type: 'offers'; offers: Offers }
+  | { type: 'active-file'; file?: FileReference }
+  | { type: 'mentions'; query: string; mentions: Mention[] }
+  /** What the message box held when it was last open, and the prompts sent before, oldest first. */
+  | { type: 'restore'; draft: Draft; prompts: string[] }
+  /** Joins what the message box already holds. */
+  | { type: 'add-to-draft'; draft: Draft }
+  | { type: 'notice'; text: string }
+  | { type: 'focus' };
+
+export type ViewSessionCommand = Extract<
+  SessionCommand,
+  { type: 'edit-queued' | 'withdraw-queued' | 'stop' | 'retry' | 'compact' | 'answer' | 'choose' | 'stop-job' }
+>;
+
+/** From the webview to the extension, which checks each before use. */
+export type ViewMessage =
+  | { type: 'ready' }
+  /** The message box listens from now on. */
+  | { type: 'box-ready' }
+  | { type: 'focused' }
+  | { type: 'earlier'; before: number }
+  | { type: 'draft'; text?: string; chips?: Chip[] }
+  | { type: 'send'; draft: Draft }
+  | { type: 'session'; command: ViewSessionCommand }
+  | { type: 'run'; command: ViewCommand; args?: CommandArguments }
+  | { type: 'mentions'; query: string }
+  | { type: 'drop'; uris: string[] }
+  /** With `text`, the message is sent again in those words. */
+  | { type: 'rewind'; entryId: string; text?: string }
+  | { type: 'fork'; entryId: string }
+  | { type: 'open-session'; id: string }
+  | { type: 'open-file'; path: string; line?: number }
+  | { type: 'open-folder' }
+  /** `give-back` returns words to the message box. */
+  | { type: 'copy' | 'insert' | 'give-back'; text: string };

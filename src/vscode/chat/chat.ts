@@ -1,0 +1,230 @@
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import { failureOf, messageOf } from '../../core/errors';
+import type { Session } from '../../core/session';
+import type { PromptAttachment } from '../../protocol/commands';
+import type { Feature } from '../feature';
+import { plainText } from '../plain-text';
+import type { Sessions } from '../sessions';
+import { Drafts } from './drafts';
+import { Feed } from './feed';
+import { type HandlerParts, handle } from './handle';
+import { exportSession, showHistory } from './history';
+import type { TerminalWatch } from './last-command';
+import { Mentions } from './mentions';
+import { checkedMessage } from './messages';
+import { loadPage } from './page';
+import { Surface } from './surface';
+
+const PANEL_TYPE = 'reins.session';
+
+interface ChatOptions {
+  context: vscode.ExtensionContext;
+  sessions: Sessions;
+  log: Pick<vscode.LogOutputChannel, 'warn' | 'error'>;
+  terminals: TerminalWatch;
+}
+
+export const chatFeature = (options: ChatOptions) => new Chat(options);
+
+/** The view in the side bar shows the focused session, unless that one has an editor tab of its own. */
+export class Chat implements Feature {
+  readonly subscriptions: vscode.Disposable[];
+  readonly commands = {
+    'reins.openChat': () => this.revealSurface(this.focusedSurface(), true),
+    'reins.newSession': () => this.newSession(),
+    'reins.showHistory': () => this.showHistory(),
+    'reins.openInEditor': async () => this.openInTab(await this.sessions.current()),
+    'reins.exportSession': async () => exportSession(await this.sessions.current()),
+  };
+  private readonly visibility = new vscode.EventEmitter<void>();
+  readonly onDidChangeVisibility = this.visibility.event;
+  private readonly sessions: Sessions;
+  private readonly parts: HandlerParts;
+  private readonly feeds = new WeakMap<Session, Feed>();
+  private readonly view: Surface;
+  private readonly tabs = new Set<Surface>();
+  private badge?: vscode.ViewBadge;
+
+  constructor(private readonly options: ChatOptions) {
+    const { context, sessions, log, terminals } = options;
+    const file = join((context.storageUri ?? context.globalStorageUri).fsPath, 'drafts.json');
+    const drafts = new Drafts(file, (error) => log.warn(`The chat's draft could not be saved: ${messageOf(error)}`));
+    this.sessions = sessions;
+    this.parts = {
+      sessions,
+      drafts,
+      terminals,
+      mentions: new Mentions(),
+      feedOf: (session) => this.feedOf(session),
+      open: (id) => this.open(id),
+    };
+    this.view = new Surface('view', this.parts);
+    const sendActiveFile = () => {
+      for (const surface of [this.view, ...this.tabs]) surface.sendActiveFile();
+    };
+    this.subscriptions = [
+      drafts,
+      this.visibility,
+      sessions.onDidFocus((session) => session && !this.tabOf(session) && this.view.show(session)),
+      // From a turn's start, so that a chat opened in mid-reply has all of it.
+      sessions.onDidOpen((session) => this.feedOf(session)),
+      vscode.window.onDidChangeActiveTextEditor(sendActiveFile),
+      vscode.window.onDidChangeTextEditorSelection(sendActiveFile),
+    ];
+  }
+
+  resolveView(view: vscode.WebviewView): void {
+    view.badge = this.badge;
+    view.onDidChangeVisibility(() => this.visibility.fire());
+    this.mount(this.view, view);
+  }
+
+  async restorePanel(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
+    try {
+      this.mountTab(panel, await this.sessions.open(String(Object(state).sessionId)));
+    } catch {
+      // The session was empty, and so never stored, or has been deleted since.
+      this.mountTab(panel, await this.sessions.create({}), String(Object(state).sessionId));
+    }
+  }
+
+  shows(session: Session): boolean {
+    return [this.view, ...this.tabs].some((surface) => surface.session === session && surface.visible);
+  }
+
+  async reveal(session: Session, { focus = false } = {}): Promise<void> {
+    this.sessions.focus(session);
+    if (!this.tabOf(session)) this.view.show(session);
+    await this.revealSurface(this.tabOf(session) ?? this.view, focus);
+  }
+
+  async attach(attachments: PromptAttachment[]): Promise<void> {
+    const surface = this.focusedSurface();
+    surface.addToDraft({ text: '', chips: attachments });
+    await this.revealSurface(surface, true);
+  }
+
+  setBadge(count: number): void {
+    this.badge = { value: count, tooltip: count > 0 ? `${count} waiting for you` : '' };
+    if (this.view.frame && 'show' in this.view.frame) this.view.frame.badge = this.badge;
+  }
+
+  private feedOf(session: Session): Feed {
+    const feed = this.feeds.get(session) ?? new Feed(session);
+    this.feeds.set(session, feed);
+    return feed;
+  }
+
+  private tabOf(session: Session | undefined): Surface | undefined {
+    return [...this.tabs].find((tab) => tab.session === session);
+  }
+
+  private focusedSurface(): Surface {
+    return this.tabOf(this.sessions.focused) ?? this.view;
+  }
+
+  private async revealSurface(surface: Surface, focus: boolean): Promise<void> {
+    const { frame } = surface;
+    if (frame && 'reveal' in frame) frame.reveal(undefined, !focus);
+    else await vscode.commands.executeCommand('reins.chat.focus', { preserveFocus: !focus });
+    if (focus) surface.focusBox();
+  }
+
+  private async open(id: string): Promise<Surface> {
+    const session = await this.sessions.open(id);
+    await this.reveal(session, { focus: true });
+    return this.tabOf(session) ?? this.view;
+  }
+
+  private async newSession(): Promise<void> {
+    const folders = vscode.workspace.workspaceFolders ?? [];
+    if (folders.length === 0) return this.revealSurface(this.view, true);
+    const folder =
+      folders.length > 1
+        ? await vscode.window.showWorkspaceFolderPick({ placeHolder: 'The folder for the new session' })
+        : folders[0];
+    if (folder) await this.reveal(await this.sessions.create({ root: folder.uri.fsPath }), { focus: true });
+  }
+
+  private showHistory(): void {
+    showHistory({
+      sessions: this.sessions,
+      open: (id) => this.open(id),
+      openInTab: (session) => this.openInTab(session),
+      delete: (id) => this.delete(id),
+      report: (error) => vscode.window.showErrorMessage(plainText(failureOf(error).message)),
+    });
+  }
+
+  private async delete(id: string): Promise<void> {
+    await this.sessions.delete(id);
+    for (const { session, frame } of this.tabs) if (session?.id === id && frame && 'dispose' in frame) frame.dispose();
+    if (this.view.session?.id === id) this.view.show(await this.sessions.create({}));
+    this.view.sendOffers();
+  }
+
+  private async openInTab(session: Session): Promise<void> {
+    if (!this.tabOf(session)) {
+      const panel = vscode.window.createWebviewPanel(PANEL_TYPE, 'Reins', vscode.ViewColumn.Active, {
+        retainContextWhenHidden: true,
+        enableFindWidget: true,
+      });
+      this.mountTab(panel, session);
+      if (this.view.session === session) this.view.show(await this.sessions.create({ root: session.state.root }));
+    }
+    await this.reveal(session, { focus: true });
+  }
+
+  private mountTab(panel: vscode.WebviewPanel, session: Session, box = session.id): void {
+    const tab = new Surface(box, this.parts);
+    this.tabs.add(tab);
+    tab.show(session);
+    const icon = (name: string) => vscode.Uri.joinPath(this.options.context.extensionUri, 'media', name);
+    panel.iconPath = icon('icon.png');
+    panel.onDidChangeViewState(() => {
+      if (panel.active) this.sessions.focus(session);
+      this.visibility.fire();
+    });
+    panel.onDidDispose(() => {
+      this.tabs.delete(tab);
+      if (this.sessions.focused === session) this.sessions.focus(this.view.session ?? session);
+      // What was half written moves to the side bar.
+      this.view.addToDraft(this.parts.drafts.of(box));
+      this.parts.drafts.change(box, { text: '', chips: [] });
+    });
+    this.mount(tab, panel);
+  }
+
+  private mount(surface: Surface, frame: vscode.WebviewView | vscode.WebviewPanel): void {
+    surface.setFrame(frame);
+    frame.webview.onDidReceiveMessage((message) => this.receive(message, surface));
+    frame.onDidDispose(() => {
+      surface.setFrame(undefined);
+      this.visibility.fire();
+    });
+    loadPage(frame.webview, this.options.context.extensionUri, surface === this.view ? 'view' : 'tab');
+    this.visibility.fire();
+  }
+
+  private async receive(raw: unknown, surface: Surface): Promise<void> {
+    const message = checkedMessage(raw);
+    if (!message) return this.options.log.warn('The chat sent a message that is not understood. It was ignored.');
+    try {
+      await (message.type === 'ready' ? this.load(surface) : handle(message, surface, this.parts));
+    } catch (error) {
+      const failure = failureOf(error);
+      if (failure.kind === 'bug') this.options.log.error(failure.message);
+      if (message.type === 'ready') surface.pageLoaded(failure);
+      else surface.post({ type: 'notice', text: failure.message });
+    }
+  }
+
+  private async load(surface: Surface): Promise<void> {
+    if (!surface.session && vscode.workspace.workspaceFolders?.length) {
+      const current = await this.sessions.current();
+      surface.show(this.tabOf(current) ? await this.sessions.create({}) : current);
+    }
+    surface.pageLoaded();
+  }
+}

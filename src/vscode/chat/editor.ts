@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import { ReinsError } from '../../core/errors';
+import { absolutePath } from '../../core/paths';
+import type { Session } from '../../core/session';
+import type { FileReference } from '../../protocol/commands';
+
+/** While a chat in a tab has the focus no text editor is active, and the one beside it is meant. */
+function nearestEditor(): vscode.TextEditor | undefined {
+  const { activeTextEditor, visibleTextEditors } = vscode.window;
+  return [activeTextEditor, ...visibleTextEditors].find(
+    (editor) => editor && ['file', 'untitled'].includes(editor.document.uri.scheme),
+  );
+}
+
+/** The file in the editor, or the lines selected in it, unless the read rules would ask or refuse. */
+export function activeFile(session: Session): FileReference | undefined {
+  const editor = nearestEditor();
+  if (editor?.document.uri.scheme !== 'file') return undefined;
+  const path = editor.document.uri.fsPath;
+  try {
+    if (!session.policy().mayRead(path)) return undefined;
+  } catch {
+    // The config cannot be read, which the chat reports in its own place.
+    return undefined;
+  }
+  const { isEmpty, start, end } = editor.selection;
+  return isEmpty
+    ? { kind: 'file', path }
+    : { kind: 'file', path, lines: { from: start.line + 1, to: end.line + (end.character > 0 ? 1 : 0) } };
+}
+
+export async function insertAtCursor(text: string): Promise<void> {
+  const editor = nearestEditor();
+  if (!editor) throw new ReinsError('usage', 'Open a file and put the cursor where the code should go.');
+  await editor.edit((edit) => edit.replace(editor.selection, text));
+  await vscode.window.showTextDocument(editor.document, editor.viewColumn);
+}
+
+/** Models often name a file without its folder. Quick Open then lets the person pick it. */
+export async function openFile(given: string, line: number | undefined, session: Session | undefined): Promise<void> {
+  const path = session ? absolutePath(given, session.services.workspace) : given;
+  const uri = vscode.Uri.file(path);
+  const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
+  const { executeCommand } = vscode.commands;
+  if (!stat) {
+    if (path === given) throw new ReinsError('usage', `${given} does not exist.`);
+    await executeCommand('workbench.action.quickOpen', given.replace(/^\W+/, '') + (line ? `:${line}` : ''));
+  } else if (stat.type & vscode.FileType.Directory) {
+    await executeCommand('revealInExplorer', uri);
+  } else {
+    const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+    await executeCommand('vscode.open', uri, { selection, viewColumn: nearestEditor()?.viewColumn });
+  }
+}

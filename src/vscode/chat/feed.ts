@@ -1,0 +1,89 @@
+import type { Session } from '../../core/session';
+import type { SessionEvent } from '../../protocol/events';
+import type { PersonRequest } from '../../protocol/requests';
+import { applyEvent, type Item, transcriptOf } from '../../protocol/transcript';
+import { type HostMessage, PAGE_SIZE } from '../../protocol/view';
+
+const BATCH_MS = 30;
+
+type Source = Pick<Session, 'state' | 'entries' | 'requests' | 'subscribe'>;
+type Post = (message: HostMessage) => void;
+
+/**
+ * A session's transcript, the reply in flight included, from which a webview can be built at any moment:
+ * it gets one snapshot of the last page, then the events in order and in batches.
+ */
+export class Feed {
+  private readonly items: Item[];
+  private readonly viewers = new Set<Post>();
+  private batch: SessionEvent[] = [];
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly session: Source) {
+    this.items = transcriptOf(session.entries);
+    session.subscribe((event) => this.take(event));
+  }
+
+  /** Returns the function that disconnects. */
+  connect(post: Post): () => void {
+    this.flush();
+    this.viewers.add(post);
+    post(this.snapshot());
+    return () => this.viewers.delete(post);
+  }
+
+  /** The page before a row. Waiting events go out first, since the page already reflects them. */
+  earlier(before: number): HostMessage {
+    this.flush();
+    return { type: 'earlier', before, items: this.items.slice(Math.max(0, before - PAGE_SIZE), before) };
+  }
+
+  private snapshot(): HostMessage {
+    const offset = Math.max(0, this.items.length - PAGE_SIZE);
+    const { state, requests } = this.session;
+    return {
+      type: 'snapshot',
+      snapshot: { state, requests: requests.map(slim), items: this.items.slice(offset), offset },
+    };
+  }
+
+  private take(event: SessionEvent): void {
+    applyEvent(this.items, event);
+    if (this.viewers.size === 0 || event.type === 'judged') return;
+    if (needsSnapshot(event)) {
+      this.batch = [];
+      for (const post of this.viewers) post(this.snapshot());
+      return;
+    }
+    const joined = join(this.batch.at(-1), event);
+    if (joined) this.batch[this.batch.length - 1] = joined;
+    else this.batch.push(event.type === 'request' ? { ...event, request: slim(event.request) } : event);
+    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const events = this.batch.splice(0);
+    if (events.length > 0) for (const post of this.viewers) post({ type: 'events', events });
+  }
+}
+
+/** A rewind may reach back beyond the rows that a webview holds, and JSON cannot say that a field is gone. */
+function needsSnapshot(event: SessionEvent): boolean {
+  if (event.type === 'state') return Object.values(event.changed).some((value) => value === undefined);
+  return event.type === 'entry' && event.entry.type === 'rewind';
+}
+
+function join(last: SessionEvent | undefined, next: SessionEvent): SessionEvent | undefined {
+  if (last?.type === 'call-output' && next.type === 'call-output' && last.callId === next.callId) return next;
+  if (last?.type !== 'delta' || next.type !== 'delta') return undefined;
+  return last.thread === next.thread && last.part === next.part ? { ...last, text: last.text + next.text } : undefined;
+}
+
+/** The card shows hunks; the whole files are for the native diff. */
+function slim(request: PersonRequest): PersonRequest {
+  if (request.kind !== 'approval' || request.preview?.kind !== 'diff') return request;
+  const files = request.preview.files.map((file) => ({ ...file, before: '', after: '' }));
+  return { ...request, preview: { kind: 'diff', files } };
+}

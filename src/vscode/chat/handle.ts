@@ -1,0 +1,114 @@
+import * as vscode from 'vscode';
+import { ReinsError } from '../../core/errors';
+import type { Session } from '../../core/session';
+import type { UserEntry } from '../../protocol/entries';
+import type { Draft, ViewMessage } from '../../protocol/view';
+import { insertAtCursor, openFile } from './editor';
+import type { TerminalWatch } from './last-command';
+import type { Mentions } from './mentions';
+import { commandOf } from './prompt';
+import type { Surface, SurfaceParts } from './surface';
+
+export interface HandlerParts extends SurfaceParts {
+  mentions: Mentions;
+  terminals: TerminalWatch;
+  open(id: string): Promise<Surface>;
+}
+
+/** Does what a checked message from the chat asks. */
+export async function handle(message: ViewMessage, surface: Surface, parts: HandlerParts): Promise<unknown> {
+  const { session } = surface;
+  switch (message.type) {
+    case 'box-ready':
+      return surface.boxLoaded();
+    case 'draft':
+      return parts.drafts.change(surface.box, message);
+    case 'give-back':
+      return surface.addToDraft({ text: message.text, chips: [] });
+    case 'drop':
+      return surface.addToDraft({ text: '', chips: message.uris.map((uri) => ({ kind: 'file', path: pathOf(uri) })) });
+    case 'run':
+      return vscode.commands.executeCommand(message.command, { ...message.args, sessionId: session?.id });
+    case 'open-session':
+      return parts.open(message.id);
+    case 'open-file':
+      return openFile(message.path, message.line, session);
+    case 'open-folder':
+      return vscode.commands.executeCommand('vscode.openFolder');
+    case 'copy':
+      return vscode.env.clipboard.writeText(message.text);
+    case 'insert':
+      return insertAtCursor(message.text);
+    default:
+      return session && handleInSession(message, session, surface, parts);
+  }
+}
+
+async function handleInSession(
+  message: ViewMessage,
+  session: Session,
+  surface: Surface,
+  parts: HandlerParts,
+): Promise<unknown> {
+  switch (message.type) {
+    case 'focused':
+      parts.sessions.focus(session);
+      return surface.sendOffers();
+    case 'earlier':
+      return surface.post(parts.feedOf(session).earlier(message.before));
+    case 'session': {
+      const { command } = message;
+      const tooLate = command.type === 'edit-queued' && !session.state.queue.some(({ id }) => id === command.id);
+      return tooLate ? surface.addToDraft({ text: command.text, chips: [] }) : session.send(command);
+    }
+    case 'send':
+      return send(message.draft, session, surface, parts);
+    case 'mentions':
+      for await (const mentions of parts.mentions.complete(message.query, session)) {
+        surface.post({ type: 'mentions', query: message.query, mentions });
+      }
+      return;
+    case 'rewind': {
+      const draft = draftOf(session, message.entryId);
+      const rewound = await vscode.commands.executeCommand('reins.rewind', {
+        sessionId: session.id,
+        entryId: message.entryId,
+      });
+      if (!rewound) return;
+      return message.text ? send({ ...draft, text: message.text }, session, surface, parts) : surface.addToDraft(draft);
+    }
+    case 'fork': {
+      const draft = draftOf(session, message.entryId);
+      return (await parts.open(parts.sessions.store.fork(session.id, message.entryId))).addToDraft(draft);
+    }
+  }
+}
+
+/** A message that the session does not take goes back into the box. */
+async function send(
+  draft: Draft,
+  session: Session,
+  surface: Surface,
+  { drafts, terminals }: HandlerParts,
+): Promise<void> {
+  drafts.remember(session.services.secrets.redactAll(draft.text));
+  try {
+    const command = await commandOf(draft, session, terminals);
+    await session.send(command);
+  } catch (error) {
+    surface.addToDraft(draft);
+    throw error;
+  }
+}
+
+function draftOf(session: Session, entryId: string): Draft {
+  const entry = session.entries.find((other): other is UserEntry => other.id === entryId && other.type === 'user');
+  if (!entry) throw new ReinsError('usage', 'That message is no longer in the conversation.');
+  return { text: entry.typed ?? entry.text, chips: entry.attachments ?? [] };
+}
+
+/** In a remote window the workbench names this machine's files by a scheme of its own. */
+function pathOf(text: string): string {
+  const uri = vscode.Uri.parse(text);
+  return uri.scheme === 'file' ? uri.fsPath : vscode.Uri.file(uri.path).fsPath;
+}

@@ -1,0 +1,62 @@
+import { stripVTControlCharacters } from 'node:util';
+import * as vscode from 'vscode';
+import { tailOf } from '../../core/text';
+import type { Attachment } from '../../protocol/entries';
+
+export interface LastCommand {
+  command: string;
+  /** The end of it, without escapes. */
+  output: string;
+  /** Absent while the command runs, or where the shell reported none. */
+  exitCode?: number;
+  folder?: string;
+}
+
+export interface TerminalWatch extends vscode.Disposable {
+  /** The last command in the active terminal, or else in any. */
+  last(): LastCommand | undefined;
+}
+
+const KEPT_LENGTH = 40_000;
+const SHOWN_LENGTH = 16_000;
+
+/** A command's output can be read only from its start, so this must listen before anyone asks. */
+export function watchTerminals(): TerminalWatch {
+  const runs = new Map<vscode.Terminal, { execution: vscode.TerminalShellExecution; raw: string; exitCode?: number }>();
+  const listeners = [
+    vscode.window.onDidStartTerminalShellExecution(async ({ terminal, execution }) => {
+      if (terminal.name === 'Reins' || !execution.commandLine.value.trim()) return;
+      const run = { execution, raw: '' };
+      runs.delete(terminal);
+      runs.set(terminal, run);
+      for await (const chunk of execution.read()) run.raw = tailOf(run.raw + chunk, KEPT_LENGTH);
+    }),
+    vscode.window.onDidEndTerminalShellExecution(({ terminal, execution, exitCode }) => {
+      const run = runs.get(terminal);
+      if (run?.execution === execution) run.exitCode = exitCode;
+    }),
+    vscode.window.onDidCloseTerminal((terminal) => runs.delete(terminal)),
+  ];
+  return {
+    last() {
+      const { activeTerminal } = vscode.window;
+      const run = (activeTerminal && runs.get(activeTerminal)) ?? [...runs.values()].at(-1);
+      if (!run) return undefined;
+      const { commandLine, cwd } = run.execution;
+      return { command: commandLine.value, output: readable(run.raw), exitCode: run.exitCode, folder: cwd?.fsPath };
+    },
+    dispose: () => vscode.Disposable.from(...listeners).dispose(),
+  };
+}
+
+function readable(raw: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: the shell integration's own marks
+  const text = stripVTControlCharacters(raw.replace(/\x1b\][^\x07\x1b]*(\x07|\x1b\\)/g, ''));
+  const lines = text.split('\n').map((line) => line.split('\r').findLast(Boolean) ?? '');
+  return tailOf(lines.join('\n').trim(), SHOWN_LENGTH);
+}
+
+export function lastCommandAttachment({ command, output, exitCode, folder }: LastCommand): Attachment {
+  const lines = [folder && `In ${folder}:`, `$ ${command}`, output, exitCode !== undefined && `Exit code: ${exitCode}`];
+  return { kind: 'text', label: 'Last terminal command', text: lines.filter(Boolean).join('\n') };
+}

@@ -1,0 +1,57 @@
+import type { Entry } from '../../protocol/entries';
+import { type CallItem, type Item, transcriptOf } from '../../protocol/transcript';
+import { describeCall } from '../../protocol/transcript-calls';
+
+export function sessionMarkdown(title: string, entries: readonly Entry[]): string {
+  return `${[`# ${title || 'Reins session'}`, ...blocksOf(transcriptOf(entries))].join('\n\n')}\n`;
+}
+
+const blocksOf = (items: Item[]) => items.flatMap(blocksOfItem).filter(Boolean);
+
+function blocksOfItem(item: Item): string[] {
+  switch (item.kind) {
+    case 'user':
+      return ['## You', item.text, item.attachments.map(({ label }) => `- Attached: ${label}`).join('\n'), '## Reins'];
+    case 'text':
+      return [item.text.trim()];
+    case 'reasoning':
+      return [quoted(`**Reasoning**\n\n${item.text}`)];
+    case 'call':
+      return callBlocks(item);
+    case 'switch':
+      return [`*Switched from ${item.from} to ${item.to}.*`];
+    case 'note':
+      return [quoted(item.text)];
+    case 'compaction':
+      return [quoted(`**Compacted the conversation**\n\n${item.summary}`)];
+    case 'end': {
+      const files = item.changes?.files.map(
+        (file) => `- ${file.path} (${file.kind}, +${file.addedLines} −${file.removedLines})`,
+      );
+      return [
+        files?.join('\n') ?? '',
+        item.failure ? quoted(`**Failed:** ${item.failure.message}`) : '',
+        item.outcome === 'stopped' ? '*Stopped.*' : '',
+      ];
+    }
+  }
+}
+
+function callBlocks(call: CallItem): string[] {
+  const { verb, subject } = describeCall(call);
+  const { status, display, output, steps } = call;
+  const heading = `**${verb}**${status === 'done' ? '' : ` (${status})`}`;
+  if (display?.kind === 'diff')
+    return [heading, ...display.files.map(({ path, hunks }) => fenced(`--- ${path}\n${hunks}`, 'diff'))];
+  const result = fenced([subject, output].filter(Boolean).join('\n\n'));
+  return [heading, steps ? quoted(blocksOf(steps.filter(({ kind }) => kind !== 'user')).join('\n\n')) : '', result];
+}
+
+const quoted = (text: string) => text.trim().replace(/^/gm, '> ');
+
+/** The fence is longer than any run of backticks in the text, which therefore cannot end it. */
+function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}

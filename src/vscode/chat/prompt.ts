@@ -1,0 +1,71 @@
+import * as vscode from 'vscode';
+import { commandsOf } from '../../core/context/commands';
+import { ReinsError } from '../../core/errors';
+import { shownPath } from '../../core/paths';
+import type { Session } from '../../core/session';
+import { oneLine } from '../../core/text';
+import type { PromptAttachment, SessionCommand } from '../../protocol/commands';
+import type { Chip, Described, Draft } from '../../protocol/view';
+import { gitChanges } from './git-changes';
+import { lastCommandAttachment, type TerminalWatch } from './last-command';
+
+const MAX_PROBLEMS = 100;
+const COMPACT: Described = { name: 'compact', description: 'Summarise the conversation to free up context' };
+
+export function slashCommands(session: Session): Described[] {
+  return [COMPACT, ...commandsOf(session.services.config.current()).filter(({ name }) => name !== COMPACT.name)];
+}
+
+/** What sending a draft means. A `/word` that names no command is ordinary text, as a path would be. */
+export async function commandOf(
+  { text, chips }: Draft,
+  session: Session,
+  terminals: TerminalWatch,
+): Promise<SessionCommand> {
+  const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
+  if (name === COMPACT.name) {
+    if (args) throw new ReinsError('usage', '/compact takes nothing after it. Send it alone.');
+    return { type: 'compact' };
+  }
+  const attachments = await Promise.all(chips.map((chip) => attachmentOf(chip, session, terminals)));
+  const isCommand = name !== undefined && slashCommands(session).some((command) => command.name === name);
+  return isCommand ? { type: 'prompt', command: name, text: args, attachments } : { type: 'prompt', text, attachments };
+}
+
+async function attachmentOf(chip: Chip, session: Session, terminals: TerminalWatch): Promise<PromptAttachment> {
+  if (chip.kind !== 'live') return chip;
+  if (chip.source === 'problems') return { kind: 'text', label: 'Problems', text: problems(session) };
+  if (chip.source === 'changes') {
+    // A repository's own config can make git run programs.
+    if (!vscode.workspace.isTrusted)
+      throw new ReinsError('usage', 'Git changes can be attached once you trust this workspace.');
+    const policy = session.policy();
+    return {
+      kind: 'text',
+      label: 'Git changes',
+      text: await gitChanges(session.state.root, (path) => policy.mayRead(path)),
+    };
+  }
+  const last = terminals.last();
+  if (last) return lastCommandAttachment(last);
+  throw new ReinsError(
+    'usage',
+    'No terminal command has been seen yet. Run one in a terminal with shell integration, or remove the attachment.',
+  );
+}
+
+function problems(session: Session): string {
+  const policy = session.policy();
+  const found = vscode.languages
+    .getDiagnostics()
+    .filter(([uri, diagnostics]) => diagnostics.length > 0 && uri.scheme === 'file' && policy.mayRead(uri.fsPath))
+    .flatMap(([uri, diagnostics]) => diagnostics.map((diagnostic) => ({ path: uri.fsPath, diagnostic })))
+    .filter(({ diagnostic }) => diagnostic.severity <= vscode.DiagnosticSeverity.Warning)
+    .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity);
+  const lines = found.slice(0, MAX_PROBLEMS).map(({ path, diagnostic: { range, severity, message } }) => {
+    const place = `${shownPath(path, session.services.workspace)}:${range.start.line + 1}`;
+    return `${place}: ${severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning'}: ${oneLine(message, 500)}`;
+  });
+  if (found.length > MAX_PROBLEMS) lines.push(`And ${found.length - MAX_PROBLEMS} more.`);
+  return lines.join('\n') || 'The editor reports no errors or warnings.';
+}

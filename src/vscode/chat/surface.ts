@@ -1,0 +1,132 @@
+import type * as vscode from 'vscode';
+import { failureOf } from '../../core/errors';
+import type { Session } from '../../core/session';
+import type { Failure } from '../../protocol/entries';
+import type { Draft, HostMessage, Offers } from '../../protocol/view';
+import type { Sessions } from '../sessions';
+import type { Drafts } from './drafts';
+import { activeFile } from './editor';
+import type { Feed } from './feed';
+import { slashCommands } from './prompt';
+
+const RECENT_SESSIONS = 3;
+
+export interface SurfaceParts {
+  sessions: Sessions;
+  drafts: Drafts;
+  feedOf(session: Session): Feed;
+}
+
+/** One place where a chat shows: the view in the side bar, or an editor tab. Its webview may come and go. */
+export class Surface {
+  session?: Session;
+  frame?: vscode.WebviewView | vscode.WebviewPanel;
+  /** How far the page has loaded: not at all, enough for a snapshot, or up to its message box. */
+  private stage: 'none' | 'page' | 'box' = 'none';
+  private wantsFocus = false;
+  private stops: (() => void)[] = [];
+  private shownFile = '';
+
+  constructor(
+    /** The key of its draft. */
+    readonly box: string,
+    private readonly parts: SurfaceParts,
+  ) {}
+
+  get visible(): boolean {
+    return this.frame?.visible ?? false;
+  }
+
+  readonly post = (message: HostMessage): void => {
+    if (this.stage !== 'none') void this.frame?.webview.postMessage(message);
+  };
+
+  show(session: Session): void {
+    if (session === this.session) return;
+    this.session = session;
+    this.connect();
+  }
+
+  /** Without a session, the page says why there is none. */
+  pageLoaded(failure?: Failure): void {
+    this.stage = 'page';
+    if (this.session) this.connect();
+    else this.post({ type: 'unavailable', failure });
+  }
+
+  boxLoaded(): void {
+    this.stage = 'box';
+    this.post({ type: 'restore', draft: this.parts.drafts.of(this.box), prompts: this.parts.drafts.prompts });
+    if (this.wantsFocus) this.focusBox();
+  }
+
+  /** A new frame's page is yet to load, and says when it has. */
+  setFrame(frame: Surface['frame']): void {
+    this.frame = frame;
+    this.stage = 'none';
+    this.connect();
+  }
+
+  focusBox(): void {
+    this.wantsFocus = this.stage !== 'box';
+    if (!this.wantsFocus) this.post({ type: 'focus' });
+  }
+
+  addToDraft(added: Draft): void {
+    const { text, chips } = this.parts.drafts.of(this.box);
+    // Kept here too, for a page that is not there to take it.
+    this.parts.drafts.change(this.box, {
+      text: [added.text, text].filter(Boolean).join('\n\n'),
+      chips: [...chips, ...added.chips],
+    });
+    if (this.stage === 'box') this.post({ type: 'add-to-draft', draft: added });
+  }
+
+  sendActiveFile(): void {
+    if (!this.session || this.stage === 'none') return;
+    const message: HostMessage = { type: 'active-file', file: activeFile(this.session) };
+    if (JSON.stringify(message) !== this.shownFile) this.post(message);
+    this.shownFile = JSON.stringify(message);
+  }
+
+  sendOffers(): void {
+    const { session } = this;
+    if (!session || this.stage === 'none') return;
+    const agents = session.agents().map(({ name, description }) => ({ name, description }));
+    const offers: Offers = { agents, commands: [], recent: [] };
+    try {
+      offers.commands = slashCommands(session);
+      const earlier = session.state.title
+        ? []
+        : this.parts.sessions.store.list({ roots: session.services.workspace.roots });
+      offers.recent = earlier.filter(({ title, unreadable }) => title && !unreadable).slice(0, RECENT_SESSIONS);
+    } catch (error) {
+      offers.failure = failureOf(error);
+    }
+    this.post({ type: 'offers', offers });
+  }
+
+  private connect(): void {
+    for (const stop of this.stops.splice(0)) stop();
+    const { session } = this;
+    if (!session || !this.frame) return;
+    this.showTitle();
+    this.stops.push(
+      session.subscribe((event) => {
+        if (event.type !== 'state') return;
+        if ('title' in event.changed) this.showTitle();
+        if ('model' in event.changed || event.changed.activity?.kind === 'idle') this.sendOffers();
+      }),
+    );
+    if (this.stage === 'none') return;
+    this.stops.push(this.parts.feedOf(session).connect(this.post));
+    this.shownFile = '';
+    this.sendActiveFile();
+    this.sendOffers();
+  }
+
+  private showTitle(): void {
+    const title = this.session?.state.title;
+    if (this.frame) this.frame.title = title || ('reveal' in this.frame ? 'Reins' : 'Chat');
+  }
+}

@@ -1,0 +1,72 @@
+import { useErrorBoundary, useLayoutEffect, useReducer } from 'preact/hooks';
+import type { Snapshot } from '../src/protocol/view';
+import { Composer } from './composer/composer';
+import { Footer } from './composer/footer';
+import { Trays } from './composer/trays';
+import { Button } from './controls/button';
+import { RootContext } from './controls/file-link';
+import { keep, post, useHostMessages, useWindowFocus } from './host';
+import { Requests } from './requests/requests';
+import { FailureCard } from './transcript/failure';
+import { Transcript } from './transcript/transcript';
+import { initialView, reduceView } from './view-state';
+import { Unavailable, Welcome } from './welcome';
+
+const reportFocus = () => post({ type: 'focused' });
+
+export function App() {
+  const [error, reset] = useErrorBoundary();
+  if (!error) return <Chat />;
+  return (
+    <main class="welcome">
+      <FailureCard failure={{ kind: 'bug', message: `The chat could not be drawn: ${error}. The session is safe.` }}>
+        <Button onClick={reset}>Reload chat</Button>
+      </FailureCard>
+    </main>
+  );
+}
+
+function Chat() {
+  const [{ session, unavailable, offers, activeFile }, dispatch] = useReducer(reduceView, initialView);
+  useHostMessages(dispatch);
+  useWindowFocus(reportFocus);
+  useLayoutEffect(() => post({ type: 'ready' }), []);
+  const id = session?.state.id;
+  useLayoutEffect(() => {
+    if (id) keep('sessionId', id);
+  }, [id]);
+
+  if (unavailable) return <Unavailable failure={unavailable.failure} />;
+  if (!session) return null;
+  const { state, items, requests } = session;
+  const isEmpty = items.length === 0 && state.activity.kind === 'idle';
+  return (
+    <RootContext.Provider value={state.root}>
+      <main class="chat" data-activity={state.activity.kind}>
+        {isEmpty ? (
+          <Welcome state={state} offers={offers} />
+        ) : (
+          <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+        )}
+        <div class="dock">
+          <Requests requests={requests} />
+          <Trays state={state} />
+          <Composer state={state} offers={offers} activeFile={activeFile} />
+          <Footer state={state} />
+        </div>
+        <div class="unseen" role="status">
+          {announcement(session)}
+        </div>
+      </main>
+    </RootContext.Provider>
+  );
+}
+
+function announcement({ state, requests, items }: Snapshot): string {
+  const request = requests.at(-1);
+  if (request?.kind === 'approval')
+    return `Reins asks to use ${request.tool}. Shift+Tab leads there from the message box.`;
+  if (request) return 'Reins has a question. Shift+Tab leads there from the message box.';
+  if (state.activity.kind !== 'idle') return 'Reins is busy.';
+  return items.length > 0 ? 'Reins is ready.' : '';
+}

@@ -1,0 +1,73 @@
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Chip, Described, Mention } from '../../src/protocol/view';
+import { Icon } from '../controls/button';
+import { post, useHostMessages } from '../host';
+import { matchingCommands, type Trigger } from './trigger';
+
+export interface Completion {
+  label: string;
+  detail: string;
+  icon: string;
+  /** Takes the place of what was typed. */
+  text: string;
+  chip?: Chip;
+}
+
+/** `settled` is false while the list still answers an earlier query. */
+export function useCompletions(trigger: Trigger | undefined, commands: Described[]) {
+  const [found, setFound] = useState<{ query: string; mentions: Mention[] }>();
+  const query = trigger?.sign === '@' ? trigger.query : undefined;
+  useHostMessages((message) => message.type === 'mentions' && message.query === query && setFound(message));
+  useEffect(() => {
+    if (query === undefined) setFound(undefined);
+    else post({ type: 'mentions', query });
+  }, [query]);
+
+  let completions: Completion[] = [];
+  if (trigger?.sign === '/') {
+    completions = matchingCommands(commands, trigger.query).map(({ name, description }) => ({
+      label: `/${name}`,
+      detail: description,
+      icon: 'symbol-event',
+      text: `/${name} `,
+    }));
+  } else if (trigger && found) {
+    completions = found.mentions.map((mention) => ({ ...mention, text: `@${mention.label} ` }));
+  }
+  return { completions, settled: query === undefined || found?.query === query };
+}
+
+interface ListProps {
+  completions: Completion[];
+  active: number;
+  onPick(completion: Completion): void;
+}
+
+export function CompletionList({ completions, active, onPick }: ListProps) {
+  const list = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    list.current?.children[active]?.scrollIntoView({ block: 'nearest' });
+  }, [active]);
+  return (
+    <div ref={list} id="completions" class="completions" role="listbox" aria-label="Completions">
+      {completions.map((completion, index) => (
+        <div
+          key={index}
+          id={`completion-${index}`}
+          class="line"
+          role="option"
+          tabIndex={-1}
+          aria-selected={index === active}
+          onMouseDown={(event) => {
+            // The focus stays in the message box.
+            event.preventDefault();
+            onPick(completion);
+          }}
+        >
+          <Icon name={completion.icon} />
+          <span class="clip name">{completion.label}</span> <span class="clip detail">{completion.detail}</span>
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import { type Chip, IMAGE_TYPES, MAX_IMAGE_BYTES } from '../../src/protocol/view';
+
+/** Throws an error, fit to show, for a file that is no image that models take. */
+export async function imageChip(file: File): Promise<Chip> {
+  if (!IMAGE_TYPES.some((type) => type === file.type)) {
+    throw new Error(`${file.name} is not a PNG, JPEG, GIF or WebP image. Attach a file of the workspace with @.`);
+  }
+  if (file.size > MAX_IMAGE_BYTES) {
+    throw new Error(`${file.name} is larger than ${MAX_IMAGE_BYTES / 1e6} MB. Crop it or scale it down.`);
+  }
+  const url = await new Promise<string>((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result));
+    reader.onerror = () => reject(new Error(`${file.name} could not be read. Try attaching it again.`));
+    reader.readAsDataURL(file);
+  });
+  return { kind: 'image', label: file.name, mediaType: file.type, base64: url.slice(url.indexOf(',') + 1) };
+}
+
+/** The files dragged from VS Code's explorer or tabs. Its own list has them all, the standard one only the first. */
+export function droppedUris(data: DataTransfer): string[] {
+  const list = data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list');
+  return list.split(/\r?\n/).filter((line) => /^(file|vscode-remote):/.test(line));
+}

@@ -1,0 +1,97 @@
+import { useState } from 'preact/hooks';
+import { showInvisibles } from '../../src/protocol/explain';
+import type { Grant, GrantProposal, GrantScope } from '../../src/protocol/permissions';
+import type { ApprovalAnswer, ApprovalRequest } from '../../src/protocol/requests';
+import { iconOfTool } from '../../src/protocol/transcript-calls';
+import { Button, Icon, IconButton } from '../controls/button';
+import { scrollable } from '../controls/output';
+import { type Option, Picker } from '../controls/picker';
+import { isSubmit } from '../controls/text-area';
+import { run, useKept } from '../host';
+import { Findings } from '../transcript/findings';
+import { headingOf, PreviewOf } from './preview';
+
+const SCOPES: Option<GrantScope>[] = [
+  { value: 'session', label: 'This session', detail: 'Other sessions still ask' },
+  { value: 'workspace', label: 'This workspace', detail: 'Kept privately, outside the repository' },
+  { value: 'settings', label: 'Workspace settings', detail: 'Written to the settings, to share with your team' },
+];
+
+export function ApprovalCard({
+  request,
+  onAnswer,
+}: {
+  request: ApprovalRequest;
+  onAnswer(answer: ApprovalAnswer): void;
+}) {
+  const { id, tool, preview, findings, proposals } = request;
+  const [note, setNote] = useKept(`note:${id}`, '');
+  const [grants, setGrants] = useState<Grant[]>(proposals.map(({ name, pattern }) => ({ name, pattern })));
+  const [scope, setScope] = useState<GrantScope>('session');
+  const reject = () => onAnswer({ kind: 'reject', note: note.trim() || undefined });
+  return (
+    <>
+      <div class="line">
+        <Icon name={iconOfTool(tool)} />
+        <h2 class="grow">{headingOf(request)}</h2>
+        {preview?.kind === 'diff' && (
+          <IconButton icon="diff" label="Open diff" onClick={() => run('reins.previewRequest', { requestId: id })} />
+        )}
+      </div>
+      <div class="request-body" {...scrollable('Details')}>
+        {preview && <PreviewOf preview={preview} />}
+        <Findings findings={findings} />
+      </div>
+      {proposals.length > 0 && (
+        <div class="grants">
+          <span class="muted">“Always” saves</span>
+          {proposals.map((proposal, index) => (
+            <RulePicker
+              key={index}
+              proposal={proposal}
+              pattern={grants[index]?.pattern ?? proposal.pattern}
+              onPick={(pattern) => setGrants(grants.with(index, { name: proposal.name, pattern }))}
+            />
+          ))}
+          <span class="line">
+            <span class="muted">for</span>
+            <Picker name="Scope" value={scope} options={SCOPES} onPick={setScope} />
+          </span>
+        </div>
+      )}
+      <div class="actions">
+        <Button primary onClick={() => onAnswer({ kind: 'once' })}>
+          Allow once
+        </Button>
+        {proposals.length > 0 && (
+          <Button onClick={() => onAnswer({ kind: 'always', grants, scope })}>Always allow</Button>
+        )}
+        <Button onClick={reject}>Reject</Button>
+      </div>
+      <input
+        type="text"
+        class="field"
+        aria-label="Note for the model"
+        placeholder="Or say what to do instead"
+        value={note}
+        onInput={(event) => setNote(event.currentTarget.value)}
+        onKeyDown={(event) => isSubmit(event) && note.trim() && reject()}
+      />
+    </>
+  );
+}
+
+function RulePicker({
+  proposal,
+  pattern,
+  onPick,
+}: {
+  proposal: GrantProposal;
+  pattern: string;
+  onPick(pattern: string): void;
+}) {
+  const label = (choice: string) => showInvisibles(`${proposal.name}: ${choice}`);
+  if (proposal.choices.length < 2) return <code class="rule">{label(pattern)}</code>;
+  const options = proposal.choices.map((value) => ({ value, label: label(value) }));
+  return <Picker name="Rule" class="rule" value={pattern} options={options} onPick={onPick} />;
+}

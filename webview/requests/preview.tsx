@@ -1,0 +1,88 @@
+import { useContext } from 'preact/hooks';
+import type { Preview } from '../../src/protocol/display';
+import { showInvisibles } from '../../src/protocol/explain';
+import type { ApprovalRequest } from '../../src/protocol/requests';
+import { Icon } from '../controls/button';
+import { RootContext, useShownPath } from '../controls/file-link';
+import { counted } from '../format';
+import { run } from '../host';
+import { Diff } from '../transcript/diff';
+
+export function headingOf({ preview, title }: ApprovalRequest): string {
+  switch (preview?.kind) {
+    case 'command':
+      return preview.host ? `Run this command on ${showInvisibles(preview.host)}?` : 'Run this command?';
+    case 'diff':
+      return preview.files.length === 1 ? 'Make this change?' : `Change ${counted(preview.files.length, 'file')}?`;
+    case 'switch':
+      return `Switch from ${preview.from} to ${preview.to}?`;
+    default:
+      return showInvisibles(title);
+  }
+}
+
+export function PreviewOf({ preview }: { preview: Preview }) {
+  switch (preview.kind) {
+    case 'command':
+      return <Command {...preview} />;
+    case 'switch':
+      return <Switch {...preview} />;
+    case 'text':
+      return <pre class="output">{showInvisibles(preview.text)}</pre>;
+    case 'diff':
+      return (
+        <>
+          {preview.files.map((file) => (
+            <Diff key={file.path} file={file} />
+          ))}
+        </>
+      );
+  }
+}
+
+function Command({ command, folder, host, offersSandbox }: Extract<Preview, { kind: 'command' }>) {
+  const root = useContext(RootContext);
+  const shownPath = useShownPath();
+  const lines = command.split('\n').length;
+  return (
+    <>
+      {lines > 3 && <div class="muted">{lines} lines</div>}
+      <pre class="output command">{showInvisibles(command)}</pre>
+      {(host || folder !== root) && (
+        <div class="mark">
+          <Icon name={host ? 'remote' : 'folder'} />
+          <span>In {host ? showInvisibles(`${host}:${folder}`) : shownPath(folder)}</span>
+        </div>
+      )}
+      {offersSandbox && (
+        <div class="mark">
+          <Icon name="lock" />
+          <span>
+            In the sandbox, most commands need no approval.{' '}
+            <button type="button" class="link" onClick={() => run('reins.enableSandbox')}>
+              Enable sandbox
+            </button>
+          </span>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Switch({ from, to, reason, gains }: Extract<Preview, { kind: 'switch' }>) {
+  return (
+    <>
+      <p class="verbatim">{reason}</p>
+      <div class="muted">
+        {gains.length > 0 ? `Unlike ${from}, ${to} may:` : `${to} may do nothing that ${from} may not.`}
+      </div>
+      {gains.length > 0 && (
+        <ul class="gains">
+          {gains.map((gain) => (
+            <li key={gain}>{gain}</li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}

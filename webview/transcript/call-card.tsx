@@ -1,0 +1,99 @@
+import type { ComponentChildren } from 'preact';
+import type { Display } from '../../src/protocol/display';
+import { showInvisibles } from '../../src/protocol/explain';
+import { type CallItem, isOpen } from '../../src/protocol/transcript';
+import { describeCall, iconOfTool } from '../../src/protocol/transcript-calls';
+import { Icon, IconButton } from '../controls/button';
+import { useShownPath } from '../controls/file-link';
+import { Fold } from '../controls/fold';
+import { Output } from '../controls/output';
+import { counted } from '../format';
+import { openFile } from '../host';
+import { Diff, LineCounts } from './diff';
+import { Findings } from './findings';
+import { TodoList } from './todo-list';
+
+const SETBACKS: Partial<Record<CallItem['status'], string>> = {
+  failed: 'Failed',
+  denied: 'Denied',
+  rejected: 'Rejected',
+  interrupted: 'Interrupted',
+};
+
+/** `children` are the steps of the subagent that the call started. */
+export function CallCard({ call, children }: { call: CallItem; children?: ComponentChildren }) {
+  const { verb, subject } = describeCall(call);
+  const shown = useShownPath()(subject.slice(0, 300));
+  const { name, status, display } = call;
+  const summary = (
+    <>
+      <Icon name={status === 'running' ? 'loading' : iconOfTool(name)} spin={status === 'running'} />
+      <span class="clip" title={shown}>
+        {verb} <span class={name === 'bash' ? 'subject mono' : 'subject'}>{shown}</span>
+      </span>
+    </>
+  );
+  const open = status === 'denied' || display?.kind === 'diff' || (status === 'running' && !!call.output);
+  return (
+    <div class="step" data-tool={name} data-status={status} aria-busy={isOpen(call)}>
+      <Fold summary={summary} aside={<Outcome call={call} />} open={open}>
+        {children}
+        <Details call={call} />
+      </Fold>
+      {display?.kind === 'command' && display.notice && (
+        <div class="mark warning">
+          <Icon name="warning" />
+          <span>{display.notice}</span>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Outcome({ call: { status, display, steps } }: { call: CallItem }) {
+  if (display?.kind === 'command' && display.exitCode) return <span class="badge bad">Exit {display.exitCode}</span>;
+  const setback = SETBACKS[status];
+  if (setback) return <span class={status === 'interrupted' ? 'badge' : 'badge bad'}>{setback}</span>;
+  if (steps) return <span class="badge">{counted(steps.filter((step) => step.kind === 'call').length, 'step')}</span>;
+  if (display?.kind === 'diff') return <LineCounts files={display.files} />;
+  if (display?.kind !== 'file') return null;
+  return <IconButton icon="go-to-file" label="Open file" onClick={() => openFile(display.path, display.line)} />;
+}
+
+function Details({ call }: { call: CallItem }) {
+  const { input, output, display, findings = [], status, steps } = call;
+  const rich = display && richDisplay(display);
+  if (rich) return rich;
+  if (steps && (status === 'done' || isOpen(call))) return null;
+  const against = findings.filter(({ verdict }) => verdict === (status === 'denied' ? 'deny' : 'ask'));
+  const explained = status === 'denied' && against.length > 0;
+  return (
+    <>
+      {typeof input.command === 'string' ? (
+        <Output label="Command" class="command">
+          {showInvisibles(input.command)}
+        </Output>
+      ) : (
+        !explained && display?.kind !== 'file' && <Output label="Input">{JSON.stringify(input, null, 2)}</Output>
+      )}
+      <Findings findings={against} />
+      {output && !explained && (
+        <Output label="Output" follow={status === 'running'}>
+          {output}
+        </Output>
+      )}
+    </>
+  );
+}
+
+function richDisplay(display: Display) {
+  if (display.kind === 'todos') return <TodoList todos={display.todos} label="Todos at this step" />;
+  if (display.kind !== 'diff') return undefined;
+  return (
+    <>
+      {display.files.map((file) => (
+        <Diff key={file.path} file={file} />
+      ))}
+    </>
+  );
+}

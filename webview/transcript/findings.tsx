@@ -1,0 +1,51 @@
+import { describeSource, showInvisibles } from '../../src/protocol/explain';
+import type { Finding, Rule } from '../../src/protocol/permissions';
+import { Icon } from '../controls/button';
+import { FileLink, useShownPath } from '../controls/file-link';
+import { baseName } from '../format';
+
+const LOOKS = {
+  deny: { icon: 'circle-slash', outcome: 'is denied' },
+  person: { icon: 'person', outcome: 'needs a person' },
+  ask: { icon: 'law', outcome: 'needs approval' },
+};
+
+/** For each part of a call that was judged: the part, and the rule that decided, linked to its line. */
+export function Findings({ findings }: { findings: Finding[] }) {
+  const shownPath = useShownPath();
+  if (findings.length === 0) return null;
+  return (
+    <ul class="findings" aria-label="Reasons">
+      {findings.map(({ subject, verdict, rule, reason, needsPerson }, index) => {
+        const { icon, outcome } = LOOKS[verdict === 'deny' ? verdict : needsPerson ? 'person' : 'ask'];
+        return (
+          <li key={index} class="mark">
+            <Icon name={icon} />
+            <span>
+              <code>{shownPath(subject)}</code> {outcome}
+              {rule && <ByRule rule={rule} />}. {reason && showInvisibles(reason)}
+            </span>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+function ByRule({ rule: { name, pattern, action, source } }: { rule: Rule }) {
+  const { file, line } = source;
+  return (
+    <>
+      {' by '}
+      <code>{showInvisibles(`${name} "${pattern}": ${action}`)}</code>
+      {' in '}
+      {file ? (
+        <FileLink path={file} line={line}>
+          {describeSource({ ...source, file: baseName(file) })}
+        </FileLink>
+      ) : (
+        describeSource(source)
+      )}
+    </>
+  );
+}
