@@ -14,6 +14,7 @@ const anyBundle = (buildId) => ({
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'none',
+  sourcemap: Boolean(process.env.REINS_SOURCE_MAPS),
   logLevel: 'warning',
   define: { REINS_BUILD_ID: JSON.stringify(buildId) },
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundles } from '../../esbuild.config.mjs';
 import { buildId } from './build-id.mjs';
+import { importSource } from './import-source.mjs';
 import { thirdPartyNotices } from './notices.mjs';
 import { dist, root } from './paths.mjs';
 
@@ -12,17 +13,7 @@ function present(entry) {
 }
 
 async function configSchema() {
-  const { outputFiles } = await build({
-    absWorkingDir: root,
-    entryPoints: ['src/core/config/json-schema.ts'],
-    bundle: true,
-    write: false,
-    platform: 'node',
-    format: 'esm',
-    mainFields: ['module', 'main'],
-  });
-  const code = Buffer.from(outputFiles[0].contents).toString('base64');
-  const { configJsonSchema } = await import(`data:text/javascript;base64,${code}`);
+  const { configJsonSchema } = await importSource('src/core/config/json-schema.ts');
   return `${JSON.stringify(configJsonSchema(), null, 2)}\n`;
 }
 

@@ -35,14 +35,14 @@ function listeningAddress(server) {
 }
 
 /**
- * Starts code-server on a free loopback port.
- * @param {{ profile: string, flags: string[], env: NodeJS.ProcessEnv }} options
+ * Starts code-server on loopback, by default on any free port.
+ * @param {{ profile: string, flags: string[], env: NodeJS.ProcessEnv, port?: number }} options
  * @returns {Promise<{ url: string, stop(): Promise<void> }>}
  */
-export async function startCodeServer({ profile, flags, env }) {
+export async function startCodeServer({ profile, flags, env, port = 0 }) {
   const { program, args } = command(profile);
   const quiet = ['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override'];
-  const server = spawn(program, [...args, '--bind-addr', '127.0.0.1:0', ...quiet, ...flags], {
+  const server = spawn(program, [...args, '--bind-addr', `127.0.0.1:${port}`, ...quiet, ...flags], {
     env: { ...env, EXTENSIONS_GALLERY: '{}' },
     stdio: ['ignore', 'pipe', 'pipe'],
     // A group of its own, so that its extension hosts end with it.

@@ -43,7 +43,7 @@ const REPORT = String.raw`
 __reins_report() {
   __reins_status=@{__reins_failure:-$1} __reins_failure=
   local IFS=$'\n' __n __v
-  set +eu -o emacs
+  set +euvx -o emacs
   # Input that the command did not read must not run as the next command.
   [[ $__reins_sent ]] && while builtin read -t 0 && builtin read -rs -t 1 __v; do :; done
   [[ $__reins_back ]] && builtin cd -- "$__reins_back" && OLDPWD=$__reins_before
@@ -57,7 +57,7 @@ __reins_report() {
   __reins_mark prompt "$__reins_shell" "$__reins_status" "$PWD" "$(builtin jobs -p)"
 }`;
 
-const TAKE = String.raw`
+const TAKE = `
 __reins_take() {
   local __t __d __l
   __reins_line=

@@ -32,6 +32,7 @@ export class PersistentShell implements Shell {
   private current?: { shell: LiveShell; view: ShellView };
   private command?: TerminalCommand;
   private realRoot: string;
+  private lastReply?: string;
   /** A change of place that the model must hear of before anything more runs, and the reply that was told. */
   private news?: { text: string; toldIn?: string };
 
@@ -47,6 +48,7 @@ export class PersistentShell implements Shell {
   }
 
   async ready(signal: AbortSignal, reply?: string): Promise<{ unusable: string } | undefined> {
+    this.lastReply = reply;
     this.tellNews(reply);
     let shell: LiveShell;
     try {
@@ -89,10 +91,10 @@ export class PersistentShell implements Shell {
       this.command = undefined;
       this.options.changed();
     });
-    shell.on('gone', ({ left }) => {
+    shell.on('gone', ({ exitCode, left }) => {
       this.current = undefined;
       if (left) this.lostHost(left);
-      else if (shell.place && !this.command?.logsOut) this.lostTerminal();
+      else if (shell.place && !this.command?.logsOut) this.lostTerminal(this.command && exitCode !== undefined);
       this.command = undefined;
       this.options.changed();
     });
@@ -105,9 +107,13 @@ export class PersistentShell implements Shell {
     this.news = { text: `the connection to ${host} has ended. ${advice}` };
   }
 
-  private lostTerminal(): void {
+  /** Where a command ended the shell, its own result has told the model. */
+  private lostTerminal(byCommand = false): void {
     const advice = `Your next command gets a new one, in ${this.options.root}.`;
-    this.news = { text: `the terminal has closed, and its folder and variables are gone. ${advice}` };
+    this.news = {
+      text: `the terminal has closed, and its folder and variables are gone. ${advice}`,
+      toldIn: byCommand ? this.lastReply : undefined,
+    };
   }
 
   /** All the calls of one reply were written before the model could know, so all of them are refused. */

@@ -32,13 +32,13 @@ export class TerminalView implements ShellView {
       pty: {
         onDidWrite: this.written.event,
         onDidChangeName: this.renamed.event,
-        open: (size) => {
+        open: (size?: vscode.TerminalDimensions) => {
           this.isOpen = true;
           resize(size);
           this.draw();
         },
         close: () => void shell.close(),
-        handleInput: (input) => shell.type(input),
+        handleInput: (input: string) => shell.type(input),
         setDimensions: resize,
       },
     });

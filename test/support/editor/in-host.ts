@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { build } from 'esbuild';
@@ -7,7 +7,7 @@ import { buildId } from '../../../scripts/lib/build-id.mjs';
 import { root } from '../../../scripts/lib/paths.mjs';
 import { stageExtension } from '../../../scripts/lib/stage.mjs';
 import { serveEditor } from './browser';
-import { createProfile, type Profile, writeFiles } from './profile';
+import { createProfile, type Profile } from './profile';
 import type { Outcome } from './suite';
 
 const SUITES = join(root, 'test', 'editor');
@@ -85,7 +85,7 @@ export async function runInHost(): Promise<Outcome[]> {
   const [project, extension] = [join(profile.folder, 'project'), join(profile.folder, 'extension')];
   const [tests, log] = [join(extension, 'suites.cjs'), join(profile.folder, 'outcomes.jsonl')];
   try {
-    writeFiles(project, {});
+    mkdirSync(project);
     stageExtension(extension);
     await bundleSuites(tests, log);
     const launch = process.env.REINS_EDITOR === 'desktop' ? runInDesktop : runInCodeServer;

@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { writeTree } from '../scratch';
 
 /** Nothing that calls out, pops up or draws on a canvas, where a test could not read it. */
 const QUIET_SETTINGS = {
@@ -29,21 +30,12 @@ const QUIET_SETTINGS = {
 
 const INHERITED = ['PATH', 'TMPDIR', 'DISPLAY', 'XAUTHORITY', 'USER', 'LOGNAME', 'SystemRoot', 'REINS_RUNS'];
 
-/** Writes files, given by their paths relative to `folder`. */
-export function writeFiles(folder: string, files: Record<string, string>): void {
-  mkdirSync(folder, { recursive: true });
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
-  }
-}
-
 /** A throwaway home and editor profile. None of the developer's keys, settings or sessions reach it. */
 export function createProfile(settings: Record<string, unknown> = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'reins-editor-')));
   const home = join(folder, 'home');
-  writeFiles(home, {});
-  writeFiles(folder, { 'user-data/User/settings.json': JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2) });
+  mkdirSync(home);
+  writeTree(folder, { 'user-data/User/settings.json': { ...QUIET_SETTINGS, ...settings } });
   const env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
     HOME: home,
@@ -51,6 +43,7 @@ export function createProfile(settings: Record<string, unknown> = {}) {
     XDG_DATA_HOME: join(home, '.local', 'share'),
     XDG_CACHE_HOME: join(home, '.cache'),
     SHELL: '/bin/bash',
+    REINS_MODELS_URL: 'off',
     LANG: 'C.UTF-8',
   };
   return { folder, home, env, remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }) };

@@ -1,9 +1,10 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach } from 'vitest';
 import { dist } from '../../../scripts/lib/paths.mjs';
+import { type Tree, writeTree } from '../scratch';
 import { type ServedEditor, serveEditor } from './browser';
-import { createProfile, type Profile, writeFiles } from './profile';
+import { createProfile, type Profile } from './profile';
 import { Workbench } from './workbench';
 
 interface TestExtension {
@@ -15,10 +16,10 @@ interface TestExtension {
 
 interface WindowOptions {
   /** The project's files. With several folders, each path starts with its folder's name. */
-  files?: Record<string, string>;
+  files?: Tree;
   /** Names for a multi-root workspace, or none for a window with no folder. */
   folders?: string[];
-  homeFiles?: Record<string, string>;
+  homeFiles?: Tree;
   /** The user's reins.json. */
   config?: object;
   settings?: Record<string, unknown>;
@@ -49,8 +50,8 @@ class EditorWindow extends Workbench {
     return readFileSync(join(this.root, path), 'utf8');
   }
 
-  write(files: Record<string, string>): void {
-    writeFiles(this.root, files);
+  write(files: Tree): void {
+    writeTree(this.root, files);
   }
 }
 
@@ -62,7 +63,7 @@ function addExtensions(profile: Profile, extras: TestExtension[]): void {
   for (const { manifest, code } of extras) {
     const base = { publisher: 'test', version: '1.0.0', engines: { vscode: '^1.101.0' }, main: 'main.js' };
     const whole = { ...base, activationEvents: ['onStartupFinished'], ...manifest };
-    writeFiles(join(folder, manifest.name), { 'package.json': JSON.stringify(whole), 'main.js': code });
+    writeTree(join(folder, manifest.name), { 'package.json': whole, 'main.js': code });
     list.push({
       identifier: { id: `test.${manifest.name}` },
       version: base.version,
@@ -76,8 +77,8 @@ function addExtensions(profile: Profile, extras: TestExtension[]): void {
 function workspaceQuery(root: string, folders: string[] | undefined): string {
   if (!folders) return `folder=${encodeURIComponent(root)}`;
   if (folders.length === 0) return 'ew=true';
-  for (const name of folders) writeFiles(join(root, name), {});
-  writeFiles(root, { 'project.code-workspace': JSON.stringify({ folders: folders.map((path) => ({ path })) }) });
+  for (const name of folders) mkdirSync(join(root, name), { recursive: true });
+  writeTree(root, { 'project.code-workspace': { folders: folders.map((path) => ({ path })) } });
   return `workspace=${encodeURIComponent(join(root, 'project.code-workspace'))}`;
 }
 
@@ -90,9 +91,10 @@ export async function openWindow(options: WindowOptions = {}): Promise<EditorWin
   const profile = createProfile({ ...trust, ...options.settings });
   const root = join(profile.folder, 'project');
   Object.assign(profile.env, options.env);
-  writeFiles(root, options.files ?? {});
-  writeFiles(profile.home, options.homeFiles ?? {});
-  if (options.config) writeFiles(profile.home, { '.config/reins/reins.json': JSON.stringify(options.config, null, 2) });
+  mkdirSync(root);
+  writeTree(root, options.files ?? {});
+  writeTree(profile.home, options.homeFiles ?? {});
+  if (options.config) writeTree(profile.home, { '.config/reins/reins.json': options.config });
   addExtensions(profile, options.extensions ?? []);
   await options.prepare?.({ root, home: profile.home });
 
