@@ -2,11 +2,20 @@
 export interface Files {
   /** What is on disk. Undefined where nothing is there. */
   readBytes(path: string): Promise<Uint8Array | undefined>;
+  /** Up to `length` bytes of what is on disk; fewer only at the end of the file. */
+  readPart(path: string, start: number, length: number): Promise<Uint8Array>;
   /** Writes through links, keeps the inode and mode, makes folders, and leaves the old content if it fails. */
   writeBytes(path: string, bytes: Uint8Array): Promise<void>;
+  /** Keeps the mode and makes folders. */
+  move(from: string, to: string): Promise<void>;
+  /** Removes a file, a link or an empty folder. */
   remove(path: string): Promise<void>;
   /** The editor's text, where it has changes that are not saved. */
   unsavedText(path: string): string | undefined;
+  /** The files that have changes that are not saved. */
+  unsavedPaths(): string[];
   /** Replaces the text of a buffer with unsaved changes as one step of its undo stack, and does not save it. */
   replaceUnsavedText(path: string, text: string): Promise<void>;
+  /** The encoding that the editor would use for the file, by its name in `files.encoding`. Undefined without an editor. */
+  encodingOf(path: string): string | undefined;
 }

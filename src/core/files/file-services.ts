@@ -1,0 +1,17 @@
+import type { Disk } from '../disk';
+import type { Language } from '../language/language';
+import type { Journal } from '../undo/journal';
+import type { Files } from './files';
+import type { Search } from './search';
+import type { SeenFiles } from './seen';
+
+/** What the file tools of one session share. */
+export interface FileServices {
+  files: Files;
+  disk: Disk;
+  search: Search;
+  journal: Journal;
+  seen: SeenFiles;
+  /** Absent outside the editor. */
+  language?: Language;
+}

@@ -1,0 +1,47 @@
+import { ToolError } from '../errors';
+
+const TOKEN = /(?<=^|[/{,])\*\*\/|\*+|\[[!^]?[^\]/]+\]|\\.|./gsu;
+const FIXED: Record<string, string> = { '**/': '(?:[^/]*/)*', '*': '[^/]*', '?': '[^/]', '{': '(?:', '}': ')' };
+
+const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+
+/**
+ * Tests a relative path with `/`. A pattern without `/` matches a name at any depth, and `!` before it turns it round.
+ * ripgrep's own globs are of no use here, because they bring back the files that .gitignore hides.
+ */
+export function globMatcher(glob: string): (path: string) => boolean {
+  if (glob.startsWith('!')) {
+    const matches = globMatcher(glob.slice(1));
+    return (path) => !matches(path);
+  }
+  let depth = 0;
+  const tokens = glob.replace(/^\.\//, '').replace(/\/$/, '/**').match(TOKEN) ?? [];
+  const source = tokens.map((token) => {
+    if (token === '{') depth++;
+    if (token === '}') depth--;
+    if (token === ',' && depth > 0) return '|';
+    return FIXED[token] ?? sourceOf(token);
+  });
+  try {
+    const pattern = new RegExp(`${glob.includes('/') ? '^' : '(?:^|/)'}${source.join('')}$`, 's');
+    return (path) => pattern.test(path);
+  } catch {
+    throw new ToolError(`"${glob}" is not a valid glob. Close each { and [, or put \\ before it.`);
+  }
+}
+
+function sourceOf(token: string): string {
+  if (token.startsWith('**')) return '.*';
+  if (token.startsWith('\\') && token.length > 1) return escaped(token.slice(1));
+  if (!token.startsWith('[') || token.length === 1) return escaped(token);
+  // Web frameworks name folders like [id], so brackets also match themselves.
+  const set = token.replace(/^\[!/, '[^').replaceAll('\\', '\\\\');
+  return /[a-z]{2}-|-[a-z]{2}/.test(token) ? escaped(token) : `(?:${set}|${escaped(token)})`;
+}
+
+/** Splits off the folder of a pattern that starts outside the searched one, such as `/etc/*.conf` or `../lib/**`. */
+export function splitGlob(glob: string): { folder?: string; glob: string } {
+  if (!/^(\/|~\/|\.\.\/|[a-z]:\/)/i.test(glob)) return { glob };
+  const cut = glob.lastIndexOf('/', glob.search(/[*?[{]|$/)) + 1;
+  return { folder: glob.slice(0, cut), glob: `./${glob.slice(cut) || '**'}` };
+}

@@ -1,0 +1,145 @@
+import { ToolError } from '../errors';
+import { lineAt, lineStarts, type Replacement, withLf } from './lines';
+import { folded, NO_SHIFT, plainPunctuation, rewritten, type Shift, shiftAt, shifted } from './loose';
+import { nearestText } from './nearest';
+
+export interface Quote {
+  oldString: string;
+  newString: string;
+  replaceAll?: boolean;
+}
+
+interface Match {
+  start: number;
+  end: number;
+  /** Absent where the new text cannot take the indent of this place. */
+  text: string | undefined;
+}
+
+const MAX_MATCHES = 100_000;
+const MAX_LISTED_LINES = 10;
+
+/** Tried in turn; the first that finds anything decides. None goes by similarity. */
+const WAYS = [exactly, loosely, atAnotherIndent];
+
+export function replacementsFor(
+  text: string,
+  quote: Quote,
+  mayShow: boolean,
+): { replacements: Replacement[]; inexact: boolean } {
+  const oldString = withLf(quote.oldString);
+  for (const find of WAYS) {
+    const matches = find(text, oldString, quote.newString);
+    if (matches.length === 0) continue;
+    if (matches.length > 1 && !quote.replaceAll) throw ambiguous(text, matches, mayShow);
+    if (matches.length > MAX_MATCHES) throw new ToolError(`oldString occurs over ${MAX_MATCHES} times. Use bash.`);
+    const replacements = apart(matches);
+    return { replacements, inexact: find !== exactly || replacements.some((one) => one.text !== quote.newString) };
+  }
+  const advice = /^\d+\|/.test(oldString) ? 'Leave out the line numbers that read adds.' : 'Quote the file exactly.';
+  throw new ToolError(
+    `oldString was not found. ${advice}${mayShow ? ` ${nearestText(text, oldString.split('\n'))}` : ''}`,
+  );
+}
+
+function ambiguous(text: string, matches: readonly Match[], mayShow: boolean): ToolError {
+  const starts = lineStarts(text);
+  const lines = new Set(matches.slice(0, MAX_LISTED_LINES).map(({ start }) => lineAt(starts, start) + 1));
+  const count = matches.length > MAX_MATCHES ? 'many' : matches.length;
+  const where = mayShow ? `${count} places (line ${[...lines].join(', ')})` : 'several places';
+  return new ToolError(`oldString matches in ${where}. Quote more of the lines around it, or set replaceAll.`);
+}
+
+/** Of matches that overlap, the first counts. */
+function apart(matches: readonly Match[]): Replacement[] {
+  const replacements: Replacement[] = [];
+  for (const { start, end, text } of matches) {
+    if (text === undefined) {
+      throw new ToolError(
+        'oldString is indented deeper than the file, and newString cannot follow. Use the true indent.',
+      );
+    }
+    if (start >= (replacements.at(-1)?.end ?? 0)) replacements.push({ start, end, text });
+  }
+  return replacements;
+}
+
+function occurrences(text: string, part: string): number[] {
+  const found: number[] = [];
+  for (let at = text.indexOf(part); at >= 0 && found.length <= MAX_MATCHES; at = text.indexOf(part, at + 1)) {
+    found.push(at);
+  }
+  return found;
+}
+
+function exactly(text: string, old: string, wanted: string): Match[] {
+  const [first = '', ...rest] = wanted.split('\n');
+  return occurrences(text, old).map((start) => {
+    const shift = missingIndent(text, start, old);
+    return { start, end: start + old.length, text: [first, ...rest.map((line) => shifted(line, shift))].join('\n') };
+  });
+}
+
+/** One line quoted with too little indent still matches, in the middle of the true one. New lines need the rest. */
+function missingIndent(text: string, start: number, old: string): Shift {
+  if (!/^[ \t]+\S[^\n]*\s*$/.test(old)) return NO_SHIFT;
+  let from = start;
+  while (text[from - 1] === ' ' || text[from - 1] === '\t') from--;
+  return from === 0 || text[from - 1] === '\n' ? { add: text.slice(from, start), remove: '' } : NO_SHIFT;
+}
+
+function loosely(text: string, old: string, wanted: string): Match[] {
+  if (old.trim() === '') return [];
+  const [lines, starts] = [text.split('\n'), lineStarts(text)];
+  const quoted = old.split('\n');
+  const needle = quoted.map(folded).join('\n');
+  // The added break lets a quote end with one where the file does not.
+  const haystack = `${lines.map(folded).join('\n')}\n`;
+  const foldedStarts = lineStarts(haystack);
+  const offsetOf = (at: number) => {
+    const line = lineAt(foldedStarts, at);
+    return (starts[line] ?? text.length) + unfoldedColumn(lines[line] ?? '', at - (foldedStarts[line] ?? 0));
+  };
+  // Space at the end of the quote may only be missing at the end of a line: "a " is not in "ab".
+  const mustEndLine = /[^\S\n]$/.test(old);
+  return occurrences(haystack, needle)
+    .filter((at) => !mustEndLine || haystack[at + needle.length] === '\n')
+    .map((at) => {
+      const [start, end] = [offsetOf(at), offsetOf(at + needle.length)];
+      const runsOver = at + needle.length === haystack.length;
+      const actual = `${text.slice(start, end)}${runsOver ? '\n' : ''}`.split('\n');
+      const shift = missingIndent(text, start, old);
+      const result = rewritten(actual, quoted, wanted.split('\n'), NO_SHIFT)
+        ?.map((line, index) => (index === 0 ? line : shifted(line, shift)))
+        .join('\n');
+      return { start, end, text: runsOver ? result?.replace(/\n$/, '') : result };
+    });
+}
+
+/** Only an ellipsis changes length when it is folded. */
+function unfoldedColumn(line: string, column: number): number {
+  if (!line.includes('\u2026')) return column;
+  let at = 0;
+  for (let length = 0; length < column; at++) length += plainPunctuation(line.charAt(at)).length || 1;
+  return at;
+}
+
+/** Whole lines only. */
+function atAnotherIndent(text: string, old: string, wanted: string): Match[] {
+  const [lines, starts] = [text.split('\n'), lineStarts(text)];
+  const endsLine = old.endsWith('\n');
+  const quoted = (endsLine ? old.slice(0, -1) : old).split('\n');
+  const [file, needle] = [lines.map(folded), quoted.map(folded)];
+  return lines.flatMap((_, at) => {
+    const shift = shiftAt(file, at, needle);
+    if (!shift) return [];
+    const actual = lines.slice(at, at + quoted.length);
+    const tail = endsLine ? [''] : [];
+    const result = rewritten([...actual, ...tail], [...quoted, ...tail], wanted.split('\n'), shift)?.join('\n');
+    const start = starts[at] ?? 0;
+    const end = start + actual.join('\n').length + tail.length;
+    return [
+      end > text.length ? { start, end: text.length, text: result?.replace(/\n$/, '') } : { start, end, text: result },
+    ];
+  });
+}

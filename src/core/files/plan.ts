@@ -1,0 +1,136 @@
+import { basename } from 'node:path';
+import { ToolError } from '../errors';
+import { REDACTED } from '../secrets';
+import type { ToolContext } from '../tools/tool';
+import { emptyFileBytes } from './encoding';
+import type { FileServices } from './file-services';
+import type { Replacement } from './lines';
+import { encodingSetting, isNotebook, type OpenFile, openFile, type Target, targetOf } from './open-file';
+import { type Content, TextFile } from './text-file';
+
+/** What is to happen to one file. */
+export interface Change {
+  file: OpenFile;
+  /** Absent where the file is removed, or is binary and only moved. */
+  after?: Content;
+  movedTo?: Target;
+  /** The model knew the file's text, and so will know the new one. */
+  known: boolean;
+  /** The text was not quite as quoted, so the model is shown what became of it. */
+  inexact?: boolean;
+}
+
+/** `mayShow` says whether an error may quote the file. */
+export type Editing = (content: Content, mayShow: boolean) => { replacements: Replacement[]; inexact?: boolean };
+
+const DEVICE_NAME = /^(con|prn|aux|nul|com\d|lpt\d) *(\..*)?$/i;
+
+/** Works out changes without making them, and refuses those that could cost the user work. */
+export class Planner {
+  constructor(
+    private readonly services: FileServices,
+    private readonly context: ToolContext,
+  ) {}
+
+  /** An edit quotes what it replaces, so it needs no earlier read. */
+  async edit(given: string, editing: Editing): Promise<Change> {
+    const file = await this.openExisting(given);
+    const { content } = file;
+    if (!content) throw new ToolError(`${file.shown} is a binary file, and cannot be edited as text.`);
+    const known = this.checkIsKnown(file);
+    const { replacements, inexact } = editing(content, known || this.context.policy.mayRead(file.path));
+    return { file, after: withoutHiddenKey(content, content.edited(replacements)), known, inexact };
+  }
+
+  async write(given: string, text: string, { onlyNew = false } = {}): Promise<Change> {
+    const file = await this.open(given);
+    if (file.bytes && !file.content) throw new ToolError(`${file.shown} is a binary file. Remove it first.`);
+    if (!file.bytes) this.checkName(file);
+    const content = file.content ?? (await this.emptyFile(file));
+    const fresh = content.normalise(text);
+    if (content.text !== '' && onlyNew) {
+      throw new ToolError(`oldString is empty, but ${file.shown} is not. Quote the text to replace.`);
+    }
+    if (!(content instanceof TextFile)) {
+      throw new ToolError(`${file.shown} is a notebook, whose outputs would be lost. Edit the text of its cells.`);
+    }
+    if (content.text !== '' && !this.checkIsKnown(file)) {
+      throw new ToolError(`${file.shown} exists and you have not read it. Read it first, so that no work is lost.`);
+    }
+    const after = content.edited([{ start: 0, end: content.text.length, text: fresh }]);
+    if (isNotebook(file) && !(await import('./notebook')).Notebook.parse(after)) {
+      throw new ToolError('A notebook must be valid JSON with a "cells" array.');
+    }
+    return { file, after: withoutHiddenKey(content, after), known: true };
+  }
+
+  async remove(given: string): Promise<Change> {
+    const file = await this.openExisting(given);
+    this.checkCanGo(file);
+    return { file, known: this.checkIsKnown(file) };
+  }
+
+  async move(given: string, destination: string, editing?: Editing): Promise<Change> {
+    const change = editing ? await this.edit(given, editing) : await this.remove(given);
+    const { file } = change;
+    const { bytes, ...movedTo } = await this.open(destination);
+    const after = change.after ?? file.content;
+    if (movedTo.path === file.path) return { ...change, after: after ?? this.refuseMove(movedTo) };
+    if (bytes) this.refuseMove(movedTo);
+    this.checkCanGo(file);
+    this.checkName(movedTo);
+    return { ...change, after, movedTo };
+  }
+
+  private refuseMove({ shown }: Target): never {
+    throw new ToolError(`${shown} already exists. Move to another name, or delete it in an earlier patch.`);
+  }
+
+  private open(given: string): Promise<OpenFile> {
+    const { workspace } = this.context;
+    return openFile(targetOf(given, workspace, this.services), workspace, this.services);
+  }
+
+  private async openExisting(given: string): Promise<OpenFile> {
+    const file = await this.open(given);
+    if (!file.bytes) throw new ToolError(`${file.shown} does not exist. Find the file with glob, or create it.`);
+    return file;
+  }
+
+  private async emptyFile(target: Target): Promise<TextFile> {
+    const setting = await encodingSetting(target, this.context.workspace, this.services);
+    return (await TextFile.decode(await emptyFileBytes(setting), setting)) ?? TextFile.ofBuffer('');
+  }
+
+  /** False for a file that was never read; throws for one that has changed since. */
+  private checkIsKnown({ content, real, shown }: OpenFile): boolean {
+    const knowledge = content ? this.services.seen.knowledge(this.context.thread, real, content.text) : 'unread';
+    if (knowledge !== 'stale') return knowledge === 'current';
+    throw new ToolError(`${shown} has changed since you read it. Read it again and keep those changes.`);
+  }
+
+  private checkCanGo({ path, shown, unsaved }: OpenFile): void {
+    if (unsaved !== undefined) {
+      throw new ToolError(`${shown} has unsaved changes in the editor. Ask the user to save or close it.`);
+    }
+    if (this.services.disk.linkTarget(path) !== undefined) {
+      throw new ToolError(`${shown} is a link. Move or remove it with bash.`);
+    }
+  }
+
+  /** Elsewhere too `nul` is a slip for /dev/null, and no Windows user could check it out. */
+  private checkName({ path }: Target): void {
+    const name = basename(path);
+    if (!(this.context.workspace.platform === 'win32' ? DEVICE_NAME : /^nul$/i).test(name)) return;
+    throw new ToolError(
+      `"${name}" is a device name on Windows, where such a file is hard to delete. Use another name.`,
+    );
+  }
+}
+
+function withoutHiddenKey(before: Content, after: Content): Content {
+  if (after.text.split(REDACTED).length <= before.text.split(REDACTED).length) return after;
+  throw new ToolError(
+    `The new text holds "${REDACTED}", which stands for a key that you were not shown. Edit around it, so that the key stays.`,
+  );
+}

@@ -1,0 +1,44 @@
+/** Both count from 0; `character` in UTF-16 units. */
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Place extends Position {
+  /** Absolute. */
+  path: string;
+}
+
+export interface Problem extends Place {
+  severity: 'error' | 'warning';
+  message: string;
+}
+
+export interface CodeSymbol extends Place {
+  name: string;
+  kind: string;
+  /** How many symbols it lies in. */
+  depth: number;
+}
+
+export interface RenamedFile {
+  path: string;
+  edits: { start: Position; end: Position; text: string }[];
+}
+
+/** The editor's language servers. They may take any time, so callers set their own deadline. */
+export interface Language {
+  /**
+   * Called before files are written. Call the result afterwards for the errors that are new, in these files and
+   * others. Both wait a bounded time, and never fail.
+   */
+  watchErrors(paths: readonly string[], signal: AbortSignal): Promise<() => Promise<Problem[]>>;
+  /** Undefined where no language server has answered for the file. */
+  problems(path: string): Promise<Problem[] | undefined>;
+  definitions(place: Place): Promise<Place[]>;
+  references(place: Place): Promise<Place[]>;
+  hover(place: Place): Promise<string>;
+  symbols(path: string): Promise<CodeSymbol[]>;
+  /** Changes nothing. */
+  rename(place: Place, newName: string): Promise<RenamedFile[]>;
+}

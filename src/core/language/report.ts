@@ -1,0 +1,27 @@
+import { shownPath } from '../paths';
+import { oneLine } from '../text';
+import type { ToolContext } from '../tools/tool';
+import type { Place, Problem } from './language';
+
+const MAX_MESSAGE = 400;
+
+export function placeText({ path, line, character }: Place, { workspace }: ToolContext): string {
+  return `${shownPath(path, workspace)}:${line + 1}:${character + 1}`;
+}
+
+export function atMost(lines: readonly string[], limit: number, total = lines.length): string[] {
+  return total > limit ? [...lines.slice(0, limit), `(${total - limit} more)`] : [...lines];
+}
+
+/** A message can quote its file, so those of files that may not be read are left out, but for a `permitted` one. */
+export function problemLines(
+  problems: readonly Problem[],
+  context: ToolContext,
+  limit: number,
+  permitted?: string,
+): string[] {
+  const lines = problems
+    .filter(({ path }) => path === permitted || context.policy.mayRead(path))
+    .map((problem) => `${placeText(problem, context)} ${problem.severity}: ${oneLine(problem.message, MAX_MESSAGE)}`);
+  return atMost(lines, limit);
+}

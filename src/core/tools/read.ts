@@ -1,0 +1,132 @@
+import { basename, dirname, join, parse } from 'node:path';
+import * as z from 'zod';
+import { ToolError } from '../errors';
+import { bufferOf } from '../files/codec';
+import type { FileServices } from '../files/file-services';
+import { inspectImage } from '../files/image';
+import { readLargeFile } from '../files/large-file';
+import {
+  checkStillLeadsThere,
+  encodingSetting,
+  MAX_FILE_BYTES,
+  openFile,
+  sizeText,
+  type Target,
+  targetOf,
+} from '../files/open-file';
+import { Page } from '../files/page';
+import { TextFile } from '../files/text-file';
+import { shownPath } from '../paths';
+import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool';
+
+const DESCRIPTION = `Read a text file, image or notebook, or list a folder. Shows up to 2000 lines, each after its \
+number and "|", which are not part of the file.`;
+
+const schema = z.object({
+  filePath: z.string().min(1),
+  offset: z.int().min(0).optional().describe('First line, from 1'),
+  limit: z.int().min(1).optional().describe('Number of lines'),
+});
+
+const MAX_ENTRIES = 500;
+const MAX_SUGGESTIONS = 3;
+const UNSAVED = "\n(This is the editor's text, with unsaved changes. The disk differs, and commands see the disk.)";
+const NOTEBOOK = '\n(A notebook, shown by cell and without its outputs.)';
+
+interface Reading {
+  target: Target;
+  first: number;
+  limit?: number;
+  context: ToolContext;
+  services: FileServices;
+}
+
+export function readTool(services: FileServices): Tool {
+  return defineTool({
+    name: 'read',
+    permission: 'read',
+    overlaps: 'reads',
+    schema,
+    describe: () => DESCRIPTION,
+    prepare({ filePath, offset, limit }, context) {
+      const target = targetOf(filePath, context.workspace, services);
+      return {
+        title: target.shown,
+        needs: [{ kind: 'path', name: 'read', path: filePath }],
+        async run() {
+          checkStillLeadsThere(target, services);
+          const result = await read({ target, first: offset || 1, limit, context, services });
+          return { ...result, display: { kind: 'file', path: target.path, ...(offset && { line: offset }) } };
+        },
+      };
+    },
+  });
+}
+
+async function read(reading: Reading): Promise<ToolResult> {
+  const { target, context, services } = reading;
+  const info = services.disk.info(target.real);
+  if (info?.kind === 'folder') return { output: listing(reading) };
+  if (info?.kind === 'file' && info.size > MAX_FILE_BYTES) return readLarge(reading, info.size);
+
+  const { bytes, content, unsaved } = await openFile(target, context.workspace, services);
+  if (!bytes) throw missing(reading);
+  const image = asImage(reading, bytes, bytes.length);
+  if (image) return image;
+  if (!content) throw binary(target, bytes.length);
+
+  const page = new Page(reading.first, reading.limit);
+  page.add(content.text);
+  const output =
+    page.render(true) + (content instanceof TextFile ? '' : NOTEBOOK) + (unsaved === undefined ? '' : UNSAVED);
+  return { output, seen: { [target.real]: services.seen.note(context.thread, target.real, content.text) } };
+}
+
+async function readLarge(reading: Reading, size: number): Promise<ToolResult> {
+  const { target, context, services } = reading;
+  const { files } = services;
+  const image = asImage(reading, await files.readPart(target.real, 0, 16), size);
+  if (image) return image;
+  const setting = await encodingSetting(target, context.workspace, services);
+  const page = new Page(reading.first, reading.limit);
+  const output = await readLargeFile({ path: target.real, setting, files, signal: context.signal }, page);
+  if (output === undefined) throw binary(target, size);
+  return { output };
+}
+
+function asImage({ target, context }: Reading, bytes: Uint8Array, size: number): ToolResult | undefined {
+  const image = inspectImage(bytes, size);
+  if (!image) return undefined;
+  const { mediaType } = image;
+  const what = `${target.shown} is an image (${mediaType}, ${sizeText(size)})`;
+  const fault = context.model.takesImages ? image.fault : 'this model takes no images';
+  if (fault) throw new ToolError(`${what} that cannot be shown: ${fault}.`);
+  return { output: `${what}.`, images: [{ mediaType, base64: bufferOf(bytes).toString('base64') }] };
+}
+
+function binary({ shown }: Target, size: number): ToolError {
+  return new ToolError(`${shown} is a binary file (${sizeText(size)}). Look into it with a program, through bash.`);
+}
+
+function listing({ target, first, limit = MAX_ENTRIES, services }: Reading): string {
+  const names = services.disk.list(target.real).map(({ name, kind }) => (kind === 'folder' ? `${name}/` : name));
+  const last = first - 1 + Math.min(limit, MAX_ENTRIES);
+  const shown = names.sort().slice(first - 1, last);
+  const more = last < names.length ? [`(Continue with offset ${last + 1}.)`] : [];
+  return [`${target.shown} is a folder with ${names.length} entries.`, ...shown, ...more].join('\n');
+}
+
+function missing({ target, context, services }: Reading): ToolError {
+  const folder = dirname(target.path);
+  const stemOf = (name: string) => parse(name).name.normalize().toLowerCase();
+  const stem = stemOf(basename(target.path));
+  const similar = services.disk
+    .list(folder)
+    .filter(({ name }) => stemOf(name).startsWith(stem) && name !== basename(target.path))
+    .slice(0, MAX_SUGGESTIONS)
+    .map(({ name }) => join(folder, name))
+    .filter((path) => context.policy.mayRead(path))
+    .map((path) => shownPath(path, context.workspace));
+  const advice = similar.length > 0 ? `Did you mean ${similar.join(' or ')}?` : 'Find it with glob.';
+  return new ToolError(`${target.shown} does not exist. ${advice}`);
+}

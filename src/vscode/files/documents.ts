@@ -1,0 +1,39 @@
+import * as vscode from 'vscode';
+import { withLf } from '../../core/files/lines';
+import { within } from '../../core/language/within';
+import { comparablePath } from '../../core/paths';
+import { nodeDisk } from '../../node/disk';
+
+const RELOAD_MILLISECONDS = 3000;
+
+const identityOf = (path: string) => comparablePath(nodeDisk.realPath(path) ?? path, process.platform);
+
+/** Those that show the file, under whatever link they were opened. */
+export function showing<Document extends { uri: vscode.Uri }>(
+  path: string,
+  documents: readonly Document[],
+): Document[] {
+  const onDisk = documents.filter(({ uri }) => uri.scheme === 'file');
+  if (onDisk.length === 0) return [];
+  const identity = identityOf(path);
+  return onDisk.filter(({ uri }) => identityOf(uri.fsPath) === identity);
+}
+
+/** Waits, for a bounded time, until a saved document has taken up what is on disk, or the user has typed in it. */
+export async function reloaded(document: vscode.TextDocument, bytes: Uint8Array): Promise<void> {
+  const { uri, encoding } = document;
+  const isWatched =
+    vscode.workspace.getWorkspaceFolder(uri) ||
+    vscode.window.visibleTextEditors.some((editor) => editor.document === document);
+  if (!isWatched) return;
+  const expected = await vscode.workspace.decode(bytes, { encoding }).then(withLf, () => undefined);
+  const isSettled = () => document.isDirty || document.isClosed || withLf(document.getText()) === expected;
+  if (expected === undefined || isSettled()) return;
+
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const listener = vscode.workspace.onDidChangeTextDocument((event) => {
+    if (event.document === document && isSettled()) resolve();
+  });
+  await within(RELOAD_MILLISECONDS, promise);
+  listener.dispose();
+}

@@ -1,0 +1,65 @@
+import * as vscode from 'vscode';
+import { ToolError } from '../../core/errors';
+import type { Files } from '../../core/files/files';
+import { lineAt, lineStarts, withLf } from '../../core/files/lines';
+import { narrowed } from '../../core/files/narrow';
+import { diskFiles } from '../../node/disk-files';
+import { reloaded, showing } from './documents';
+
+const unsavedDocuments = () => vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty);
+const unsavedDocument = (path: string) => showing(path, unsavedDocuments())[0];
+
+/**
+ * A file with unsaved typing is changed in its buffer and left unsaved. Any other is written to disk, and the editor
+ * takes that up as one undo step. Saving through the editor would run formatters and even out mixed line endings.
+ */
+export function editorFiles(): Files {
+  return {
+    ...diskFiles,
+    async writeBytes(path, bytes) {
+      checkNotebookIsSaved(path);
+      await diskFiles.writeBytes(path, bytes);
+      await Promise.all(showing(path, vscode.workspace.textDocuments).map((document) => reloaded(document, bytes)));
+    },
+    async move(from, to) {
+      checkNotebookIsSaved(from);
+      await diskFiles.move(from, to);
+    },
+    unsavedText: (path) => unsavedDocument(path)?.getText(),
+    unsavedPaths: () =>
+      [...unsavedDocuments(), ...unsavedNotebooks()].flatMap(({ uri }) => (uri.scheme === 'file' ? [uri.fsPath] : [])),
+    async replaceUnsavedText(path, text) {
+      const document = unsavedDocument(path);
+      // The editor turns an edit down where the user has typed since it was made.
+      if (document && (await vscode.workspace.applyEdit(editTo(document, text)))) return;
+      throw new ToolError(`${path} changed in the editor just now. Read it again and keep those changes.`);
+    },
+    encodingOf(path) {
+      const uri = vscode.Uri.file(path);
+      const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+      return open?.encoding ?? vscode.workspace.getConfiguration('files', uri).get('encoding', 'utf8');
+    },
+  };
+}
+
+const unsavedNotebooks = () => vscode.workspace.notebookDocuments.filter(({ isDirty }) => isDirty);
+
+function checkNotebookIsSaved(path: string): void {
+  if (showing(path, unsavedNotebooks()).length === 0) return;
+  throw new ToolError(`${path} has unsaved changes in the notebook editor. Ask the user to save it.`);
+}
+
+/** Touches only what differs, so that cursors, selections and folds elsewhere stay where they are. */
+function editTo(document: vscode.TextDocument, text: string): vscode.WorkspaceEdit {
+  const old = withLf(document.getText());
+  const starts = lineStarts(old);
+  const positionOf = (offset: number) => {
+    const line = lineAt(starts, offset);
+    return new vscode.Position(line, offset - (starts[line] ?? 0));
+  };
+  const edit = new vscode.WorkspaceEdit();
+  for (const one of narrowed(old, [{ start: 0, end: old.length, text: withLf(text) }])) {
+    edit.replace(document.uri, new vscode.Range(positionOf(one.start), positionOf(one.end)), one.text);
+  }
+  return edit;
+}
