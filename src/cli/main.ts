@@ -2,23 +2,30 @@ import { BUILD_ID } from '../core/build';
 import { createConfigSource } from '../core/config/source';
 import { describeWarning } from '../core/doctor';
 import { failureOf } from '../core/errors';
-import { Session } from '../core/session';
 import { nodeDisk } from '../node/disk';
 import { createFetch } from '../node/fetch';
 import { locateRipgrep } from '../node/ripgrep';
-import { createServices } from '../node/services';
+import { openSession } from '../node/services';
 import { openSessionStore } from '../node/store/session-store';
 import { openWorkspace } from '../node/workspace';
 import { rootOf, usageError, type WorkspaceFlags } from './arguments';
 import { flushed, print, tell } from './console';
 import { doctor } from './doctor';
 import { EXIT_BY_FAILURE } from './exit-codes';
+import { explainCommand as explain } from './explain-command';
 import { HELP } from './help';
 import type { Host, Subcommand } from './host';
 import { run } from './run';
 import { sessions } from './sessions';
 
-const SUBCOMMANDS = new Map<string, Subcommand>(Object.entries({ run, doctor, sessions }));
+const SUBCOMMANDS = new Map<string, Subcommand>(
+  Object.entries({
+    run,
+    doctor,
+    sessions,
+    explain,
+  }),
+);
 
 function openHost(flags: WorkspaceFlags): Host {
   const { env } = process;
@@ -31,10 +38,7 @@ function openHost(flags: WorkspaceFlags): Host {
     store,
     ripgrep,
     openSession: (log = store.create(workspace.root)) =>
-      new Session(
-        log,
-        createServices({ workspace, sessionId: log.header.id, config, ripgrep, fetch: createFetch(env) }),
-      ),
+      openSession(log, { workspace, config, ripgrep, fetch: createFetch(env) }),
   };
 }
 

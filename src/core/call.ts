@@ -73,6 +73,7 @@ async function permit(
       turn.wantedPerson = true;
       throw Refusal.forWantOfPerson(decision);
     }
+    if (action.failure) throw new ToolError(action.failure);
     await askApproval(attempt, action, decision, judgeAgain);
     // A deny that was written while the card was open still counts.
     decision = await judgeAgain();

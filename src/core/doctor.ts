@@ -48,7 +48,7 @@ export async function doctorReport(checkup: Checkup): Promise<string> {
     Agent: [agent.name],
     Model: [typeof model === 'string' ? model : describeModel(model)],
     Shell: [`${shell.kind}, ${shell.program}${shell.host ? `, connected to ${shell.host}` : ''}`],
-    Sandbox: [describeSandbox(state.shell.sandbox)],
+    Sandbox: [describeSandbox(await shells.checkSandbox(state.shell.kind))],
     ripgrep: [checkup.ripgrep ?? 'not found, so glob and grep cannot work; install ripgrep'],
     MCP: Object.entries(config.mcp).map(([name, server]) => `${name} (${server.enabled ? server.type : 'disabled'})`),
   };

@@ -196,6 +196,7 @@ export class Session {
     const agent = choices.agent && primaryAgent(this.services.config.current(), choices.agent).name;
     const given = Object.entries({ ...choices, agent }).filter(([, value]) => value !== undefined);
     if (given.length === 0) return;
+    if (choices.shell) this.services.shells.retryTerminal();
     this.record({ type: 'choices', choices: Object.fromEntries(given) });
     await this.refresh();
   }
@@ -210,12 +211,11 @@ export class Session {
   /** Between turns the log is held only for the write, so that other windows and the command line can use it. */
   private record(entry: Unstamped): void {
     const { history } = this.parts;
-    if (this.running) return history.append(entry);
-    this.acquire();
+    if (!this.running) this.acquire();
     try {
       history.append(entry);
     } finally {
-      history.release();
+      if (!this.running) history.release();
     }
   }
 

@@ -1,10 +1,13 @@
 import type { ConfigSource } from '../core/config/config';
 import type { Files } from '../core/files/files';
 import { Secrets } from '../core/secrets';
+import { Session } from '../core/session';
 import type { Services } from '../core/session/services';
 import type { TerminalShellFactory } from '../core/shell/shell';
+import type { SessionLog } from '../core/store';
 import { builtInTools } from '../core/tools';
 import type { Workspace } from '../core/workspace';
+import type { Entry } from '../protocol/entries';
 import { nodeDisk as disk } from './disk';
 import { diskFiles } from './disk-files';
 import { openGrantStore } from './grant-store';
@@ -19,7 +22,6 @@ interface Host
   extends Pick<Services, 'saveRules'>,
     Pick<Parameters<typeof createModels>[0], 'storedKey' | 'editorModels'> {
   workspace: Workspace;
-  sessionId: string;
   config: ConfigSource;
   fetch: typeof fetch;
   secrets?: Secrets;
@@ -29,12 +31,20 @@ interface Host
   language?: Parameters<typeof builtInTools>[0]['language'];
 }
 
+export function openSession(log: SessionLog, host: Host): Session {
+  const session: Session = new Session(
+    log,
+    createServices(host, log.header.id, () => session.entries),
+  );
+  return session;
+}
+
 /** Starts nothing and reads nothing; each service does that when it is first used. */
-export function createServices(host: Host): Services {
-  const { workspace, sessionId, config, fetch, terminal, language, storedKey, editorModels, saveRules } = host;
+function createServices(host: Host, sessionId: string, history: () => readonly Entry[]): Services {
+  const { workspace, config, fetch, terminal, language, storedKey, editorModels, saveRules } = host;
   const { secrets = new Secrets(), files = diskFiles, ripgrep = () => locateRipgrep({ env: workspace.env }) } = host;
-  const shells = createShells({ workspace, config, disk, terminal });
-  const journal = openJournal({ workspace, sessionId, files, ripgrep });
+  const shells = createShells({ workspace, config, disk, secrets, terminal });
+  const journal = openJournal({ workspace, sessionId });
   const remoteHost = () => shells.status('terminal').host;
   return {
     workspace,
@@ -49,6 +59,16 @@ export function createServices(host: Host): Services {
     grants: openGrantStore(workspace),
     models: createModels({ workspace, fetch, secrets, storedKey, editorModels }),
     mcp: createMcpServers({ workspace, fetch, secrets }),
-    tools: builtInTools({ files, disk, journal, shells, fetch, language, remoteHost, search: ripgrepSearch(ripgrep) }),
+    tools: builtInTools({
+      files,
+      disk,
+      journal,
+      shells,
+      fetch,
+      language,
+      remoteHost,
+      history,
+      search: ripgrepSearch(ripgrep),
+    }),
   };
 }

@@ -133,6 +133,8 @@ export interface ResultEntry extends Stamp {
   findings?: Finding[];
   /** Instruction files of subfolders that were added to `output`. */
   instructionFiles?: string[];
+  /** Fingerprints of the files whose text the model now knows, by real path. */
+  seen?: Record<string, string>;
   started: number;
 }
 

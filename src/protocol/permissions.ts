@@ -10,6 +10,8 @@ export interface RuleSource {
   line?: number;
   /** Marks a rule of an agent's block that a project's file wrote, and so cannot lift the user's deny. */
   fromProject?: boolean;
+  /** A deny or ask that stands outside the rule order, and so lifts nothing. */
+  onlyTightens?: boolean;
 }
 
 export interface Rule {

@@ -1,10 +1,10 @@
 import { expect, onTestFinished, vi } from 'vitest';
 import { createConfigSource } from '../../src/core/config/source';
-import { Session } from '../../src/core/session';
+import type { Session } from '../../src/core/session';
 import type { Unattended } from '../../src/core/session/turn';
 import { nodeDisk } from '../../src/node/disk';
 import { createFetch } from '../../src/node/fetch';
-import { createServices } from '../../src/node/services';
+import { openSession } from '../../src/node/services';
 import { openSessionStore } from '../../src/node/store/session-store';
 import { openWorkspace } from '../../src/node/workspace';
 import type { Prompt } from '../../src/protocol/commands';
@@ -52,10 +52,7 @@ export async function scenario(setting: Setting = {}) {
   function open(id?: string) {
     const log = id ? store.open(id, staged.root) : store.create(staged.root);
     const config = createConfigSource({ workspace, disk: nodeDisk, projectConfig: true });
-    const session = new Session(
-      log,
-      createServices({ workspace, sessionId: log.header.id, config, fetch: createFetch(staged.env) }),
-    );
+    const session = openSession(log, { workspace, config, fetch: createFetch(staged.env) });
     onTestFinished(() => session.close());
     return drive(session, staged.model);
   }

@@ -40,6 +40,7 @@ export function makeScratch(files: Tree = {}) {
     HOME: home,
     TMPDIR: folder('tmp'),
     SHELL: '/bin/bash',
+    REINS_MODELS_URL: 'off',
     LANG: 'C.UTF-8',
     GIT_AUTHOR_NAME: 'Test',
     GIT_AUTHOR_EMAIL: 'test@example.com',

@@ -6,7 +6,7 @@ import type { McpServers } from '../mcp/mcp';
 import type { Models } from '../models/model';
 import type { GrantStore } from '../permissions/need';
 import type { Secrets } from '../secrets';
-import type { Shells } from '../shell/shell';
+import type { Shells } from '../shell/shells';
 import type { Tool } from '../tools/tool';
 import type { Journal } from '../undo/journal';
 import type { Workspace } from '../workspace';

@@ -121,7 +121,7 @@ export async function textsFor(caller: Caller, config: Config): Promise<{ system
   });
   const tools = caller.tools.flatMap((tool) => {
     const description = context.policy.offers(tool.permission) ? tool.describe(context) : undefined;
-    return description === undefined ? [] : [{ name: tool.name, description, parameters: tool.parameters() }];
+    return description === undefined ? [] : [{ name: tool.name, description, parameters: tool.parameters(context) }];
   });
   return { system, tools };
 }

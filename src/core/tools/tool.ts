@@ -48,12 +48,16 @@ export interface ToolResult {
   display?: Display;
   /** The call went wrong, but has output or a display worth keeping. Otherwise throw a `ToolError`. */
   failed?: boolean;
+  /** Fingerprints of the files whose text the model now knows, by real path. */
+  seen?: Record<string, string>;
 }
 
 export interface Action {
   /** One short line for the card, such as a path or a command. */
   title: string;
   needs: Need[];
+  /** Why `run` is bound to fail, where that is known and the model may be told, so that nobody is asked in vain. */
+  failure?: string;
   /** Only called where a person is asked. */
   preview?(): Preview | Promise<Preview>;
   run(running: Running): Promise<ToolResult>;
@@ -68,7 +72,7 @@ export interface Tool {
   /** Added to the result where the call is denied. */
   whenDenied?: string;
   /** A JSON Schema. */
-  parameters(): JsonObject;
+  parameters(context: ToolContext): JsonObject;
   /** The text for the model, which must not change from step to step; undefined where the tool is not on offer. */
   describe(context: ToolContext): string | undefined;
   /** Changes nothing. Must not tell the model anything about a file that the gate would keep from it. */

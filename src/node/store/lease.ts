@@ -18,7 +18,8 @@ export function takeLease(lockFile: string, logFile: string): void {
   const self: Holder = { pid: process.pid, host: hostname(), born: processFacts(process.pid)?.born };
   for (let attempt = 0; attempt < 3; attempt++) {
     try {
-      return writeFileSync(lockFile, JSON.stringify(self), { flag: 'wx', mode: 0o600 });
+      writeFileSync(lockFile, JSON.stringify(self), { flag: 'wx', mode: 0o600 });
+      return;
     } catch (error) {
       if (codeOf(error) !== 'EEXIST') throw error;
     }

@@ -5,6 +5,7 @@ import { codeOf, messageOf, ReinsError } from '../../core/errors';
 import { newId } from '../../core/ids';
 import type { SessionStore } from '../../core/store';
 import { type Entry, LOG_VERSION, type LogHeader } from '../../protocol/entries';
+import { ledgerFolder } from '../undo/folders';
 import { isSameFolder } from '../workspace';
 import { dropLease, takeLease } from './lease';
 import { LogFile } from './log-file';
@@ -86,6 +87,7 @@ export function openSessionStore(store: string): SessionStore {
       const file = fileOf(id);
       takeLease(`${file}.lock`, file);
       rmSync(file, { force: true });
+      rmSync(ledgerFolder(store, id), { recursive: true, force: true });
       dropLease(`${file}.lock`);
     },
   };

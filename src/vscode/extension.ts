@@ -1,0 +1,40 @@
+import * as vscode from 'vscode';
+import type { App } from './app';
+import { watchTerminals } from './chat/last-command';
+import { StatusBar } from './status-bar';
+
+let loading: Promise<App> | undefined;
+
+/** Registers what VS Code must know at once. Everything else is another bundle, loaded on first use. */
+export function activate(context: vscode.ExtensionContext): { app(): Promise<App> } {
+  const statusBar = new StatusBar(context.workspaceState);
+  const terminals = watchTerminals();
+  const declared: { command: string }[] = context.extension.packageJSON.contributes.commands;
+  const registered = declared.map(({ command }) => command);
+  const app = () => {
+    loading ??= import('./app').then(({ createApp }) => createApp({ context, statusBar, terminals, registered }));
+    return loading;
+  };
+
+  context.subscriptions.push(
+    statusBar,
+    terminals,
+    ...registered.map((id) => vscode.commands.registerCommand(id, async (...args) => (await app()).run(id, args))),
+    vscode.window.registerWebviewViewProvider(
+      'reins.chat',
+      {
+        resolveWebviewView: async (view) => (await app()).chat.resolveView(view),
+      },
+      { webviewOptions: { retainContextWhenHidden: true } },
+    ),
+    vscode.window.registerWebviewPanelSerializer('reins.session', {
+      deserializeWebviewPanel: async (panel, state) => (await app()).chat.restorePanel(panel, state),
+    }),
+  );
+  return { app };
+}
+
+/** Stops running turns and ends their processes when the window closes. */
+export async function deactivate(): Promise<void> {
+  await (await loading)?.sessions.closeAll();
+}

@@ -1,0 +1,43 @@
+import * as vscode from 'vscode';
+import type { Secrets } from '../core/secrets';
+import type { SessionEvent } from '../protocol/events';
+
+export type Log = Pick<vscode.LogOutputChannel, 'info' | 'warn' | 'error' | 'debug' | 'show' | 'dispose'>;
+
+/** The "Reins" output channel. Whatever goes in is freed of keys first. */
+export function openLog(secrets: Secrets): Log {
+  const channel = vscode.window.createOutputChannel('Reins', { log: true });
+  const textOf = (part: unknown) => (part instanceof Error ? (part.stack ?? part.message) : String(part));
+  const at =
+    (level: 'info' | 'warn' | 'error' | 'debug') =>
+    (...parts: unknown[]) =>
+      channel[level](secrets.redact(parts.map(textOf).join(' ')));
+  return {
+    info: at('info'),
+    warn: at('warn'),
+    error: at('error'),
+    debug: at('debug'),
+    show: () => channel.show(),
+    dispose: () => channel.dispose(),
+  };
+}
+
+/** What happened, without what was said: no prompt, reply or file content. */
+export function logEvent(log: Log, sessionId: string, event: SessionEvent): void {
+  if (event.type === 'state' && event.changed.activity?.kind === 'retrying') {
+    log.warn(`${sessionId} retries: ${event.changed.activity.reason}`);
+  }
+  if (event.type !== 'entry') return;
+  const { entry } = event;
+  if (entry.type === 'reply') {
+    const { provider, model } = entry.origin;
+    log.info(
+      `${sessionId} ${entry.agent} on ${provider}/${model}: ${entry.finish}, tokens ${JSON.stringify(entry.usage.tokens)}`,
+    );
+  } else if (entry.type === 'result') {
+    log.info(`${sessionId} call ${entry.callId}: ${entry.status} after ${entry.time - entry.started} ms`);
+  } else if (entry.type === 'turn-end') {
+    if (entry.failure) log.error(`${sessionId} turn failed: ${entry.failure.message}`);
+    else log.info(`${sessionId} turn ${entry.outcome}`);
+  }
+}

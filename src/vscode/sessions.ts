@@ -1,0 +1,131 @@
+import * as vscode from 'vscode';
+import { ReinsError } from '../core/errors';
+import type { Session } from '../core/session';
+import type { SessionLog, SessionStore } from '../core/store';
+import type { Choices } from '../protocol/entries';
+import type { SessionEvent } from '../protocol/events';
+
+const LAST_SESSION = 'reins.lastSession';
+
+export class NoFolderError extends ReinsError {
+  constructor() {
+    super('usage', 'Reins works in a folder, and none is open. Open a folder first.');
+  }
+}
+
+export function workspaceRoots(): string[] {
+  return (vscode.workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === 'file')
+    .map(({ uri }) => uri.fsPath);
+}
+
+/** The sessions that are open in this window, and which of them has the focus. */
+export class Sessions {
+  focused?: Session;
+  private readonly opened = new Map<string, Session>();
+  private readonly opening = new vscode.EventEmitter<Session>();
+  private readonly closing = new vscode.EventEmitter<Session>();
+  private readonly focusing = new vscode.EventEmitter<Session>();
+  private readonly events = new vscode.EventEmitter<{ session: Session; event: SessionEvent }>();
+  readonly onDidOpen = this.opening.event;
+  readonly onDidClose = this.closing.event;
+  readonly onDidFocus = this.focusing.event;
+  readonly onEvent = this.events.event;
+
+  constructor(
+    readonly store: SessionStore,
+    private readonly memory: vscode.Memento,
+    private readonly sessionFor: (log: SessionLog) => Session,
+  ) {}
+
+  all(): Session[] {
+    return [...this.opened.values()];
+  }
+
+  /** The session in focus; else the one that had it before the window was reloaded; else a new one. */
+  async current(): Promise<Session> {
+    if (this.focused) return this.focused;
+    const session = this.restored() ?? this.adopt(this.store.create(defaultRoot()));
+    this.focus(session);
+    return session;
+  }
+
+  /** The session that a command's argument names with `sessionId`, else the current one. */
+  async named(argument: unknown): Promise<Session> {
+    const id =
+      typeof argument === 'object' && argument !== null && 'sessionId' in argument ? argument.sessionId : undefined;
+    return typeof id === 'string' ? this.open(id) : this.current();
+  }
+
+  /** Does not take the focus. */
+  async create({ root, choices }: { root?: string; choices?: Choices } = {}): Promise<Session> {
+    const session = this.adopt(this.store.create(root ?? defaultRoot()));
+    if (choices) await session.send({ type: 'choose', choices });
+    return session;
+  }
+
+  /** Does not take the focus. */
+  async open(id: string): Promise<Session> {
+    return this.opened.get(id) ?? this.adopt(this.store.open(id, defaultRoot()));
+  }
+
+  focus(session: Session): void {
+    if (this.focused === session) return;
+    this.focused = session;
+    void this.memory.update(LAST_SESSION, session.id);
+    this.focusing.fire(session);
+  }
+
+  /** Stops the session and ends its jobs. Its log stays. */
+  async close(id: string): Promise<void> {
+    const session = this.opened.get(id);
+    if (!session) return;
+    await session.close();
+    this.opened.delete(id);
+    if (this.focused === session) {
+      this.focused = undefined;
+      await this.memory.update(LAST_SESSION, undefined);
+    }
+    this.closing.fire(session);
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.close(id);
+    this.store.delete(id);
+  }
+
+  refresh(): void {
+    for (const session of this.opened.values()) void session.refresh();
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.allSettled(this.all().map((session) => session.close()));
+  }
+
+  private restored(): Session | undefined {
+    const id = this.memory.get<string>(LAST_SESSION);
+    try {
+      return id ? (this.opened.get(id) ?? this.adopt(this.store.open(id, defaultRoot()))) : undefined;
+    } catch {
+      // Nothing was said in it, it was deleted, or it is unreadable; History shows the last case with its cause.
+      return undefined;
+    }
+  }
+
+  private adopt(log: SessionLog): Session {
+    const session = this.sessionFor(log);
+    this.opened.set(session.id, session);
+    session.subscribe((event) => this.events.fire({ session, event }));
+    this.opening.fire(session);
+    return session;
+  }
+}
+
+/** The folder of the active file, else the first one. */
+function defaultRoot(): string {
+  const active = vscode.window.activeTextEditor?.document.uri;
+  const root =
+    (active?.scheme === 'file' && vscode.workspace.getWorkspaceFolder(active)?.uri.fsPath) || workspaceRoots()[0];
+  if (!root) throw new NoFolderError();
+  return root;
+}

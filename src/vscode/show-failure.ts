@@ -1,0 +1,31 @@
+import * as vscode from 'vscode';
+import { describeWarning } from '../core/doctor';
+import { failureOf } from '../core/errors';
+import type { Failure } from '../protocol/entries';
+import type { Log } from './log';
+import { plainText } from './plain-text';
+import { NoFolderError } from './sessions';
+
+interface Remedy {
+  title: string;
+  command: [id: string, ...args: unknown[]];
+}
+
+/** Tells the user why a command failed, with a button for the next step. */
+export async function showFailure(error: unknown, log: Log, redact: (text: string) => string): Promise<void> {
+  const failure = failureOf(error);
+  log.error(failure.kind === 'bug' && error instanceof Error ? error : failure.message);
+  const remedy = await vscode.window.showErrorMessage(
+    plainText(redact(describeWarning(failure))),
+    ...remediesFor(error, failure),
+  );
+  if (remedy) await vscode.commands.executeCommand(...remedy.command);
+}
+
+function remediesFor(error: unknown, { kind, file, line = 1 }: Failure): Remedy[] {
+  if (error instanceof NoFolderError) return [{ title: 'Open Folder', command: ['vscode.openFolder'] }];
+  if (kind === 'no-model' || kind === 'key') return [{ title: 'Set Up Model', command: ['reins.setUpModel'] }];
+  if (kind === 'bug') return [{ title: 'Show Logs', command: ['reins.showLogs'] }];
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  return file ? [{ title: 'Open File', command: ['vscode.open', vscode.Uri.file(file), { selection }] }] : [];
+}

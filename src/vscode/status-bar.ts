@@ -1,0 +1,74 @@
+import * as vscode from 'vscode';
+import type { SessionEvent, SessionState } from '../protocol/events';
+import type { AutoAccept } from '../protocol/permissions';
+import { plainText } from './plain-text';
+import type { Sessions } from './sessions';
+
+const LAST_STATUS = 'reins.lastStatus';
+const SHOWN_EVENTS: SessionEvent['type'][] = ['state', 'request', 'request-settled'];
+
+const ACCEPTS: Record<AutoAccept, string | undefined> = { off: undefined, edits: 'accepts edits', all: 'accepts all' };
+
+type Status = Pick<SessionState, 'agent'> & Partial<Pick<SessionState, 'model' | 'autoAccept' | 'shell' | 'activity'>>;
+
+/** The `reins.agent` item. Until the rest of Reins is loaded, it shows what the last session showed. */
+export class StatusBar implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem('agent', vscode.StatusBarAlignment.Right, 100);
+  private remembered: Status;
+
+  constructor(private readonly memory: vscode.Memento) {
+    this.remembered = memory.get<Status>(LAST_STATUS) ?? { agent: 'code' };
+    this.item.name = 'Reins';
+    this.show(this.remembered, 0);
+    this.item.show();
+  }
+
+  /** Shows the session in focus from now on, and the waiting requests of all. */
+  follow(sessions: Sessions): vscode.Disposable[] {
+    const update = () => {
+      const waiting = sessions.all().reduce((count, { requests }) => count + requests.length, 0);
+      this.show(sessions.focused?.state ?? this.remembered, waiting);
+    };
+    return [
+      sessions.onDidFocus(update),
+      sessions.onEvent(({ event }) => SHOWN_EVENTS.includes(event.type) && update()),
+    ];
+  }
+
+  private show(status: Status, waiting: number): void {
+    const { agent, model, activity, autoAccept = 'off', shell } = status;
+    const sandbox = shell?.sandbox;
+    const marks = [
+      shell?.host && `$(remote) ${plainText(shell.host)}`,
+      sandbox?.state === 'on' && '$(shield) sandbox',
+      sandbox?.state === 'unavailable' && '$(warning) no sandbox',
+      ACCEPTS[autoAccept] && `$(check-all) ${ACCEPTS[autoAccept]}`,
+      waiting > 0 && `$(bell-dot) ${waiting} waiting`,
+    ];
+    const isWorking = waiting === 0 && activity !== undefined && activity.kind !== 'idle';
+    const label = [`Reins: ${plainText(agent)}`, ...marks].filter(Boolean).join('  ');
+    const tips = [
+      `Agent: ${agent}`,
+      model && `Model: ${model}`,
+      shell && `Shell: ${shell.kind}${shell.host ? `, connected to ${shell.host}` : ''}`,
+      sandbox?.state === 'unavailable' && `The sandbox cannot start: ${sandbox.reason}`,
+      waiting > 0 ? 'Click to answer' : 'Click to switch agent',
+    ];
+    this.item.text = `$(${isWorking ? 'loading~spin' : 'sparkle'}) ${label}`;
+    this.item.tooltip = tips.filter(Boolean).join('\n');
+    this.item.accessibilityInformation = { label: label.replace(/\$\([\w-]+\) /g, ''), role: 'button' };
+    this.item.command = waiting > 0 ? 'reins.answerRequest' : 'reins.switchAgent';
+    this.item.backgroundColor = waiting > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    this.remember({ agent, autoAccept });
+  }
+
+  dispose(): void {
+    this.item.dispose();
+  }
+
+  private remember(status: Status): void {
+    if (status.agent === this.remembered.agent && status.autoAccept === (this.remembered.autoAccept ?? 'off')) return;
+    this.remembered = status;
+    void this.memory.update(LAST_STATUS, status);
+  }
+}
