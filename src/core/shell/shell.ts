@@ -1,6 +1,9 @@
+import { join } from 'node:path';
 import type { ShellKind } from '../../protocol/entries';
-import type { JobStatus, ShellStatus } from '../../protocol/events';
-import type { Environment } from '../workspace';
+import type { Environment, Workspace } from '../workspace';
+
+/** Where output that is too long for a result is kept. The model may read it unasked. */
+export const outputFolder = (workspace: Pick<Workspace, 'store'>): string => join(workspace.store, 'output');
 
 /** What is true of a shell now. The tool's description, the permission parser and the status bar all use this. */
 export interface ShellFacts {
@@ -19,7 +22,9 @@ export interface CommandRequest {
   line: string;
   /** Absolute, or as the model gave it while on another host. Applies to this command alone. */
   workdir?: string;
-  /** Raw output, with escapes and redraws, as it arrives. */
+  /** Gives a subprocess a stdin, for `send`. */
+  takesInput?: boolean;
+  /** Raw output, with escapes and redraws, as it arrives. The bytes are only valid during the call. */
   onOutput(chunk: Uint8Array | string): void;
 }
 
@@ -28,6 +33,8 @@ export interface CommandEnd {
   exitCode?: number;
   /** What the model and the user must be told, such as a closed terminal or a dropped connection. */
   notice?: string;
+  /** Where the command left processes behind: resolves once they have ended too. */
+  leftovers?: Promise<void>;
 }
 
 export interface RunningCommand {
@@ -35,6 +42,7 @@ export interface RunningCommand {
   ended: Promise<CommandEnd>;
   /** Resolves if the command stops to wait for input, which only happens in a terminal. */
   waitsForInput?: Promise<void>;
+  /** Whole lines, or a lone Ctrl+C or Ctrl+D. */
   send(input: string): void;
   /** Ends the whole process tree, gently and then by force. */
   stop(): Promise<void>;
@@ -44,9 +52,10 @@ export interface Shell {
   facts(): ShellFacts;
   /**
    * Gets the shell ready, before a command is judged or sent. Resolves with the reason where it cannot be
-   * used, and the caller then falls back. Throws a `ToolError` where the model must first hear of a change.
+   * used, and the caller then falls back. Throws a `ToolError` where the model must first hear of a change,
+   * and does so for every call of that `reply`, since the model wrote them all before it could know.
    */
-  ready(signal: AbortSignal): Promise<{ unusable: string } | undefined>;
+  ready(signal: AbortSignal, reply?: string): Promise<{ unusable: string } | undefined>;
   start(request: CommandRequest): RunningCommand;
   close(): Promise<void>;
 }
@@ -54,15 +63,11 @@ export interface Shell {
 /** Made by the editor for each session that wants it. `changed` is called when the facts change. */
 export type TerminalShellFactory = (options: { root: string; hiddenVariables: string[]; changed(): void }) => Shell;
 
-/** One session's shells and jobs. */
-export interface Shells {
-  /** Cheap: starts nothing. Where there is no terminal back end, the kind is "stateless". */
-  status(wanted: ShellKind): ShellStatus;
-  facts(wanted: ShellKind): ShellFacts;
-  runningJobs(): JobStatus[];
-  stopJob(id: string): Promise<void>;
-  /** Called when the status or the running jobs change. */
-  onChange(listener: () => void): void;
-  /** Ends every process that the session started. */
-  close(): Promise<void>;
+/** The sandbox, fitted to one agent's rules. */
+export interface Confinement {
+  /** The workspace cannot be written. */
+  readOnly: boolean;
+  start(request: CommandRequest): RunningCommand;
+  /** A note, where the output suggests that the sandbox stopped something. */
+  explain(output: string, failed: boolean): string | undefined;
 }

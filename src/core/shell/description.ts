@@ -1,0 +1,57 @@
+import { win32 } from 'node:path';
+import type { SandboxStatus } from '../../protocol/events';
+import type { ShellFacts } from './shell';
+
+export const DEFAULT_TIMEOUT_MS = 120_000;
+export const LONGEST_TIMEOUT_MS = 3_600_000;
+
+interface Setting {
+  facts: Pick<ShellFacts, 'kind' | 'dialect' | 'program'>;
+  sandbox: SandboxStatus;
+  readOnly: boolean;
+  allowedHosts: readonly string[];
+  platform: NodeJS.Platform;
+}
+
+/** Leaves out the folder and the host, which change from step to step and are named in results. */
+export function describeShell(setting: Setting): string {
+  return [
+    setting.facts.kind === 'terminal' ? terminal(setting) : stateless(setting),
+    setting.facts.dialect === 'powershell' && 'Write PowerShell, not bash.',
+    'Long output is cut to its head and tail and saved to a file, so there is no need to pipe it to head or tail.',
+    'Prefer the file tools for reading, searching and editing.',
+    sandbox(setting),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function nameOf({ facts, platform }: Setting): string {
+  const name = win32.basename(facts.program, '.exe');
+  if (facts.dialect === 'powershell') return name === 'pwsh' ? 'PowerShell 7' : 'Windows PowerShell 5.1 (no &&)';
+  return platform === 'win32' ? 'Git Bash' : name;
+}
+
+const stateless = (setting: Setting) =>
+  `Runs a command in ${nameOf(setting)}. Stateless: each call is a new process that starts in the workspace root or workdir, so cd, variables and an activated virtualenv do not carry over. ` +
+  'Nor does ssh: use ssh HOST "cd DIR && COMMAND". ' +
+  'There is no stdin, pager or editor. At the timeout the command and its children are killed. ' +
+  'For servers and watchers set background, not &.';
+
+const terminal = (setting: Setting) =>
+  `Runs a command in ${nameOf(setting)}, in a terminal that the user can see and type into. The folder, variables and an activated virtualenv persist between calls. ` +
+  'After a lone ssh HOST, calls run on that host until exit, and results name the host; file tools stay local. ' +
+  'There is no pager or editor. A command that waits for input or outlasts the timeout becomes a job, and holds the terminal until it ends. ' +
+  "For servers and watchers set background: a separate local process, without the terminal's variables.";
+
+function sandbox({ sandbox, readOnly, allowedHosts, platform }: Setting): string | undefined {
+  if (sandbox.state === 'off') return undefined;
+  if (sandbox.state === 'unavailable') return `Every command needs the user's approval. ${sandbox.reason}`;
+  const writes = readOnly
+    ? 'the workspace is read-only, so any program may run; write to $TMPDIR'
+    : 'they write only to the workspace (not .git or config files) and $TMPDIR';
+  const network = allowedHosts.length > 0 ? `reach only ${allowedHosts.join(', ')}` : 'have no network';
+  const loopback =
+    platform === 'linux' ? ' Each call has its own localhost: start a server and its client in one call.' : '';
+  return `Commands run in a sandbox: ${writes}; they cannot read secrets, and ${network}.${loopback}`;
+}

@@ -1,0 +1,95 @@
+import { headOf, tailOf } from '../text';
+import { StreamDecoder } from './decoder';
+import { Screen } from './screen';
+
+const HEAD = 8000;
+const TAIL = 16_000;
+const LIVE_TAIL = 4000;
+
+/** Holds output that is too long for a result. */
+export interface OutputFile {
+  append(text: string): void;
+  /** Returns a sentence that tells the model what was saved and where. */
+  close(): string;
+}
+
+export interface OutputOptions {
+  openFile(): OutputFile;
+  codePage(): string | undefined;
+  redact(text: string): string;
+}
+
+/** A command's output as plain text, in constant memory. */
+export class Output {
+  private readonly decoder: StreamDecoder;
+  private readonly screen = new Screen((text) => this.keep(text));
+  private head = '';
+  private tail = '';
+  private length = 0;
+  private file?: OutputFile;
+  /** Something arrived since the last `take`. */
+  unread = false;
+  onWrite?: () => void;
+
+  constructor(private readonly options: OutputOptions) {
+    this.decoder = new StreamDecoder(options.codePage);
+  }
+
+  write(chunk: Uint8Array | string): void {
+    this.screen.write(typeof chunk === 'string' ? chunk : this.decoder.write(chunk));
+    this.unread = true;
+    this.onWrite?.();
+  }
+
+  /** No more will come. */
+  end(): void {
+    this.screen.write(this.decoder.end());
+  }
+
+  latest(): string {
+    return tailOf(tailOf(this.tail, LIVE_TAIL) + this.options.redact(this.screen.text), LIVE_TAIL);
+  }
+
+  /** What arrived since the last call: all of it, or its head and tail around a note on the rest. */
+  take(): { text: string; truncated: boolean } {
+    this.screen.flush();
+    const { head, tail, length, file } = this;
+    this.head = this.tail = '';
+    this.length = 0;
+    this.file = undefined;
+    this.unread = false;
+    if (!file) return { text: tail.toWellFormed(), truncated: false };
+    const [start, end] = [toLineEnd(head), fromLineStart(tail)];
+    const note = `[${length - start.length - end.length} characters left out. ${file.close()}]`;
+    return { text: `${start.replace(/\n$/, '')}\n${note}\n${end}`.toWellFormed(), truncated: true };
+  }
+
+  private keep(settled: string): void {
+    const text = this.options.redact(settled);
+    this.length += text.length;
+    if (this.file) {
+      this.file.append(text);
+      this.tail = tailOf(text.length >= TAIL ? text : this.tail + text, TAIL);
+      return;
+    }
+    this.tail += text;
+    if (this.length <= HEAD + TAIL) return;
+    this.file = this.options.openFile();
+    this.file.append(this.tail);
+    this.head = headOf(this.tail, HEAD);
+    this.tail = tailOf(this.tail, TAIL);
+  }
+}
+
+/** Half a line misleads, so a cut moves to a line's end where one is near. */
+const NEAR = 500;
+
+function toLineEnd(head: string): string {
+  const end = head.lastIndexOf('\n') + 1;
+  return head.length - end < NEAR ? head.slice(0, end) : head;
+}
+
+function fromLineStart(tail: string): string {
+  const start = tail.indexOf('\n') + 1;
+  return start < NEAR ? tail.slice(start) : tail;
+}

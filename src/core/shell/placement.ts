@@ -1,0 +1,102 @@
+import { posix } from 'node:path';
+import { ToolError } from '../errors';
+import { absolutePath } from '../paths';
+import type { Need } from '../permissions/need';
+import { oneLine } from '../text';
+import type { ToolContext } from '../tools/tool';
+import type { Confinement, Shell, ShellFacts } from './shell';
+import type { Shells } from './shells';
+
+export interface Order {
+  command: string;
+  workdir?: string;
+  background?: boolean;
+  unsandboxed?: boolean;
+}
+
+/** Where and how a command is going to run. It is settled before the command is judged. */
+export interface Placement {
+  /** The session's shell, which a background command runs beside. */
+  shell: Shell;
+  /** The session's shell as it was found. */
+  found: ShellFacts;
+  /** Of the shell that runs the command, in the command's own folder. */
+  facts: ShellFacts;
+  confinement?: Confinement;
+  /** Why the command runs outside a sandbox that is enabled. */
+  unconfined?: string;
+  notices: string[];
+}
+
+export async function place(order: Order, shells: Shells, context: ToolContext): Promise<Placement> {
+  if (!order.background) refuseWhileBusy(shells, context);
+  const { shell, notice } = await shells.open(context.shell, context);
+  const found = shell.facts();
+  if (order.background && found.host) {
+    throw new ToolError(
+      `Not run: a job would start on this machine, but the terminal is on ${found.host}. Run "nohup COMMAND > LOG 2>&1 &" there instead.`,
+    );
+  }
+  const facts = { ...(order.background ? shells.stateless.facts() : found), folder: folderOf(order, found, context) };
+  const { unavailable, ...sandbox } = await confine(order, shells, context);
+  return { shell, found, facts, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
+}
+
+export function needsOf(order: Order, { facts, confinement, unconfined }: Placement): Need[] {
+  const { dialect, folder, host } = facts;
+  const env = facts.kind === 'stateless' ? { ...facts.env, PWD: folder } : facts.env;
+  return [
+    { kind: 'command', line: order.command, dialect, folder, env, host, sandboxed: confinement !== undefined },
+    ...(order.workdir && !host ? [{ kind: 'place', path: folder } as const] : []),
+    ...(unconfined ? [leaveSandbox(order.command, unconfined)] : []),
+  ];
+}
+
+export const leaveSandbox = (line: string, reason: string): Need => ({
+  kind: 'person',
+  name: 'leave_sandbox',
+  subject: line,
+  reason,
+});
+
+/** While an approval waits, the user can type into the terminal and a connection can drop. */
+export async function confirmPlace({ shell, found }: Placement, { signal, reply }: ToolContext): Promise<void> {
+  if (found.kind !== 'terminal') return;
+  const trouble = await shell.ready(signal, reply);
+  if (trouble) throw new ToolError(`Not run: the terminal can no longer be used (${trouble.unusable}). Call again.`);
+  const now = shell.facts();
+  if (now.folder === found.folder && now.host === found.host) return;
+  throw new ToolError(
+    `Not run: the terminal has moved to ${now.folder} on ${now.host ?? 'this machine'}. Call again if the command still fits there.`,
+  );
+}
+
+function refuseWhileBusy(shells: Shells, context: ToolContext): void {
+  const holder = context.shell === 'terminal' && shells.jobs.running().find((job) => job.facts.kind === 'terminal');
+  if (!holder) return;
+  throw new ToolError(
+    `Not run: the terminal is busy with ${holder.id} (${oneLine(holder.command, 80)}). Use the job tool to read it, send it input or stop it.`,
+  );
+}
+
+function folderOf({ workdir }: Order, { folder, host }: ShellFacts, { workspace }: ToolContext): string {
+  if (!workdir) return folder;
+  if (!host) return absolutePath(workdir, workspace, folder);
+  return workdir.startsWith('~') ? workdir : posix.resolve(folder, workdir);
+}
+
+async function confine(
+  order: Order,
+  shells: Shells,
+  { shell, policy }: ToolContext,
+): Promise<{ confinement?: Confinement; unconfined?: string; unavailable?: string }> {
+  const { kind, sandbox } = shells.status(shell);
+  if (sandbox.state === 'off') return {};
+  if (sandbox.state === 'on' && order.unsandboxed) return { unconfined: 'The command would run outside the sandbox.' };
+  // Whatever kept it from starting last time may have been put right.
+  const hopeless = kind === 'terminal' && sandbox.state === 'unavailable';
+  const confinement = hopeless ? { unavailable: sandbox.reason } : await shells.confine(policy);
+  if (!('unavailable' in confinement)) return { confinement };
+  const { unavailable } = confinement;
+  return { unconfined: `The command would run unconfined. ${unavailable}`, unavailable };
+}

@@ -1,0 +1,31 @@
+import type { ShellKind } from '../../protocol/entries';
+import type { JobStatus, SandboxStatus, ShellStatus } from '../../protocol/events';
+import type { Policy } from '../permissions/need';
+import type { Jobs } from './jobs';
+import type { Output } from './output';
+import type { Confinement, Shell, ShellFacts } from './shell';
+
+/** One session's shells and jobs. */
+export interface Shells {
+  /** Cheap: starts nothing. Where there is no terminal back end, the kind is "stateless". */
+  status(wanted: ShellKind): ShellStatus;
+  facts(wanted: ShellKind): ShellFacts;
+  /** Tries the sandbox where it is enabled, which `status` does not. */
+  checkSandbox(wanted: ShellKind): Promise<SandboxStatus>;
+  /** The sandbox is off, and this machine has what it needs. */
+  offersSandbox(): boolean;
+  confine(policy: Policy): Promise<Confinement | { unavailable: string }>;
+  readonly stateless: Shell;
+  /** The shell for the next command, made ready. `notice` says why it is not the one wanted. Throws as `ready` does. */
+  open(wanted: ShellKind, call: { signal: AbortSignal; reply?: string }): Promise<{ shell: Shell; notice?: string }>;
+  /** After a fall-back, gives the terminal another chance. */
+  retryTerminal(): void;
+  newOutput(): Output;
+  readonly jobs: Jobs;
+  runningJobs(): JobStatus[];
+  stopJob(id: string): Promise<void>;
+  /** Called when the status or the running jobs change. */
+  onChange(listener: () => void): void;
+  /** Ends every process that the session started. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,71 @@
+import { lstatSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import type { Invocation } from '../shell/invocation';
+import { isBelow, type Layout, type Zone } from './layout';
+
+export const RELAY_PORT = 31280;
+
+/** Without `--cap-drop`, root could undo the mounts. */
+export const ISOLATION = ['--die-with-parent', '--unshare-all', '--cap-drop', 'ALL', '--ro-bind', '/', '/'];
+export const OWN_DEVICES = ['--dev', '/dev', '--proc', '/proc'];
+
+/** Starts the relay to the proxy, waits until it listens, and then becomes the command. */
+const RELAY = `("$1" TCP4-LISTEN:${RELAY_PORT},bind=127.0.0.1,fork,backlog=512 "UNIX-CONNECT:$2" </dev/null &>/dev/null &)
+until (: </dev/tcp/127.0.0.1/${RELAY_PORT}) 2>/dev/null || ((SECONDS > 5)); do :; done
+exec "\${@:3}"`;
+
+/** What /run holds that programs need and that is no way out. */
+const KEPT_IN_RUN = /^(current-system|booted-system|opengl-driver.*|wrappers|media)$/;
+
+interface Options {
+  layout: Layout;
+  folder: string;
+  relay?: { socat: string; socket: string };
+}
+
+export function bubblewrapArguments({ file, args }: Invocation, { layout, folder, relay }: Options): string[] {
+  const { zones, pinnedFolders } = layout;
+  const hiddenFolders = zones.filter(({ access, isFolder }) => access === 'none' && isFolder);
+  const relayed = relay ? [file, '--norc', '-c', RELAY, 'relay', relay.socat, relay.socket] : [];
+  return [
+    ...ISOLATION,
+    // A mount point cannot be renamed. These are covered again below, so moves between them stay on one file system.
+    ...pinnedFolders.flatMap((path) => ['--ro-bind-try', path, path]),
+    ...zones.filter(({ path }) => path === '/').flatMap(mountOf),
+    ...OWN_DEVICES,
+    ...zones.filter(({ path }) => path !== '/').flatMap(mountOf),
+    ...hiddenFolders.flatMap(({ path }) => ['--chmod', '0111', path, '--remount-ro', path]),
+    ...['--chdir', folder, '--', ...relayed, file, ...args],
+  ];
+}
+
+function mountOf({ path, access, isFolder }: Zone): string[] {
+  if (access !== 'none') return [access === 'write' ? '--bind-try' : '--ro-bind-try', path, path];
+  // Devices do not work on such a mount, so opening the file fails, which is more honest than an empty one.
+  return isFolder ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
+}
+
+/**
+ * A read-only mount does not stop a connection to a socket, and some of those, such as Docker's or the session
+ * bus, run commands for whoever connects. So /run is hidden, and every other socket that is listening now.
+ */
+export function socketZones(exposed: readonly string[]): Zone[] {
+  const inRun = attempt(() => readdirSync('/run'));
+  const run: Zone[] = (inRun ? ['', ...inRun.filter((name) => KEPT_IN_RUN.test(name))] : []).map((name) => ({
+    path: name ? `/run/${name}` : '/run',
+    isFolder: true,
+    access: name ? 'read' : 'none',
+  }));
+  const bound = attempt(() => readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm)) ?? [];
+  const sockets = [...new Set(bound)]
+    .flatMap((path) => attempt(() => (lstatSync(path).isSocket() ? realpathSync.native(path) : undefined)) ?? [])
+    .filter((path) => !isBelow(path, '/dev') && !exposed.some((folder) => isBelow(path, folder)));
+  return [...run, ...sockets.map((path): Zone => ({ path, isFolder: false, access: 'none' }))];
+}
+
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,67 @@
+import { basename } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { comparablePath } from '../../core/paths';
+import { wildcard } from '../../core/permissions/wildcard';
+import type { Workspace } from '../../core/workspace';
+import { isBelow } from './layout';
+import { Listings } from './listings';
+
+const MOST_FOLDERS = 50_000;
+const BREATHE_EVERY = 1000;
+/** Large, and not where a project keeps its secrets or its config. A rule that names a path in one still holds. */
+const NOT_SEARCHED = new Set(['node_modules', '.git']);
+
+/** Stands for any file in a folder. */
+export const anyFileIn = (folder: string): string => `${folder}/\ue000`;
+
+export function matcherOf(patterns: readonly string[]): (path: string) => boolean {
+  const comparable = (path: string) => comparablePath(path, process.platform);
+  const matchers = patterns.map((pattern) => wildcard(comparable(pattern)));
+  return (path) => {
+    const subject = comparable(path);
+    return matchers.some((matches) => matches(subject));
+  };
+}
+
+/** Finds the paths on the disk that rule patterns may cover, since only what exists can be fenced. */
+export class Candidates {
+  private readonly listings: Listings;
+  private readonly named: string[];
+  private readonly bases: string[];
+
+  constructor(
+    patterns: readonly string[],
+    private readonly workspace: Pick<Workspace, 'roots' | 'home'>,
+  ) {
+    const trimmed = patterns.map((pattern) => ({ pattern, path: pattern.replace(/\/\*+$/, '') }));
+    // The roots are looked at anyway, so a pattern that covers them whole would only list every file.
+    const coversRoots = (pattern: string) => workspace.roots.map(anyFileIn).every(matcherOf([pattern]));
+    const wild = trimmed.flatMap(({ pattern, path }) => (/[*?]/.test(path) && !coversRoots(pattern) ? pattern : []));
+    const matches = matcherOf(wild);
+    this.named = [...new Set(trimmed.map(({ path }) => path).filter((path) => /^\/[^*?]+$/.test(path)))];
+    this.bases = [...new Set(wild.map((pattern) => pattern.replace(/\/?[^/]*[*?].*$/s, '')))].filter(Boolean);
+    this.listings = new Listings((path, isFolder) => matches(path) || (isFolder && matches(anyFileIn(path))));
+  }
+
+  /** Outer paths come first. */
+  async find(): Promise<string[]> {
+    const { roots, home } = this.workspace;
+    // All of the home folder, or of one above the workspace, would be too much to search.
+    const isAbove = (base: string) => [home, ...roots].some((inner) => isBelow(inner, base));
+    const found = [...this.named, ...this.bases.filter(isAbove).flatMap((base) => this.listings.of(base).kept)];
+    const folders = new Set([...roots, ...this.bases.filter((base) => !isAbove(base))]);
+    let count = 0;
+    for (const folder of folders) {
+      const listing = this.listings.of(folder);
+      for (const path of listing.kept) found.push(path);
+      for (const inner of listing.folders) if (!NOT_SEARCHED.has(basename(inner))) folders.add(inner);
+      if (folders.size > MOST_FOLDERS) {
+        throw new Error(
+          `there are more than ${MOST_FOLDERS} folders to search for fenced files. Open a smaller folder.`,
+        );
+      }
+      if (++count % BREATHE_EVERY === 0) await breathe();
+    }
+    return [...new Set(found)].sort((a, b) => a.length - b.length);
+  }
+}

@@ -1,0 +1,41 @@
+import { basename } from 'node:path';
+import type { Layout } from './layout';
+
+const ASK = 'If the command needs that, call it again with unsandboxed, which asks the user.';
+
+const CANNOT_WRITE = /read-only file system|\bEROFS\b|device or resource busy|\bEBUSY\b/i;
+const NOT_PERMITTED = /permission denied|operation not permitted|\bEACCES\b|\bEPERM\b/i;
+const NO_NETWORK =
+  /could not resolve|name resolution|network is unreachable|(could not|couldn't|cannot|failed to|unable to) connect|connection refused|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b|fetch failed/i;
+
+/** The system does not report what it refused, so this goes by what programs print. */
+export function explainOutput(output: string, failed: boolean, layout: Layout, readOnly: boolean): string | undefined {
+  if (/^(bwrap|sandbox-exec): /.test(output) && failed)
+    return 'The sandbox could not start, so the command did not run.';
+  if (CANNOT_WRITE.test(output)) {
+    const writable = readOnly
+      ? 'in a read-only agent'
+      : 'outside the workspace, to .git, to config files and to denied paths';
+    return `The sandbox stopped a write: it refuses those ${writable}. $TMPDIR is writable. ${ASK}`;
+  }
+  if (NOT_PERMITTED.test(output)) {
+    const hidden = layout.zones.find(({ access, path }) => access === 'none' && mentions(output, path));
+    if (hidden) return `The sandbox stopped access to ${hidden.path}. ${ASK}`;
+    if (failed) return `The sandbox may have stopped this. ${ASK}`;
+  }
+  if (failed && NO_NETWORK.test(output)) {
+    return `The sandbox probably stopped this: it has no network but allowed_hosts, and no access to this machine's servers. ${ASK}`;
+  }
+  const missing = /no such file|\bENOENT\b/i.test(output)
+    ? layout.zones.find(({ access, isFolder, path }) => access === 'none' && isFolder && output.includes(`${path}/`))
+    : undefined;
+  return missing && `The sandbox hides what is in ${missing.path}. ${ASK}`;
+}
+
+const mentions = (output: string, path: string) => output.includes(path.startsWith('/run') ? path : basename(path));
+
+export const refusedHosts = (hosts: string[]): string =>
+  `The sandbox stopped a connection to ${hosts.join(', ')}, which allowed_hosts does not cover. ${ASK}`;
+
+export const createdFenced = (paths: string[]): string =>
+  `While the command ran, a protected or denied path appeared, which the sandbox cannot prevent: ${paths.join(', ')}. The user should look at it.`;

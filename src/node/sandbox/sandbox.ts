@@ -1,0 +1,147 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import type { SandboxConfig } from '../../core/config/config';
+import type { Disk } from '../../core/disk';
+import type { Policy } from '../../core/permissions/need';
+import type { CommandEnd, CommandRequest, Confinement, RunningCommand } from '../../core/shell/shell';
+import { oneLine } from '../../core/text';
+import type { Environment, Workspace } from '../../core/workspace';
+import type { Invocation } from '../shell/invocation';
+import type { StatelessShell } from '../shell/stateless';
+import { bubblewrapArguments, ISOLATION, OWN_DEVICES, RELAY_PORT, socketZones } from './bubblewrap';
+import { createdFenced, explainOutput, refusedHosts } from './explain';
+import { type Address, addressOf } from './hosts';
+import { Layout } from './layout';
+import type { HostProxy } from './proxy';
+import { seatbeltArguments } from './seatbelt';
+import { Surveyor } from './survey';
+
+/** After this long, as when an approval was awaited, the disk is surveyed again. */
+const FRESH_MS = 250;
+const MOST_NAMED = 5;
+
+export interface SandboxPrograms {
+  /** bubblewrap or sandbox-exec. */
+  jail: string;
+  socat?: string;
+}
+
+/** One call's view of the sandbox. */
+interface Plan {
+  config: SandboxConfig;
+  programs: SandboxPrograms;
+  layout: Layout;
+  surveyed: number;
+  survey(): Promise<Layout>;
+}
+
+export class Sandbox {
+  private readonly surveyor: Surveyor;
+  private readonly isMac: boolean;
+  private proven?: string;
+  private proxies = 0;
+
+  constructor(
+    workspace: Workspace,
+    private readonly disk: Disk,
+    private readonly shell: StatelessShell,
+  ) {
+    this.surveyor = new Surveyor(workspace, disk);
+    this.isMac = workspace.platform === 'darwin';
+  }
+
+  /** Being installed is not enough: containers and hardened kernels refuse the namespaces. */
+  async probe({ jail }: SandboxPrograms): Promise<void> {
+    if (this.proven === jail) return;
+    const nothing = { file: '/bin/sh', args: ['-c', ':'], env: {} };
+    const args = this.isMac
+      ? seatbeltArguments(nothing, new Layout())
+      : [...ISOLATION, ...OWN_DEVICES, nothing.file, ...nothing.args];
+    const options = { cwd: '/', stdin: 'ignore', extendEnv: false, reject: false, timeout: 10_000 } as const;
+    const { failed, stderr } = await execa(jail, args, options);
+    const hint = this.isMac ? '' : ' It needs user namespaces, which this system may have turned off.';
+    if (failed) throw new Error(`${jail} failed (${oneLine(stderr ?? '', 200) || 'without a message'}).${hint}`);
+    this.proven = jail;
+  }
+
+  async confine(policy: Policy, config: SandboxConfig, programs: SandboxPrograms): Promise<Confinement> {
+    const survey = () => this.surveyor.survey(policy, config);
+    const plan: Plan = { config, programs, survey, layout: await survey(), surveyed: performance.now() };
+    return {
+      readOnly: policy.readOnly,
+      start: (request) => this.start(request, plan),
+      explain: (output, failed) => explainOutput(output, failed, plan.layout, policy.readOnly),
+    };
+  }
+
+  private start(request: CommandRequest, plan: Plan): RunningCommand {
+    const refused = new Set<string>();
+    let proxy: (HostProxy & { socket?: string }) | undefined;
+    const command = this.shell.start(request, async (shell, folder) => {
+      if (performance.now() - plan.surveyed > FRESH_MS) plan.layout = await plan.survey();
+      const allowed = plan.config.allowedHosts.flatMap((host) => addressOf(host) ?? []);
+      if (allowed.length > 0) proxy = await this.openProxy(allowed, refused);
+      const port = proxy && (proxy.port ?? RELAY_PORT);
+      const temp = this.shell.temp.subfolder('tmp');
+      const env = { ...shell.env, TMPDIR: temp, TMP: temp, TEMP: temp, ...proxyVariables(port, allowed) };
+      return { file: plan.programs.jail, args: this.argumentsFor(shell, plan, { folder, temp, proxy }), env };
+    });
+    const finish = async (end: CommandEnd): Promise<CommandEnd> => {
+      proxy?.close();
+      const created = await newlyFenced(plan);
+      const notices = [
+        end.notice,
+        refused.size > 0 && refusedHosts([...refused]),
+        created.length > 0 && createdFenced(created),
+      ];
+      // In bubblewrap, all that a command started ends with it.
+      return {
+        ...end,
+        leftovers: this.isMac ? end.leftovers : undefined,
+        notice: notices.filter(Boolean).join(' ') || undefined,
+      };
+    };
+    return { ...command, ended: command.ended.then(finish) };
+  }
+
+  private argumentsFor(
+    shell: Invocation,
+    { layout: surveyed, config, programs }: Plan,
+    { folder, temp, proxy }: { folder: string; temp: string; proxy?: { port?: number; socket?: string } },
+  ): string[] {
+    const layout = new Layout(surveyed.zones);
+    layout.set({ path: this.shell.temp.path, isFolder: true, access: 'none' });
+    layout.set({ path: temp, isFolder: true, access: 'write' });
+    if (this.isMac) return seatbeltArguments(shell, layout, proxy?.port);
+    const exposed = config.writablePaths.flatMap((path) => this.disk.realPath(path) ?? []);
+    for (const zone of socketZones(exposed)) layout[zone.access === 'none' ? 'tighten' : 'set'](zone);
+    const relay = proxy?.socket && programs.socat ? { socket: proxy.socket, socat: programs.socat } : undefined;
+    if (relay) layout.set({ path: relay.socket, isFolder: false, access: 'read' });
+    return bubblewrapArguments(shell, { layout, folder, relay });
+  }
+
+  private async openProxy(allowed: Address[], refusedHosts: Set<string>) {
+    const { startProxy } = await import('./proxy');
+    const socket = this.isMac ? undefined : join(this.shell.temp.subfolder('net'), String(this.proxies++));
+    const refused = (host: string) => refusedHosts.size < MOST_NAMED && refusedHosts.add(oneLine(host, 100));
+    return { ...(await startProxy({ allowed, socket, refused })), socket };
+  }
+}
+
+async function newlyFenced({ layout: before, survey }: Plan): Promise<string[]> {
+  const after = await survey().catch(() => before);
+  const appeared = after.zones.filter(({ path, access }) => access === 'read' && before.accessTo(path) === 'write');
+  return appeared.slice(0, MOST_NAMED).map(({ path }) => path);
+}
+
+/** A command's own servers are reached directly, unless the user has allowed this machine's by that name. */
+function proxyVariables(port: number | undefined, allowed: Address[]): Environment {
+  const url = port === undefined ? undefined : `http://127.0.0.1:${port}`;
+  const direct = ['localhost', '127.0.0.1', '::1'].filter((name) => !allowed.some((entry) => entry.name === name));
+  const variables = { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct.join(',') };
+  const bothCases = Object.entries(variables).flatMap(([name, value]) => [
+    [name, value],
+    [name.toLowerCase(), value],
+  ]);
+  return { ...Object.fromEntries(bothCases), NODE_USE_ENV_PROXY: url && '1' };
+}

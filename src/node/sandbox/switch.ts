@@ -1,0 +1,86 @@
+import type { SandboxConfig } from '../../core/config/config';
+import type { Disk } from '../../core/disk';
+import { messageOf } from '../../core/errors';
+import type { Policy } from '../../core/permissions/need';
+import type { Confinement } from '../../core/shell/shell';
+import type { Workspace } from '../../core/workspace';
+import type { SandboxStatus } from '../../protocol/events';
+import { findProgram } from '../shell/programs';
+import type { StatelessShell } from '../shell/stateless';
+import type { Sandbox, SandboxPrograms } from './sandbox';
+
+const SEATBELT = '/usr/bin/sandbox-exec';
+
+interface Inputs {
+  workspace: Workspace;
+  disk: Disk;
+  stateless: StatelessShell;
+  config(): SandboxConfig | undefined;
+  changed(): void;
+}
+
+/** Knows whether the sandbox is on and can work, and loads it only once it is needed. */
+export class SandboxSwitch {
+  private sandbox?: Sandbox;
+  /** Why the last attempt to use it failed. */
+  private failure?: string;
+
+  constructor(private readonly inputs: Inputs) {}
+
+  status(): SandboxStatus {
+    const config = this.inputs.config();
+    if (!config?.enabled) return { state: 'off' };
+    const found = this.programs(config);
+    const cause = typeof found === 'string' ? found : this.failure;
+    return cause ? { state: 'unavailable', reason: cannotStart(cause) } : { state: 'on' };
+  }
+
+  couldBeOffered(): boolean {
+    const config = this.inputs.config();
+    return config !== undefined && !config.enabled && typeof this.programs(config) !== 'string';
+  }
+
+  async check(): Promise<void> {
+    await this.attempt(async () => {});
+  }
+
+  confine(policy: Policy): Promise<Confinement | { unavailable: string }> {
+    return this.attempt((sandbox, config, programs) => sandbox.confine(policy, config, programs));
+  }
+
+  private async attempt<T>(use: (sandbox: Sandbox, config: SandboxConfig, programs: SandboxPrograms) => Promise<T>) {
+    const before = this.failure;
+    try {
+      const config = this.inputs.config();
+      if (!config) throw new Error('the config cannot be read.');
+      const programs = this.programs(config);
+      if (typeof programs === 'string') throw new Error(programs);
+      const { Sandbox } = await import('./sandbox');
+      this.sandbox ??= new Sandbox(this.inputs.workspace, this.inputs.disk, this.inputs.stateless);
+      await this.sandbox.probe(programs);
+      const result = await use(this.sandbox, config, programs);
+      this.failure = undefined;
+      return result;
+    } catch (error) {
+      this.failure = messageOf(error);
+      return { unavailable: cannotStart(this.failure) };
+    } finally {
+      if (this.failure !== before) this.inputs.changed();
+    }
+  }
+
+  /** Or else what is missing. */
+  private programs({ allowedHosts, writablePaths }: SandboxConfig): SandboxPrograms | string {
+    const { workspace, disk } = this.inputs;
+    if (workspace.platform === 'darwin') return disk.info(SEATBELT) ? { jail: SEATBELT } : `${SEATBELT} is missing.`;
+    if (workspace.platform !== 'linux') return 'it works on Linux and macOS only. On Windows, open the folder in WSL.';
+    const machine = { ...workspace, roots: [...workspace.roots, ...writablePaths] };
+    const jail = findProgram('bwrap', machine, disk);
+    if (!jail) return 'bubblewrap (bwrap) is not on PATH. Install the bubblewrap package.';
+    if (allowedHosts.length === 0) return { jail };
+    const socat = findProgram('socat', machine, disk);
+    return socat ? { jail, socat } : 'allowed_hosts needs socat, which is not on PATH. Install the socat package.';
+  }
+}
+
+const cannotStart = (cause: string) => `The sandbox is enabled but cannot start: ${cause}`;

@@ -1,0 +1,106 @@
+import type { Config, ConfigSource } from '../../core/config/config';
+import type { Disk } from '../../core/disk';
+import type { Secrets } from '../../core/secrets';
+import { BackEnds } from '../../core/shell/back-ends';
+import { codePageOf } from '../../core/shell/decoder';
+import { hiddenVariables } from '../../core/shell/environment';
+import { Jobs } from '../../core/shell/jobs';
+import { Output } from '../../core/shell/output';
+import { outputFolder, type TerminalShellFactory } from '../../core/shell/shell';
+import type { Shells } from '../../core/shell/shells';
+import type { Environment, Workspace } from '../../core/workspace';
+import type { ShellKind } from '../../protocol/entries';
+import type { SandboxStatus } from '../../protocol/events';
+import { SandboxSwitch } from '../sandbox/switch';
+import { openOutputFile } from './output-files';
+import { commandEnvironment, StatelessShell } from './stateless';
+
+interface ShellServices {
+  workspace: Workspace;
+  config: ConfigSource;
+  disk: Disk;
+  /** Keeps the keys in use out of commands' variables and saved output. */
+  secrets?: Secrets;
+  terminal?: TerminalShellFactory;
+}
+
+const NO_SANDBOX_IN_TERMINAL =
+  'The sandbox is enabled, but it cannot confine the terminal. Switch to the stateless shell to use it.';
+
+export function createShells(services: ShellServices): Shells {
+  const { workspace, disk, secrets, terminal } = services;
+  const listeners: (() => void)[] = [];
+  const changed = () => {
+    for (const listener of listeners) listener();
+  };
+  const config = lastGood(services.config);
+  const hidden = () => hiddenVariables(workspace.env, config(), secrets);
+  let env: { of?: Config; value: Environment } | undefined;
+  const stateless = new StatelessShell(workspace, disk, () => {
+    if (!env || env.of !== config()) env = { of: config(), value: commandEnvironment(workspace, hidden()) };
+    return env.value;
+  });
+  const sandbox = new SandboxSwitch({ workspace, disk, stateless, changed, config: () => config()?.sandbox });
+  const jobs = new Jobs(changed);
+  const makeTerminal = terminal && (() => terminal({ root: workspace.root, hiddenVariables: hidden(), changed }));
+  const backEnds = new BackEnds(stateless, makeTerminal, changed);
+  let codePage: { name?: string } | undefined;
+
+  function sandboxStatus(wanted: ShellKind): SandboxStatus {
+    const status = sandbox.status();
+    if (status.state === 'off' || backEnds.shellFor(wanted) === stateless) return status;
+    return { state: 'unavailable', reason: NO_SANDBOX_IN_TERMINAL };
+  }
+
+  return {
+    stateless,
+    jobs,
+    facts: (wanted) => backEnds.shellFor(wanted).facts(),
+    status(wanted) {
+      const shell = backEnds.shellFor(wanted);
+      if (shell === stateless) return { kind: 'stateless', sandbox: sandboxStatus(wanted) };
+      return { kind: 'terminal', host: shell.facts().host, sandbox: sandboxStatus(wanted) };
+    },
+    async checkSandbox(wanted) {
+      if (sandboxStatus(wanted).state === 'on') await sandbox.check();
+      return sandboxStatus(wanted);
+    },
+    offersSandbox: () => sandbox.couldBeOffered(),
+    confine: (policy) => sandbox.confine(policy),
+    open(wanted, call) {
+      // A key that came into use since the last command is hidden from this one.
+      env = undefined;
+      return backEnds.open(wanted, call);
+    },
+    retryTerminal: () => backEnds.retryTerminal(),
+    newOutput: () =>
+      new Output({
+        openFile: () => openOutputFile(outputFolder(workspace)),
+        redact: (text) => secrets?.redact(text) ?? text,
+        codePage() {
+          codePage ??= { name: codePageOf(workspace.env) };
+          return codePage.name;
+        },
+      }),
+    runningJobs: () => jobs.running().map(({ id, command }) => ({ id, command })),
+    async stopJob(id) {
+      const job = jobs.running().find((other) => other.id === id);
+      if (job) await jobs.stop(job, 'user');
+    },
+    onChange: (listener) => void listeners.push(listener),
+    close: () => backEnds.close(),
+  };
+}
+
+/** A status is also wanted while a config file is broken. No command runs then, since none can be judged. */
+function lastGood(source: ConfigSource): () => Config | undefined {
+  let config: Config | undefined;
+  return () => {
+    try {
+      config = source.current();
+    } catch {
+      // The session reports it.
+    }
+    return config;
+  };
+}
