@@ -15,6 +15,8 @@ export interface ToolWrite {
 export interface Journal {
   /** `turn` is the id of the user entry that began it; a retried turn starts again under the same id. Never blocks. */
   turnStarts(turn: string): void;
+  /** Called just before a tool writes or removes a file on disk. `path` has its links resolved. */
+  toolWillWrite(path: string): Promise<void>;
   /** Called just after a tool wrote. */
   toolWrote(write: ToolWrite): void;
   /** Called before a command that may change files. Call the result when the command has ended. */

@@ -1,0 +1,51 @@
+import { sameBytes } from '../files/codec';
+
+/** What is at a path. `mode` holds the permission bits, and is absent for the text of a buffer. */
+export type Item =
+  | { kind: 'file'; bytes: Uint8Array; mode?: number }
+  | { kind: 'link'; target: string }
+  | { kind: 'folder'; mode: number };
+
+/** An item as it is recorded: a file's bytes are stored apart, under their hash. */
+export type Snapshot = Exclude<Item, { kind: 'file' }> | { kind: 'file'; hash: string; mode?: number };
+
+export interface Change {
+  /** Absolute, with the links above it resolved. */
+  path: string;
+  /** Absent where nothing was there. */
+  before?: Snapshot;
+  after?: Snapshot;
+  /** It was made in an unsaved buffer, and both sides are text in UTF-8. */
+  unsaved?: boolean;
+  /** Why it may not be the agent's. Such a change is only undone once the user confirms it. */
+  doubt?: string;
+}
+
+export interface Uncovered {
+  path: string;
+  reason: string;
+}
+
+export function sameItem(one: Item | undefined, other: Item | undefined): boolean {
+  if (one?.kind === 'file' && other?.kind === 'file')
+    return one.mode === other.mode && sameBytes(one.bytes, other.bytes);
+  if (one?.kind === 'link' && other?.kind === 'link') return one.target === other.target;
+  if (one?.kind === 'folder' && other?.kind === 'folder') return one.mode === other.mode;
+  return one === other;
+}
+
+function sameSnapshot(one: Snapshot | undefined, other: Snapshot | undefined): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
+/** Joins the changes of one path, oldest first, wherever one starts from what the one before left. */
+export function joinChanges(changes: readonly Change[]): Change[] {
+  const joined: Change[] = [];
+  for (const change of changes) {
+    const last = joined.at(-1);
+    const follows = last && last.unsaved === change.unsaved && sameSnapshot(last.after, change.before);
+    if (follows) joined[joined.length - 1] = { ...last, after: change.after };
+    else joined.push(change);
+  }
+  return joined.filter(({ before, after }) => !sameSnapshot(before, after));
+}

@@ -1,0 +1,52 @@
+import { type Item, sameItem } from './change';
+import { type Clash, mergeBytes } from './merge';
+
+/** A recorded change, turned the way in which it is now to be made. */
+export interface Move {
+  from?: Item;
+  to?: Item;
+}
+
+export interface Obstacle {
+  reason: string;
+  clashes: Clash[];
+}
+
+export type Outcome = { item: Item | undefined } | { obstacle: Obstacle };
+
+const blocked = (reason: string, clashes: Clash[] = []): Outcome => ({ obstacle: { reason, clashes } });
+
+/** Makes the moves one after the other, starting from what is there now and keeping all that others did to it. */
+export function replay(present: Item | undefined, moves: readonly Move[]): Outcome {
+  let outcome: Outcome = { item: present };
+  for (const move of moves) {
+    if ('obstacle' in outcome) break;
+    outcome = make(move, outcome.item);
+  }
+  return outcome;
+}
+
+function make({ from, to }: Move, present: Item | undefined): Outcome {
+  if (sameItem(present, from) || sameItem(present, to)) return { item: to };
+  // Whoever deleted it has taken the change away with it.
+  if (!present) return { item: undefined };
+  if (present.kind === 'folder' && from?.kind === 'folder') return { item: to?.kind === 'folder' ? present : to };
+  if (present.kind === 'folder' && to?.kind === 'folder') return { item: present };
+  if (!from) {
+    const onlyModeDiffers =
+      present.kind === 'file' && to?.kind === 'file' && sameItem({ ...present, mode: to.mode }, to);
+    return onlyModeDiffers ? { item: present } : blocked(`another ${present.kind} has been put in its place`);
+  }
+  if (present.kind !== from.kind) return blocked(`it has since been replaced by a ${present.kind}`);
+  if (present.kind !== 'file' || from.kind !== 'file') return blocked('the link has since been pointed elsewhere');
+  if (to?.kind !== 'file') {
+    const onlyModeDiffers = sameItem({ ...present, mode: from.mode }, from);
+    return onlyModeDiffers ? { item: to } : blocked('it has been edited since, and removing it would lose those edits');
+  }
+  const { merged, clashes } = mergeBytes(from.bytes, present.bytes, to.bytes);
+  if (merged)
+    return { item: { kind: 'file', bytes: merged, mode: present.mode === from.mode ? to.mode : present.mode } };
+  return clashes.length > 0
+    ? blocked('the same lines have been edited since', clashes)
+    : blocked('it has been changed since, and is not text that can be merged');
+}

@@ -1,0 +1,45 @@
+import type { Conflict, Plan, Step } from './plan';
+
+const MOST_NAMED_TO_MODEL = 40;
+
+export type StepKind = 'remove' | 'recreate' | 'revert' | 'unsaved';
+
+export function kindOf({ present, wanted, unsaved }: Step): StepKind {
+  if (unsaved) return 'unsaved';
+  return !wanted ? 'remove' : present ? 'revert' : 'recreate';
+}
+
+export const isFolderStep = ({ present, wanted }: Step) =>
+  [present, wanted].every((item) => !item || item.kind === 'folder');
+
+/** The steps that a person wants to see: a folder is only named where no step lies inside it. */
+export function stepsToShow(steps: readonly Step[]): Step[] {
+  const parents = new Set(steps.map(({ path }) => path.replace(/[\\/][^\\/]*$/, '')));
+  return steps
+    .filter((step) => !isFolderStep(step) || !parents.has(step.path))
+    .sort((one, other) => one.path.localeCompare(other.path));
+}
+
+export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** What the model is told, so that it does not build on changes that are gone. */
+export function noteFor(
+  { selection }: Plan,
+  { done, conflicts }: { done: readonly Step[]; conflicts: readonly Conflict[] },
+  shown: (path: string) => string,
+): string {
+  const names = (paths: string[]) => {
+    const more = paths.length - MOST_NAMED_TO_MODEL;
+    return paths.slice(0, MOST_NAMED_TO_MODEL).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  };
+  const changed = names(stepsToShow(done).map((step) => shown(step.path) + (step.wanted ? '' : ' (removed)')));
+  const opening =
+    selection.direction === 'undo'
+      ? `The user undid the agent's changes to ${changed}.`
+      : `The user redid the changes that were undone in ${changed}.`;
+  const left =
+    conflicts.length > 0
+      ? ` Left as they were, for a conflict: ${names(conflicts.map(({ path }) => shown(path)))}.`
+      : '';
+  return `${opening}${left}`;
+}

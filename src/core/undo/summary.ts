@@ -1,0 +1,39 @@
+import type { ChangedFile } from '../../protocol/display';
+import type { TurnChanges } from '../../protocol/entries';
+import { type Change, joinChanges, type Snapshot, type Uncovered } from './change';
+import { countLines } from './merge';
+
+const NO_BYTES = new Uint8Array();
+/** The session's log repeats the list, and nobody reads more than this. */
+const MOST_UNCOVERED = 200;
+
+const isListed = (snapshot?: Snapshot) => snapshot !== undefined && snapshot.kind !== 'folder';
+
+/** What the chat lists after a turn. */
+export function summarise(
+  { changes, uncovered }: { changes: readonly Change[]; uncovered: readonly Uncovered[] },
+  contentOf: (hash: string) => Uint8Array | undefined,
+): TurnChanges {
+  const bytesOf = (snapshot?: Snapshot) => (snapshot?.kind === 'file' && contentOf(snapshot.hash)) || NO_BYTES;
+  const certain = changes.filter((change) => !change.doubt);
+  const files = [...Map.groupBy(certain, (change) => change.path)].flatMap(([path, all]): ChangedFile[] => {
+    const joined = joinChanges(all);
+    const [existed, exists] = [isListed(joined[0]?.before), isListed(joined.at(-1)?.after)];
+    if (!existed && !exists) return [];
+    const counts = joined.map(({ before, after }) => countLines(bytesOf(before), bytesOf(after)));
+    const total = (key: 'addedLines' | 'removedLines') => counts.reduce((sum, count) => sum + count[key], 0);
+    const kind = existed && exists ? 'changed' : exists ? 'added' : 'deleted';
+    return [{ path, kind, addedLines: total('addedLines'), removedLines: total('removedLines') }];
+  });
+  return { files, uncovered: oncePerPath([...uncovered, ...doubtsOf(changes)]).slice(0, MOST_UNCOVERED) };
+}
+
+/** The files among the changes that may not be the agent's, each once. */
+export function doubtsOf(changes: readonly Change[]): Uncovered[] {
+  const files = changes.filter(({ before, after }) => isListed(before) || isListed(after));
+  return oncePerPath(files.flatMap(({ path, doubt }) => (doubt ? [{ path, reason: doubt }] : [])));
+}
+
+export function oncePerPath(list: readonly Uncovered[]): Uncovered[] {
+  return [...new Map(list.map((item) => [item.path, item])).values()];
+}

@@ -1,0 +1,128 @@
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  rmdirSync,
+  symlinkSync,
+  unlinkSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { codeOf, messageOf } from '../../core/errors';
+import { sameBytes } from '../../core/files/codec';
+import type { Files } from '../../core/files/files';
+import { type Item, sameItem } from '../../core/undo/change';
+import { type Conflict, LAST_COPY, type Step } from '../../core/undo/plan';
+import { statsOf } from './entry';
+import { quietly } from './quietly';
+
+export interface Applied {
+  done: Step[];
+  conflicts: Conflict[];
+}
+
+/** Recorded paths have no link above them. One that has come since would lead a write somewhere else. */
+function isReachedDirectly(path: string): boolean {
+  const folder = dirname(path);
+  if (!statsOf(folder)) return folder === path || isReachedDirectly(folder);
+  return quietly(() => realpathSync.native(folder).toLowerCase()) === folder.toLowerCase();
+}
+
+/** Links are not followed. Throws where a file is there but cannot be read. */
+export function itemAt(path: string): Item | undefined {
+  if (!statsOf(path) || !isReachedDirectly(path)) return undefined;
+  const stats = lstatSync(path);
+  const mode = stats.mode & 0o7777;
+  if (stats.isDirectory()) return { kind: 'folder', mode };
+  return stats.isFile()
+    ? { kind: 'file', bytes: readFileSync(path), mode }
+    : { kind: 'link', target: readlinkSync(path) };
+}
+
+/**
+ * What comes back is written before what goes is removed, so that a failure halfway loses nothing. Only what
+ * is in the way goes first. `willWrite` is called before each change on disk.
+ */
+export async function applySteps(
+  steps: readonly Step[],
+  files: Files,
+  willWrite: (step: Step) => void,
+): Promise<Applied> {
+  const outermostFirst = steps.toSorted((one, other) => one.path.length - other.path.length);
+  const replaced = new Set(
+    steps.filter(({ present, wanted }) => present && wanted && present.kind !== wanted.kind).map(({ path }) => path),
+  );
+  const isBelowReplaced = (path: string): boolean =>
+    dirname(path) !== path && (replaced.has(dirname(path)) || isBelowReplaced(dirname(path)));
+  const removals = outermostFirst.filter((step) => !step.wanted).reverse();
+  const inTheWay = removals.filter(({ path }) => isBelowReplaced(path));
+  const applied: Applied = { done: [], conflicts: [] };
+  const attempt = async (step: Step) => {
+    try {
+      if (!step.unsaved) willWrite(step);
+      if (await applyStep(step, files)) applied.done.push(step);
+      return true;
+    } catch (error) {
+      applied.conflicts.push({ ...step, recorded: step.wanted, reason: reasonOf(error), clashes: [] });
+      return false;
+    }
+  };
+  for (const step of inTheWay) await attempt(step);
+  const stranded: Uint8Array[] = [];
+  for (const step of outermostFirst.filter(({ wanted }) => wanted)) {
+    if (!(await attempt(step)) && step.wanted?.kind === 'file') stranded.push(step.wanted.bytes);
+  }
+  for (const step of removals.filter(({ path }) => !isBelowReplaced(path))) {
+    const { present } = step;
+    const isLastCopy = present?.kind === 'file' && stranded.some((bytes) => sameBytes(bytes, present.bytes));
+    if (isLastCopy) applied.conflicts.push({ ...step, reason: LAST_COPY, clashes: [] });
+    else await attempt(step);
+  }
+  // A folder that may not be written to gets its mode once its files are back.
+  for (const { path, wanted } of applied.done.toReversed()) {
+    if (wanted?.kind === 'folder') quietly(() => chmodSync(path, wanted.mode));
+  }
+  return applied;
+}
+
+function reasonOf(error: unknown): string {
+  if (codeOf(error) === 'ENOTEMPTY') return 'a folder with other files in it stands in its place';
+  return codeOf(error) ? `it could not be written (${messageOf(error)})` : messageOf(error);
+}
+
+/** False for a folder that stays because it holds files of the user's. */
+async function applyStep({ path, present, wanted, unsaved }: Step, files: Files): Promise<boolean> {
+  const text = files.unsavedText(path);
+  const now = unsaved ? text !== undefined && { kind: 'file' as const, bytes: Buffer.from(text) } : itemAt(path);
+  if (now === false || !sameItem(now, present)) throw new Error('it has changed since the preview');
+  if (unsaved && wanted?.kind === 'file') {
+    await files.replaceUnsavedText(path, Buffer.from(wanted.bytes).toString());
+    return true;
+  }
+  if (!isReachedDirectly(path)) throw new Error('a folder above it has been replaced by a link');
+  if (present?.kind === 'folder' && !wanted) return quietly(() => rmdirSync(path) === undefined) ?? false;
+  if (present && (present.kind !== wanted?.kind || present.kind === 'link')) {
+    (present.kind === 'folder' ? rmdirSync : unlinkSync)(path);
+  }
+  if (wanted) await create(path, wanted, present, files);
+  return true;
+}
+
+async function create(path: string, wanted: Item, present: Item | undefined, files: Files): Promise<void> {
+  mkdirSync(wanted.kind === 'folder' ? path : dirname(path), { recursive: true });
+  if (wanted.kind === 'link') return symlinkSync(wanted.target, path);
+  if (wanted.kind === 'folder') return chmodSync(path, wanted.mode | 0o700);
+  const old = present?.kind === 'file' ? present : undefined;
+  if (old && sameBytes(old.bytes, wanted.bytes)) return chmodSync(path, wanted.mode ?? 0o644);
+  const isReadOnly = old?.mode !== undefined && (old.mode & 0o200) === 0;
+  if (isReadOnly) chmodSync(path, 0o600);
+  try {
+    await files.writeBytes(path, wanted.bytes);
+  } catch (error) {
+    if (isReadOnly && old.mode !== undefined) chmodSync(path, old.mode);
+    throw error;
+  }
+  if (wanted.mode !== undefined && (isReadOnly || wanted.mode !== old?.mode)) chmodSync(path, wanted.mode);
+}

@@ -1,0 +1,68 @@
+import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { UndoLimits } from '../../core/undo/limits';
+import { isAlive, runningTurns } from './activity';
+import { baselineFolder, baselineKey, ledgerFolder, PRIVATE_FILE } from './folders';
+import { noticeFiles } from './notices';
+import { quietly } from './quietly';
+import { inSlices } from './slices';
+
+const HOUR_MS = 3_600_000;
+
+interface Usage {
+  path: string;
+  bytes: number;
+  used: number;
+}
+
+const stampFile = (store: string) => join(dirname(ledgerFolder(store)), 'cleaned');
+const inside = (folder: string) => quietly(() => readdirSync(folder))?.map((name) => join(folder, name)) ?? [];
+const modified = (path: string) => quietly(() => statSync(path).mtimeMs) ?? 0;
+const oldestFirst = (one: Usage, other: Usage) => one.used - other.used;
+
+export async function cleanUpIfDue(store: string, limits: UndoLimits, stopped: () => boolean): Promise<void> {
+  if (Date.now() - modified(stampFile(store)) > HOUR_MS) await cleanUp(store, limits, stopped);
+}
+
+/** Removes what has not been used for long, and then the least recently used until the store is within its quota. */
+export async function cleanUp(store: string, limits: UndoLimits, stopped?: () => boolean): Promise<void> {
+  // A store that cannot be cleaned now is cleaned the next time.
+  await inSlices(cleaning(store, limits), stopped).catch(() => {});
+}
+
+function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generator<void> {
+  const expiry = Date.now() - keepDays * 24 * HOUR_MS;
+  for (const file of noticeFiles(store)) if (modified(file) < expiry) rmSync(file, { force: true });
+  const baselines = yield* measureAll(inside(baselineFolder(store)));
+  const ledgers = yield* measureAll(inside(ledgerFolder(store)));
+  const running = runningTurns(store).filter((turn) => isAlive(turn.pid));
+  const inUse = new Set(running.flatMap((turn) => [turn.session, ...turn.roots.map(baselineKey)]));
+  const latest = ledgers.at(-1);
+  let total = [...baselines, ...ledgers].reduce((sum, usage) => sum + usage.bytes, 0);
+  const remove = ({ path, bytes }: Usage) => {
+    rmSync(path, { recursive: true, force: true });
+    total -= bytes;
+  };
+  for (const usage of [...baselines, ...ledgers].sort(oldestFirst)) {
+    const unwanted = usage.used < expiry || (total > quotaBytes && usage !== latest);
+    if (unwanted && !inUse.has(basename(usage.path))) remove(usage);
+    yield;
+  }
+  // One long session can outgrow the quota by itself. It then loses its oldest snapshots, and keeps its latest turns.
+  if (latest && total > quotaBytes) {
+    for (const usage of yield* measureAll(inside(join(latest.path, 'contents')))) if (total > quotaBytes) remove(usage);
+  }
+  writeFileSync(stampFile(store), '', PRIVATE_FILE);
+}
+
+function* measureAll(paths: readonly string[]): Generator<void, Usage[]> {
+  const usages: Usage[] = [];
+  for (const path of paths) {
+    const stats = quietly(() => statSync(path));
+    const parts = stats?.isDirectory() ? yield* measureAll(inside(path)) : [];
+    const bytes = parts.reduce((sum, part) => sum + part.bytes, stats?.size ?? 0);
+    usages.push({ path, bytes, used: Math.max(stats?.mtimeMs ?? 0, parts.at(-1)?.used ?? 0) });
+    yield;
+  }
+  return usages.sort(oldestFirst);
+}

@@ -1,0 +1,97 @@
+import { closeSync, constants, lstatSync, openSync, readlinkSync, readSync, type Stats } from 'node:fs';
+import { dirname } from 'node:path';
+import { codeOf } from '../../core/errors';
+import { CLOCK_TICK_MS } from '../../core/undo/attribution';
+import type { Item } from '../../core/undo/change';
+import type { Known, Omission } from './inventory';
+import type { Packs, Stored } from './packs';
+import { quietly } from './quietly';
+
+/** One side of a change: an item, nothing, or the reason why it is not known. */
+export type Side = Item | undefined | Omission | 'lost';
+
+const QUIETLY = { throwIfNoEntry: false } as const;
+/** Should a pipe or a link take the file's place just now, opening it neither blocks nor leads elsewhere. */
+const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOFOLLOW ?? 0);
+
+const typeOf = (known: Known) => known.mode & constants.S_IFMT;
+export const isFolder = (known: Known) => typeOf(known) === constants.S_IFDIR;
+export const stampOf = (stats: Stats) => stats.ctimeMs + stats.mtimeMs;
+
+/** Pipes, sockets and devices count as nothing. */
+export function statsOf(path: string): Stats | undefined | 'unreadable' {
+  try {
+    const stats = lstatSync(path, QUIETLY);
+    return stats?.isFile() || stats?.isDirectory() || stats?.isSymbolicLink() ? stats : undefined;
+  } catch (error) {
+    return codeOf(error) === 'ENOTDIR' ? undefined : 'unreadable';
+  }
+}
+
+/** The best guess at when something went: the last change to the nearest folder that is still there. */
+export function lastChangeAbove(path: string): number {
+  const stats = statsOf(dirname(path));
+  if (typeof stats === 'object') return stats.ctimeMs;
+  return dirname(path) === path ? 0 : lastChangeAbove(dirname(path));
+}
+
+export function entryWithoutContent(name: string, stats: Stats, rules: number, omitted: Known['omitted']): Known {
+  const stamp = omitted ? stampOf(stats) : 0;
+  return { name, mode: stats.mode, inode: stats.ino, stamp, rules, omitted, pack: 0, offset: 0, size: 0, check: 0 };
+}
+
+/** Copies a file's bytes or a link's target into the pack, unless they are those of `known`. */
+export function entryWithContent(path: string, stats: Stats, entry: Known, packs: Packs, known?: Stored): Known {
+  // A second write within one tick of the file system's clock would leave the times as they are.
+  const tick = stats.ctimeMs % 1000 === 0 ? 2000 : CLOCK_TICK_MS;
+  const stamp = Date.now() - stats.ctimeMs < tick ? 0 : stampOf(stats);
+  const stored = stats.isFile() ? copyFile(path, stats.size, packs, known) : copyLink(path, packs, known);
+  if (!stored) return entryWithoutContent(entry.name, stats, entry.rules, 'unreadable');
+  return Object.assign(entry, {
+    stamp,
+    pack: stored.pack,
+    offset: stored.offset,
+    size: stored.size,
+    check: stored.check,
+  });
+}
+
+function copyFile(path: string, size: number, packs: Packs, known?: Stored): Stored | undefined {
+  const descriptor = quietly(() => openSync(path, READ_FLAGS));
+  if (descriptor === undefined) return undefined;
+  try {
+    return packs.add(size, (buffer, offset, length) => readSync(descriptor, buffer, offset, length, null), known);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function copyLink(path: string, packs: Packs, known?: Stored): Stored | undefined {
+  const target = quietly(() => readlinkSync(path, 'buffer'));
+  if (!target) return undefined;
+  let done = 0;
+  const source = (buffer: Buffer, offset: number, length: number) => {
+    done += length;
+    return target.copy(buffer, offset, done - length, done);
+  };
+  return packs.add(target.length, source, known);
+}
+
+/** Whether the user would see a difference. A file that was only touched shows none. */
+export function differs(one: Known, other: Known): boolean {
+  if (one.omitted && other.omitted) return one.stamp !== other.stamp;
+  return (
+    one.omitted !== other.omitted || one.mode !== other.mode || one.size !== other.size || one.check !== other.check
+  );
+}
+
+export function sideOf(known: Known | undefined, packs: Packs): Side {
+  if (!known || known.omitted) return known?.omitted || undefined;
+  const mode = known.mode & 0o7777;
+  if (isFolder(known)) return { kind: 'folder', mode };
+  const bytes = packs.read(known);
+  if (!bytes) return 'lost';
+  return typeOf(known) === constants.S_IFLNK
+    ? { kind: 'link', target: bytes.toString() }
+    : { kind: 'file', bytes, mode };
+}

@@ -1,0 +1,71 @@
+import { attribute, ranAt } from '../../core/undo/attribution';
+import { type Item, sameItem } from '../../core/undo/change';
+import type { UndoLimits } from '../../core/undo/limits';
+import type { Activity } from './activity';
+import type { Side } from './entry';
+import { hashOf } from './hash';
+import type { Found } from './look';
+import type { Recorder } from './recorder';
+
+const megabytes = (bytes: number) => `${Number((bytes / 1024 / 1024).toPrecision(3))} MB`;
+
+export function reasonFor(omission: Extract<Side, string>, limits: UndoLimits): string {
+  const count = limits.entries.toLocaleString('en');
+  return {
+    ignored: 'it is ignored, so there is no snapshot of it',
+    repository: 'a repository’s own data is never snapshotted',
+    large: `it is larger than ${megabytes(limits.fileBytes)}`,
+    limit: `it lies beyond the limits of the baseline (${count} files, ${megabytes(limits.baselineBytes)}, ${limits.waitMs / 1000} s)`,
+    unreadable: 'it could not be read',
+    lost: 'its snapshot is missing from the store',
+  }[omission];
+}
+
+/** Decides whose a difference from the baseline is, and records what is or may be the agent's. */
+export class Judge {
+  /** What the session's own tools left at paths that have not been looked at since. */
+  readonly written = new Map<string, Item | undefined>();
+
+  constructor(
+    private readonly activity: Activity,
+    private readonly recorder: Recorder,
+    private readonly limits: UndoLimits,
+  ) {}
+
+  /** `late` is for what a full scan finds, which any command of the turn may have done. */
+  judge(found: Found, late: boolean): void {
+    const { activity, recorder, limits } = this;
+    const { path } = found;
+    const byTool = this.written.has(path) ? { item: this.written.get(path) } : undefined;
+    this.written.delete(path);
+    const writes = activity.takeWrites(path);
+    if (!activity.ranCommands()) return;
+
+    const after = found.after();
+    const { session } = activity.turn;
+    const runs = activity.runsAround(path, late);
+    const time = (found.gone && activity.lastSeen(path)) || found.time;
+    const hash = () => (typeof after === 'object' && after.kind === 'file' ? hashOf(after.bytes) : '');
+    const verdict = attribute({ session, time, runs, writes, hash });
+    if (verdict.to === 'others') return;
+
+    const before = byTool ? byTool.item : found.before();
+    if (typeof before === 'string' || typeof after === 'string') {
+      const omission = [after, before].find((side) => typeof side === 'string');
+      const worthTelling = verdict.to === 'agent' && after !== 'repository';
+      if (omission && worthTelling) recorder.cannotCover(path, reasonFor(omission, limits));
+    } else if (recorder.stored > limits.turnBytes) {
+      if (verdict.to === 'agent')
+        recorder.cannotCover(path, `the turn changed more than ${megabytes(limits.turnBytes)}`);
+    } else if (!sameItem(before, after)) {
+      const doubt = verdict.to === 'unknown' ? verdict.doubt : this.doubtOfOrigin(found);
+      recorder.change({ path, before, after, doubt });
+    }
+  }
+
+  /** Undoing a move from an ignored or outside place would delete the only copy. */
+  private doubtOfOrigin(found: Found): string | undefined {
+    const isNew = (born: number) => this.activity.runsAround(found.path, true).some((run) => ranAt(run, born));
+    return found.cameFromOutside(isNew) ? 'it was moved here from a place that undo does not cover' : undefined;
+  }
+}

@@ -1,0 +1,184 @@
+import { realpathSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import { isInside } from '../../core/paths';
+import type { UndoLimits } from '../../core/undo/limits';
+import type { Workspace } from '../../core/workspace';
+import { Activity, runningTurns } from './activity';
+import { Baseline } from './baseline';
+import { cleanUpIfDue } from './clean-up';
+import { Judge, reasonFor } from './judge';
+import type { Found } from './look';
+import { quietly } from './quietly';
+import type { Observed, Recorder } from './recorder';
+import { recoverKilledTurns } from './recovery';
+import { inSlices } from './slices';
+import { WATCHES_EACH_FOLDER, Watcher } from './watcher';
+
+/** Without a watcher, a pause longer than this is time enough for a person to have saved, and calls for a scan. */
+const UNWATCHED_PAUSE_MS = 250;
+const MOST_CUT_OFF_FOLDERS_NAMED = 20;
+
+interface TrackerOptions {
+  workspace: Workspace;
+  sessionId: string;
+  limits: UndoLimits;
+  recorder: Recorder;
+  failed(error: unknown): void;
+}
+
+/**
+ * Finds what the commands of one turn change. The baseline is compared with what the watcher names just before
+ * and after each command, which keeps the user's edits apart from it, and with everything when the turn ends.
+ */
+export class Tracker {
+  private queue: Promise<void>;
+  private recovered?: Promise<void>;
+  private work?: { activity: Activity; judge: Judge; baselines: Baseline[] };
+  private deadline = Number.POSITIVE_INFINITY;
+  private commands = { started: 0, running: 0 };
+  private unwatchedSince = 0;
+  private seen = { paths: new Set<string>(), notices: 0 };
+  private ending = false;
+
+  constructor(private readonly options: TrackerOptions) {
+    this.queue = this.start().catch((error) => this.fail(error));
+  }
+
+  async commandStarts(background: boolean): Promise<() => void> {
+    const number = ++this.commands.started;
+    this.deadline = Math.min(this.deadline, Date.now() + this.options.limits.waitMs);
+    for (const { tree } of this.work?.baselines ?? []) tree.deadline = this.deadline;
+    await this.next(() => this.catchUp(Date.now() - this.unwatchedSince > UNWATCHED_PAUSE_MS));
+    const activity = this.work?.activity;
+    if (!activity) return () => {};
+    const run = activity.commandStarts(background, number);
+    const pausedFor = Date.now() - this.unwatchedSince;
+    this.commands.running++;
+    let ended = false;
+    return () => {
+      if (ended) return;
+      ended = true;
+      this.commands.running--;
+      this.unwatchedSince = Date.now() - pausedFor;
+      activity.commandEnded(run);
+      void this.next(async () => {
+        if ((await this.catchUp(false)) && WATCHES_EACH_FOLDER) activity.settle(run);
+      });
+    };
+  }
+
+  async toolWillWrite(path: string): Promise<void> {
+    if (this.commands.started === 0) return this.recovered;
+    await this.next(() => this.lookAt(path));
+  }
+
+  toolWrote(changes: readonly Observed[]): void {
+    for (const { path, after } of changes) this.work?.judge.written.set(path, after);
+    const [first] = changes;
+    if (first && this.commands.started > 0) void this.next(() => this.lookAt(first.path));
+  }
+
+  async end(): Promise<void> {
+    this.ending = true;
+    if (this.commands.started > 0) void this.next(() => this.lookForTheLastTime());
+    await this.queue;
+    this.close();
+  }
+
+  private async start(): Promise<void> {
+    const { workspace, sessionId, limits, recorder } = this.options;
+    const roots = outermostRoots(workspace);
+    this.recovered = recoverKilledTurns(this.options, roots).catch(this.options.failed);
+    await this.recovered;
+    const activity = Activity.begin(workspace.store, { session: sessionId, turn: recorder.turn, roots });
+    const baselines: Baseline[] = [];
+    this.work = { activity, judge: new Judge(activity, recorder, limits), baselines };
+    const others = runningTurns(workspace.store).filter((turn) => turn.session !== sessionId);
+    const unwanted = () => this.ending && this.commands.started === 0;
+    for (const root of roots) {
+      const watcher = new Watcher(root, limits.watchedFolders, (path) => this.saw(path));
+      const baseline = new Baseline(root, workspace, limits, watcher);
+      baselines.push(baseline);
+      baseline.tree.deadline = this.deadline;
+      await inSlices(baseline.refresh(!others.some((turn) => turn.roots.includes(root))), unwanted);
+    }
+    this.unwatchedSince = Date.now();
+    void cleanUpIfDue(workspace.store, limits, () => this.ending);
+  }
+
+  private next(task: () => Promise<unknown>): Promise<void> {
+    this.queue = this.queue.then(async () => void (this.work && (await task()))).catch((error) => this.fail(error));
+    return this.queue;
+  }
+
+  private reporter(late: boolean): (found: Found) => void {
+    return (found) => this.work?.judge.judge(found, late);
+  }
+
+  /** Looks at what changed since the last look. False where some of it may have been missed. */
+  private async catchUp(scanIfUnwatched: boolean): Promise<boolean> {
+    // Lets the events in that the system has queued.
+    await setImmediate();
+    let complete = true;
+    for (const baseline of this.work?.baselines ?? []) {
+      const { watcher } = baseline.tree;
+      const changed = watcher?.take();
+      if (changed) await inSlices(baseline.lookAt(changed, this.reporter(false)));
+      if (watcher?.works ? !changed : scanIfUnwatched) await inSlices(baseline.lookEverywhere(this.reporter(false)));
+      complete &&= watcher?.works === true;
+    }
+    if (complete || scanIfUnwatched) this.unwatchedSince = Date.now();
+    return complete;
+  }
+
+  private lookAt(path: string): Promise<boolean> {
+    for (const { tree } of this.work?.baselines ?? []) tree.watcher?.mark(path);
+    return this.catchUp(false);
+  }
+
+  /** The scan finds what no watcher reports, such as a write through a hard link or on a network drive. */
+  private async lookForTheLastTime(): Promise<void> {
+    const { recorder, limits } = this.options;
+    await this.catchUp(false);
+    for (const baseline of this.work?.baselines ?? []) {
+      baseline.tree.watcher?.close();
+      await inSlices(baseline.lookEverywhere(this.reporter(true)));
+      const { cutOff, root } = baseline.tree;
+      if (cutOff.size <= MOST_CUT_OFF_FOLDERS_NAMED) {
+        for (const folder of cutOff) recorder.cannotCover(folder, reasonFor('limit', limits));
+      } else recorder.cannotCover(root, `for ${cutOff.size} of its folders, ${reasonFor('limit', limits)}`);
+    }
+  }
+
+  /** Leaves a trace from which a killed turn can be finished: at once, unless a command keeps writing. */
+  private saw(path: string): void {
+    if (this.commands.running === 0) return;
+    const { seen } = this;
+    const post = () => {
+      this.work?.activity.saw([...seen.paths]);
+      seen.paths.clear();
+    };
+    if (seen.paths.size === 0) {
+      if (++seen.notices < 1000) queueMicrotask(post);
+      else setTimeout(post, 100).unref();
+    }
+    seen.paths.add(path);
+  }
+
+  private fail(error: unknown): void {
+    this.options.failed(error);
+    this.close();
+  }
+
+  private close(): void {
+    for (const baseline of this.work?.baselines ?? []) baseline.close();
+    quietly(() => this.work?.activity.end());
+    this.work = undefined;
+  }
+}
+
+/** With links resolved, as the paths of tools are. A folder inside another is covered by that one. */
+function outermostRoots({ roots, platform }: Workspace): string[] {
+  const real = [...new Set(roots.flatMap((root) => quietly(() => realpathSync.native(root)) ?? []))];
+  return real.filter((root) => !real.some((other) => other !== root && isInside(root, other, platform)));
+}
