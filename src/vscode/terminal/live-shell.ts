@@ -1,14 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../../core/workspace';
+import { endTree, signalProcess } from '../../node/shell/process-tree';
+import { startWatchdog, type Watchdog } from '../../node/shell/watchdog';
 import { BASH_ARGUMENTS, CLEAR_LINE, driverVariables, NO_COMMAND, remoteDriverCommand, ticketFor } from './driver';
 import { type Marker, MarkerParser } from './markers';
-import { anyAlive, signalAll, terminalProcesses } from './processes';
 import type { Pty, SpawnPty } from './pty';
 
 const LOCAL = 'local';
-const GRACE_MS = 500;
 
 /** A shell at its last prompt. */
 export interface Place {
@@ -44,6 +43,9 @@ export class LiveShell extends EventEmitter<Events> {
   occupant?: Occupant;
   readonly pty: Pty;
   private readonly nonce = randomBytes(8).toString('hex');
+  /** A variable that marks whatever was started in this terminal. */
+  private readonly tag = `REINS_TERMINAL_${randomBytes(6).toString('hex')}`;
+  private readonly watchdog: Watchdog;
   /** The local shell, then one for each ssh hop. */
   private readonly places: Place[] = [];
   private readonly hosts = new Map<string, string>();
@@ -57,17 +59,18 @@ export class LiveShell extends EventEmitter<Events> {
     this.pty = spawn(options.program, BASH_ARGUMENTS, {
       name: 'xterm-256color',
       cwd: options.folder,
-      env: { ...options.env, ...driver, BASH_SILENCE_DEPRECATION_WARNING: '1' },
+      env: { ...options.env, ...driver, [this.tag]: '1', BASH_SILENCE_DEPRECATION_WARNING: '1' },
       cols: 120,
       rows: 30,
     });
+    this.watchdog = startWatchdog(this.tag, '');
     const parser = new MarkerParser(this.nonce);
     this.pty.onData((chunk) => {
       for (const piece of parser.push(chunk)) this.take(piece);
     });
     this.pty.onExit(({ exitCode, signal }) => {
       this.take(parser.rest());
-      this.closing ??= this.end(terminalProcesses(this.pty.pid), signal ? undefined : exitCode);
+      this.closing ??= this.end(signal ? undefined : exitCode);
     });
   }
 
@@ -100,19 +103,20 @@ export class LiveShell extends EventEmitter<Events> {
 
   /** Ends the shell and everything that was started in it. */
   close(): Promise<void> {
-    this.closing ??= this.end([...terminalProcesses(this.pty.pid), this.pty.pid]);
+    this.closing ??= this.end();
     return this.closing;
   }
 
-  private async end(processes: number[], exitCode?: number): Promise<void> {
+  private async end(exitCode?: number): Promise<void> {
     this.state = 'gone';
-    signalAll(processes, 'SIGHUP');
-    signalAll(processes, 'SIGTERM');
+    const ending = endTree({ groups: () => [this.pty.pid], tag: this.tag });
+    // An interactive shell ignores a request to terminate.
+    if (exitCode === undefined) signalProcess(this.pty.pid, 'SIGHUP');
     // A listener may call `close`, which must find `closing` set.
     await Promise.resolve();
     this.emit('gone', { exitCode, left: this.place?.host ? this.place : undefined });
-    for (let waited = 0; waited < GRACE_MS && anyAlive(processes); waited += 20) await sleep(20);
-    signalAll(processes, 'SIGKILL');
+    await ending;
+    this.watchdog.dismiss();
   }
 
   private take(piece: string | Marker): void {

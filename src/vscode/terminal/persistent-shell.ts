@@ -69,8 +69,6 @@ export class PersistentShell implements Shell {
 
   start(request: CommandRequest): RunningCommand {
     const { shell, view } = this.current ?? {};
-    if (`${request.line}${request.workdir}`.includes('\0'))
-      return refused('Not run: a command cannot hold a NUL character.');
     if (this.news || !shell?.place || shell.state !== 'idle')
       return refused('Not run: the terminal is not ready. Call it again.');
     view?.showCommand(request.line, request.workdir);
@@ -88,6 +86,7 @@ export class PersistentShell implements Shell {
     const { shell } = this.current;
     shell.on('prompt', ({ left }) => {
       if (left && !this.command?.logsOut) this.lostHost(left);
+      else this.checkLogin();
       this.command = undefined;
       this.options.changed();
     });
@@ -105,6 +104,16 @@ export class PersistentShell implements Shell {
     const { host: now = 'the local machine', folder } = this.facts();
     const advice = `To go on there, connect again. Otherwise your next command runs on ${now}, in ${folder}.`;
     this.news = { text: `the connection to ${host} has ended. ${advice}` };
+  }
+
+  /** The calls that follow a login in its reply are meant for the host. */
+  private checkLogin(): void {
+    const host = this.command?.destination;
+    if (!host || host === this.facts().host) return;
+    this.news = {
+      text: `the login to ${host} failed, and this call may have been meant for it.`,
+      toldIn: this.lastReply,
+    };
   }
 
   /** Where a command ended the shell, its own result has told the model. */

@@ -1,6 +1,8 @@
-const TAKES_VALUE = 'BbcDEeFIiJLlmOoPpQRSWw';
-/** With any of these, ssh opens no shell. */
-const NO_SHELL = /[fGNnOQsTVW]/;
+import { literal } from '../../core/permissions/shell/options';
+import { hostOf, readSsh } from '../../core/permissions/shell/ssh';
+
+/** With any of these, ssh opens no shell on a terminal. */
+const NO_SHELL = '-f -G -N -n -O -Q -s -T -V -W';
 /** A word that means the same to the shell as it reads: nothing is expanded but `~`. */
 const WORD = /(?:[\w@%+=:,./~-]|'[^']*'|"[^"$`\\]*")+/g;
 /** A connection that has gone silent counts as dropped after 45 seconds. */
@@ -12,27 +14,6 @@ export interface Login {
   running(command: string): string;
 }
 
-/** The words that are neither options nor their values, or undefined where an option rules a shell out. */
-function operandsOf(words: string[]): string[] | undefined {
-  const operands: string[] = [];
-  for (let at = 0; at < words.length; at++) {
-    const word = words[at] ?? '';
-    if (!word.startsWith('-')) {
-      operands.push(word);
-      continue;
-    }
-    const valueAt = [...word].findIndex((letter) => TAKES_VALUE.includes(letter));
-    if (NO_SHELL.test(valueAt < 0 ? word : word.slice(0, valueAt + 1))) return undefined;
-    if (valueAt === word.length - 1 && ++at === words.length) return undefined;
-  }
-  return operands;
-}
-
-function hostOf(destination: string): string {
-  const host = destination.replace(/^(ssh:\/\/)?(.*@)?/, '');
-  return destination.startsWith('ssh://') ? host.replace(/(:\d+)?\/?$/, '') : host;
-}
-
 /**
  * Recognises a line that only logs in to a host. In a longer line the login does not stay: the rest of the line would
  * run here whenever the connection ends.
@@ -42,10 +23,10 @@ export function loginOf(given: string): Login | undefined {
   if (/[^ \t]/.test(line.replace(WORD, ''))) return undefined;
   const [program = '', ...words] = line.match(WORD) ?? [];
   if (!/^([\w./~-]*\/)?ssh$/.test(program)) return undefined;
-  const [destination, ...command] = operandsOf(words.map((word) => word.replace(/['"]/g, ''))) ?? [];
-  if (!destination || command.length > 0) return undefined;
+  const { destination, command, has } = readSsh(words.map((word) => literal(word.replace(/['"]/g, ''))));
+  if (!destination?.value || command.length > 0 || has(NO_SHELL)) return undefined;
   return {
-    host: hostOf(destination),
+    host: hostOf(destination.value),
     running: (remote) => `${program} ${OUR_OPTIONS}${line.slice(program.length)} '${remote.replaceAll("'", `'\\''`)}'`,
   };
 }

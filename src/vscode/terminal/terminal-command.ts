@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandEnd, CommandRequest, RunningCommand } from '../../core/shell/shell';
+import { signalProcess } from '../../node/shell/process-tree';
 import { commandText, summons } from './driver';
+import { awaitsTerminal, commandProcesses } from './foreground';
 import { InputWatch } from './input-watch';
 import type { LiveShell, Occupant, Place } from './live-shell';
-import { awaitsTerminal, commandProcesses, signalAll } from './processes';
 import { isLogout, loginOf } from './ssh';
 
 const ANSWER_WITHIN_MS = 20_000;
@@ -53,6 +54,11 @@ export class TerminalCommand implements RunningCommand, Occupant {
     return this.begun && isLogout(this.request.line);
   }
 
+  /** The host that the command logs in to. */
+  get destination(): string | undefined {
+    return loginOf(this.request.line)?.host;
+  }
+
   asked(): void {
     if (this.sent) return;
     clearTimeout(this.unanswered);
@@ -96,10 +102,10 @@ export class TerminalCommand implements RunningCommand, Occupant {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGKILL'] as const) {
       if (this.isRunning && !place.host) {
         for (const pid of commandProcesses(shell.pty.pid, place.jobs)) processes.add(pid);
-        signalAll([shell.pty.pid], 'SIGUSR1');
+        signalProcess(shell.pty.pid, 'SIGUSR1');
       }
       if (this.isRunning) shell.type(signal === 'SIGKILL' && place.host ? QUIT : INTERRUPT);
-      if (signal !== 'SIGINT') signalAll([...processes], signal);
+      if (signal !== 'SIGINT') for (const pid of processes) signalProcess(pid, signal);
       await pause();
     }
     if (this.isRunning) await shell.close();
@@ -112,10 +118,10 @@ export class TerminalCommand implements RunningCommand, Occupant {
     if (left) return { notice: `The connection to ${left.host} ended. ${this.fate()}` };
     if (!this.begun) return { notice: 'The terminal was in use, so the command was not run. Call it again.' };
     if (this.stopping) return {};
-    if (!loginOf(this.request.line)) return { exitCode: status };
+    if (!this.destination) return { exitCode: status };
     return this.shell.place?.shell === this.place.shell
       ? { exitCode: status, notice: `Not connected: commands still run on ${here}.` }
-      : { exitCode: 0, notice: `Connected. Commands run on ${here} until you run \`exit\`. File tools stay local.` };
+      : { exitCode: 0, notice: `Connected. Commands run on ${here} until you run \`exit\`.` };
   }
 
   private endWithShell(exitCode?: number): CommandEnd {

@@ -31,9 +31,9 @@ export class Workbench {
     return this.page.locator('iframe.webview:visible').nth(index).contentFrame().frameLocator('#active-frame');
   }
 
-  /** By the id given to `createStatusBarItem`, such as "reins.agent". */
+  /** By the end of its id, such as "reins.agent". */
   statusItem(id: string): Locator {
-    return this.page.locator(`.statusbar-item[id="reins.reins.${id}"]`);
+    return this.page.locator(`.statusbar-item[id^="reins.reins."][id$=".${id}"]`);
   }
 
   notification(text: string | RegExp): Locator {
