@@ -3,7 +3,7 @@ import { ReinsError } from '../../core/errors';
 import type { Session } from '../../core/session';
 import type { SessionSummary } from '../../protocol/entries';
 import { timeAgo } from '../../protocol/view-time';
-import type { Sessions } from '../sessions';
+import { type Sessions, workspaceRoots } from '../sessions';
 import { sessionMarkdown } from './markdown-export';
 
 export interface HistoryParts {
@@ -44,7 +44,7 @@ const ACTIONS = [
 /** The workspace's sessions, those of the command line too. Typing searches titles at once, then the messages. */
 export function showHistory(parts: HistoryParts): void {
   const { sessions } = parts;
-  const roots = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+  const roots = workspaceRoots();
   const summaries = sessions.store.list({ roots }).filter(({ title, unreadable }) => title || unreadable);
   const pick = vscode.window.createQuickPick<Row>();
   const show = (inMessages: ReadonlySet<string>) => {
