@@ -5,7 +5,7 @@ import { BYTES_A_TOKEN, tokensIn } from '../models/size';
 import { cutMiddle } from '../text';
 
 /** Shares of the conversation's room. */
-const [MESSAGES, FILES, LATEST] = [0.2, 0.04, 0.2];
+const [MESSAGES, RULES, FILES, LATEST] = [0.2, 0.15, 0.04, 0.2];
 
 export const section = (tag: string, body: string) => (body ? `<${tag}>\n${body}\n</${tag}>` : '');
 
@@ -26,6 +26,7 @@ export function keptFacts(history: readonly Entry[], room: number, taskFollows: 
   const messages = history.filter((entry): entry is UserEntry => entry.type === 'user' && !entry.switchedFrom);
   return [
     ...ownWords(messages, Math.max(room * MESSAGES, 200), taskFollows).map((text) => section('user_message', text)),
+    section('folder_rules', folderRules(done, Math.max(room * RULES, 200))),
     section('todo_list', todoList(done)),
     ...filesTouched(done, Math.max(room * FILES, 50)),
   ]
@@ -67,6 +68,22 @@ function doneCalls(history: readonly Entry[]): DoneCall[] {
 function todoList(done: readonly DoneCall[]): string {
   const todos = objectsOf(done.findLast(({ call }) => call.name === 'todowrite')?.call.input.todos);
   return todos.map(({ content, status }) => `[${status}] ${content}`).join('\n');
+}
+
+/** The instructions of subfolders, which end the results that they came with. The system prompt holds all others. */
+function folderRules(done: readonly DoneCall[], budget: number): string {
+  const rules = new Map<string, string>();
+  for (const { result } of done) {
+    let end = result.output.length;
+    for (const file of result.instructionFiles?.toReversed() ?? []) {
+      const heading = result.output.lastIndexOf(`${file}:\n`, end);
+      if (heading < 0) continue;
+      const start = result.output.lastIndexOf('\n', heading) + 1;
+      rules.set(file, result.output.slice(start, end).trim());
+      end = start;
+    }
+  }
+  return listWithin([...rules.values()].reverse(), budget);
 }
 
 function changedBy({ name, input }: ToolCall): string[] {

@@ -44,7 +44,12 @@ export function infoOf(name: string, id: string, { limit, cost, attachment }: Fa
 
 const count = (value: number | undefined) => positive(value) ?? 0;
 
-export function usageOf(usage: LanguageModelV4Usage | undefined, prices: Facts['cost']): Usage {
+/** `estimate` gives input and output where the server counted nothing, so that a cost limit still works. */
+export function usageOf(
+  usage: LanguageModelV4Usage | undefined,
+  prices: Facts['cost'],
+  estimate?: () => [number, number],
+): Usage {
   const [read, write] = [count(usage?.inputTokens.cacheRead), count(usage?.inputTokens.cacheWrite)];
   const reasoning = count(usage?.outputTokens.reasoning);
   const tokens = {
@@ -53,6 +58,7 @@ export function usageOf(usage: LanguageModelV4Usage | undefined, prices: Facts['
     reasoning,
     cache: { read, write },
   };
+  if (estimate && usage?.inputTokens.total === undefined) [tokens.input, tokens.output] = estimate();
   const price = (promptTokens(tokens) > 200_000 && prices?.context_over_200k) || prices;
   if (!price) {
     // OpenRouter says what it charged.

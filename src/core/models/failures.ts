@@ -1,5 +1,7 @@
 import { ReinsError } from '../errors';
-import type { Fault, FaultKind } from './faults';
+import { REDACTED } from '../secrets';
+import { oneLine } from '../text';
+import { type Fault, type FaultKind, faultOf } from './faults';
 
 /** The request does not fit the model's window. */
 export class WindowOverflow extends ReinsError {
@@ -19,6 +21,7 @@ export interface Party {
 }
 
 const LONGEST_WAIT = 10 * 60_000;
+const LONGEST_QUOTE = 400;
 
 /** How often a request is sent in all, and the first pause in milliseconds, which then doubles. */
 const RETRIES: Partial<Record<FaultKind, { attempts: number; pause: number }>> = {
@@ -74,7 +77,7 @@ const WORDS: Record<FaultKind, (party: Party, fault: Fault) => [string, string]>
   ],
 };
 
-/** The cause alone. `fault.said` must be fit to show by now. */
+/** The cause alone. */
 export function reasonOf(fault: Fault, party: Party): string {
   const detail = [fault.status && `HTTP ${fault.status}`, fault.said].filter(Boolean).join(': ');
   return `${party.label} ${WORDS[fault.kind](party, fault)[0]}${detail && ` (${detail})`}`;
@@ -93,4 +96,25 @@ export function failureFor(fault: Fault, party: Party, attempts: number): ReinsE
     .join(' ');
   if (fault.kind === 'overflow') return new WindowOverflow(message);
   return new ReinsError(fault.kind === 'key' ? 'key' : 'provider', message);
+}
+
+/** `Secrets` leaves short keys alone, but a provider's error must not show even those. */
+export function withoutKey(text: string, key = ''): string {
+  return key.length > 'ollama'.length ? text.replaceAll(key, REDACTED) : text;
+}
+
+/** The fault behind an error, with the provider's words fit to show. */
+export function shownFault(error: unknown, redact: (text: string) => string): Fault {
+  const fault = faultOf(error);
+  return { ...fault, said: oneLine(redact(fault.said), LONGEST_QUOTE) };
+}
+
+/** The failure of a request that is not repeated. */
+export function explained(error: unknown, party: Party, key?: string): ReinsError {
+  if (error instanceof ReinsError) return error;
+  return failureFor(
+    shownFault(error, (text) => withoutKey(text, key)),
+    party,
+    1,
+  );
 }

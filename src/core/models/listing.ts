@@ -1,10 +1,7 @@
 import type { JsonObject } from '../../protocol/entries';
-import { REDACTED } from '../secrets';
-import { oneLine } from '../text';
 import type { Endpoint } from './endpoint';
 import type { Facts } from './facts';
-import { failureFor, type Party } from './failures';
-import { faultOf } from './faults';
+import { explained, type Party } from './failures';
 import { objectOf, objectsOf, parsedOrNothing, positive, textOf } from './json';
 
 type Fetch = typeof globalThis.fetch;
@@ -50,9 +47,7 @@ export async function listModels(endpoint: Endpoint, fetch: Fetch, signal: Abort
   if (endpoint.npm === '@ai-sdk/azure') return [];
   const { path } = LIST_APIS[endpoint.npm] ?? BEARER;
   const body = await getJson(endpoint.baseURL + path, endpoint, fetch, signal).catch((error) => {
-    const fault = faultOf(error);
-    const said = endpoint.key ? fault.said.replaceAll(endpoint.key.value, REDACTED) : fault.said;
-    throw failureFor({ ...fault, said: oneLine(said, 300) }, partyOf(endpoint, 'its list of models'), 1);
+    throw explained(error, partyOf(endpoint, 'its list of models'), endpoint.key?.value);
   });
   return objectsOf(body.data ?? body.models)
     .filter(takesTools)
@@ -70,6 +65,7 @@ function offerOf(model: JsonObject): Offer {
   const windows = [
     model.context_length,
     model.max_model_len,
+    objectOf(model.meta).n_ctx,
     model.context_window,
     model.inputTokenLimit,
     model.max_input_tokens,

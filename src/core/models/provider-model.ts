@@ -2,20 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
 import type { JsonObject, ModelOrigin, Usage } from '../../protocol/entries';
 import { ReinsError } from '../errors';
-import { oneLine } from '../text';
 import { callOptions, outputLimitFor } from './call-options';
 import { type Conversation, conversationOf, imageCount } from './conversation';
 import { Draft } from './draft';
 import { usageOf } from './facts';
-import { failureFor, type Party, reasonOf, retryAfter } from './failures';
-import { type Fault, faultOf, statedWindow } from './faults';
+import { failureFor, type Party, reasonOf, retryAfter, shownFault } from './failures';
+import { type Fault, statedWindow } from './faults';
 import type { Knowledge } from './knowledge';
 import { Lessons, type Mend, remedyFor } from './mends';
 import { digest } from './messages';
 import type { Model, ModelRequest, Reply, ReplyListener } from './model';
 import type { Dialect } from './packages';
 import { PromptWriter } from './prompt';
-import { promptTokens, sizeOf } from './size';
+import { promptTokens, sizeOf, tokensIn } from './size';
 import { streamInto, type TimeLimits } from './stream';
 
 export interface Connection {
@@ -30,7 +29,6 @@ export interface Connection {
 }
 
 const MISTRAL = /mistral|mixtral|(dev|code|magi|mini|pix)stral/i;
-const MOST_REASON = 400;
 
 /** A model of any provider: builds each request, sends it, and mends or repeats it within bounds. */
 export class ProviderModel implements Model {
@@ -69,14 +67,14 @@ export class ProviderModel implements Model {
           this.lessons.learn(mend, conversation.entries);
           if (warning) listener.warn(`${this.info.name} ${warning}.`);
         }
-        const usage = usageOf(draft.usage, knowledge.facts.cost);
+        const usage = usageOf(draft.usage, knowledge.facts.cost, () => [size.used, tokensIn(finished.parts)]);
         this.warnOfTruncation(conversation, size.estimated, usage, listener);
         return { origin, ...finished, usage };
       } catch (error) {
         if (request.signal.aborted)
           return { origin, parts: draft.interrupted(), finish: 'interrupted', usage: this.unbilled() };
         if (error instanceof ReinsError) throw error;
-        const fault = this.read(error);
+        const fault = shownFault(error, this.connection.redact);
         if (fault.kind === 'refusal') {
           listener.warn(`${reasonOf(fault, party)}.`);
           return { origin, parts: draft.interrupted(), finish: 'refusal', usage: this.unbilled() };
@@ -113,11 +111,6 @@ export class ProviderModel implements Model {
       variant: [origin.prefix, images, lessons.count, ...mends].join(),
     });
     return { prompt, ...callOptions(request, this.connection, outputLimitFor(info, used), mends) };
-  }
-
-  private read(error: unknown): Fault {
-    const fault = faultOf(error);
-    return { ...fault, said: oneLine(this.connection.redact(fault.said), MOST_REASON) };
   }
 
   /** Waits in view for the next attempt, or throws where there is to be none. */

@@ -43,7 +43,19 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map(
       keyVariables: ['OPENROUTER_API_KEY'],
     },
     azure: { label: 'Azure OpenAI', npm: '@ai-sdk/azure', keyVariables: ['AZURE_API_KEY', 'AZURE_OPENAI_API_KEY'] },
-    ollama: { label: 'Ollama', npm: COMPATIBLE, baseURL: 'http://127.0.0.1:11434/v1', keyVariables: [] },
-    lmstudio: { label: 'LM Studio', npm: COMPATIBLE, baseURL: 'http://127.0.0.1:1234/v1', keyVariables: [] },
+    ollama: {
+      label: 'Ollama',
+      npm: COMPATIBLE,
+      baseURL: 'http://127.0.0.1:11434/v1',
+      urlVariable: 'OLLAMA_BASE_URL',
+      keyVariables: [],
+    },
+    lmstudio: {
+      label: 'LM Studio',
+      npm: COMPATIBLE,
+      baseURL: 'http://127.0.0.1:1234/v1',
+      urlVariable: 'LMSTUDIO_BASE_URL',
+      keyVariables: [],
+    },
   }),
 );

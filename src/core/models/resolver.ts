@@ -1,11 +1,12 @@
 import type { LanguageModelV4 } from '@ai-sdk/provider';
 import type { Config, ModelConfig } from '../config/config';
 import { ReinsError } from '../errors';
-import { REDACTED, type Secrets } from '../secrets';
+import type { Secrets } from '../secrets';
 import type { Environment } from '../workspace';
 import type { Catalogue } from './catalogue';
 import { checkEndpoint, type Endpoint, endpointOf, isLocal, secretsOf } from './endpoint';
 import type { Facts } from './facts';
+import { withoutKey } from './failures';
 import { type FactSource, Knowledge } from './knowledge';
 import { loadedWindow, partyOf, tellsLoadedWindow } from './listing';
 import type { Model, Models } from './model';
@@ -87,8 +88,6 @@ async function connect(
   Object.assign(endpoint.headers, configured?.headers);
   const dialect = packageOf(endpoint);
   checkEndpoint(endpoint, block);
-  // Secrets leaves short keys alone, but a provider's error must not show even those.
-  const key = endpoint.key?.value ?? '';
   return {
     language: await dialect.load(endpoint, model, sources.fetch),
     origin: { provider, package: endpoint.npm, model },
@@ -102,7 +101,7 @@ async function connect(
       factSourceFor(endpoint, model, configured, sources),
     ),
     options: configured?.options,
-    redact: (text) => sources.secrets.redact(key.length > 6 ? text.replaceAll(key, REDACTED) : text),
+    redact: (text) => sources.secrets.redact(withoutKey(text, endpoint.key?.value)),
   };
 }
 

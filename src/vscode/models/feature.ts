@@ -1,0 +1,83 @@
+import * as vscode from 'vscode';
+import { ReinsError } from '../../core/errors';
+import { objectOf, textOf } from '../../core/models/json';
+import type { Session } from '../../core/session';
+import { openCatalogue } from '../../node/catalogue';
+import { createFetch } from '../../node/fetch';
+import { userFolders } from '../../node/workspace';
+import type { Feature } from '../feature';
+import { plainText } from '../plain-text';
+import type { Sessions } from '../sessions';
+import { readKey, storeKey } from './keys';
+import type { Surroundings } from './offers';
+import { selectModel } from './select';
+import { announce, findModel } from './set-up';
+
+interface Parts {
+  context: vscode.ExtensionContext;
+  sessions: Sessions;
+  log: vscode.LogOutputChannel;
+}
+
+export function modelsFeature({ context, sessions, log }: Parts): Feature {
+  const { env } = process;
+  const { configHome, store } = userFolders(env);
+  const fetch = createFetch({});
+  const catalogue = openCatalogue({ env, store }, fetch);
+
+  function surroundings(session: Session | undefined): Surroundings {
+    const providers = session?.services.config.current().providers ?? {};
+    return { env, fetch, catalogue, providers, keyOf: (provider) => readKey(context, provider) };
+  }
+
+  async function sessionFor(argument: unknown): Promise<Session> {
+    const id = textOf(objectOf(argument).sessionId);
+    return id ? sessions.open(id) : sessions.current();
+  }
+
+  async function setUp(session: Session | undefined, via?: unknown): Promise<void> {
+    const checked = await findModel(via, surroundings(session));
+    if (!checked) return;
+    if (checked.server) await (await import('./save-provider')).saveProvider(configHome, checked.server);
+    if (checked.pasted) await storeKey(context, checked.pasted.provider, checked.pasted.key);
+    await saveDefault(checked.name);
+    await session?.send({ type: 'choose', choices: { model: checked.name } });
+    log.info(`Set up the model ${checked.name}`);
+    announce(checked);
+  }
+
+  /** A failure offers another try, and nothing of a failed try is saved. */
+  async function setUpWithRetry(session: Session | undefined, via?: unknown): Promise<void> {
+    try {
+      await setUp(session, via);
+    } catch (error) {
+      if (!(error instanceof ReinsError)) throw error;
+      log.warn(error.message);
+      void vscode.window
+        .showErrorMessage(plainText(error.message), 'Try Again')
+        .then((again) => again && vscode.commands.executeCommand('reins.setUpModel', { sessionId: session?.id }));
+    }
+  }
+
+  return {
+    commands: {
+      async 'reins.setUpModel'(argument) {
+        // A model can be set up before any folder is open.
+        const session = vscode.workspace.workspaceFolders?.length ? await sessionFor(argument) : undefined;
+        await setUpWithRetry(session, objectOf(argument).via);
+      },
+      async 'reins.selectModel'(argument) {
+        const session = await sessionFor(argument);
+        const choices = await selectModel(session.state, surroundings(session));
+        if (choices === 'set-up') return setUpWithRetry(session);
+        if (!choices) return;
+        if (choices.model && !session.services.config.current().model) await saveDefault(choices.model);
+        await session.send({ type: 'choose', choices });
+      },
+    },
+  };
+}
+
+function saveDefault(model: string): Thenable<void> {
+  return vscode.workspace.getConfiguration('reins').update('model', model, vscode.ConfigurationTarget.Global);
+}

@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import type { Offer } from '../../core/models/listing';
+
+export const SET_UP_TITLE = 'Reins: Set Up Model';
+
+const CHECK_LIMIT = 180_000;
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 0 });
+
+/** A quick pick would draw `$(name)` in a server's text as an icon. */
+export const withoutIcons = (text: string) => text.replaceAll('$(', '\\$(');
+
+export function offerItem({ id, name, limit, cost }: Offer): vscode.QuickPickItem {
+  const window = limit?.context ?? limit?.input;
+  const facts = [
+    name !== id && name,
+    window && `${compact.format(window)} tokens`,
+    cost && `$${cost.input} in, $${cost.output} out per million`,
+  ];
+  return { label: withoutIcons(id), description: withoutIcons(facts.filter(Boolean).join(' · ')) };
+}
+
+/** Shows what is being waited for, with a Cancel button. A cancelled wait gives undefined. */
+export function whileWaiting<T>(title: string, work: (signal: AbortSignal) => Promise<T>): Thenable<T | undefined> {
+  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+  return vscode.window.withProgress(options, async (_, token) => {
+    const cancel = new AbortController();
+    token.onCancellationRequested(() => cancel.abort());
+    try {
+      return await work(AbortSignal.any([cancel.signal, AbortSignal.timeout(CHECK_LIMIT)]));
+    } catch (error) {
+      if (!token.isCancellationRequested) throw error;
+      return undefined;
+    }
+  });
+}
+
+export async function askFor(options: vscode.InputBoxOptions): Promise<string | undefined> {
+  // People leave the window to fetch a key or a URL.
+  return (await vscode.window.showInputBox({ title: SET_UP_TITLE, ignoreFocusOut: true, ...options }))?.trim();
+}
+
+export function pickFrom<Item extends vscode.QuickPickItem>(items: Item[] | Promise<Item[]>, placeHolder: string) {
+  return vscode.window.showQuickPick(items, {
+    title: SET_UP_TITLE,
+    placeHolder,
+    ignoreFocusOut: true,
+    matchOnDescription: true,
+  });
+}

@@ -1,0 +1,80 @@
+import * as vscode from 'vscode';
+import { ReinsError } from '../../core/errors';
+import { explained } from '../../core/models/failures';
+import { EDITOR } from '../../core/models/providers';
+import { plainText } from '../plain-text';
+import { editorModels } from './editor-models';
+import { editorOffers, type Surroundings } from './offers';
+import { offerItem, pickFrom, whileWaiting } from './picker';
+import { type CheckedModel, setUpLocal, setUpWithKey } from './set-up-server';
+
+const WAYS = [
+  {
+    via: 'editor',
+    label: "$(vscode) Use one of the editor's models",
+    detail: 'From GitHub Copilot or another extension. No key is needed.',
+    run: setUpEditorModel,
+  },
+  {
+    via: 'key',
+    label: '$(key) Paste an API key',
+    detail: 'Anthropic, OpenAI, Google, OpenRouter, Azure or any OpenAI-compatible URL.',
+    run: setUpWithKey,
+  },
+  {
+    via: 'local',
+    label: '$(server) Use a local server',
+    detail: 'Looks for Ollama and LM Studio on this machine.',
+    run: setUpLocal,
+  },
+];
+
+/** Undefined where the person backed out. */
+export async function findModel(via: unknown, around: Surroundings): Promise<CheckedModel | undefined> {
+  const way = WAYS.find((known) => known.via === via) ?? (await pickFrom(WAYS, 'Where does your model come from?'));
+  return way?.run(around);
+}
+
+async function setUpEditorModel(): Promise<CheckedModel | undefined> {
+  const offers = await whileWaiting('Asking VS Code for its models…', editorOffers);
+  if (offers?.length === 0) {
+    throw new ReinsError(
+      'no-model',
+      'VS Code offers no models. Sign in to GitHub Copilot or another extension that provides them, or use a key or a local server.',
+    );
+  }
+  const picked =
+    offers &&
+    (await pickFrom(
+      offers.map((offer) => ({ ...offerItem(offer), id: offer.id })),
+      'Pick a model',
+    ));
+  if (!picked) return undefined;
+  const name = `${EDITOR}/${picked.id}`;
+  return whileWaiting(plainText(`Checking ${name}…`), async (signal) => {
+    const [{ checkModel }, { language }] = await Promise.all([
+      import('../../core/models/check'),
+      editorModels(picked.id),
+    ]);
+    await checkModel(language, signal).catch((error) => {
+      throw explained(error, { provider: EDITOR, label: name, model: picked.id });
+    });
+    return { name };
+  });
+}
+
+/** Below this, a few files fill the window. */
+const SMALL_WINDOW = 16_000;
+
+export function announce({ name, server, loadedWindow }: CheckedModel): void {
+  if (loadedWindow && loadedWindow < SMALL_WINDOW) {
+    const advice =
+      "Raise it to 32,000 or more: OLLAMA_CONTEXT_LENGTH for Ollama, the model's load settings in LM Studio.";
+    void vscode.window.showWarningMessage(
+      plainText(`${name} is ready, but its window holds only ${loadedWindow} tokens. ${advice}`),
+    );
+    return;
+  }
+  const commandLine = server?.keyVariable ? ` The command line takes its key from ${server.keyVariable}.` : '';
+  void vscode.window.showInformationMessage(plainText(`${name} is ready.${commandLine}`));
+}
