@@ -75,6 +75,7 @@ export interface Limits {
 }
 
 export interface ConfigWarning {
+  /** Without the place, which the two fields below give. */
   message: string;
   file?: string;
   line?: number;
@@ -101,6 +102,8 @@ export interface Config {
   limits: Limits;
   /** The files that were read, lowest first. */
   files: string[];
+  /** The folder is not trusted, so its own files, AGENTS.md included, are left out. */
+  ignoresProject?: boolean;
   warnings: ConfigWarning[];
 }
 

@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { type ConfigFile, meaningOf, type Setting } from './setting';
+
+const HARMLESS_OPTIONS = new Set(['timeout', 'headerTimeout', 'chunkTimeout', 'setCacheKey']);
+
+/** Whether the editor shows the setting to a person before it counts. */
+export function needsConsent(file: ConfigFile, setting: Setting): boolean {
+  if (setting.key === 'rule') return setting.value.action === 'allow' && (file.layer === 'project' || file.foreign);
+  if (file.layer === 'user') return false;
+  switch (setting.key) {
+    case 'mcp':
+      return Object.entries(setting.value).some(
+        ([key, value]) => value !== undefined && !(key === 'enabled' && !value),
+      );
+    case 'provider': {
+      const { npm, env, options, models } = setting.value;
+      const redirects = Object.keys(options).some((key) => !HARMLESS_OPTIONS.has(key));
+      return Boolean(npm || env || redirects || Object.values(models).some((model) => model.headers));
+    }
+    case 'sandbox':
+      return Boolean(setting.value.writablePaths?.length || setting.value.allowedHosts?.length);
+    case 'instructions':
+      // A URL, or a file outside the project.
+      return /^(?:[a-z]+:|[~/\\])|(?:^|[\\/])\.\.(?:[\\/]|$)/i.test(setting.value);
+    default:
+      return setting.key === 'pass_env';
+  }
+}
+
+/** Names one setting of one file without giving away a key in it. A provider's prices and limits are no part of it. */
+export function consentId(file: ConfigFile, setting: Setting): string {
+  const meaning =
+    setting.key === 'provider'
+      ? meaningOf({ ...setting, value: { ...setting.value, models: {} } }) +
+        JSON.stringify(Object.values(setting.value.models).flatMap((model) => Object.entries(model.headers ?? {})))
+      : meaningOf(setting);
+  return createHash('sha256').update(`${file.path}\0${meaning}`).digest('base64url');
+}
+
+/** What a person is asked to confirm. Only `detail` may hold more than names and patterns. */
+export function describeSetting(setting: Setting): { title: string; detail?: string } {
+  if (setting.key === 'rule') {
+    const { action, name, pattern } = setting.value;
+    return {
+      title: `${action} ${name} "${pattern}"${setting.name === undefined ? '' : ` for the agent ${setting.name}`}`,
+    };
+  }
+  const kind = setting.key === 'mcp' ? 'MCP server' : setting.key;
+  const title = setting.name === undefined ? kind : `${kind} "${setting.name}"`;
+  return { title, detail: setting.written ?? JSON.stringify(setting.value) };
+}

@@ -1,0 +1,101 @@
+import type { Disk } from '../disk';
+import { pathsOf } from '../paths';
+import type { Workspace } from '../workspace';
+import type { Config } from './config';
+import { consentId, describeSetting, needsConsent } from './consent';
+import { type Hold, type Holds, underHolds } from './holds';
+import { type LayerOptions, readLayers } from './layers';
+import { mergeLayers } from './merge';
+import type { ConfigFile, Setting } from './setting';
+import { watchedDisk } from './watched-disk';
+
+export interface FolderOptions {
+  workspace: Workspace;
+  disk: Disk;
+  holds: Holds;
+  layers(): LayerOptions;
+  /** Given where settings wait for a person, as they do in the editor. */
+  isConfirmed?(id: string): boolean;
+  /** Called after each new reading, with all that it found. */
+  onRead?(reading: Reading): void;
+}
+
+export interface Unconfirmed {
+  id: string;
+  file: string;
+  setting: Setting;
+}
+
+export interface Reading {
+  /** Not to be used where there is an error. */
+  config: Config;
+  errors: NonNullable<ConfigFile['error']>[];
+  unconfirmed: Unconfirmed[];
+  holds: Hold[];
+}
+
+/** The config of one workspace folder, read again whenever one of its files changed. */
+export class FolderConfig {
+  private last?: { files: ConfigFile[]; reading: Reading; changed(): boolean };
+  private stale = false;
+
+  constructor(private readonly options: FolderOptions) {}
+
+  current(): Config {
+    const { config, errors } = this.reading();
+    if (errors[0]) throw errors[0];
+    return config;
+  }
+
+  /** For a change that no file shows, such as trust or a confirmation. */
+  invalidate(): void {
+    this.stale = true;
+  }
+
+  reading(): Reading {
+    if (this.last && !this.stale && !this.last.changed()) return this.last.reading;
+    const { workspace } = this.options;
+    const disk = watchedDisk(this.options.disk);
+    const layers = this.options.layers();
+    const files = readLayers({ workspace, disk }, layers);
+    const isDeleted = (path: string) =>
+      pathsOf(workspace.platform).isAbsolute(path) && disk.info(path)?.kind !== 'file';
+    const holds = this.options.holds
+      .update({ root: workspace.root, previous: this.last?.files, files, isDeleted })
+      .filter(({ before }) => layers.projectConfig || before.layer === 'user');
+    const holdsVersion = this.options.holds.version();
+    const unconfirmed: Unconfirmed[] = [];
+    const counted = underHolds(files, holds).map((file) => this.confirmedPart(file, unconfirmed));
+    const config = { ...mergeLayers(counted, workspace), ignoresProject: !layers.projectConfig };
+    const reading = { config, errors: files.flatMap(({ error }) => error ?? []), unconfirmed, holds };
+    this.last = { files, reading, changed: () => disk.changed() || this.options.holds.version() !== holdsVersion };
+    this.stale = false;
+    this.options.onRead?.(reading);
+    return reading;
+  }
+
+  private confirmedPart(file: ConfigFile, unconfirmed: Unconfirmed[]): ConfigFile {
+    const { isConfirmed } = this.options;
+    if (!isConfirmed) return file;
+    const withheld = new Set<Setting>();
+    for (const setting of file.settings.filter((setting) => needsConsent(file, setting))) {
+      const id = consentId(file, setting);
+      if (isConfirmed(id)) continue;
+      withheld.add(setting);
+      unconfirmed.push({ id, file: file.path, setting });
+    }
+    const [first] = withheld;
+    if (!first) return file;
+    const more = withheld.size > 1 ? ` and ${withheld.size - 1} more` : '';
+    const message = `Not in force until you confirm it with "Reins: Review Project Config": ${describeSetting(first).title}${more}.`;
+    return {
+      ...file,
+      settings: file.settings.flatMap((setting) => (withheld.has(setting) ? harmlessPart(setting) : [setting])),
+      warnings: [...file.warnings, { message, file: file.path, line: first.line }],
+    };
+  }
+}
+
+function harmlessPart(setting: Setting): Setting[] {
+  return setting.key === 'sandbox' ? [{ ...setting, value: { enabled: setting.value.enabled } }] : [];
+}

@@ -1,0 +1,182 @@
+import { createHash } from 'node:crypto';
+import { describeSetting } from './consent';
+import { type ConfigFile, meaningOf, type Place, type Setting } from './setting';
+
+/** A file that changed while one of the agent's commands ran. */
+export interface Hold {
+  key: string;
+  before: ConfigFile;
+  /** Absent where the file was deleted. */
+  now?: ConfigFile;
+}
+
+/** What a file said before. In the store, a setting that may hold a key is only a hash. */
+export interface KeptFile extends Place {
+  settings: (Setting | string)[];
+}
+
+/** Carries holds over to later runs and other windows. */
+export interface HoldStore {
+  version(): string | undefined;
+  all(): Map<string, KeptFile>;
+  /** False where it could not be saved. */
+  save(key: string, kept: KeptFile): boolean;
+  delete(key: string): void;
+}
+
+export interface Readings {
+  root: string;
+  previous: readonly ConfigFile[] | undefined;
+  files: readonly ConfigFile[];
+  /** Tells a deleted file from one that this host or run does not read. */
+  isDeleted(path: string): boolean;
+}
+
+/**
+ * Keeps a command from loosening its own rules. A file that changes while a command runs counts as it was before,
+ * plus whatever new denies and asks it has, until a person confirms it or it changes back.
+ */
+export class Holds {
+  private commands = 0;
+  private changes = 0;
+  private readonly held = new Map<string, { kept: KeptFile; isStored: boolean }>();
+
+  constructor(private readonly store?: HoldStore) {}
+
+  /** Differs once a hold has come or gone, here or in another process. */
+  version(): string {
+    return `${this.changes} ${this.store?.version()}`;
+  }
+
+  commandStarts(): () => void {
+    this.commands++;
+    return () => void this.commands--;
+  }
+
+  release(key: string): void {
+    this.store?.delete(key);
+    this.held.delete(key);
+    this.changes++;
+  }
+
+  /** Compares two readings of a folder's config, and returns its holds. */
+  update({ root, previous, files, isDeleted }: Readings): Hold[] {
+    this.followStore();
+    const byKey = (list: readonly ConfigFile[]) => new Map(list.map((file) => [keyOf(root, file), file]));
+    const current = byKey(files);
+    if (previous && this.commands > 0) {
+      const earlier = byKey(previous);
+      for (const [key, file] of new Map([...current, ...earlier])) {
+        const before = earlier.get(key) ?? { ...file, settings: [] };
+        if (!this.held.has(key) && !isHarmless(before, current.get(key))) this.hold(key, before);
+      }
+    }
+    return [...this.held].flatMap(([key, { kept }]) => {
+      const now = current.get(key);
+      if (key !== keyOf(root, kept) || !(now || isDeleted(kept.path))) return [];
+      const before = restored(kept, now);
+      if (!isHarmless(before, now)) return [{ key, before, now }];
+      this.release(key);
+      return [];
+    });
+  }
+
+  private hold(key: string, { path, layer, foreign, rank, settings }: KeptFile): void {
+    const place = { path, layer, foreign, rank };
+    const hidden = settings.map((setting) =>
+      typeof setting !== 'string' && mayHoldKey(setting) ? hashOf(setting) : setting,
+    );
+    this.held.set(key, {
+      kept: { ...place, settings },
+      isStored: !!this.store?.save(key, { ...place, settings: hidden }),
+    });
+    this.changes++;
+  }
+
+  private followStore(): void {
+    const stored = this.store?.all() ?? new Map<string, KeptFile>();
+    for (const [key, kept] of stored) if (!this.held.has(key)) this.held.set(key, { kept, isStored: true });
+    for (const [key, { kept, isStored }] of this.held) {
+      if (!isStored || stored.has(key)) continue;
+      // Gone from the store: confirmed elsewhere, unless it may have been the command that removed it.
+      if (this.commands > 0) this.hold(key, kept);
+      else this.release(key);
+    }
+  }
+}
+
+const mayHoldKey = ({ key }: Setting) => key === 'provider' || key === 'mcp' || key === 'instructions';
+
+const hashOf = (setting: Setting) => createHash('sha256').update(meaningOf(setting)).digest('base64url');
+
+function restored(kept: KeptFile, now: ConfigFile | undefined): ConfigFile {
+  const byHash = new Map(now?.settings.filter(mayHoldKey).map((setting) => [hashOf(setting), setting]));
+  const settings = kept.settings.flatMap((setting) =>
+    typeof setting === 'string' ? (byHash.get(setting) ?? []) : setting,
+  );
+  return { ...kept, rank: now?.rank ?? kept.rank, settings, warnings: [], includes: now?.includes ?? [] };
+}
+
+/** The user's files are shared by all folders. */
+const keyOf = (root: string, { layer, path }: Place) => `${layer === 'user' ? '' : root}\n${path}`;
+
+/** A skill is only text for the model, like AGENTS.md. */
+const grantsNothing = (setting: Setting) => setting.key === 'skill';
+
+const isDeny = (setting: Setting) => setting.key === 'rule' && setting.value.action === 'deny';
+
+/** Everything from before is still there in its order, and only denies are new. */
+function isHarmless(before: ConfigFile, now: ConfigFile | undefined): boolean {
+  if (now?.error) return false;
+  const expected = before.settings.filter((setting) => !grantsNothing(setting)).map(meaningOf);
+  let found = 0;
+  for (const setting of now?.settings ?? []) {
+    if (meaningOf(setting) === expected[found]) found++;
+    else if (!isDeny(setting) && !grantsNothing(setting)) return false;
+  }
+  return found === expected.length;
+}
+
+function changesOf({ before, now }: Hold): { added: Setting[]; removed: Setting[] } {
+  const without = (settings: Setting[], others: Setting[]) => {
+    const known = new Set(others.map(meaningOf));
+    return settings.filter((setting) => !known.has(meaningOf(setting)));
+  };
+  return {
+    added: without(now?.settings ?? [], before.settings),
+    removed: without(before.settings, now?.settings ?? []),
+  };
+}
+
+const HOW_TO_CONFIRM = 'Confirm the rest with "Reins: Review Project Config" or `reins confirm`.';
+
+/** The files as they count while the holds last. */
+export function underHolds(files: readonly ConfigFile[], holds: readonly Hold[]): ConfigFile[] {
+  const held = holds.map((hold): ConfigFile => {
+    // Even a new ask could lift an earlier deny, so the new rules stand outside the order.
+    const tightening = changesOf(hold).added.flatMap((setting) =>
+      setting.key === 'rule' && setting.value.action !== 'allow'
+        ? [{ ...setting, value: { ...setting.value, onlyTightens: true } }]
+        : [],
+    );
+    const message = `This file changed while one of the agent's commands ran, so of the change only new deny and ask rules count. ${HOW_TO_CONFIRM}`;
+    return {
+      ...hold.before,
+      settings: [...hold.before.settings, ...tightening],
+      warnings: [{ message, file: hold.before.path }],
+    };
+  });
+  const others = files.filter((file) => !holds.some(({ now }) => now === file));
+  return [...others, ...held].sort((a, b) => a.rank - b.rank);
+}
+
+/** The change in words for a person, a line for each setting. */
+export function describeHold(hold: Hold): string[] {
+  const { added, removed } = changesOf(hold);
+  const line = (verb: string) => (setting: Setting) => {
+    const { title, detail } = describeSetting(setting);
+    return `${verb} ${title}${detail ? `: ${detail}` : ''}`;
+  };
+  const lines = [...removed.map(line('removes')), ...added.map(line('adds'))];
+  return lines.length ? lines : ['changes the order of its rules or settings'];
+}

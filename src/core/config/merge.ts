@@ -1,0 +1,157 @@
+import type { Rule } from '../../protocol/permissions';
+import { ruleWarnings } from '../permissions/lint';
+import type { Workspace } from '../workspace';
+import type { Config, ConfigWarning, McpServerConfig } from './config';
+import { mergeSandbox } from './sandbox-layers';
+import {
+  type ConfigFile,
+  type McpEntry,
+  type Setting,
+  type SettingKey,
+  type SettingValues,
+  settingsOf,
+} from './setting';
+
+export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace): Config {
+  const warnings = files.flatMap((file) => file.warnings);
+  const all = <Key extends SettingKey>(key: Key): Setting<Key>[] => files.flatMap((file) => settingsOf(file, key));
+  const { rules, blocks, derived } = rulesOf(files);
+
+  function byName<Key extends SettingKey>(key: Key): [string, SettingValues[Key]][] {
+    const entries = new Map<string, SettingValues[Key]>();
+    for (const { name = '', value } of all(key)) entries.set(name, merged(entries.get(name), value));
+    return [...entries];
+  }
+
+  function incomplete(key: 'command' | 'mcp', name: string, message: string): [] {
+    const named = (file: ConfigFile) => settingsOf(file, key).find((setting) => setting.name === name);
+    const file = files.findLast(named);
+    warnings.push({ message, file: file?.path, line: file && named(file)?.line });
+    return [];
+  }
+
+  const commands = byName('command').flatMap(([name, { template, ...command }]) =>
+    template
+      ? [[name, { ...command, template }] as const]
+      : incomplete('command', name, `The command "${name}" has no template.`),
+  );
+  const servers = byName('mcp').flatMap(([name, entry]) => {
+    const server = serverOf(entry);
+    if (server) return [[name, server] as const];
+    return entry.enabled === false
+      ? []
+      : incomplete('mcp', name, `The MCP server "${name}" needs a "command" or a "url".`);
+  });
+  const readOnly = keptReadOnly(files, warnings);
+  const agents = byName('agent').map(
+    ([name, agent]) =>
+      [name, { ...agent, ...(readOnly.has(name) && { readOnly: true }), rules: blocks.get(name) ?? [] }] as const,
+  );
+  const sandbox = mergeSandbox(files, workspace.platform, warnings);
+  for (const list of [rules, ...blocks.values()])
+    warnings.push(
+      ...ruleWarnings(
+        list.filter((rule) => !derived.has(rule)),
+        workspace,
+      ),
+    );
+
+  return {
+    model: all('model').at(-1)?.value,
+    smallModel: all('small_model').at(-1)?.value,
+    defaultAgent: all('default_agent').at(-1)?.value,
+    providers: recordOf(byName('provider')),
+    rules,
+    agents: recordOf(agents),
+    commands: recordOf(commands),
+    skills: byName('skill').map(([, skill]) => skill),
+    instructions: [...new Set(all('instructions').map(({ value }) => value))],
+    mcp: recordOf(servers),
+    shell: all('shell').at(-1)?.value ?? 'stateless',
+    passEnv: [...new Set(all('pass_env').map(({ value }) => value))],
+    sandbox,
+    limits: byName('limits')[0]?.[1] ?? {},
+    files: [...new Set(files.flatMap(({ path, includes, isSilent }) => (isSilent ? [] : [path, ...includes])))],
+    warnings: withoutRepeats(warnings),
+  };
+}
+
+function rulesOf(files: readonly ConfigFile[]) {
+  const rules: Rule[] = [];
+  const blocks = new Map<string, Rule[]>();
+  const derived = new Set<Rule>();
+  for (const file of files) {
+    for (const { name: agent, value, line } of settingsOf(file, 'rule')) {
+      const { name, pattern, action, onlyTightens } = value;
+      const rule: Rule = {
+        name,
+        pattern,
+        action,
+        source: { layer: agent === undefined ? file.layer : 'agent', file: file.path, line },
+      };
+      if (agent !== undefined && file.layer === 'project') rule.source.fromProject = true;
+      if (onlyTightens) rule.source.onlyTightens = true;
+      if (value.derived || onlyTightens) derived.add(rule);
+      if (agent !== undefined && !blocks.has(agent)) blocks.set(agent, []);
+      (agent === undefined ? rules : blocks.get(agent))?.push(rule);
+    }
+  }
+  return { rules, blocks, derived };
+}
+
+/** The agents that are read-only by Reins's or the user's word, and that a project tried to widen. */
+function keptReadOnly(files: readonly ConfigFile[], warnings: ConfigWarning[]): Set<string> {
+  const byUser = new Map([
+    ['plan', true],
+    ['explore', true],
+  ]);
+  const kept = new Set<string>();
+  for (const file of files) {
+    for (const { name = '', value, line } of settingsOf(file, 'agent')) {
+      if (file.layer === 'user' && value.readOnly !== undefined) byUser.set(name, value.readOnly);
+      if (file.layer === 'user' || value.readOnly !== false || !byUser.get(name)) continue;
+      kept.add(name);
+      warnings.push({ message: `A project cannot turn off "readOnly" for the agent ${name}.`, file: file.path, line });
+    }
+  }
+  return kept;
+}
+
+function serverOf({
+  type,
+  enabled = true,
+  timeout,
+  command,
+  cwd,
+  environment,
+  url,
+  headers,
+  oauth,
+}: McpEntry): McpServerConfig | undefined {
+  if (command && type !== 'remote') return { type: 'local', enabled, timeout, command, cwd, environment };
+  return url && type !== 'local' ? { type: 'remote', enabled, timeout, url, headers, oauth } : undefined;
+}
+
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Objects merge key by key; anything else is replaced. */
+function merged<Value>(lower: Value | undefined, upper: Value): Value {
+  if (!isRecord(upper)) return upper;
+  const entries = new Map(Object.entries(isRecord(lower) ? lower : {}));
+  for (const [key, value] of Object.entries(upper)) {
+    if (value !== undefined) entries.set(key, merged(entries.get(key), value));
+  }
+  return Object.fromEntries(entries) as Value;
+}
+
+/** Without a prototype, so that looking up a name such as "constructor" finds nothing. */
+function recordOf<Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> {
+  return Object.assign(Object.create(null), Object.fromEntries(entries));
+}
+
+function withoutRepeats(warnings: ConfigWarning[]): ConfigWarning[] {
+  return [
+    ...new Map(warnings.map((warning) => [`${warning.file}:${warning.line}:${warning.message}`, warning])).values(),
+  ];
+}

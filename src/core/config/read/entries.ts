@@ -1,0 +1,143 @@
+import * as z from 'zod';
+import type { Json } from '../../../protocol/entries';
+import { agentSchema, commandSchema, mcpSchema, providerSchema } from '../schema';
+import type { SettingValues } from '../setting';
+import { checkKeys, mapOf, renamed, similarTo, warnUnknown } from './keys';
+import type { Reader } from './reader';
+import { RULE_KEYS, readRules } from './rules';
+import { type Field, fieldsNamed, plainOf, type Written } from './written';
+
+export const agentNamed = (name: string) => (name === 'build' ? 'code' : name);
+
+/** opencode 2 writes a variant as `provider/model#variant`. */
+export const withoutVariant = (model: string) => model.replace(/#[^/]*$/, '');
+
+const AGENT_KEYS = [...Object.keys(agentSchema.shape), ...RULE_KEYS];
+const AGENT_NAMES = {
+  ...{ system: 'prompt', disabled: 'disable', maxSteps: 'steps' },
+  ...{ color: null, variant: null, displayName: null, source: null, request: null },
+};
+
+export function readAgent(reader: Reader, { key, line, value }: Field, given: SettingValues['agent'] = {}): void {
+  const fields = renamed(reader.fields(value, `The agent "${key}"`), AGENT_NAMES);
+  const isOwn = (field: Field) => field.key in agentSchema.shape;
+  const { name: _, top_p: topP, ...agent } = reader.value(mapOf(fields.filter(isOwn)), agentSchema, `agent.${key}`);
+
+  // As in opencode, other fields are options for the provider; but a mistyped `permission` must not vanish there.
+  const others = fields.filter((field) => !AGENT_KEYS.includes(field.key));
+  const isSlip = (field: Field) =>
+    similarTo(field.key, AGENT_KEYS) || /"deny"/.test(JSON.stringify(plainOf(field.value)));
+  for (const field of others.filter(isSlip)) warnUnknown(reader, field, AGENT_KEYS);
+  const extra = reader.value(mapOf(others.filter((field) => !isSlip(field))), agentSchema.shape.options, '');
+  const options = { ...extra, ...agent.options };
+
+  const name = agentNamed(key);
+  const model = agent.model && withoutVariant(agent.model);
+  const read = { ...agent, ...given, topP, model, options: Object.keys(options).length ? options : undefined };
+  reader.add({ key: 'agent', name, line, value: read });
+  readRules(reader, value, name);
+}
+
+export function readCommand(reader: Reader, { key, line, value }: Field, template?: string): void {
+  const fields = renamed(reader.fields(value, `The command "${key}"`), { subagent: 'subtask', variant: null });
+  const known = Object.keys(commandSchema.shape);
+  if (template === undefined) checkKeys(reader, fields, known);
+  for (const field of fields.filter((field) => RULE_KEYS.includes(field.key))) {
+    reader.warn(field.line, 'A command has no rules of its own. Put them in the agent that it names.');
+  }
+  const command = reader.value(
+    mapOf(fields.filter((field) => known.includes(field.key))),
+    commandSchema,
+    `command.${key}`,
+  );
+  const [agent, model] = [command.agent && agentNamed(command.agent), command.model && withoutVariant(command.model)];
+  reader.add({
+    key: 'command',
+    name: key,
+    line,
+    value: { ...command, agent, model, template: template ?? command.template },
+  });
+}
+
+export function readProvider(reader: Reader, { key, line, value }: Field): void {
+  const fields = renamed(reader.fields(value, `The provider "${key}"`), { package: 'npm', settings: 'options' });
+  const withModels = fields.map((field) =>
+    field.key === 'models' ? { ...field, value: asVersion1(field.value) } : field,
+  );
+  const schema = providerSchema.extend({ headers: mcpSchema.shape.headers });
+  checkKeys(reader, fields, [...Object.keys(schema.shape), 'id', 'whitelist', 'blacklist']);
+  const {
+    api,
+    headers,
+    npm,
+    options,
+    models = {},
+    ...provider
+  } = reader.value(mapOf(withModels), schema, `provider.${key}`);
+  reader.add({
+    key: 'provider',
+    name: key,
+    line,
+    value: {
+      ...provider,
+      npm: npm?.replace(/^aisdk:/, ''),
+      options: { ...(api && { baseURL: api }), ...(headers && { headers }), ...options },
+      models,
+    },
+    written: shown(fields.filter((field) => field.key !== 'models')),
+  });
+}
+
+/** Version 2 has `modelID` for `id`, and may list several price tiers, the first of which is the usual one. */
+function asVersion1(models: Written): Written {
+  if (models.kind !== 'map') return models;
+  const firstTier = (field: Field) =>
+    field.key === 'cost' && field.value.kind === 'list'
+      ? field.value.items.slice(0, 1).map((value) => ({ ...field, value }))
+      : [field];
+  const model = (written: Written) =>
+    written.kind === 'map'
+      ? mapOf(renamed(written.fields, { modelID: 'id' }).flatMap(firstTier), written.line)
+      : written;
+  return { ...models, fields: models.fields.map((field) => ({ ...field, value: model(field.value) })) };
+}
+
+const OAUTH_NAMES = {
+  client_id: 'clientId',
+  client_secret: 'clientSecret',
+  callback_port: 'callbackPort',
+  redirect_uri: 'redirectUri',
+};
+
+export function readServers(reader: Reader, written: Written): void {
+  for (const field of reader.fields(written, '"mcp"')) {
+    const isServer = fieldsNamed(field.value, 'type', 'command', 'url', 'enabled').some(
+      ({ value }) => value.kind !== 'map',
+    );
+    if (isServer || !['servers', 'timeout'].includes(field.key)) readServer(reader, field);
+    else if (field.key === 'servers') readServers(reader, field.value);
+  }
+}
+
+function readServer(reader: Reader, { key, line, value }: Field): void {
+  const fields = renamed(reader.fields(value, `The MCP server "${key}"`), { env: 'environment' }).map((field) =>
+    field.key === 'oauth' && field.value.kind === 'map'
+      ? { ...field, value: mapOf(renamed(field.value.fields, OAUTH_NAMES)) }
+      : field,
+  );
+  const schema = mcpSchema.extend({
+    disabled: z.boolean().optional(),
+    timeout: z.union([mcpSchema.shape.timeout, z.record(z.string(), z.number())]).optional(),
+  });
+  checkKeys(reader, fields, Object.keys(schema.shape));
+  const { disabled, timeout, ...server } = reader.value(mapOf(fields, line), schema, `mcp.${key}`);
+  const enabled = disabled === undefined ? server.enabled : !disabled;
+  const longest = typeof timeout === 'object' ? Math.max(0, ...Object.values(timeout)) || undefined : timeout;
+  reader.add({ key: 'mcp', name: key, line, value: { ...server, enabled, timeout: longest }, written: shown(fields) });
+}
+
+function shown(fields: Field[]): string {
+  const isKey = (key: string, value: Json) =>
+    /^(api-?key|authorization|x-api-key|clientSecret)$/i.test(key) && !/\{(env|file):/.test(JSON.stringify(value));
+  return JSON.stringify(plainOf(mapOf(fields)), (key, value: Json) => (isKey(key, value) ? '…' : value));
+}

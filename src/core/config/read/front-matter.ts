@@ -1,0 +1,80 @@
+import type * as Yaml from 'yaml';
+import { configError, type Field, lineFinder, MAX_DEPTH, type Written } from './written';
+
+const OPENING = /^\s*---[ \t]*(?:ya?ml)?[ \t]*\n/;
+const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
+/** Aliases can make a few lines stand for millions of values. */
+const MAX_VALUES = 100_000;
+
+export function splitMarkdown(file: string, text: string): { head?: string; body: string } {
+  const opening = OPENING.exec(text)?.[0];
+  if (opening === undefined) return { body: text.trim() };
+  const rest = text.slice(opening.length);
+  const closing = CLOSING.exec(rest);
+  if (!closing) throw configError(file, 1, 'The front matter has no closing "---" line.');
+  return {
+    // Blank lines stand in for the opening, so that YAML's lines are the file's.
+    head: opening.replace(/[^\n]/g, '') + rest.slice(0, closing.index),
+    body: rest.slice(closing.index + closing[0].length).trim(),
+  };
+}
+
+export function parseMarkdown(file: string, text: string): { head: Written; body: string } {
+  const { head, body } = splitMarkdown(file, text);
+  return { head: head?.trim() ? parseYaml(file, head) : { kind: 'map', fields: [] }, body };
+}
+
+function parseYaml(file: string, source: string): Written {
+  // Config is read synchronously, and most runs have no front matter to pay the library's loading time for.
+  const yaml: typeof Yaml = require('yaml');
+  const parse = (text: string) => ({
+    document: yaml.parseDocument(text, { uniqueKeys: false, prettyErrors: false }),
+    lineOf: lineFinder(text),
+  });
+  const strict = parse(source);
+  const { document, lineOf } = strict.document.errors.length ? parse(withProseQuoted(source)) : strict;
+  const invalid = (offset: number, cause: string) =>
+    configError(file, lineOf(offset), `The front matter is not valid YAML: ${cause}.`);
+  const [error] = document.errors;
+  if (error) throw invalid(error.pos[0], error.code === 'BAD_ALIAS' ? QUOTE_STARS : error.message);
+
+  let values = 0;
+  function written(node: unknown, depth: number): Written {
+    if (!yaml.isNode(node)) return { kind: 'scalar', value: null };
+    const offset = node.range?.[0] ?? 0;
+    const line = lineOf(offset);
+    if (depth > MAX_DEPTH || ++values > MAX_VALUES) throw invalid(offset, 'it is too large or too deeply nested');
+    if (yaml.isAlias(node)) {
+      const target = node.resolve(document);
+      if (!target) throw invalid(offset, QUOTE_STARS);
+      return written(target, depth + 1);
+    }
+    if (yaml.isSeq(node)) return { kind: 'list', line, items: node.items.map((item) => written(item, depth + 1)) };
+    if (yaml.isMap(node))
+      return { kind: 'map', line, fields: node.items.flatMap((pair) => fields(pair, depth, offset)) };
+    const { value } = node;
+    const plain = value === null || typeof value === 'number' || typeof value === 'boolean';
+    return { kind: 'scalar', line, value: plain ? value : String(value) };
+  }
+
+  function fields(pair: Yaml.Pair, depth: number, mapOffset: number): Field[] {
+    const offset = (yaml.isNode(pair.key) ? pair.key.range?.[0] : undefined) ?? mapOffset;
+    if (!yaml.isScalar(pair.key)) throw invalid(offset, 'this key needs quotes');
+    const key = pair.key.source ?? String(pair.key.value);
+    const value = written(pair.value, depth + 1);
+    if (key !== '<<') return [{ key, line: lineOf(offset), value }];
+    return (value.kind === 'list' ? value.items : [value]).flatMap((map) => (map.kind === 'map' ? map.fields : []));
+  }
+
+  return document.contents ? written(document.contents, 0) : { kind: 'map', fields: [] };
+}
+
+const QUOTE_STARS = 'a pattern that starts with * needs quotes';
+
+/** Other agents accept `description: Use when: …`, which YAML does not. Rules are never guessed at. */
+function withProseQuoted(text: string): string {
+  return text.replace(
+    /^(description|argument-hint|name|title):[ \t]+([^\s|>"'].*)$/gm,
+    (_, key: string, value: string) => `${key}: ${JSON.stringify(value.trim())}`,
+  );
+}

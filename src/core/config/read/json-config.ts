@@ -1,0 +1,112 @@
+import { absolutePath } from '../../paths';
+import { limitsSchema, modelName, sandboxSchema, shellSchema, textsSchema } from '../schema';
+import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
+import { parseJsonc } from './jsonc';
+import { checkKeys, FOREIGN_KEYS, mapOf, renamed, warnUnknown } from './keys';
+import { readSkillsBelow } from './markdown';
+import type { Reader } from './reader';
+import { RULE_KEYS, readRules } from './rules';
+import { type Field, fieldsNamed, type Written } from './written';
+
+type ReadKey = (reader: Reader, field: Field) => void;
+
+const each =
+  (readEntry: ReadKey): ReadKey =>
+  (reader, { key, value }) => {
+    for (const entry of reader.fields(value, `"${key}"`)) readEntry(reader, entry);
+  };
+
+/** An empty name, as an unset `{env:}` leaves, sets nothing. */
+const oneName =
+  (key: 'model' | 'small_model' | 'default_agent', plain: (name: string) => string): ReadKey =>
+  (reader, { line, value }) => {
+    const name = reader.value(value, modelName, key).trim();
+    if (name) reader.add({ key, line, value: plain(name) });
+  };
+
+const textList =
+  (key: 'instructions' | 'pass_env'): ReadKey =>
+  (reader, { value: list }) => {
+    const items = list.kind === 'list' ? list.items : [];
+    reader.value(list, textsSchema, key).forEach((value, index) => {
+      const item = items[index];
+      reader.add({ key, value, line: item?.line, written: item?.kind === 'scalar' ? String(item.value) : undefined });
+    });
+  };
+
+const READERS: Record<string, ReadKey> = {
+  model: oneName('model', withoutVariant),
+  small_model: oneName('small_model', withoutVariant),
+  default_agent: oneName('default_agent', agentNamed),
+  provider: each(readProvider),
+  agent: each(readAgent),
+  mode: each((reader, entry) => readAgent(reader, entry, { mode: 'primary' })),
+  command: each(readCommand),
+  mcp: (reader, { value }) => readServers(reader, value),
+  instructions: textList('instructions'),
+  pass_env: textList('pass_env'),
+  shell(reader, { line, value }) {
+    if (!reader.file.foreign) reader.add({ key: 'shell', line, value: reader.value(value, shellSchema, 'shell') });
+  },
+  limits(reader, { line, value }) {
+    checkKeys(reader, reader.fields(value, '"limits"'), Object.keys(limitsSchema.shape));
+    reader.add({ key: 'limits', line, value: reader.value(value, limitsSchema, 'limits') });
+  },
+  sandbox(reader, { line, value }) {
+    checkKeys(reader, reader.fields(value, '"sandbox"'), Object.keys(sandboxSchema.shape));
+    const { enabled, writable_paths, allowed_hosts } = reader.value(value, sandboxSchema, 'sandbox');
+    // An unset `{env:}` leaves an empty path, which would otherwise stand for the root.
+    const writablePaths = writable_paths?.filter(Boolean).map((path) => absolutePath(path, reader.around.workspace));
+    reader.add({ key: 'sandbox', line, value: { enabled, writablePaths, allowedHosts: allowed_hosts } });
+  },
+  skills(reader, { value }) {
+    const lists = value.kind === 'list' ? [value] : fieldsNamed(value, 'paths').map((field) => field.value);
+    for (const path of lists.flatMap((list) => reader.value(list, textsSchema, 'skills'))) {
+      if (!/^https?:/.test(path)) readSkillsBelow(reader, absolutePath(path, reader.around.workspace));
+    }
+  },
+};
+
+const VERSION_2_KEYS = { agents: 'agent', commands: 'command', providers: 'provider', $schema: null };
+const KNOWN_KEYS = [...Object.keys(READERS), ...RULE_KEYS];
+
+export function readConfig(reader: Reader, config: Written): void {
+  const fields = renamed(reader.fields(config, 'The config'), VERSION_2_KEYS);
+  readRules(reader, config);
+  for (const field of fields) {
+    if (Object.hasOwn(READERS, field.key)) READERS[field.key]?.(reader, field);
+    else if (RULE_KEYS.includes(field.key)) continue;
+    else if (!FOREIGN_KEYS.has(field.key)) warnUnknown(reader, field, KNOWN_KEYS);
+    else if (!reader.file.foreign)
+      reader.warn(field.line, `"${field.key}" is opencode's or Kilo's, and has no effect.`);
+  }
+}
+
+export function readConfigFile(reader: Reader): void {
+  readConfig(reader, parseJsonc(reader.file.path, reader.text(), reader.around.workspace.env));
+}
+
+/** The `reins.*` keys of VS Code's settings, which it also accepts nested, as `"reins": {"permission": …}`. */
+export function reinsSettings(settings: Written, keys: readonly string[]): Written {
+  const fields = (settings.kind === 'map' ? settings.fields : []).flatMap((field): Field[] => {
+    if (field.key === 'reins') return field.value.kind === 'map' ? field.value.fields : [];
+    const [, key, inner] = /^reins\.([^.]+)(?:\.(.+))?$/.exec(field.key) ?? [];
+    if (key === undefined) return [];
+    return [{ ...field, key, value: inner ? mapOf([{ ...field, key: inner }], field.line) : field.value }];
+  });
+  return mapOf(fields.filter(({ key }) => keys.includes(key)));
+}
+
+/** Reads a settings.json or a .code-workspace file. One that says nothing to Reins may be as broken as it likes. */
+export function readSettingsFile(reader: Reader, keys: readonly string[]): void {
+  const text = reader.text();
+  if (!/reins(\.|["']\s*:)/.test(text)) {
+    Object.assign(reader.file, { warnings: [], isSilent: true });
+    return;
+  }
+  const whole = parseJsonc(reader.file.path, text, {});
+  const inWorkspaceFile = reader.file.path.endsWith('.code-workspace');
+  for (const settings of inWorkspaceFile ? fieldsNamed(whole, 'settings').map(({ value }) => value) : [whole]) {
+    readConfig(reader, reinsSettings(settings, keys));
+  }
+}

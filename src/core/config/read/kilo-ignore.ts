@@ -1,0 +1,39 @@
+import type { Reader } from './reader';
+
+/** Turns the gitignore lines of a `.kilocodeignore` in the folder into rules on reading and editing. */
+export function readKiloIgnore(reader: Reader, folder: string): void {
+  for (const [index, text] of reader.text().split('\n').entries()) {
+    const entry = text.trim();
+    if (!entry || entry.startsWith('#')) continue;
+    const isException = entry.startsWith('!');
+    // An exception returns to the defaults, as nearly as a rule can say that.
+    const actions = isException ? ({ read: 'allow', edit: 'ask' } as const) : ({ read: 'deny', edit: 'deny' } as const);
+    for (const below of patternsOf(entry.slice(isException ? 1 : 0), isException)) {
+      for (const [name, action] of Object.entries(actions)) {
+        reader.add({
+          key: 'rule',
+          line: index + 1,
+          value: { name, pattern: `${folder}/${below}`, action, derived: true },
+        });
+      }
+    }
+  }
+}
+
+/** Rules have no character classes, so a class denies any one character, and excepts none. */
+function patternsOf(entry: string, isException: boolean): string[] {
+  const glob = entry.replace(/\\(.)|\[[^\]]+\]/g, (match, escaped?: string) => escaped ?? (isException ? match : '?'));
+  const path = glob.replace(/\/$/, '');
+  const anchored = path.includes('/') ? path.replace(/^\//, '') : `**/${path}`;
+  return withAndWithoutFolders(anchored).flatMap((name) => (glob.endsWith('/') ? [`${name}/*`] : [name, `${name}/*`]));
+}
+
+function withAndWithoutFolders(glob: string): string[] {
+  const [first = '', ...rest] = glob.split('**/');
+  // Each `**/` doubles the patterns, so those after the fourth become a plain `*`, which matches no less.
+  const choices = (index: number) => (index < 4 ? ['', '*/'] : ['*']);
+  return rest.reduce(
+    (starts, part, index) => starts.flatMap((start) => choices(index).map((folders) => start + folders + part)),
+    [first],
+  );
+}

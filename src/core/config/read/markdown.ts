@@ -1,0 +1,78 @@
+import type { Disk } from '../../disk';
+import { pathsOf } from '../../paths';
+import { skillSchema } from '../schema';
+import type { SettingValues } from '../setting';
+import { readAgent, readCommand } from './entries';
+import { parseMarkdown } from './front-matter';
+import { mapOf } from './keys';
+import { Reader, type Surroundings } from './reader';
+import { fieldsNamed } from './written';
+
+const MAX_FOLDER_DEPTH = 6;
+
+export function readAgentFile(reader: Reader, fileName: string, given: SettingValues['agent'] = {}): void {
+  const { head, body } = parseMarkdown(reader.file.path, reader.text());
+  const { name = fileName } = reader.value(mapOf(fieldsNamed(head, 'name')), skillSchema, '');
+  readAgent(reader, { key: name, line: 1, value: head }, { ...given, ...(body && { prompt: body }) });
+}
+
+export function readCommandFile(reader: Reader, name: string): void {
+  skippingIfBroken(reader, reader.file.path, (own) => {
+    const { head, body } = parseMarkdown(own.file.path, own.text());
+    readCommand(own, { key: name, line: 1, value: head }, body);
+  });
+}
+
+export function readSkillsBelow(reader: Reader, folder: string, depth = 0): void {
+  const { disk, workspace } = reader.around;
+  const paths = pathsOf(workspace.platform);
+  const file = paths.join(folder, 'SKILL.md');
+  if (disk.info(file)?.kind !== 'file') {
+    if (depth === MAX_FOLDER_DEPTH) return;
+    for (const { name, isFolder } of entriesOf(disk, folder)) {
+      if (isFolder) readSkillsBelow(reader, paths.join(folder, name), depth + 1);
+    }
+    return;
+  }
+  skippingIfBroken(reader, file, (own) => {
+    const fields = fieldsNamed(parseMarkdown(file, own.text()).head, 'name', 'description');
+    const { name = paths.basename(folder), description = '' } = own.value(mapOf(fields), skillSchema, '');
+    own.add({ key: 'skill', name, value: { name, description, file } });
+  });
+}
+
+/** A command or a skill holds no rule, so the run can go on without it. */
+function skippingIfBroken(reader: Reader, path: string, read: (own: Reader) => void): void {
+  const { settings, warnings, error } = new Reader({ ...reader.file, path }, reader.around).read(read);
+  reader.file.settings.push(...settings);
+  reader.file.warnings.push(...warnings);
+  const cause = error?.message.slice(path.length).replace(/^[:\d]* /, '');
+  if (error) reader.file.warnings.push({ ...error.where, message: `${cause} The file is left out.` });
+}
+
+/** Each with its path below the folder, without `.md`, as its name. */
+export function markdownBelow(
+  around: Surroundings,
+  folder: string,
+  above: string[] = [],
+): { path: string; name: string }[] {
+  return entriesOf(around.disk, folder).flatMap(({ name, isFolder }) => {
+    const path = pathsOf(around.workspace.platform).join(folder, name);
+    if (isFolder) return above.length < MAX_FOLDER_DEPTH ? markdownBelow(around, path, [...above, name]) : [];
+    return /\.md$/i.test(name) ? [{ path, name: [...above, name.slice(0, -3)].join('/') }] : [];
+  });
+}
+
+/** Sorted, without hidden entries, and with links followed unless they lead back up. */
+function entriesOf(disk: Disk, folder: string): { name: string; isFolder: boolean }[] {
+  const leadsOnward = (link: string) =>
+    disk.info(link)?.kind === 'folder' && !`${disk.realPath(folder)}/`.startsWith(`${disk.realPath(link)}/`);
+  return disk
+    .list(folder)
+    .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules')
+    .map(({ name, kind }) => ({
+      name,
+      isFolder: kind === 'link' ? leadsOnward(`${folder}/${name}`) : kind === 'folder',
+    }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}

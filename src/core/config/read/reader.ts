@@ -1,0 +1,99 @@
+import type * as z from 'zod';
+import type { Disk } from '../../disk';
+import { codeOf, messageOf, ReinsError } from '../../errors';
+import { absolutePath, pathsOf } from '../../paths';
+import type { Workspace } from '../../workspace';
+import { decode } from '../decode';
+import type { ConfigFile, Place, Setting } from '../setting';
+import { configError, type Field, isNull, lineAt, plainOf, type Written } from './written';
+
+const MAX_MEGABYTES = 4;
+
+export interface Surroundings {
+  workspace: Workspace;
+  disk: Disk;
+}
+
+/** Collects the settings and warnings of one file. */
+export class Reader {
+  readonly file: ConfigFile;
+  /** The folder above the root that the file belongs to, if it does. */
+  outerFolder?: string;
+
+  constructor(
+    place: Place,
+    readonly around: Surroundings,
+  ) {
+    this.file = { ...place, settings: [], warnings: [], includes: [] };
+  }
+
+  /** A failure is kept with the file, whose change must be noticed even so. */
+  read(readAll: (reader: Reader) => void): ConfigFile {
+    try {
+      readAll(this);
+    } catch (error) {
+      if (!(error instanceof ReinsError)) throw error;
+      this.file.error = error;
+    }
+    return this.file;
+  }
+
+  add(setting: Setting): void {
+    this.file.settings.push(setting);
+  }
+
+  warn(line: number | undefined, message: string): void {
+    this.file.warnings.push({ message, file: this.file.path, line });
+  }
+
+  fail(line: number | undefined, cause: string): never {
+    throw configError(this.file.path, line, cause);
+  }
+
+  text(): string {
+    const { text, guessed } = decode(this.bytesOf(this.file.path, 'The file'));
+    if (guessed) this.warn(1, 'The file is not Unicode and was read as Windows-1252. Save it as UTF-8.');
+    return text;
+  }
+
+  fields(written: Written, label: string): Field[] {
+    if (written.kind !== 'map') this.fail(written.line, `${label} must be an object.`);
+    return written.fields.filter(({ value }) => !isNull(value));
+  }
+
+  /** The value with its tokens filled in, checked against the schema. */
+  value<Schema extends z.ZodType>(written: Written, schema: Schema, label: string): z.output<Schema> {
+    const parsed = schema.safeParse(plainOf(written, (text, line) => this.fill(text, line)));
+    if (parsed.success) return parsed.data;
+    const { path = [], message = '' } = parsed.error.issues[0] ?? {};
+    const cause = message.replace(/^Invalid \w+: /, '');
+    this.fail(
+      lineAt(written, path),
+      `"${[label, ...path].filter((step) => step !== '').join('.')}" is invalid: ${cause}.`,
+    );
+  }
+
+  /** Replaces `{env:NAME}` and then `{file:PATH}`, whose path may hold the former. */
+  fill(text: string, line?: number): string {
+    if (!text.includes('{')) return text;
+    return text
+      .replace(/\{env:([^}]+)\}/g, (_, name: string) => this.around.workspace.env[name] ?? '')
+      .replace(/\{file:([^}]+)\}/g, (token, given: string) => {
+        const { workspace } = this.around;
+        const path = absolutePath(given, workspace, pathsOf(workspace.platform).dirname(this.file.path));
+        this.file.includes.push(path);
+        return decode(this.bytesOf(path, `${path}, which ${token} names,`, line)).text.trim();
+      });
+  }
+
+  private bytesOf(path: string, label: string, line?: number): Uint8Array {
+    const info = this.around.disk.info(path);
+    if (info?.kind !== 'file') this.fail(line, `${label} ${info ? 'is not an ordinary file' : 'does not exist'}.`);
+    if (info.size > MAX_MEGABYTES << 20) this.fail(line, `${label} is larger than ${MAX_MEGABYTES} MB.`);
+    try {
+      return this.around.disk.read(path);
+    } catch (error) {
+      this.fail(line, `${label} cannot be read (${codeOf(error) ?? messageOf(error)}). Check its permissions.`);
+    }
+  }
+}

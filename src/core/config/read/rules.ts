@@ -1,0 +1,138 @@
+import type { Verdict } from '../../../protocol/permissions';
+import type { WrittenRule } from '../setting';
+import { similarTo } from './keys';
+import type { Reader } from './reader';
+import { fieldsNamed, isNull, type Written } from './written';
+
+const ACTIONS: readonly Verdict[] = ['allow', 'ask', 'deny'];
+const EDIT_TOOLS = new Set(['edit', 'write', 'patch', 'apply_patch', 'multiedit']);
+const PATH_NAMES = new Set(['read', 'edit', 'external_directory']);
+const VERSION_2_NAMES = new Map([
+  ['shell', 'bash'],
+  ['subagent', 'task'],
+]);
+
+/** The keys that hold rules, lowest first. */
+export const RULE_KEYS = ['tools', 'permission', 'permissions', 'policies'];
+
+type AddRule = (rule: WrittenRule, line: number | undefined) => void;
+
+/** Reads the rules of a whole file or of one agent, in every dialect. A key that is written twice counts twice. */
+export function readRules(reader: Reader, owner: Written, agent?: string): void {
+  const add: AddRule = (rule, line) => {
+    for (const value of spellingsOf(rule, reader.outerFolder)) reader.add({ key: 'rule', name: agent, value, line });
+  };
+  for (const { value } of fieldsNamed(owner, 'tools')) readTools(reader, value, add);
+  for (const { value } of [...fieldsNamed(owner, 'permission'), ...fieldsNamed(owner, 'permissions')]) {
+    if (value.kind === 'list') for (const item of value.items) readListed(reader, item, add);
+    else readPermission(reader, value, add);
+  }
+  const holders = [...fieldsNamed(owner, 'experimental').map(({ value }) => value), owner];
+  for (const { value } of holders.flatMap((holder) => fieldsNamed(holder, 'policies'))) {
+    if (value.kind !== 'list') reader.fail(value.line, '"policies" must be a list.');
+    for (const item of value.items) readPolicy(reader, item, add);
+  }
+}
+
+function readPermission(reader: Reader, written: Written, add: AddRule): void {
+  const entries = (inner: Written, line?: number) =>
+    inner.kind === 'map' ? inner.fields.filter(({ value }) => !isNull(value)) : [{ key: '*', line, value: inner }];
+  for (const named of entries(written, written.line)) {
+    for (const { key, line, value } of entries(named.value, named.line)) {
+      const action = actionOf(reader, value);
+      add({ name: nameOf(reader.fill(named.key, line), action), pattern: patternOf(reader, key, line), action }, line);
+    }
+  }
+}
+
+function readListed(reader: Reader, item: Written, add: AddRule): void {
+  const { action: name, resource, effect } = statementOf(reader, item);
+  add({ name: nameOf(name === 'patch' ? 'edit' : name, effect), pattern: resource, action: effect }, item.line);
+}
+
+function readPolicy(reader: Reader, item: Written, add: AddRule): void {
+  const { action, resource, effect } = statementOf(reader, item);
+  const aboutTools = action === 'permission' || action === 'tool.use';
+  if (aboutTools && effect === 'deny') {
+    const [name = '*', ...pattern] = resource.split(':');
+    add(
+      { name: nameOf(name, effect), pattern: pattern.join(':') || '*', action: effect, onlyTightens: true },
+      item.line,
+    );
+  } else if (action === 'skill.use' && effect === 'deny') {
+    add({ name: 'skill', pattern: resource, action: effect, onlyTightens: true }, item.line);
+  } else if (aboutTools || effect === 'deny') {
+    reader.warn(item.line, `Reins does not apply this policy (${effect} ${action}). It applies only denies of tools.`);
+  }
+}
+
+function statementOf(reader: Reader, item: Written): { action: string; resource: string; effect: Verdict } {
+  const [action, resource, effect] = ['action', 'resource', 'effect'].map(
+    (key) => fieldsNamed(item, key).at(-1)?.value,
+  );
+  const textOf = (part?: Written) =>
+    part?.kind === 'scalar' && typeof part.value === 'string'
+      ? patternOf(reader, part.value, part.line)
+      : reader.fail(
+          part?.line ?? item.line,
+          'A rule in a list needs "action", "resource" and "effect", each a string.',
+        );
+  textOf(effect);
+  const stray = item.kind === 'map' && item.fields.length > 2;
+  return {
+    action: textOf(action),
+    // A third key that is not "resource" is a misspelling of it, and must not widen the rule to everything.
+    resource: resource || stray ? textOf(resource) : '*',
+    effect: actionOf(reader, effect ?? item),
+  };
+}
+
+function readTools(reader: Reader, written: Written, add: AddRule): void {
+  const tools = reader.fields(written, '"tools"').map(({ key, line, value }) => {
+    if (value.kind !== 'scalar' || typeof value.value !== 'boolean') {
+      reader.fail(line, `"tools.${key}" must be true or false.`);
+    }
+    return { key, line, name: EDIT_TOOLS.has(key) ? 'edit' : key, enabled: value.value };
+  });
+  const editOff = tools.find(({ name, enabled }) => name === 'edit' && !enabled);
+  let previous: string | undefined;
+  for (const { key, line, name, enabled } of tools) {
+    const action = enabled ? 'allow' : 'deny';
+    if (name === 'edit' && enabled && editOff) {
+      reader.warn(line, `"${key}" stays off, because "${editOff.key}" is off and both are the permission "edit".`);
+    } else if (previous !== `${name} ${action}`) {
+      add({ name: nameOf(name, action), pattern: '*', action, derived: name !== key || undefined }, line);
+      previous = `${name} ${action}`;
+    }
+  }
+}
+
+function actionOf(reader: Reader, written: Written): Verdict {
+  const word = written.kind === 'scalar' ? reader.fill(String(written.value), written.line) : undefined;
+  const action = ACTIONS.find((known) => known === word);
+  if (action) return action;
+  if (written.kind !== 'scalar') reader.fail(written.line, 'A rule needs an action here: "allow", "ask" or "deny".');
+  const meant = similarTo(word ?? '', ACTIONS);
+  const next = meant ? `Did you mean "${meant}"?` : 'Write "allow", "ask" or "deny".';
+  reader.fail(written.line, `The action ${JSON.stringify(written.value)} is unknown. ${next}`);
+}
+
+/** A deny on `write` can only be meant for `edit`. An allow there must not lift a deny on `edit`. */
+function nameOf(name: string, action: Verdict): string {
+  return action === 'deny' && EDIT_TOOLS.has(name) ? 'edit' : (VERSION_2_NAMES.get(name) ?? name);
+}
+
+function patternOf(reader: Reader, written: string, line: number | undefined): string {
+  for (const [, name = ''] of written.matchAll(/\{env:([^}]+)\}/g)) {
+    if (!reader.around.workspace.env[name]) reader.warn(line, `${name} is not set, so this rule may not match.`);
+  }
+  return reader.fill(written, line);
+}
+
+/** The author of a file above the root wrote its paths from that file's folder, so they count from there too. */
+function spellingsOf(rule: WrittenRule, outerFolder: string | undefined): WrittenRule[] {
+  if (!PATH_NAMES.has(rule.name)) return [rule];
+  const pattern = rule.pattern.replace(/^\$HOME(?=[\\/]|$)/, '~');
+  if (outerFolder === undefined || /^(?:[*~/\\]|[a-z]:)/i.test(pattern)) return [{ ...rule, pattern }];
+  return [rule, { ...rule, pattern: `${outerFolder}/${pattern.replace(/^\.\//, '')}`, derived: true }];
+}

@@ -1,0 +1,86 @@
+import type { JsonObject, ShellKind } from '../../protocol/entries';
+import type { Verdict } from '../../protocol/permissions';
+import type { ReinsError } from '../errors';
+import type { AgentConfig, CommandConfig, ConfigWarning, Limits, ProviderConfig, SandboxConfig, Skill } from './config';
+
+export interface WrittenRule {
+  name: string;
+  pattern: string;
+  action: Verdict;
+  onlyTightens?: boolean;
+  /** Worked out from what was written, so a warning about it would only confuse. */
+  derived?: boolean;
+}
+
+/** A later layer may give just the fields that it changes. */
+export interface McpEntry {
+  type?: 'local' | 'remote';
+  enabled?: boolean;
+  timeout?: number;
+  command?: string[];
+  cwd?: string;
+  environment?: Record<string, string>;
+  url?: string;
+  headers?: Record<string, string>;
+  oauth?: false | JsonObject;
+}
+
+export interface SettingValues {
+  rule: WrittenRule;
+  model: string;
+  small_model: string;
+  default_agent: string;
+  provider: ProviderConfig;
+  agent: Omit<AgentConfig, 'rules'>;
+  command: Partial<CommandConfig>;
+  skill: Skill;
+  instructions: string;
+  mcp: McpEntry;
+  shell: ShellKind;
+  pass_env: string;
+  sandbox: Partial<SandboxConfig>;
+  limits: Limits;
+}
+
+export type SettingKey = keyof SettingValues;
+
+/** The smallest part of a file that is merged, withheld or confirmed on its own. */
+export type Setting<Key extends SettingKey = SettingKey> = {
+  [K in Key]: {
+    key: K;
+    /** The provider, agent, command, skill or server that it is about; for a rule, the agent whose block holds it. */
+    name?: string;
+    value: SettingValues[K];
+    line?: number;
+    /** The value for a person to read: `{env:}` and `{file:}` as written, and no key. */
+    written?: string;
+  };
+}[Key];
+
+/** Where a file stands among the layers. */
+export interface Place {
+  path: string;
+  layer: 'user' | 'project';
+  /** It was written for opencode or Kilo. */
+  foreign: boolean;
+  /** A higher rank overrides a lower one. */
+  rank: number;
+}
+
+export interface ConfigFile extends Place {
+  settings: Setting[];
+  warnings: ConfigWarning[];
+  /** The files that its `{file:}` tokens name. */
+  includes: string[];
+  /** One of VS Code's settings files, with nothing in it for Reins. */
+  isSilent?: boolean;
+  error?: ReinsError;
+}
+
+/** The same for two settings that mean the same, wherever in their file they stand. */
+export const meaningOf = ({ key, name, value }: Setting) => JSON.stringify([key, name, value]);
+
+export function settingsOf<Key extends SettingKey>(file: ConfigFile, key: Key): Setting<Key>[] {
+  const settings: { key: SettingKey }[] = file.settings;
+  return settings.filter((setting): setting is Setting<Key> => setting.key === key);
+}

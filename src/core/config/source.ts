@@ -1,0 +1,48 @@
+import type { Disk } from '../disk';
+import type { Workspace } from '../workspace';
+import type { ConfigSource } from './config';
+import { FolderConfig } from './folder-config';
+import { type HoldStore, Holds } from './holds';
+
+/** The config as the command line sees it: it trusts the folder wholly, or with `projectConfig` off not at all. */
+export function createConfigSource(options: {
+  workspace: Workspace;
+  disk: Disk;
+  projectConfig: boolean;
+  holdStore?: HoldStore;
+}): ConfigSource {
+  const { workspace, disk, projectConfig } = options;
+  const holds = new Holds(options.holdStore);
+  const folders = new Map<string, FolderConfig>();
+  return sourceOver(workspace, holds, (root) => {
+    const folder =
+      folders.get(root) ??
+      new FolderConfig({ workspace: { ...workspace, root }, disk, holds, layers: () => ({ projectConfig }) });
+    folders.set(root, folder);
+    return folder;
+  });
+}
+
+export function sourceOver(
+  workspace: Pick<Workspace, 'root' | 'roots'>,
+  holds: Holds,
+  folderAt: (root: string) => FolderConfig,
+): ConfigSource {
+  const readAll = () => {
+    for (const root of workspace.roots) folderAt(root).reading();
+  };
+  return {
+    current: (root = workspace.root) => folderAt(root).current(),
+    commandStarts() {
+      // Reading at both ends settles which changes fell inside the command's time.
+      readAll();
+      let ends: (() => void) | undefined = holds.commandStarts();
+      return () => {
+        if (!ends) return;
+        readAll();
+        ends();
+        ends = undefined;
+      };
+    },
+  };
+}

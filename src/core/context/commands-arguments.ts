@@ -1,0 +1,57 @@
+const PLACEHOLDER = /\$(ARGUMENTS|[1-9]\d?(?!\d))/g;
+const PLACEHOLDER_OR_QUOTING = /\$(ARGUMENTS|[1-9]\d?(?!\d))|\$\(|\\[^$]|["'()]/g;
+
+/** Puts a command's arguments where its template has `$ARGUMENTS`, `$1`, `$2`… */
+export class Arguments {
+  readonly areUsed: boolean;
+  private readonly words: string[];
+  /** The highest placeholder takes all remaining words. */
+  private readonly last: number;
+
+  constructor(
+    template: string,
+    private readonly text: string,
+  ) {
+    const used = Array.from(template.matchAll(PLACEHOLDER), ([, name]) => Number(name) || 0);
+    this.areUsed = used.length > 0;
+    this.last = Math.max(0, ...used);
+    this.words = Array.from(
+      text.matchAll(/"([^"]*)"(?!\S)|'([^']*)'(?!\S)|\S+/g),
+      (word) => word[1] ?? word[2] ?? word[0],
+    );
+  }
+
+  inProse(prose: string): string {
+    return prose.replace(PLACEHOLDER, (_, name: string) =>
+      name === 'ARGUMENTS' ? this.text : this.wordsOf(name).join(' '),
+    );
+  }
+
+  /** Quotes each argument for the place where it lands, so that it stays data. */
+  inSnippet(line: string): string {
+    const open: string[] = [];
+    return line.replace(PLACEHOLDER_OR_QUOTING, (token, name?: string) => {
+      const inside = open.at(-1);
+      if (name !== undefined) {
+        const words = this.wordsOf(name);
+        if (inside !== '"' && inside !== "'") return words.map(quoted).join(' ');
+        const text = words.join(' ');
+        return /^[\w@%+=:,./ -]*$/.test(text) ? text : `${inside}${quoted(text)}${inside}`;
+      }
+      if (token === inside ? token !== '(' : token === ')' && inside === '(') open.pop();
+      else if (inside === "'") {
+        if (token === "\\'") open.pop();
+      } else if (token === '$(') open.push('(');
+      else if (inside !== '"' && ['"', "'", '('].includes(token)) open.push(token);
+      return token;
+    });
+  }
+
+  private wordsOf(name: string): string[] {
+    if (name === 'ARGUMENTS') return this.words;
+    const position = Number(name);
+    return this.words.slice(position - 1, position === this.last ? undefined : position);
+  }
+}
+
+const quoted = (word: string) => (/^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);

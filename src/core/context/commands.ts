@@ -1,0 +1,66 @@
+import type { CommandConfig, Config } from '../config/config';
+import type { Disk } from '../disk';
+import { ReinsError } from '../errors';
+import { absolutePath } from '../paths';
+import { oneLine } from '../text';
+import type { Workspace } from '../workspace';
+import { Arguments } from './commands-arguments';
+import { BUILT_IN_COMMANDS } from './commands-built-in';
+
+const SNIPPET = /!`([^`]+)`/;
+const FILE_MENTION = /(?<![\w`@])@(?:"([^"\n]+)"|([^\s`,;"()<>]+))/g;
+
+export interface ExpandedCommand extends Pick<CommandConfig, 'agent' | 'model' | 'subtask'> {
+  text: string;
+  /** What `@path` names, absolute. The caller reads them through the gate. */
+  files: string[];
+}
+
+const allCommands = (config: Config) => new Map(Object.entries({ ...BUILT_IN_COMMANDS, ...config.commands }));
+
+export function commandsOf(config: Config): { name: string; description: string }[] {
+  return [...allCommands(config)]
+    .map(([name, { description, template }]) => ({ name, description: oneLine(description ?? template, 100) }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export async function expandCommand(options: {
+  name: string;
+  args: string;
+  config: Config;
+  workspace: Workspace;
+  disk: Disk;
+  runSnippet(line: string): Promise<string>;
+}): Promise<ExpandedCommand> {
+  const commands = allCommands(options.config);
+  const command = commands.get(options.name.replace(/^\//, ''));
+  if (!command) {
+    const known = [...commands.keys()].sort().join(', ');
+    throw new ReinsError('usage', `There is no command "${options.name}". The commands are: ${known}.`);
+  }
+  const { template, agent, model, subtask } = command;
+  const typed = options.args.trim();
+  const args = new Arguments(template, typed);
+
+  // Snippets are found before arguments go in, and no output is looked at again, so neither can make a snippet.
+  const pieces = template.split(SNIPPET);
+  const files = new Set<string>();
+  const prose = (text: string) => {
+    for (const file of filesIn(text, options)) files.add(file);
+    return text;
+  };
+  let text = '';
+  for (const [index, piece] of pieces.entries()) {
+    text += index % 2 ? await options.runSnippet(args.inSnippet(piece)) : prose(args.inProse(piece));
+  }
+  if (typed && !args.areUsed) text += `\n\n${prose(typed)}`;
+  return { text: text.trim(), files: [...files], agent, model, subtask };
+}
+
+/** A mention that names nothing on disk, such as a package scope or a person, stays plain text. */
+function filesIn(text: string, { workspace, disk }: { workspace: Workspace; disk: Disk }): string[] {
+  return Array.from(text.matchAll(FILE_MENTION)).flatMap(([, quoted, bare = '']) => {
+    const names = quoted ? [quoted] : [bare, bare.replace(/[.:!?'\]]+$/, '')].filter((name) => /[^./]/.test(name));
+    return names.map((name) => absolutePath(name, workspace)).find((path) => disk.info(path)) ?? [];
+  });
+}

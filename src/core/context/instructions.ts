@@ -1,0 +1,112 @@
+import type { Config } from '../config/config';
+import { decode } from '../config/decode';
+import { projectFolders } from '../config/layers';
+import type { Disk } from '../disk';
+import { absolutePath, isInside, pathsOf } from '../paths';
+import { headOf } from '../text';
+import type { Workspace } from '../workspace';
+import { filesMatching } from './instructions-glob';
+
+/** A folder's instructions are the first of these that it has. */
+const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
+const LONGEST_TEXT = 64_000;
+const LARGEST_FILE = 4 << 20;
+const URL_PATIENCE_MS = 5000;
+
+interface Surroundings {
+  workspace: Workspace;
+  disk: Disk;
+}
+
+export interface Instructions {
+  file: string;
+  text: string;
+}
+
+/** Each address is fetched once for a config, so that the system prompt stays the same from turn to turn. */
+const fetched = new WeakMap<Config, Map<string, Promise<string>>>();
+
+/** The user's instructions, the project's from the repository down to the root, and those that config lists. */
+export async function standingInstructions(
+  options: Surroundings & { config: Config; fetch: typeof fetch },
+): Promise<string> {
+  const { workspace, disk, config } = options;
+  const { join } = pathsOf(workspace.platform);
+  const userFiles = [
+    ...['reins', 'opencode', 'kilo'].map((product) => join(workspace.configHome, product, 'AGENTS.md')),
+    join(workspace.home, '.claude', 'CLAUDE.md'),
+  ];
+  const folders = config.ignoresProject ? [] : projectFolders(workspace);
+  const isUrl = (entry: string) => /^https?:\/\//i.test(entry);
+  const listed = config.instructions
+    .filter((entry) => entry && !isUrl(entry))
+    .flatMap((entry) => [...folders, workspace.root].map((folder) => absolutePath(entry, workspace, folder)));
+
+  const files = [
+    ...userFiles.filter((file) => disk.info(file)?.kind === 'file').slice(0, 1),
+    ...folders.flatMap((folder) => fileIn(folder, options)),
+    ...[...new Set(listed)].flatMap((pattern) => filesMatching(pattern, options)),
+  ];
+  const distinct = new Map(files.map((file) => [disk.realPath(file), file]));
+  const remote = config.instructions.filter(isUrl).map(async (url) => ({
+    file: url.replace(/\/\/[^/]*@|[?#].*/g, (part) => (part.startsWith('/') ? '//' : '')),
+    text: await textAt(url, options),
+  }));
+  return [...[...distinct.values()].flatMap((file) => read(file, disk)), ...(await Promise.all(remote))]
+    .map(({ file, text }) => `Instructions from ${file}:\n${text}`)
+    .join('\n\n');
+}
+
+/** The instructions of the folders between the root and a file that was read, outermost first. */
+export function subfolderInstructions(
+  options: Surroundings & { path: string; known: ReadonlySet<string>; config?: Config },
+): Instructions[] {
+  const { workspace, disk, known, config } = options;
+  const { dirname } = pathsOf(workspace.platform);
+  const path = absolutePath(options.path, workspace);
+  const root = [workspace.root, ...workspace.roots].find((folder) => isInside(path, folder, workspace.platform));
+  if (root === undefined || config?.ignoresProject) return [];
+  const folders: string[] = [];
+  for (let folder = dirname(path); folder.length > root.length; folder = dirname(folder)) folders.unshift(folder);
+  if (root !== workspace.root) folders.unshift(root);
+  return folders
+    .flatMap((folder) => fileIn(folder, options))
+    .filter((file) => file !== path && !known.has(file))
+    .flatMap((file) => read(file, disk));
+}
+
+function fileIn(folder: string, { workspace, disk }: Surroundings): string[] {
+  const candidates = FILE_NAMES.map((name) => pathsOf(workspace.platform).join(folder, name));
+  // No rule is asked about these files, so one that is a link must not lead to a key or a `.env`.
+  const isProse = (file: string) => /\.(md|mdc|markdown|txt)$|rules$/i.test(disk.realPath(file) ?? '');
+  const file = candidates.find((candidate) => disk.info(candidate)?.kind === 'file' && isProse(candidate));
+  return file === undefined ? [] : [file];
+}
+
+function read(file: string, disk: Disk): Instructions[] {
+  if ((disk.info(file)?.size ?? 0) > LARGEST_FILE) return [{ file, text: '[The file is too large to be included.]' }];
+  try {
+    const text = bounded(decode(disk.read(file)).text);
+    return text ? [{ file, text }] : [];
+  } catch {
+    return [{ file, text: '[The file could not be read.]' }];
+  }
+}
+
+function bounded(text: string): string {
+  const whole = text.trim();
+  return whole.length > LONGEST_TEXT ? `${headOf(whole, LONGEST_TEXT)}\n[The rest is left out.]` : whole;
+}
+
+function textAt(url: string, { config, fetch }: { config: Config; fetch: typeof globalThis.fetch }): Promise<string> {
+  const texts = fetched.get(config) ?? new Map<string, Promise<string>>();
+  const download = async () => {
+    const { readBody } = await import('../tools/webfetch-body');
+    const response = await fetch(url, { signal: AbortSignal.timeout(URL_PATIENCE_MS) });
+    const { bytes } = await readBody(response, LARGEST_FILE);
+    return response.ok ? bounded(decode(bytes).text) : `[They could not be fetched: HTTP ${response.status}.]`;
+  };
+  const text = texts.get(url) ?? download().catch(() => '[They could not be fetched.]');
+  fetched.set(config, texts.set(url, text));
+  return text;
+}

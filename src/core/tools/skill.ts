@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import type { Skill } from '../config/config';
+import { decode } from '../config/decode';
+import { splitMarkdown } from '../config/read/front-matter';
+import type { Disk } from '../disk';
+import { messageOf, ToolError } from '../errors';
+import { pathsOf } from '../paths';
+import { oneLine } from '../text';
+import { defineTool, type Tool, type ToolContext } from './tool';
+
+const LONGEST_DESCRIPTION = 1024;
+
+const onOffer = ({ config, policy }: ToolContext) =>
+  config.skills.filter(({ name }) => policy.verdictOn('skill', name) !== 'deny');
+
+export function skillTool({ disk }: { disk: Disk }): Tool {
+  return defineTool({
+    name: 'skill',
+    permission: 'skill',
+    overlaps: 'reads',
+    schema: z.object({ name: z.string() }),
+    describe(context) {
+      const lines = onOffer(context).map(
+        ({ name, description }) => `- ${name}: ${oneLine(description, LONGEST_DESCRIPTION)}`,
+      );
+      return lines.length
+        ? `Load a skill's instructions before a task that it fits. Skills:\n${lines.join('\n')}`
+        : undefined;
+    },
+    prepare({ name }, context) {
+      const skill = context.config.skills.find((known) => known.name === name);
+      if (!skill) {
+        const names = onOffer(context).map((known) => known.name);
+        throw new ToolError(
+          `There is no skill "${name}". ${names.length ? `Use one of: ${names.join(', ')}.` : 'Go on without one.'}`,
+        );
+      }
+      // The skill's own permission stands in for reading its file, but not against a deny.
+      const isDenied = context.policy.verdictOnPath('read', skill.file).verdict === 'deny';
+      const isLinkToOtherFile = !/\.md$/i.test(disk.realPath(skill.file) ?? skill.file);
+      return {
+        title: name,
+        needs: [
+          { kind: 'subject', name: 'skill', subject: name },
+          ...(isDenied || isLinkToOtherFile ? [{ kind: 'path', name: 'read', path: skill.file } as const] : []),
+        ],
+        async run() {
+          const folder = pathsOf(context.workspace.platform).dirname(skill.file);
+          return { output: `${bodyOf(skill, disk)}\n\nRelative paths in this skill start from ${folder}` };
+        },
+      };
+    },
+  });
+}
+
+function bodyOf({ file }: Skill, disk: Disk): string {
+  try {
+    return splitMarkdown(file, decode(disk.read(file)).text).body;
+  } catch (error) {
+    throw new ToolError(`The skill could not be read (${messageOf(error)}). Go on without it.`);
+  }
+}

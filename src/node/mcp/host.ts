@@ -1,0 +1,14 @@
+import type { Secrets } from '../../core/secrets';
+import type { Workspace } from '../../core/workspace';
+
+export interface McpHost {
+  workspace: Workspace;
+  fetch: typeof fetch;
+  secrets: Secrets;
+}
+
+export class SignInNeeded extends Error {
+  constructor() {
+    super('It needs you to sign in, with "Reins: Show MCP Servers" in VS Code');
+  }
+}

@@ -1,0 +1,120 @@
+import type { Config, McpServerConfig } from '../../core/config/config';
+import { messageOf, ToolError } from '../../core/errors';
+import type { McpTool } from '../../core/mcp/tools';
+import { oneLine } from '../../core/text';
+import type { JsonObject } from '../../protocol/entries';
+import type { McpStatus } from '../../protocol/events';
+import type { Connection } from './connection';
+import { type McpHost, SignInNeeded } from './host';
+
+/** How long a request waits for a server that is starting. Later its tools join the next request. */
+const USUAL_WAIT_MS = 5000;
+const LONGEST_WAIT_MS = 30_000;
+const SECRET_NAME = /key|token|secret|password|authorization/i;
+
+/** One configured server, through its starts, failures and restarts. */
+export class Server {
+  readonly entry: McpServerConfig;
+  status: McpStatus;
+  /** Kept when the connection drops, so that the model's tool list stays the same and a call can reconnect. */
+  tools: McpTool[] = [];
+  /** Set while requests still wait for the first start. */
+  firstWait: Promise<void> | undefined;
+  private connection: Connection | undefined;
+  private attempt: { abort: AbortController; ended: Promise<void> } | undefined;
+  private isStopped = false;
+
+  constructor(
+    private readonly options: { name: string; entry: McpServerConfig; config: Config; host: McpHost; changed(): void },
+  ) {
+    const { name, entry, host } = options;
+    this.entry = entry;
+    this.status = { name, state: entry.enabled ? 'connecting' : 'disabled', tools: 0 };
+    if (!entry.enabled) return;
+    for (const [key, value] of Object.entries((entry.type === 'local' ? entry.environment : entry.headers) ?? {})) {
+      if (SECRET_NAME.test(key)) host.secrets.add(value.replace(/^(Bearer|Basic) /i, ''));
+    }
+    this.firstWait = new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, Math.min(entry.timeout ?? USUAL_WAIT_MS, LONGEST_WAIT_MS));
+      void this.connect().then(() => resolve(clearTimeout(timer)));
+    }).then(() => {
+      this.firstWait = undefined;
+    });
+  }
+
+  /** Never rejects: the outcome is in `status`. */
+  connect(): Promise<void> {
+    if (!this.entry.enabled || this.isStopped) return Promise.resolve();
+    const abort = new AbortController();
+    const ended = this.disconnect().then(() => this.open(abort.signal));
+    this.attempt = { abort, ended };
+    if (this.status.state !== 'connecting') this.report('connecting');
+    return ended;
+  }
+
+  stop(): Promise<void> {
+    this.isStopped = true;
+    return this.disconnect();
+  }
+
+  private async disconnect(): Promise<void> {
+    const { attempt } = this;
+    attempt?.abort.abort();
+    await attempt?.ended;
+    const { connection } = this;
+    this.connection = undefined;
+    await connection?.close();
+  }
+
+  private async open(signal: AbortSignal): Promise<void> {
+    const lost = (error: unknown) => {
+      if (!signal.aborted) this.report(error instanceof SignInNeeded ? 'needs-sign-in' : 'failed', error);
+    };
+    try {
+      const { openConnection } = await import('./connection');
+      this.connection = await openConnection({ ...this.options, signal, lost });
+      this.tools = this.connection.tools.map((tool) => ({
+        ...tool,
+        server: this.options.name,
+        call: (input, callSignal) => this.call(tool.name, input, callSignal),
+      }));
+      if (!signal.aborted) this.report('ready');
+    } catch (error) {
+      lost(error);
+    }
+  }
+
+  private async call(tool: string, input: JsonObject, signal: AbortSignal): Promise<unknown> {
+    const { name } = this.options;
+    if (this.status.state !== 'ready') {
+      const connecting = this.status.state === 'connecting' ? this.attempt?.ended : this.connect();
+      await Promise.race([connecting, new Promise((stopped) => signal.addEventListener('abort', stopped))]);
+    }
+    signal.throwIfAborted();
+    if (!this.connection || this.status.state !== 'ready') {
+      throw new ToolError(
+        `The MCP server "${name}" is not available (${this.status.reason ?? 'stopped'}). Go on without it.`,
+      );
+    }
+    try {
+      return await this.connection.call(tool, input, signal);
+    } catch (error) {
+      signal.throwIfAborted();
+      const reason = this.status.reason ?? this.reasonOf(error);
+      throw new ToolError(
+        `The call to the MCP server "${name}" failed (${reason}). Try once more if that is safe, or go on without it.`,
+      );
+    }
+  }
+
+  private report(state: McpStatus['state'], error?: unknown): void {
+    const reason = error === undefined ? undefined : this.reasonOf(error);
+    this.status = { name: this.options.name, state, tools: this.tools.length, reason };
+    this.options.changed();
+  }
+
+  private reasonOf(error: unknown): string {
+    const cause = error instanceof TypeError && error.cause ? error.cause : error;
+    return oneLine(this.options.host.secrets.redact(messageOf(cause)), 400);
+  }
+}
