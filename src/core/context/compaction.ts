@@ -31,13 +31,15 @@ function inputLimitOf({ contextLimit, inputLimit }: ModelInfo): number {
 export async function replyWithinWindow(job: WindowedRequest): Promise<Reply> {
   await makeRoom(job);
   for (let overflows = 1; ; overflows++) {
+    const window = job.model.info.contextLimit;
     try {
       return await job.model.reply(job.request, job.listener);
     } catch (error) {
       if (!(error instanceof WindowOverflow) || overflows > MOST_OVERFLOWS) throw error;
       checkFixedPart(job);
       const compacted = await compact(job, { leastGain: 0, overflowed: true });
-      if (!compacted && !job.request.signal.aborted) {
+      // With a window that is news, a smaller output limit may be all that it takes.
+      if (!compacted && window === job.model.info.contextLimit && !job.request.signal.aborted) {
         throw new ReinsError('provider', `Compaction cannot shrink this conversation any further. ${error.message}`);
       }
     }

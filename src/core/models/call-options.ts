@@ -25,9 +25,12 @@ export function callOptions(
   const { dialect } = model;
   const reasoning = request.effort === 'default' || mends.has('no-effort') ? undefined : request.effort;
   const defaults = dialect.defaults?.({ cacheKey: request.cacheKey, model: model.origin.model });
-  const options = Object.entries({ ...defaults, ...model.options, ...request.options }).filter(
-    ([name]) => !(reasoning && EFFORT_OPTIONS.includes(name)),
-  );
+  const options = Object.entries({
+    ...defaults,
+    ...model.options,
+    ...request.options,
+    ...(mends.has('no-usage') && { includeUsage: false }),
+  }).filter(([name]) => !(reasoning && EFFORT_OPTIONS.includes(name)));
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: 'function' as const,
     name,

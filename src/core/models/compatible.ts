@@ -14,8 +14,11 @@ export function compatibleModel(endpoint: Endpoint, model: string, fetch: typeof
     apiKey: endpoint.key?.value,
     headers: endpoint.headers,
     queryParams: endpoint.options.queryParams ? textsOf(endpoint.options.queryParams) : undefined,
-    includeUsage: endpoint.options.includeUsage !== false,
-    transformRequestBody: asksForCache ? (body) => ({ cache_control: { type: 'ephemeral' }, ...body }) : undefined,
+    transformRequestBody: ({ includeUsage = endpoint.options.includeUsage, ...body }) => ({
+      ...(asksForCache && { cache_control: { type: 'ephemeral' } }),
+      ...body,
+      stream_options: includeUsage === false ? undefined : { include_usage: true },
+    }),
     metadataExtractor: reasoningDetails,
     fetch: async (input, init) => withNumberedCalls(await fetch(input, init)),
   })(model);

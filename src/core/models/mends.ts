@@ -11,7 +11,8 @@ export type Mend =
   | 'drop-old-images'
   | 'no-effort'
   | 'no-sampling'
-  | 'no-output-limit';
+  | 'no-output-limit'
+  | 'no-usage';
 
 interface Remedy {
   mend: Mend;
@@ -33,6 +34,14 @@ const IMAGES = {
   mend: 'drop-old-images',
   applies: hasImages,
   warning: 'refused an image, so the images so far are left out',
+} as const;
+
+const USER_AFTER_TOOL = {
+  mend: 'alternate-roles',
+  applies: (entries: readonly Spoken[]) =>
+    entries.some(
+      (entry, at) => entry.type === 'result' && (entries[at + 1]?.type === 'user' || entries[at + 1]?.type === 'note'),
+    ),
 } as const;
 
 const REMEDIES: Remedy[] = [
@@ -70,6 +79,7 @@ const REMEDIES: Remedy[] = [
     warning: 'refused the temperature or top_p, so its own defaults are used',
   },
   { mend: 'no-output-limit', sign: /max_(completion_|output_)?tokens/i, applies: () => true },
+  { mend: 'no-usage', sign: /stream_options|include_usage/, applies: () => true },
 ];
 
 /** The mend to try next, if any. Some servers refuse with 404 or 500, so their words count for more than the status. */
@@ -78,9 +88,9 @@ export function remedyFor(fault: Fault, entries: readonly Spoken[], request: Mod
   const refused = ['rejected', 'not-found'].includes(fault.kind) || fault.status === 500;
   const words = fault.said.replace(/\S*\/\S*/g, '');
   const named = refused ? REMEDIES.find((remedy) => remedy.sign.test(words) && untried(remedy)) : undefined;
-  // A bad image often gets no more than "invalid argument" or "too large".
-  const vague = fault.kind === 'rejected' || fault.status === 413;
-  return named ?? (vague && untried(IMAGES) ? IMAGES : undefined);
+  // Some say no more than "invalid argument" or "too large". What loses nothing is tried first.
+  const guesses = fault.kind === 'rejected' ? [USER_AFTER_TOOL, IMAGES] : fault.status === 413 ? [IMAGES] : [];
+  return named ?? guesses.find(untried);
 }
 
 /** What a server has been seen to refuse. A mend is learnt only once a request with it has succeeded. */

@@ -38,8 +38,13 @@ function numbered(line: string, calls: Call[]): string {
   const chunk = parsedOrNothing(line.slice('data:'.length));
   const [choice] = objectsOf(objectOf(chunk).choices);
   const pieces = objectsOf(objectOf(choice?.delta).tool_calls);
-  if (calls.length === 0 && pieces.every((piece) => typeof piece.index === 'number')) return line;
-  for (const piece of pieces) piece.index ??= indexFor(piece, calls);
+  if (pieces.every((piece) => typeof piece.index === 'number' && objectOf(piece.function).name !== '')) return line;
+  for (const piece of pieces) {
+    // The package takes an empty name for a name, and then drops the arguments that came with it.
+    const called = objectOf(piece.function);
+    piece.function = { ...called, name: textOf(called.name) };
+    piece.index ??= indexFor(piece, calls);
+  }
   return `data: ${JSON.stringify(chunk)}`;
 }
 
@@ -50,8 +55,6 @@ function indexFor(piece: JsonObject, calls: Call[]): number {
   const call = candidate && !startsAnother(candidate, { id, name, input: input ?? '' }) ? candidate : { input: '' };
   if (call !== candidate) calls.push(call);
   Object.assign(call, { id: call.id ?? id, name: call.name ?? name, input: call.input + (input ?? '') });
-  // The package takes an empty name for a name, and then drops the call.
-  piece.function = { ...called, name };
   return calls.indexOf(call);
 }
 
