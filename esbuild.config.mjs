@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { commonJsChunks } from './scripts/lib/commonjs-chunks.mjs';
 
 /** The extension's entry stays tiny: its `import('./app')` becomes a `require` of the second bundle. */
 const appAsOwnBundle = {
@@ -14,7 +15,7 @@ const anyBundle = (buildId) => ({
   minifyWhitespace: true,
   minifySyntax: true,
   legalComments: 'none',
-  sourcemap: Boolean(process.env.REINS_SOURCE_MAPS),
+  sourcemap: process.env.REINS_SOURCE_MAPS ? 'inline' : false,
   logLevel: 'warning',
   define: { REINS_BUILD_ID: JSON.stringify(buildId) },
 });
@@ -33,11 +34,9 @@ const nodeBundle = (buildId) => ({
  */
 export const editorBundle = (buildId) => ({
   ...nodeBundle(buildId),
-  format: 'cjs',
   external: ['vscode', '@vscode/ripgrep'],
-  supported: { 'dynamic-import': false },
-  define: { ...anyBundle(buildId).define, 'import.meta.url': 'bundleUrl' },
-  banner: { js: `"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename).href;` },
+  chunkNames: 'app/[name]-[hash]',
+  plugins: [commonJsChunks],
 });
 
 /** Every bundle of the product, as esbuild options. */
@@ -64,10 +63,10 @@ export function bundles({ dist, buildId }) {
     {
       ...editor,
       entryPoints: ['src/vscode/extension.ts'],
-      outfile: join(dist, 'extension.cjs'),
-      plugins: [appAsOwnBundle],
+      outdir: dist,
+      plugins: [appAsOwnBundle, commonJsChunks],
     },
-    { ...editor, entryPoints: ['src/vscode/app.ts'], outfile: join(dist, 'app.cjs') },
+    { ...editor, entryPoints: ['src/vscode/app.ts'], outdir: dist },
     {
       ...common,
       entryPoints: ['webview/main.tsx'],

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundles } from '../../esbuild.config.mjs';
@@ -6,11 +6,6 @@ import { buildId } from './build-id.mjs';
 import { importSource } from './import-source.mjs';
 import { thirdPartyNotices } from './notices.mjs';
 import { dist, root } from './paths.mjs';
-
-function present(entry) {
-  if (!existsSync(join(root, entry))) console.warn(`Skipped ${entry}: it does not exist.`);
-  return existsSync(join(root, entry));
-}
 
 async function configSchema() {
   const { configJsonSchema } = await importSource('src/core/config/json-schema.ts');
@@ -21,18 +16,16 @@ async function configSchema() {
 export async function bundle() {
   const id = buildId();
   // Chunk names carry a hash, so those of earlier builds would pile up.
-  for (const folder of ['cli', 'webview']) rmSync(join(dist, folder), { recursive: true, force: true });
+  for (const folder of ['cli', 'app', 'webview']) rmSync(join(dist, folder), { recursive: true, force: true });
   mkdirSync(dist, { recursive: true });
   const results = await Promise.allSettled(
-    bundles({ dist, buildId: id })
-      .filter((options) => present(options.entryPoints[0]))
-      .map((options) => build({ ...options, absWorkingDir: root })),
+    bundles({ dist, buildId: id }).map((options) => build({ ...options, absWorkingDir: root })),
   );
   // The launcher is CommonJS, which starts sooner than a module and loads on any Node.
   writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
   chmodSync(join(dist, 'cli.js'), 0o755);
   if (results.some(({ status }) => status === 'rejected')) throw new Error('The build failed: see the errors above.');
   writeFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(results.map(({ value }) => value.metafile)));
-  if (present('src/core/config/json-schema.ts')) writeFileSync(join(dist, 'config.schema.json'), await configSchema());
+  writeFileSync(join(dist, 'config.schema.json'), await configSchema());
   console.log(`Built ${id} into ${dist}`);
 }

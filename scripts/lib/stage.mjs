@@ -3,17 +3,15 @@ import { join } from 'node:path';
 import { dist, root } from './paths.mjs';
 
 const FROM_ROOT = ['LICENSE', 'README.md', 'media'];
-const FROM_DIST = ['extension.cjs', 'app.cjs', 'webview', 'config.schema.json', 'THIRD-PARTY-NOTICES.txt'];
+const FROM_DIST = ['extension.cjs', 'app.cjs', 'app', 'webview', 'config.schema.json', 'THIRD-PARTY-NOTICES.txt'];
 const NPM_ONLY_FIELDS = ['bin', 'files', 'scripts', 'dependencies', 'devDependencies'];
 
 /** Lays the built extension out in `folder`. Only what is listed gets in, so neither the command line nor the demo can. */
 export function stageExtension(folder) {
   for (const name of FROM_ROOT)
     if (existsSync(join(root, name))) cpSync(join(root, name), join(folder, name), { recursive: true });
-  for (const name of FROM_DIST)
-    if (existsSync(join(dist, name))) cpSync(join(dist, name), join(folder, 'dist', name), { recursive: true });
+  for (const name of FROM_DIST) cpSync(join(dist, name), join(folder, 'dist', name), { recursive: true });
   const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   for (const field of NPM_ONLY_FIELDS) delete manifest[field];
-  if (!existsSync(join(folder, manifest.icon))) delete manifest.icon; // TEMP
   writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest, null, 2));
 }

@@ -28,8 +28,8 @@ function chosenSuites(): string[] {
     .map((file) => file.slice(0, -ENDING.length));
 }
 
-/** One file with the `run` that VS Code calls. It lies inside the extension, and so gets the extension's own API. */
-async function bundleSuites(outfile: string, outcomes: string): Promise<void> {
+/** suites.cjs, with the `run` that VS Code calls. It lies inside the extension, and so gets the extension's own API. */
+async function bundleSuites(outdir: string, outcomes: string): Promise<void> {
   const loaders = chosenSuites().map((name) => `'${name}': () => import('./${name}${ENDING}')`);
   const contents = `
     import { appendFileSync } from 'node:fs';
@@ -39,7 +39,9 @@ async function bundleSuites(outfile: string, outcomes: string): Promise<void> {
   await build({
     ...editorBundle(buildId()),
     stdin: { contents, resolveDir: SUITES },
-    outfile,
+    outdir,
+    entryNames: 'suites',
+    chunkNames: 'suites/[name]-[hash]',
     minifyWhitespace: false,
     minifySyntax: false,
   });
@@ -87,7 +89,7 @@ export async function runInHost(): Promise<Outcome[]> {
   try {
     mkdirSync(project);
     stageExtension(extension);
-    await bundleSuites(tests, log);
+    await bundleSuites(extension, log);
     const launch = process.env.REINS_EDITOR === 'desktop' ? runInDesktop : runInCodeServer;
     const crashes = await launch({ profile, project, extension, tests }).then(
       () => [],
