@@ -21,13 +21,14 @@ interface Syntax {
   name?: { value?: string };
   suffix?: { value?: string }[];
   parts?: unknown;
+  script?: unknown;
 }
 
 function* writeTargets(node: unknown): Generator<string> {
   if (typeof node !== 'object' || node === null) return;
-  const { operator, target, name, suffix = [], parts }: Syntax = node;
+  const { operator, target, name, suffix = [], parts, script }: Syntax = node;
   if (target && operator?.includes('>')) yield target.value;
   if (CREATES_ITS_ARGUMENTS.has(name?.value ?? '')) yield* suffix.flatMap((word) => word.value ?? []);
-  // A word works out its parts on demand, so they are not among its values.
-  for (const child of new Set([...Object.values(node), parts])) yield* writeTargets(child);
+  // These two are worked out on demand, so they are not among a node's values.
+  for (const child of new Set([...Object.values(node), parts, script])) yield* writeTargets(child);
 }

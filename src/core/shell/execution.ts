@@ -20,6 +20,7 @@ export class Execution {
   readonly command: RunningCommand;
   readonly ended: Promise<CommandEnd>;
   end?: CommandEnd;
+  stoppedBy?: 'reins' | 'user';
   private readonly watchers = new Set<(event: 'output' | 'ended') => void>();
 
   constructor(
@@ -67,7 +68,8 @@ export class Execution {
     });
   }
 
-  async stop(): Promise<void> {
+  async stop(by: 'reins' | 'user' = 'reins'): Promise<void> {
+    if (!this.end) this.stoppedBy = by;
     await this.command.stop();
     // The rest of the output follows at once, unless a process cannot be ended; that must not hold the turn.
     await this.watch({ ms: 2000, signal: new AbortController().signal, show() {} });

@@ -11,7 +11,6 @@ export interface Job extends JobStatus {
   /** As they were when the job started. */
   facts: ShellFacts;
   confinement?: Confinement;
-  stoppedBy?: 'model' | 'user';
 }
 
 export class Jobs {
@@ -42,10 +41,5 @@ export class Jobs {
   checkRoom(): void {
     if (this.running().length < MOST_RUNNING) return;
     throw new ToolError(`${MOST_RUNNING} jobs are running, which is the limit. Stop one with the job tool first.`);
-  }
-
-  async stop(job: Job, by: 'model' | 'user'): Promise<void> {
-    if (!job.execution.end) job.stoppedBy = by;
-    await job.execution.stop();
   }
 }

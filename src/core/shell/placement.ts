@@ -38,7 +38,7 @@ export async function place(order: Order, shells: Shells, context: ToolContext):
     );
   }
   const facts = { ...(order.background ? shells.stateless.facts() : found), folder: folderOf(order, found, context) };
-  const { unavailable, ...sandbox } = await confine(order, shells, context);
+  const { unavailable, ...sandbox } = await confine(order.unsandboxed === true, shells, context);
   return { shell, found, facts, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
 }
 
@@ -71,6 +71,14 @@ export async function confirmPlace({ shell, found }: Placement, { signal, reply 
   );
 }
 
+/** The sandbox can be enabled from the very approval that a command waits on, and then holds for that command too. */
+export async function confineLate(placement: Placement, shells: Shells, context: ToolContext): Promise<Placement> {
+  if (placement.confinement || placement.unconfined) return placement;
+  const { confinement, unavailable } = await confine(false, shells, context);
+  if (unavailable) throw new ToolError(`Not run. ${unavailable} Call again to ask the user.`);
+  return { ...placement, confinement };
+}
+
 function refuseWhileBusy(shells: Shells, context: ToolContext): void {
   const holder = context.shell === 'terminal' && shells.jobs.running().find((job) => job.facts.kind === 'terminal');
   if (!holder) return;
@@ -86,13 +94,13 @@ function folderOf({ workdir }: Order, { folder, host }: ShellFacts, { workspace 
 }
 
 async function confine(
-  order: Order,
+  leaves: boolean,
   shells: Shells,
   { shell, policy }: ToolContext,
 ): Promise<{ confinement?: Confinement; unconfined?: string; unavailable?: string }> {
   const { kind, sandbox } = shells.status(shell);
   if (sandbox.state === 'off') return {};
-  if (sandbox.state === 'on' && order.unsandboxed) return { unconfined: 'The command would run outside the sandbox.' };
+  if (sandbox.state === 'on' && leaves) return { unconfined: 'The command would run outside the sandbox.' };
   // Whatever kept it from starting last time may have been put right.
   const hopeless = kind === 'terminal' && sandbox.state === 'unavailable';
   const confinement = hopeless ? { unavailable: sandbox.reason } : await shells.confine(policy);

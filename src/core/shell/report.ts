@@ -18,12 +18,15 @@ interface Report {
 /** The output since the last report, and then one bracketed line for each thing there is to say about it. */
 export function report({ command, execution, confinement, notices = [], hints = [], failed }: Report): ToolResult {
   const { text, truncated } = execution.output.take();
-  const exitCode = execution.end?.exitCode;
+  const { end, stoppedBy } = execution;
+  // How a command took being stopped says nothing about the command.
+  const { exitCode, signal } = (!stoppedBy && end) || {};
   const sandbox = confinement?.explain(text, exitCode !== 0);
-  const told = [...notices, execution.end?.notice, sandbox].filter(Boolean);
-  const notes = [exitCode !== undefined && exitCode !== 0 && `Exit code ${exitCode}`, ...told, ...hints];
+  const told = [signal && `The command was ended by ${signal}.`, ...notices, end?.notice, sandbox].filter(Boolean);
+  const notes = [exitCode ? `Exit code ${exitCode}` : undefined, ...told, ...hints];
   // Where the exit code is lost, output may be too, so there is no telling that there was none.
-  const silence = execution.end && exitCode === undefined ? '(no output was captured)' : '(no output)';
+  const isLost = end && !stoppedBy && !signal && exitCode === undefined;
+  const silence = isLost ? '(no output was captured)' : '(no output)';
   return {
     output: [text.trimEnd() || silence, ...notes.filter(Boolean).map((note) => `[${note}]`)].join('\n'),
     display: { kind: 'command', command, exitCode, truncated, notice: told.join(' ') || undefined },

@@ -31,6 +31,9 @@ export interface CommandRequest {
 export interface CommandEnd {
   /** Absent where the command was killed or its shell went away. */
   exitCode?: number;
+  signal?: string;
+  /** Nothing ran, and `notice` says why. */
+  neverStarted?: boolean;
   /** What the model and the user must be told, such as a closed terminal or a dropped connection. */
   notice?: string;
   /** Where the command left processes behind: resolves once they have ended too. */

@@ -12,6 +12,8 @@ export interface Shells {
   facts(wanted: ShellKind): ShellFacts;
   /** Tries the sandbox where it is enabled, which `status` does not. */
   checkSandbox(wanted: ShellKind): Promise<SandboxStatus>;
+  /** Tries the sandbox even where it is off. Resolves with the cause where it cannot start. */
+  trySandbox(): Promise<string | undefined>;
   /** The sandbox is off, and this machine has what it needs. */
   offersSandbox(): boolean;
   confine(policy: Policy): Promise<Confinement | { unavailable: string }>;

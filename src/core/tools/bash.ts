@@ -3,7 +3,7 @@ import { ToolError } from '../errors';
 import { DEFAULT_TIMEOUT_MS, describeShell, LONGEST_TIMEOUT_MS } from '../shell/description';
 import { refuseDeviceNames } from '../shell/device-names';
 import { Execution, type Outcome } from '../shell/execution';
-import { confirmPlace, needsOf, type Placement, place } from '../shell/placement';
+import { confineLate, confirmPlace, needsOf, type Placement, place } from '../shell/placement';
 import { report } from '../shell/report';
 import type { Shells } from '../shell/shells';
 import { stateNote } from '../shell/state-note';
@@ -50,7 +50,8 @@ export function bashTool({ shells }: { shells: Shells }): Tool {
         title: oneLine(command, 200),
         needs: needsOf(input, placement),
         preview: () => ({ kind: 'command', command, folder, host, offersSandbox: offersSandbox() }) as const,
-        run: (running: Running) => run({ input, placement, shells, context, running }),
+        run: async (running: Running) =>
+          run({ input, placement: await confineLate(placement, shells, context), shells, context, running }),
       };
     },
   };
@@ -87,6 +88,7 @@ async function run(call: Call): Promise<ToolResult> {
   } finally {
     release();
   }
+  if (execution.end?.neverStarted) throw new ToolError([...placement.notices, execution.end.notice].join(' '));
   const isJob = goesOn || (input.background && outcome === 'ended');
   const { command } = input;
   const { facts, confinement } = placement;

@@ -39,7 +39,7 @@ export function jobTool({ shells }: { shells: Shells }): Tool {
         preview: () => ({ kind: 'command', command: line ?? '', folder, host }),
         async run(running) {
           const release = await running.commandStarts({ background: false });
-          const work = action === 'stop' ? shells.jobs.stop(job, 'model') : attend(job, sent, wait, running, context);
+          const work = action === 'stop' ? job.execution.stop() : attend(job, sent, wait, running, context);
           await work.finally(release);
           const { command, execution, confinement } = job;
           return report({ command, execution, confinement, notices: [stateOf(job)], hints: [host && `On ${host}`] });
@@ -86,7 +86,8 @@ async function attend(job: Job, sent: string | undefined, wait: number, running:
   await job.execution.watch({ ms, signal, quietMs: QUIET_MS, show: (tail) => running.showOutput(tail) });
 }
 
-function stateOf({ id, stoppedBy, execution }: Job): string {
+function stateOf({ id, execution }: Job): string {
+  const { stoppedBy } = execution;
   if (!execution.end) return `${id} is still running.`;
   if (stoppedBy) return `${id} was stopped${stoppedBy === 'user' ? ' by the user' : ''}.`;
   return `${id} has ended${execution.end.exitCode === 0 ? ' with exit code 0' : ''}.`;

@@ -12,7 +12,7 @@ export function addressOf(text: string): Address | undefined {
   const [, host = '', port] = /^(.*?)(?::(\d+))?$/.exec(isIP(authority) === 6 ? `[${authority}]` : authority) ?? [];
   const wildcard = /^\*(\.|$)/.exec(host)?.[0] ?? '';
   const rest = host.slice(wildcard.length);
-  if (wildcard !== '*' && (/[@?#\\]/.test(rest) || !URL.canParse(`http://${rest}`))) return undefined;
+  if (wildcard !== '*' && (/[@?#*\\]/.test(rest) || !URL.canParse(`http://${rest}`))) return undefined;
   const name = rest && new URL(`http://${rest}`).hostname.replace(/^\[|\]$|\.$/g, '');
   return { name: wildcard + name, port: port === undefined ? undefined : Number(port) };
 }

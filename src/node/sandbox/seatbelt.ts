@@ -20,7 +20,7 @@ const BASE = `(version 1)
 const RULES: Record<Zone['access'], (target: string) => string> = {
   write: (target) => `(allow file-read* file-write* ${target})`,
   read: (target) => `(allow file-read* ${target}) (deny file-write* ${target})`,
-  none: (target) => `(deny file-read-data file-write* ${target})`,
+  none: (target) => `(deny file-read* file-write* ${target}) (allow file-read-metadata ${target})`,
 };
 
 /** Paths travel as parameters, so that no name can break out of the profile's syntax. */

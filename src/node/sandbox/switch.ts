@@ -37,11 +37,13 @@ export class SandboxSwitch {
 
   couldBeOffered(): boolean {
     const config = this.inputs.config();
-    return config !== undefined && !config.enabled && typeof this.programs(config) !== 'string';
+    return config !== undefined && !config.enabled && !this.failure && typeof this.programs(config) !== 'string';
   }
 
-  async check(): Promise<void> {
+  /** Resolves with the cause where it cannot start. */
+  async check(): Promise<string | undefined> {
     await this.attempt(async () => {});
+    return this.failure;
   }
 
   confine(policy: Policy): Promise<Confinement | { unavailable: string }> {

@@ -36,7 +36,7 @@ export class Processes {
     const command: RunningCommand = {
       ended: starting
         .then((started) => this.finish(started))
-        .catch((error) => ({ notice: `The command could not start: ${messageOf(error)}` }))
+        .catch((error) => ({ neverStarted: true, notice: `The command could not start: ${messageOf(error)}` }))
         .finally(() => this.running.delete(command)),
       send: (input) => void child.then((started) => started?.send(input)),
       stop: async () => {

@@ -65,6 +65,7 @@ export function createShells(services: ShellServices): Shells {
       if (sandboxStatus(wanted).state === 'on') await sandbox.check();
       return sandboxStatus(wanted);
     },
+    trySandbox: () => sandbox.check(),
     offersSandbox: () => sandbox.couldBeOffered(),
     confine: (policy) => sandbox.confine(policy),
     open(wanted, call) {
@@ -85,7 +86,7 @@ export function createShells(services: ShellServices): Shells {
     runningJobs: () => jobs.running().map(({ id, command }) => ({ id, command })),
     async stopJob(id) {
       const job = jobs.running().find((other) => other.id === id);
-      if (job) await jobs.stop(job, 'user');
+      await job?.execution.stop('user');
     },
     onChange: (listener) => void listeners.push(listener),
     close: () => backEnds.close(),

@@ -1,9 +1,9 @@
-import { closeSync, statSync } from 'node:fs';
+import { closeSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { constants } from 'node:os';
 import { execa, type Options } from 'execa';
 import { codeOf } from '../../core/errors';
 import type { CommandEnd, CommandRequest } from '../../core/shell/shell';
+import { nodeDisk } from '../disk';
 import type { Invocation } from './invocation';
 import type { Pipes } from './pipes';
 import { signalProcess } from './process-tree';
@@ -26,7 +26,7 @@ export interface Subprocess {
 
 export async function startSubprocess(launch: Launch, pipes: Pipes | undefined): Promise<Subprocess> {
   const { file, args, env, folder, takesInput } = launch;
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+  if (nodeDisk.info(folder)?.kind !== 'folder') {
     throw new Error(`there is no folder ${folder}. Check workdir, or create the folder first.`);
   }
   // Output is still read after the end, and dropped, since a closed pipe would kill a server started with `&`.
@@ -90,9 +90,7 @@ function drained(closed: Promise<unknown>): Promise<void> {
 }
 
 function endOf(code: number | null, signal: NodeJS.Signals | null): CommandEnd {
-  if (signal === null) return { exitCode: code ?? undefined };
-  const exitCode = 128 + constants.signals[signal];
-  return { exitCode, notice: `The command was ended by ${signal}.` };
+  return signal === null ? { exitCode: code ?? undefined } : { signal };
 }
 
 function whyNotStarted(file: string, cause: unknown): string {
