@@ -17,7 +17,13 @@ reins doctor                   Show the build, root, config files, shell and mod
 reins sessions                 List this folder's sessions
   --all                        Those of every folder
   --format text|json
-reins undo                     Take back the files that the last turn changed
+reins undo                     Take back the files that the last turn changed, keeping your own edits
+  -s, --session ID             In that session, not this folder's latest
+  --dry-run                    Only show what would happen
+  --list, --to NUMBER          Number the messages; rewind files and conversation to just before one
+  --also PATH, --also-all      Also undo changes that could not be attributed to the agent
+  --skip                       Give up on conflicts, so that the next undo goes further back
+  --redo                       Put back what the last undo took
 
 Every command takes --dir DIR (the workspace root) and --no-project-config.
 

@@ -24,7 +24,8 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     doctor,
     sessions,
     explain,
-  }),
+    undo: async (args, host) => (await import('./undo')).undo(args, host),
+  } satisfies Record<string, Subcommand>),
 );
 
 function openHost(flags: WorkspaceFlags): Host {

@@ -1,4 +1,4 @@
-import type { Attachment, Choices } from './entries';
+import type { Attachment, Choices, NoteEntry } from './entries';
 import type { Grant } from './permissions';
 import type { Answer } from './requests';
 
@@ -37,4 +37,4 @@ export type SessionCommand =
   /** The conversation alone; files are undone apart from it. */
   | { type: 'rewind'; to: string }
   /** Tells the model at its next step, without beginning a turn. */
-  | { type: 'note'; text: string; audience: 'model' | 'both' };
+  | { type: 'note'; text: string; audience: NoteEntry['audience'] };

@@ -99,6 +99,7 @@ interface Stamp {
 export interface UserEntry extends Stamp {
   type: 'user';
   text: string;
+  /** Empty where config could not be read at the time; the default agent then answers. */
   agent: string;
   attachments?: Attachment[];
   /** What the person typed, where `text` is a command's expansion of it. */

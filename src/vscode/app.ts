@@ -21,6 +21,7 @@ import { editorModels } from './models/editor-models';
 import { modelsFeature } from './models/feature';
 import { storedKey } from './models/keys';
 import { promptsFeature } from './prompts/prompts';
+import { sandboxFeature } from './sandbox';
 import { sessionCommands } from './session-commands';
 import { Sessions, workspaceRoots } from './sessions';
 import { showFailure } from './show-failure';
@@ -77,6 +78,7 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     promptsFeature({ sessions, chat }),
     sessionCommands({ sessions, chat }),
     modelsFeature({ context, sessions, log }),
+    sandboxFeature({ sessions }),
     doctorFeature({ sessions, ripgrep }),
     { commands: { 'reins.showLogs': () => log.show() } },
   ];

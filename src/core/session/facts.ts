@@ -62,7 +62,7 @@ export class Facts {
     if (message.switchedFrom) this.modelPickedLast &&= this.agentPickedSince;
     else if (!this.turnIsOpen) [this.turn, this.turnIsOpen] = [message.id, true];
     this.agentPickedSince = false;
-    if (message.typed !== undefined) return;
+    if (message.typed !== undefined || !message.agent) return;
     this.standingAgent = message.agent;
     this.chosenAgent ??= message.agent;
   }

@@ -71,6 +71,7 @@ export function contextOf(
     model,
     shell: session.history.facts.choices.shell ?? config.shell,
     thread: thread.id,
+    reply: `${turn.id}/${thread.id}/${thread.steps}`,
     depth: ancestors?.length ?? 0,
     signal: turn.signal,
   };
@@ -81,7 +82,7 @@ export async function prepareStep(thread: Thread): Promise<Step> {
   const config = services.config.current();
   const agent = agentIn(
     thread,
-    thread.message?.agent ?? history.facts.standingAgent ?? defaultAgentName(config),
+    thread.message?.agent || history.facts.standingAgent || defaultAgentName(config),
     config,
   );
   const [model, mcpTools] = await Promise.all([

@@ -3,6 +3,7 @@ import type { Usage } from '../../protocol/entries';
 import { addUsage, NO_USAGE } from '../../protocol/usage';
 import type { Limits } from '../config/config';
 import { ReinsError } from '../errors';
+import { newId } from '../ids';
 
 /** The longest delay that a timer takes; beyond it, Node fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -20,6 +21,7 @@ class Stopped extends Error {}
 
 /** What one turn and all its subagents share: Stop, the limits and the tally. */
 export class Turn {
+  readonly id = newId('turn');
   usage: Usage = NO_USAGE;
   limits: Limits = {};
   /** A call was rejected for want of a person. */

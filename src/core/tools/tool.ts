@@ -22,6 +22,8 @@ export interface ToolContext {
   shell: ShellKind;
   /** Names the conversation: empty for the main one, else the subagent's `task` call. */
   thread: string;
+  /** The same for all calls of one reply, which the model wrote before it saw any of their results. */
+  reply: string;
   /** How many agents stand above this one. */
   depth: number;
   signal: AbortSignal;
