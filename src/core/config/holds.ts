@@ -137,7 +137,7 @@ function isHarmless(before: ConfigFile, now: ConfigFile | undefined): boolean {
   return found === expected.length;
 }
 
-function changesOf({ before, now }: Hold): { added: Setting[]; removed: Setting[] } {
+export function changesOf({ before, now }: Hold): { added: Setting[]; removed: Setting[] } {
   const without = (settings: Setting[], others: Setting[]) => {
     const known = new Set(others.map(meaningOf));
     return settings.filter((setting) => !known.has(meaningOf(setting)));
@@ -179,4 +179,12 @@ export function describeHold(hold: Hold): string[] {
   };
   const lines = [...removed.map(line('removes')), ...added.map(line('adds'))];
   return lines.length ? lines : ['changes the order of its rules or settings'];
+}
+
+/** A confirmation is for what the person saw, so it lapses where the file has changed since. */
+export function releaseAsShown(holds: Holds, shown: Hold, current: readonly Hold[]): boolean {
+  const stateOf = (hold: Hold) => hold.now?.settings.map(meaningOf).join('\n');
+  const hasChanged = current.some((hold) => hold.key === shown.key && stateOf(hold) !== stateOf(shown));
+  if (!hasChanged) holds.release(shown.key);
+  return !hasChanged;
 }

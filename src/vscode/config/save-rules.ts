@@ -1,0 +1,44 @@
+import { isUtf8 } from 'node:buffer';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import { appendRules } from '../../core/config/append-rules';
+import { messageOf, ReinsError } from '../../core/errors';
+import { rulesToShare } from '../../core/permissions/share';
+import type { Grant } from '../../protocol/permissions';
+import type { WindowConfig } from './window-config';
+
+/** Writes an "Always" answer to the folder's settings. It never yields, so no other change can pass for this one. */
+export function saveRules(config: WindowConfig, root: string, grants: readonly Grant[]): void {
+  const file = join(root, '.vscode', 'settings.json');
+  const folder = config.folder(root);
+  const rules = rulesToShare(grants, folder.current().rules);
+  const refusal = (cause: string) => new ReinsError('config', `The rule was not saved to ${file}: ${cause}`, { file });
+  const isHere = (hold: { before: { path: string } }) => hold.before.path === file;
+
+  if (!vscode.workspace.isTrusted) throw refusal('the settings of a workspace count only once you trust it.');
+  if (vscode.workspace.textDocuments.some(({ uri, isDirty }) => isDirty && uri.fsPath === file)) {
+    throw refusal('it has unsaved changes. Save or revert them first.');
+  }
+  if (folder.reading().holds.some(isHere)) throw refusal('a change to it waits for "Reins: Review Project Config".');
+
+  try {
+    const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
+    if (!isUtf8(bytes)) throw refusal('it is not UTF-8. Save it as UTF-8 first.');
+    const [, mark = '', text = ''] = /^(\uFEFF?)(.*)$/s.exec(bytes.toString()) ?? [];
+    const changed = appendRules(file, text, rules);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, mark + changed);
+  } catch (error) {
+    throw error instanceof ReinsError ? error : refusal(messageOf(error));
+  }
+
+  const { holds, unconfirmed } = folder.reading();
+  const saved = unconfirmed.filter(
+    ({ file: path, setting: { key, value } }) =>
+      path === file &&
+      key === 'rule' &&
+      rules.some(({ name, pattern }) => name === value.name && pattern === value.pattern),
+  );
+  config.confirm({ holds: holds.filter(isHere), unconfirmed: saved });
+}

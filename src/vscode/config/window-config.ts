@@ -1,0 +1,100 @@
+import * as vscode from 'vscode';
+import type { ConfigSource } from '../../core/config/config';
+import { consentId, needsConsent } from '../../core/config/consent';
+import { FolderConfig, type Reading, type Unconfirmed } from '../../core/config/folder-config';
+import { changesOf, type Hold, Holds, releaseAsShown } from '../../core/config/holds';
+import { sourceOver } from '../../core/config/source';
+import type { Workspace } from '../../core/workspace';
+import { nodeDisk } from '../../node/disk';
+import { openHoldStore } from '../../node/hold-store';
+import { openWorkspace, userFolders } from '../../node/workspace';
+import { workspaceRoots } from '../sessions';
+import { Confirmations } from './confirmations';
+import { settingsLayers } from './settings-layers';
+
+export interface Pending {
+  unconfirmed: Unconfirmed[];
+  holds: Hold[];
+}
+
+/** The config of every folder of this window. All sessions share it, so that a new one cannot shake off a hold. */
+export class WindowConfig {
+  private readonly folders = new Map<string, FolderConfig>();
+  private readonly holds = new Holds(openHoldStore(userFolders(process.env)));
+  private readonly confirmations = new Confirmations(userFolders(process.env).store);
+  private settings: ReturnType<typeof settingsLayers>;
+
+  constructor(
+    private readonly context: Parameters<typeof settingsLayers>[0],
+    private readonly onRead: () => void,
+  ) {
+    this.settings = settingsLayers(context);
+    this.confirmations.refresh();
+  }
+
+  sourceFor(workspace: Pick<Workspace, 'root' | 'roots'>): ConfigSource {
+    return sourceOver(workspace, this.holds, (root) => this.folder(root));
+  }
+
+  folder(root: string): FolderConfig {
+    const folder =
+      this.folders.get(root) ??
+      new FolderConfig({
+        workspace: openWorkspace(root, process.env),
+        disk: nodeDisk,
+        holds: this.holds,
+        layers: () => ({ projectConfig: vscode.workspace.isTrusted, editor: this.settings }),
+        isConfirmed: (id) => this.confirmations.has(id),
+        onRead: this.onRead,
+      });
+    this.folders.set(root, folder);
+    return folder;
+  }
+
+  readings(): Reading[] {
+    if (this.confirmations.refresh()) this.invalidate();
+    return workspaceRoots().map((root) => this.folder(root).reading());
+  }
+
+  /** Each once, though a file of the user's shows in every folder. */
+  pending(): Pending {
+    const readings = this.readings();
+    const distinct = <Item>(items: Item[], idOf: (item: Item) => string) => [
+      ...new Map(items.map((item) => [idOf(item), item])).values(),
+    ];
+    return {
+      unconfirmed: distinct(
+        readings.flatMap(({ unconfirmed }) => unconfirmed),
+        ({ id }) => id,
+      ),
+      holds: distinct(
+        readings.flatMap(({ holds }) => holds),
+        ({ key }) => key,
+      ),
+    };
+  }
+
+  confirm({ unconfirmed, holds }: Pending): void {
+    const current = this.pending().holds;
+    // What a held change adds was shown with it, and is not asked about a second time.
+    const added = holds
+      .filter((hold) => releaseAsShown(this.holds, hold, current))
+      .flatMap((hold) =>
+        changesOf(hold).added.flatMap((setting) =>
+          needsConsent(hold.before, setting) ? [consentId(hold.before, setting)] : [],
+        ),
+      );
+    this.confirmations.add([...unconfirmed.map(({ id }) => id), ...added]);
+    this.invalidate();
+  }
+
+  /** For a change of settings, trust or folders. */
+  editorChanged(): void {
+    this.settings = settingsLayers(this.context);
+    this.invalidate();
+  }
+
+  private invalidate(): void {
+    for (const folder of this.folders.values()) folder.invalidate();
+  }
+}

@@ -1,0 +1,124 @@
+import * as vscode from 'vscode';
+import { messageOf, ReinsError } from '../../core/errors';
+import type { Services } from '../../core/session/services';
+import { isSignedIn, type RemoteServer, signOut, usesOAuth } from '../../node/mcp/oauth';
+import type { McpStatus } from '../../protocol/events';
+import type { Feature } from '../feature';
+import { plainText } from '../plain-text';
+import type { Sessions } from '../sessions';
+
+const STATES: Record<McpStatus['state'], { icon: string; text: string }> = {
+  connecting: { icon: 'loading~spin', text: 'connecting' },
+  ready: { icon: 'pass', text: 'ready' },
+  'needs-sign-in': { icon: 'key', text: 'needs sign-in' },
+  failed: { icon: 'error', text: 'failed' },
+  disabled: { icon: 'circle-slash', text: 'disabled in config' },
+};
+
+type Row = vscode.QuickPickItem & { status: McpStatus };
+
+export function mcpFeature({ sessions }: { sessions: Sessions }): Feature {
+  async function showServers(argument: unknown): Promise<void> {
+    const session = await sessions.named(argument);
+    const { services } = session;
+    const config = services.config.current();
+    // Opening the list starts the servers, so that their state can be seen before a first prompt.
+    void services.mcp.tools(config, new AbortController().signal);
+    if (services.mcp.status().length === 0) return sayNoneIsSet();
+
+    const status = await pickServer(services, (listener) =>
+      session.subscribe((event) => event.type === 'state' && listener()),
+    );
+    if (!status || status.state === 'disabled') return;
+    const { name } = status;
+    const entry = config.mcp[name];
+    const server = entry?.type === 'remote' && usesOAuth(entry) ? entry : undefined;
+    const account =
+      server && (status.state !== 'needs-sign-in' && isSignedIn(server, services) ? 'Sign out' : 'Sign in');
+    const actions = status.state === 'needs-sign-in' ? [account, 'Restart'] : ['Restart', account];
+    const action = await vscode.window.showQuickPick(
+      actions.flatMap((each) => each ?? []),
+      { title: plainText(`MCP server ${name}`) },
+    );
+    if (!action) return;
+    if (server && action === 'Sign in') await signInWithBrowser(name, server, services);
+    if (server && action === 'Sign out') signOut(server, services);
+    const affected = action === 'Restart' ? [session] : sessions.all();
+    await Promise.all(affected.map((each) => each.services.mcp.restart(name)));
+    const after = services.mcp.status().find((each) => each.name === name);
+    if (after)
+      void vscode.window.showInformationMessage(
+        plainText(`MCP server ${name}: ${summaryOf(after)}. ${after.reason ?? ''}`),
+      );
+  }
+  return { commands: { 'reins.mcpServers': showServers } };
+}
+
+function sayNoneIsSet(): void {
+  const message =
+    'No MCP server is in force. Add one under "mcp" in reins.json. A project\'s servers count once you confirm them.';
+  void vscode.window
+    .showInformationMessage(message, 'Review Project Config')
+    .then((choice) => choice && vscode.commands.executeCommand('reins.confirmConfig'));
+}
+
+function summaryOf({ state, tools }: McpStatus): string {
+  return state === 'ready' ? `ready, ${tools} ${tools === 1 ? 'tool' : 'tools'}` : STATES[state].text;
+}
+
+function pickServer(
+  { mcp }: Services,
+  subscribe: (listener: () => void) => () => void,
+): Promise<McpStatus | undefined> {
+  const picker = vscode.window.createQuickPick<Row>();
+  picker.title = 'Reins: MCP Servers';
+  picker.placeholder = 'Pick a server to restart it or to sign in';
+  let shown = '';
+  const update = () => {
+    const statuses = mcp.status();
+    if (shown === JSON.stringify(statuses)) return;
+    shown = JSON.stringify(statuses);
+    const active = picker.activeItems[0]?.status.name;
+    picker.items = statuses.map((status) => ({
+      label: `$(${STATES[status.state].icon}) ${plainText(status.name)}`,
+      description: summaryOf(status),
+      detail: status.state === 'failed' ? plainText(status.reason ?? '') : undefined,
+      status,
+    }));
+    if (active) picker.activeItems = picker.items.filter(({ status }) => status.name === active);
+  };
+  const unsubscribe = subscribe(update);
+  update();
+  picker.show();
+  return new Promise<McpStatus | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.status));
+    picker.onDidHide(() => resolve(undefined));
+  }).finally(() => {
+    unsubscribe();
+    picker.dispose();
+  });
+}
+
+async function signInWithBrowser(name: string, server: RemoteServer, services: Services): Promise<void> {
+  const { signIn } = await import('../../node/mcp/sign-in');
+  const title = plainText(`Signing in to ${name}. Continue in your browser.`);
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title, cancellable: true },
+    async (_, token) => {
+      const cancel = new AbortController();
+      token.onCancellationRequested(() => cancel.abort());
+      async function open(page: URL, returnUrl: string): Promise<void> {
+        // In a remote window this forwards the port that the browser comes back to.
+        await vscode.env.asExternalUri(vscode.Uri.parse(returnUrl));
+        // As a string the address keeps its escapes, which a Uri would undo.
+        await vscode.commands.executeCommand('vscode.open', page.href);
+      }
+      try {
+        await signIn(server, services, { open, signal: cancel.signal });
+      } catch (error) {
+        if (!cancel.signal.aborted)
+          throw new ReinsError('config', `Signing in to the MCP server "${name}" failed: ${messageOf(error)}`);
+      }
+    },
+  );
+}
