@@ -1,13 +1,14 @@
 import * as vscode from 'vscode';
 import { ReinsError } from '../../core/errors';
-import { objectOf, textOf } from '../../core/models/json';
+import { objectOf } from '../../core/models/json';
 import type { Session } from '../../core/session';
 import { openCatalogue } from '../../node/catalogue';
 import { createFetch } from '../../node/fetch';
 import { userFolders } from '../../node/workspace';
 import type { Feature } from '../feature';
+import type { Log } from '../log';
 import { plainText } from '../plain-text';
-import type { Sessions } from '../sessions';
+import { type Sessions, workspaceRoots } from '../sessions';
 import { readKey, storeKey } from './keys';
 import type { Surroundings } from './offers';
 import { selectModel } from './select';
@@ -16,7 +17,7 @@ import { announce, findModel } from './set-up';
 interface Parts {
   context: vscode.ExtensionContext;
   sessions: Sessions;
-  log: vscode.LogOutputChannel;
+  log: Log;
 }
 
 export function modelsFeature({ context, sessions, log }: Parts): Feature {
@@ -28,11 +29,6 @@ export function modelsFeature({ context, sessions, log }: Parts): Feature {
   function surroundings(session: Session | undefined): Surroundings {
     const providers = session?.services.config.current().providers ?? {};
     return { env, fetch, catalogue, providers, keyOf: (provider) => readKey(context, provider) };
-  }
-
-  async function sessionFor(argument: unknown): Promise<Session> {
-    const id = textOf(objectOf(argument).sessionId);
-    return id ? sessions.open(id) : sessions.current();
   }
 
   async function setUp(session: Session | undefined, via?: unknown): Promise<void> {
@@ -63,11 +59,11 @@ export function modelsFeature({ context, sessions, log }: Parts): Feature {
     commands: {
       async 'reins.setUpModel'(argument) {
         // A model can be set up before any folder is open.
-        const session = vscode.workspace.workspaceFolders?.length ? await sessionFor(argument) : undefined;
+        const session = workspaceRoots().length > 0 ? await sessions.named(argument) : undefined;
         await setUpWithRetry(session, objectOf(argument).via);
       },
       async 'reins.selectModel'(argument) {
-        const session = await sessionFor(argument);
+        const session = await sessions.named(argument);
         const choices = await selectModel(session.state, surroundings(session));
         if (choices === 'set-up') return setUpWithRetry(session);
         if (!choices) return;

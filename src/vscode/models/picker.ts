@@ -1,13 +1,11 @@
 import * as vscode from 'vscode';
 import type { Offer } from '../../core/models/listing';
+import { plainText } from '../plain-text';
 
 export const SET_UP_TITLE = 'Reins: Set Up Model';
 
 const CHECK_LIMIT = 180_000;
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 0 });
-
-/** A quick pick would draw `$(name)` in a server's text as an icon. */
-export const withoutIcons = (text: string) => text.replaceAll('$(', '\\$(');
 
 export function offerItem({ id, name, limit, cost }: Offer): vscode.QuickPickItem {
   const window = limit?.context ?? limit?.input;
@@ -16,7 +14,7 @@ export function offerItem({ id, name, limit, cost }: Offer): vscode.QuickPickIte
     window && `${compact.format(window)} tokens`,
     cost && `$${cost.input} in, $${cost.output} out per million`,
   ];
-  return { label: withoutIcons(id), description: withoutIcons(facts.filter(Boolean).join(' · ')) };
+  return { label: plainText(id), description: plainText(facts.filter(Boolean).join(' · ')) };
 }
 
 /** Shows what is being waited for, with a Cancel button. A cancelled wait gives undefined. */

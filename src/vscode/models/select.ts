@@ -5,8 +5,9 @@ import type { Offer } from '../../core/models/listing';
 import { EDITOR, KNOWN_PROVIDERS } from '../../core/models/providers';
 import type { Choices, Effort } from '../../protocol/entries';
 import type { SessionState } from '../../protocol/events';
+import { plainText } from '../plain-text';
 import { editorOffers, offersOf, type Surroundings } from './offers';
-import { offerItem, withoutIcons } from './picker';
+import { offerItem } from './picker';
 
 const TITLE = 'Reins: Select Model';
 
@@ -48,7 +49,7 @@ async function pickModel(current: Current, around: Surroundings): Promise<Item |
     const listed = [...groups.values()].flat();
     const typed = picker.value.trim();
     const isNewName = /^[^/\s]+\/\S+$/.test(typed) && !listed.some(({ model }) => model?.includes(typed));
-    const own: Item[] = isNewName ? [{ label: withoutIcons(typed), description: 'use this name', model: typed }] : [];
+    const own: Item[] = isNewName ? [{ label: plainText(typed), description: 'use this name', model: typed }] : [];
     picker.items = [...actions, ...listed, ...own];
     const active = listed.find(({ model }) => model && model === current.model);
     if (active && !typed) picker.activeItems = [active];
@@ -59,7 +60,7 @@ async function pickModel(current: Current, around: Surroundings): Promise<Item |
       const model = `${provider}/${offered.id}`;
       return {
         ...offerItem(offered),
-        label: `${withoutIcons(model)}${model === current.model ? ' $(check)' : ''}`,
+        label: `${plainText(model)}${model === current.model ? ' $(check)' : ''}`,
         model,
       };
     });
@@ -77,8 +78,8 @@ async function pickModel(current: Current, around: Surroundings): Promise<Item |
       const offers = await offersFrom(provider, around);
       offer(provider, [...configured.filter(({ id }) => !offers.some((other) => other.id === id)), ...offers]);
     } catch (error) {
-      const label = `$(warning) ${withoutIcons(provider)} gave no list`;
-      offer(provider, configured, { label, detail: withoutIcons(messageOf(error)), action: 'set-up' });
+      const label = `$(warning) ${plainText(provider)} gave no list`;
+      offer(provider, configured, { label, detail: plainText(messageOf(error)), action: 'set-up' });
     }
   }
 

@@ -1,0 +1,127 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { openWindow } from '../support/editor/window';
+import { HOST, startProxy, startTls } from '../support/network';
+import { httpError, say, startModel } from '../support/scripted-model';
+
+const KEY = 'pasted-key-0123456789';
+
+/** Reads a file, then repeats what the result held. Like Copilot, it refuses a prompt that ends on a result. */
+const EDITOR_MODEL = `
+const vscode = require('vscode');
+const isResult = (part) => part instanceof vscode.LanguageModelToolResultPart;
+exports.activate = () => vscode.lm.registerLanguageModelChatProvider('acme', {
+  provideLanguageModelChatInformation: () => [
+    { id: 'one', name: 'Acme One', family: 'one', version: '1', maxInputTokens: 64000, maxOutputTokens: 4000, capabilities: { toolCalling: true } },
+  ],
+  async provideLanguageModelChatResponse(_, messages, { tools = [] }, progress) {
+    if (messages.at(-1).content.some(isResult)) throw new Error('The prompt ends on a tool result.');
+    const result = messages.flatMap(({ content }) => content).find(isResult);
+    if (result) progress.report(new vscode.LanguageModelTextPart('It says ' + /[A-Z]{6}/.exec(result.content[0].value)));
+    else if (tools.some(({ name }) => name === 'read')) progress.report(new vscode.LanguageModelToolCallPart('c1', 'read', { filePath: 'a.txt' }));
+    else progress.report(new vscode.LanguageModelTextPart('OK'));
+  },
+  provideTokenCount: async () => 1,
+});`;
+
+const [local, company] = [await startModel(), await startModel()];
+const tls = await startTls(Number(new URL(company.baseURL).port));
+const proxy = await startProxy(tls.port);
+afterAll(() => {
+  for (const server of [local, company, tls, proxy]) server.close();
+});
+
+const window = await openWindow({
+  files: { 'a.txt': 'WALRUS' },
+  homeFiles: { '.config/reins/reins.json': '{\n  // my own comment\n}\n' },
+  settings: { 'http.proxy': proxy.url, 'http.systemCertificatesNode': true },
+  env: {
+    OLLAMA_BASE_URL: local.baseURL,
+    LMSTUDIO_BASE_URL: `http://127.0.0.1:${proxy.port}/v1`,
+    REINS_MODELS_URL: 'off',
+    SSL_CERT_FILE: tls.caFile,
+  },
+  extensions: [
+    {
+      manifest: {
+        name: 'acme',
+        contributes: { languageModelChatProviders: [{ vendor: 'acme', displayName: 'Acme' }] },
+      },
+      code: EDITOR_MODEL,
+    },
+  ],
+});
+const userConfig = () => readFileSync(join(window.home, '.config/reins/reins.json'), 'utf8');
+
+async function answer(prompt: string, text: string): Promise<void> {
+  await window.quickInput.getByText(prompt).waitFor();
+  await window.enter(text);
+}
+
+async function pasteKeyForCompany(): Promise<void> {
+  await window.pick('Paste an API key');
+  await window.pick('Another server');
+  await answer('base URL', `https://${HOST}:${tls.port}`);
+  await answer('The API key', KEY);
+  await window.pick(/^main/);
+}
+
+test("one of the editor's models is set up from the chat, and calls tools", async () => {
+  await window.command('Reins: Open Chat');
+  await window.chat
+    .getByRole('button', { name: /editor|VS Code|Copilot/i })
+    .first()
+    .click();
+  await window.pick('acme/one');
+  await window.notification('vscode/acme/one is ready').waitFor();
+  await window.ask('What is in a.txt?');
+  await window.chat.getByText('It says WALRUS').waitFor();
+  await window.screenshot('models-editor');
+});
+
+test('a wrong key is named as the cause, and nothing is saved', async () => {
+  company.script(httpError(401, { message: `Incorrect API key: ${KEY}` }));
+  await window.command('Reins: Set Up Model');
+  await pasteKeyForCompany();
+  await window.notification('refused the API key').waitFor();
+  await window.screenshot('models-wrong-key');
+  expect(await window.notification('refused the API key').innerText()).not.toContain(KEY);
+  expect(userConfig()).not.toContain('provider');
+});
+
+test("a pasted key works through VS Code's proxy and certificates, and reaches no file of Reins", async () => {
+  company.script(say('OK'), say('From the company.'));
+  await window.notification('refused the API key').getByRole('button', { name: 'Try Again' }).click();
+  await pasteKeyForCompany();
+  await window.notification(`model-localhost-${tls.port}/main is ready`).waitFor();
+  await window.ask('And now?');
+  await window.chat.getByText('From the company.').waitFor();
+  expect(company.requests.at(-1)?.headers.authorization).toBe(`Bearer ${KEY}`);
+  expect(proxy.seen).toContainEqual({ target: `${HOST}:${tls.port}` });
+  expect(userConfig()).toContain(`"baseURL": "https://${HOST}:${tls.port}/v1"`);
+  expect(userConfig()).toContain('// my own comment');
+  expect(execFileSync('find', [window.home, '-type', 'f', '-exec', 'cat', '{}', '+']).includes(KEY)).toBe(false);
+});
+
+test('a local server is found, and its model and the effort are picked for the session', async () => {
+  await window.command('Reins: Set Up Model');
+  await window.pick('Use a local server');
+  await window.pick(/^main/);
+  await window.notification('ollama/main is ready').waitFor();
+
+  await window.command('Reins: Select Model');
+  await window.quickPickRow('vscode/acme/one').waitFor();
+  await window.quickPickRow('ollama/other').waitFor();
+  await window.screenshot('models-select');
+  await window.pick('ollama/other');
+  await window.chat.getByRole('button', { name: /^Model: .*other/ }).click();
+  await window.pick('Reasoning effort');
+  await window.pick(/^high/);
+  local.script(say('From this machine.'));
+  await window.ask('And here?');
+  await window.chat.getByText('From this machine.').waitFor();
+  expect(local.requests.at(-1)?.body).toMatchObject({ model: 'other', reasoning_effort: 'high' });
+  expect([...local.faults, ...company.faults]).toEqual([]);
+});
