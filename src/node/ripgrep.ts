@@ -8,6 +8,7 @@ import type { Environment } from '../core/workspace';
 const PROGRAM = process.platform === 'win32' ? 'rg.exe' : 'rg';
 const TARGET = `${process.platform}-${process.arch}`;
 const MAX_COMPLAINT = 2000;
+const ADVICE = 'Correct the pattern. It matches within one line; put \\ before ( ) [ ] { } . * + ? to match them.';
 
 /** A name with a line break in it would be read as two. */
 const WALK = ['--no-config', '--hidden', '--no-messages', '--glob=!.git', '--glob=!*\n*'];
@@ -49,7 +50,9 @@ export function ripgrepSearch(locate: () => string | undefined): Search {
     async *lines({ pattern, names, ...scope }) {
       // Unlike --glob, a file type does not bring back what .gitignore hides.
       const only = names && !names.includes(':') ? [`--type-add=wanted:${names}`, '--type=wanted'] : [];
-      const args = [...LINES, ...SHORT_LINES, ...only, '--engine=auto', `--regexp=${pattern}`];
+      // Only PCRE2 can look around, but it fails silently where the usual engine explains itself.
+      const engine = /\(\?<?[=!]/.test(pattern) ? ['--pcre2'] : [];
+      const args = [...LINES, ...SHORT_LINES, ...only, ...engine, `--regexp=${pattern}`];
       const { folder, output } = run(locate(), args, scope);
       for await (const lines of output) {
         for (const line of lines) {
@@ -95,8 +98,12 @@ async function* outputOf(program: string, args: string[], cwd: string, signal: A
     if (signal.aborted) return;
     if (outcome instanceof Error) throw new ToolError(`ripgrep could not be started: ${outcome.message}`);
     // The code is also 2 after a folder that could not be read, or with no file to search.
-    if (outcome === 2 && /regex|pattern|glob|flag/i.test(complaint) && !/No files were searched/.test(complaint)) {
-      throw new ToolError(`${complaint.trim()}\nCorrect the pattern; put \\ before ( ) [ ] { } . * + ? to match them.`);
+    if (
+      outcome === 2 &&
+      /regex|pattern|pcre2|glob|flag/i.test(complaint) &&
+      !/No files were searched/.test(complaint)
+    ) {
+      throw new ToolError(`${complaint.split('\n\n')[0]?.trim()}\n${ADVICE}`);
     }
   } finally {
     child.kill();

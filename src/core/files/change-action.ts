@@ -8,6 +8,7 @@ import type { Action, ToolContext, ToolResult } from '../tools/tool';
 import { commit } from './commit';
 import { diffFile } from './diff';
 import type { FileServices } from './file-services';
+import { isOpenToModel } from './open-file';
 import { type Change, Planner } from './plan';
 
 const MAX_LOGGED_DIFF = 100_000;
@@ -40,7 +41,7 @@ export async function changeAction(
     return failingAction(
       { title, needs },
       unchanged(error),
-      absolute.every((path) => context.policy.mayRead(path)),
+      absolute.every((path) => isOpenToModel(path, context, services)),
     );
   }
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { FileInfo } from '../disk';
 import { codeOf, messageOf, ToolError } from '../errors';
 import { absolutePath, isInside, resolvedPath, shownPath } from '../paths';
+import type { ToolContext } from '../tools/tool';
 import type { Workspace } from '../workspace';
 import { codecNamed } from './codec';
 import { decodeText } from './encoding';
@@ -37,6 +38,14 @@ export function targetOf(given: string, workspace: Workspace, { disk }: FileServ
 export function checkStillLeadsThere(target: Target, { disk }: FileServices): void {
   if (resolvedPath(target.path, disk) === target.real) return;
   throw new ToolError(`${target.shown} leads to another file than when the call was made. Call it again.`);
+}
+
+/** Whether `read` would show the file unasked, so that something may be told about it without the gate. */
+export function isOpenToModel(path: string, { policy, workspace }: ToolContext, { disk }: FileServices): boolean {
+  const real = resolvedPath(path, disk);
+  return (
+    workspace.roots.some((root) => isInside(real, resolvedPath(root, disk), workspace.platform)) && policy.mayRead(path)
+  );
 }
 
 export const isNotebook = ({ path }: Target) => /\.ipynb$/i.test(path);

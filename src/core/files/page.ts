@@ -8,7 +8,7 @@ const MAX_CHARACTERS = 45_000;
 /** Collects the numbered lines that one read shows, from text that may come in parts. */
 export class Page {
   private readonly shown: string[] = [];
-  private characters = 0;
+  private room: number;
   private lines = 0;
   private open = { head: '', length: 0 };
   private closed = false;
@@ -16,7 +16,11 @@ export class Page {
   constructor(
     private readonly first: number,
     private readonly limit = MAX_LINES,
-  ) {}
+    /** The model's window in tokens. One page takes about a fifth of it at most. */
+    contextLimit = Infinity,
+  ) {
+    this.room = Math.min(MAX_CHARACTERS, Math.max(2 * MAX_LINE_LENGTH, contextLimit * 0.8));
+  }
 
   get isFull(): boolean {
     return this.closed;
@@ -57,9 +61,9 @@ export class Page {
       const { head, length } = this.open;
       const cut = length > MAX_LINE_LENGTH ? `… (line cut; it has ${length} characters)` : '';
       const line = `${this.lines + 1}|${headOf(head, MAX_LINE_LENGTH).toWellFormed()}${cut}`;
-      this.characters += line.length + 1;
-      if (this.characters <= MAX_CHARACTERS) this.shown.push(line);
-      this.closed = this.characters > MAX_CHARACTERS || this.shown.length >= Math.min(this.limit, MAX_LINES);
+      this.room -= line.length + 1;
+      if (this.room >= 0) this.shown.push(line);
+      this.closed = this.room < 0 || this.shown.length >= Math.min(this.limit, MAX_LINES);
       this.open.head = '';
     }
     this.lines++;

@@ -1,5 +1,5 @@
-import { basename } from 'node:path';
 import { ToolError } from '../errors';
+import { pathsOf } from '../paths';
 import { REDACTED } from '../secrets';
 import type { ToolContext } from '../tools/tool';
 import { emptyFileBytes } from './encoding';
@@ -120,8 +120,9 @@ export class Planner {
 
   /** Elsewhere too `nul` is a slip for /dev/null, and no Windows user could check it out. */
   private checkName({ path }: Target): void {
-    const name = basename(path);
-    if (!(this.context.workspace.platform === 'win32' ? DEVICE_NAME : /^nul$/i).test(name)) return;
+    const { platform } = this.context.workspace;
+    const name = pathsOf(platform).basename(path);
+    if (!(platform === 'win32' ? DEVICE_NAME : /^nul$/i).test(name)) return;
     throw new ToolError(
       `"${name}" is a device name on Windows, where such a file is hard to delete. Use another name.`,
     );

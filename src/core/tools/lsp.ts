@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { messageOf, ToolError } from '../errors';
 import { changeAction, failingAction } from '../files/change-action';
 import type { FileServices } from '../files/file-services';
-import { checkStillLeadsThere, openFile, type Target, targetOf } from '../files/open-file';
+import { checkStillLeadsThere, isOpenToModel, openFile, type Target, targetOf } from '../files/open-file';
 import type { Language, Place } from '../language/language';
 import { locate } from '../language/locate';
 import { renaming } from '../language/rename';
@@ -117,9 +117,13 @@ async function listed(places: readonly Place[], query: Query): Promise<string> {
   const readable = places.filter(({ path }) => mayShow(path, query));
   const lines: string[] = [];
   for (const [path, own] of Map.groupBy(readable.slice(0, MAX_PLACES), (place) => place.path)) {
-    const text = await textOf({ ...query, target: targetOf(path, context.workspace, services) }).catch(() => '');
+    const mayQuote = path === query.target.path || isOpenToModel(path, context, services);
+    const target = targetOf(path, context.workspace, services);
+    const text = mayQuote ? await textOf({ ...query, target }).catch(() => '') : '';
     const source = text.split('\n');
-    lines.push(...own.map((place) => `${placeText(place, context)} ${oneLine(source[place.line] ?? '', 200)}`));
+    lines.push(
+      ...own.map((place) => `${placeText(place, context)} ${oneLine(source[place.line] ?? '', 200)}`.trimEnd()),
+    );
   }
   const guarded = places.length - readable.length;
   const note = guarded > 0 ? [`(${guarded} left out by the read rules.)`] : [];
@@ -143,6 +147,10 @@ async function rename(query: Query, needs: Need[]): Promise<Action> {
     return { ...action, title: `rename ${symbol.name} to ${newName}`, needs: [...needs, ...action.needs] };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
-    return failingAction({ title: `rename in ${target.shown}`, needs }, error, context.policy.mayRead(target.path));
+    return failingAction(
+      { title: `rename in ${target.shown}`, needs },
+      error,
+      isOpenToModel(target.path, context, services),
+    );
   }
 }

@@ -75,7 +75,7 @@ async function read(reading: Reading): Promise<ToolResult> {
   if (image) return image;
   if (!content) throw binary(target, bytes.length);
 
-  const page = new Page(reading.first, reading.limit);
+  const page = new Page(reading.first, reading.limit, context.model.contextLimit);
   page.add(content.text);
   const output =
     page.render(true) + (content instanceof TextFile ? '' : NOTEBOOK) + (unsaved === undefined ? '' : UNSAVED);
@@ -88,7 +88,7 @@ async function readLarge(reading: Reading, size: number): Promise<ToolResult> {
   const image = asImage(reading, await files.readPart(target.real, 0, 16), size);
   if (image) return image;
   const setting = await encodingSetting(target, context.workspace, services);
-  const page = new Page(reading.first, reading.limit);
+  const page = new Page(reading.first, reading.limit, context.model.contextLimit);
   const output = await readLargeFile({ path: target.real, setting, files, signal: context.signal }, page);
   if (output === undefined) throw binary(target, size);
   return { output };

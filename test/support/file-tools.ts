@@ -1,0 +1,75 @@
+// Also used inside the extension host, so it imports nothing of Vitest's.
+import { agentsOf, primaryAgent } from '../../src/core/agents/agents';
+import { createConfigSource } from '../../src/core/config/source';
+import { ToolError } from '../../src/core/errors';
+import { fileTools } from '../../src/core/files/tools';
+import type { ModelInfo } from '../../src/core/models/model';
+import { createPolicy } from '../../src/core/permissions/policy';
+import type { Action, Running, ToolContext, ToolResult } from '../../src/core/tools/tool';
+import type { Journal, ToolWrite } from '../../src/core/undo/journal';
+import type { Workspace } from '../../src/core/workspace';
+import { nodeDisk as disk } from '../../src/node/disk';
+import { diskFiles } from '../../src/node/disk-files';
+import { locateRipgrep, ripgrepSearch } from '../../src/node/ripgrep';
+import type { JsonObject } from '../../src/protocol/entries';
+
+export interface ToolOptions extends Partial<Parameters<typeof fileTools>[0]> {
+  model?: Partial<ModelInfo>;
+}
+
+/** The real file tools under the workspace's real rules, but with no gate: every action may run. */
+export function fileToolsIn(workspace: Workspace, { model, ...services }: ToolOptions = {}) {
+  const writes: ToolWrite[] = [];
+  const journal = { toolWillWrite: async () => {}, toolWrote: (write) => void writes.push(write) } as Journal;
+  const search = ripgrepSearch(() => locateRipgrep({ env: process.env }));
+  const tools = fileTools({ files: diskFiles, disk, search, journal, ...services });
+
+  const source = createConfigSource({ workspace, disk, projectConfig: true });
+  const config = source.current();
+  const agent = primaryAgent(config, 'code');
+  const inputs = { workspace, disk, agent, ancestors: [], chosenAgent: 'code', sessionRules: [], grants: [] };
+  const policy = createPolicy({ ...inputs, configOf: (root) => source.current(root) });
+  const context: ToolContext = {
+    workspace,
+    config,
+    policy,
+    policyOf: () => policy,
+    agent,
+    agents: agentsOf(config),
+    model: { name: 'scripted/main', hasPrice: false, takesImages: true, prefersPatches: false, ...model },
+    shell: 'stateless',
+    thread: '',
+    depth: 0,
+    signal: new AbortController().signal,
+  };
+
+  async function prepare(name: string, input: JsonObject, more: Partial<ToolContext> = {}): Promise<Action> {
+    const tool = tools.find((one) => one.name === name);
+    if (!tool) throw new Error(`There is no tool ${name}.`);
+    return tool.prepare(input, { ...context, ...more });
+  }
+  /** A `ToolError` comes back as a failed result. */
+  const run = (action: Action | Promise<Action>): Promise<ToolResult> =>
+    Promise.resolve(action)
+      .then((ready) => ready.run({} as Running))
+      .catch((error: unknown) => {
+        if (error instanceof ToolError) return { failed: true, output: error.message };
+        throw error;
+      });
+  const call = (name: string, input: JsonObject, more?: Partial<ToolContext>) => run(prepare(name, input, more));
+  return {
+    tools,
+    context,
+    writes,
+    prepare,
+    run,
+    call,
+    read: (filePath: string, more: JsonObject = {}) => call('read', { filePath, ...more }),
+    edit: (filePath: string, oldString: string, newString: string, more: JsonObject = {}) =>
+      call('edit', { filePath, oldString, newString, ...more }),
+    overwrite: (filePath: string, content: string) => call('write', { filePath, content }),
+    patch: (...lines: string[]) => call('apply_patch', { patchText: patchOf(...lines) }),
+  };
+}
+
+export const patchOf = (...lines: string[]) => ['*** Begin Patch', ...lines, '*** End Patch'].join('\n');
