@@ -36,7 +36,10 @@ function parseYaml(file: string, source: string): Written {
   const invalid = (offset: number, cause: string) =>
     configError(file, lineOf(offset), `The front matter is not valid YAML: ${cause}.`);
   const [error] = document.errors;
-  if (error) throw invalid(error.pos[0], error.code === 'BAD_ALIAS' ? QUOTE_STARS : error.message);
+  if (error) {
+    const startsWithStar = /^\s*\*/.test(source.split('\n')[lineOf(error.pos[0]) - 1] ?? '');
+    throw invalid(error.pos[0], startsWithStar ? QUOTE_STARS : error.message);
+  }
 
   let values = 0;
   function written(node: unknown, depth: number): Written {
