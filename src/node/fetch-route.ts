@@ -37,10 +37,8 @@ async function openRoute(secure: boolean, proxy: string | undefined): Promise<Ro
     const message = 'the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an http:// or https:// URL';
     throw Object.assign(new Error(message), { code: 'ENETUNREACH' });
   }
-  const agent = secure
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(url, POOLED)
-    : new (await import('http-proxy-agent')).HttpProxyAgent(url, POOLED);
-  return { request: client.request, agent, proxy: url.host };
+  const { proxyAgent } = await import('./fetch-proxy');
+  return { request: client.request, agent: proxyAgent(url, secure, POOLED), proxy: url.host };
 }
 
 export function proxyFor(url: URL, env: Environment): string | undefined {

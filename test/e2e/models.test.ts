@@ -71,7 +71,7 @@ async function pasteKeyForCompany(): Promise<void> {
 test("one of the editor's models is set up from the chat, and calls tools", async () => {
   await window.command('Reins: Open Chat');
   await window.chat
-    .getByRole('button', { name: /editor|VS Code|Copilot/i })
+    .getByRole('button', { name: /^Use an editor model/ })
     .first()
     .click();
   await window.pick('acme/one');

@@ -26,5 +26,5 @@ export async function checkModel(model: LanguageModelV4, signal: AbortSignal): P
   } finally {
     done.abort();
   }
-  throw new BrokenReply('the reply was empty');
+  throw new BrokenReply(signal.aborted ? 'none came in time' : 'the reply was empty');
 }

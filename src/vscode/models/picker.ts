@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Offer } from '../../core/models/listing';
 import { plainText } from '../plain-text';
 
-export const SET_UP_TITLE = 'Reins: Set Up Model';
+const SET_UP_TITLE = 'Reins: Set Up Model';
 
 const CHECK_LIMIT = 180_000;
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 0 });
@@ -17,19 +17,23 @@ export function offerItem({ id, name, limit, cost }: Offer): vscode.QuickPickIte
   return { label: plainText(id), description: plainText(facts.filter(Boolean).join(' · ')) };
 }
 
-/** Shows what is being waited for, with a Cancel button. A cancelled wait gives undefined. */
-export function whileWaiting<T>(title: string, work: (signal: AbortSignal) => Promise<T>): Thenable<T | undefined> {
-  const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
-  return vscode.window.withProgress(options, async (_, token) => {
-    const cancel = new AbortController();
-    token.onCancellationRequested(() => cancel.abort());
-    try {
-      return await work(AbortSignal.any([cancel.signal, AbortSignal.timeout(CHECK_LIMIT)]));
-    } catch (error) {
-      if (!token.isCancellationRequested) throw error;
-      return undefined;
-    }
+/** Shows what is being waited for where the questions appear. Escape cancels the wait, which then gives undefined. */
+export async function whileWaiting<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+  const box = Object.assign(vscode.window.createQuickPick(), {
+    title: SET_UP_TITLE,
+    placeholder: what,
+    busy: true,
+    ignoreFocusOut: true,
   });
+  const cancel = new AbortController();
+  const cancelled = new Promise<undefined>((resolve) => box.onDidHide(() => resolve(undefined)));
+  box.show();
+  try {
+    return await Promise.race([work(AbortSignal.any([cancel.signal, AbortSignal.timeout(CHECK_LIMIT)])), cancelled]);
+  } finally {
+    cancel.abort();
+    box.dispose();
+  }
 }
 
 export async function askFor(options: vscode.InputBoxOptions): Promise<string | undefined> {

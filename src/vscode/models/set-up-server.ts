@@ -118,6 +118,7 @@ async function withKey(
       `${endpoint.key?.source} in your config would be used in place of this key. Change or remove it there.`,
     );
   }
+  if (pastedKey) endpoint.key = { value: pastedKey, source: 'the input box' };
   checkEndpoint(endpoint, block);
   return { endpoint, pastedKey };
 }
@@ -129,7 +130,7 @@ async function chooseModel(choice: Choice, around: Surroundings): Promise<Checke
     void vscode.window.showWarningMessage(plainText(explained(error, partyOf(choice.endpoint, '')).message));
     return [];
   });
-  const offers = await whileWaiting(plainText(`Asking ${choice.endpoint.label} for its models…`), () => listing);
+  const offers = await whileWaiting(`Asking ${choice.endpoint.label} for its models…`, () => listing);
   if (!offers) return undefined;
   const items = [
     ...offers.map((offer) => ({ ...offerItem(offer), offer })),
@@ -149,7 +150,7 @@ async function check(
 ): Promise<CheckedModel | undefined> {
   const { provider, baseURL } = endpoint;
   const name = `${provider}/${offer.id}`;
-  return whileWaiting(plainText(`Checking ${name}…`), async (signal) => {
+  return whileWaiting(`Checking ${name}…`, async (signal) => {
     const { checkModel } = await import('../../core/models/check');
     await checkModel(await packageOf(endpoint).load(endpoint, offer.id, fetch), signal).catch((error) => {
       throw explained(error, partyOf(endpoint, offer.id), endpoint.key?.value);

@@ -51,7 +51,7 @@ async function setUpEditorModel(): Promise<CheckedModel | undefined> {
     ));
   if (!picked) return undefined;
   const name = `${EDITOR}/${picked.id}`;
-  return whileWaiting(plainText(`Checking ${name}…`), async (signal) => {
+  return whileWaiting(`Checking ${name}…`, async (signal) => {
     const [{ checkModel }, { language }] = await Promise.all([
       import('../../core/models/check'),
       editorModels(picked.id),
