@@ -1,7 +1,62 @@
-import type { Judge } from '../judge';
+import type { Judge, Judged } from '../judge';
+import { judgeOutside } from '../judge-path';
 import { judgeSubject } from '../judge-subject';
 import type { CommandNeed } from '../need';
+import { locationsOf } from '../path-rules';
+import { analyse } from './analyse';
+import type { PathUse } from './analysis';
+import { judgeCommand } from './judge-command';
+import { isComputed, judgeMention, judgePathUse, namesNoFile } from './judge-paths';
 
-export function judgeLine(need: CommandNeed, judge: Judge) {
-  return { judged: [judgeSubject('bash', need.line, judge)], onlyReads: false };
+/** A glob can name thousands of files, and those that are allowed explain little. */
+const MAX_ALLOWED_PATHS = 20;
+
+export function judgeLine(need: CommandNeed, judge: Judge): { judged: Judged[]; onlyReads: boolean } {
+  const { commands, paths, hosts } = analyse(need, judge.workspace, judge.disk);
+  const uses = distinctUses(paths.filter((use) => !namesNoFile(use)));
+  const accesses = uses.filter(({ access }) => access !== 'mention');
+  const computed = new Set(accesses.filter(isComputed).map(({ access }) => access));
+  const confined = (host: string | undefined) => (judged: Judged) =>
+    need.sandboxed && host === undefined ? inSandbox(judged) : judged;
+
+  // Paths come first: they tell which commands read what cannot be known.
+  const onPaths = uses.flatMap((use) => {
+    if (use.access !== 'mention') return judgePathUse(use, judge).map(confined(use.host));
+    return computed.size > 0 ? judgeMention(use, computed, judge).map(confined(use.host)) : [];
+  });
+  const start = need.host === undefined ? locationsOf(need.folder, judge) : [];
+  let allowed = 0;
+  return {
+    judged: [
+      ...commands.flatMap((command) => judgeCommand(command, need, judge).map(confined(command.host))),
+      ...[...hosts].map((host) => judgeSubject('remote', host, judge)),
+      ...start.flatMap((location) => judgeOutside(location, judge, 'read')).map(confined(undefined)),
+      ...onPaths.filter(({ finding }) => finding.verdict !== 'allow' || ++allowed <= MAX_ALLOWED_PATHS),
+    ],
+    onlyReads:
+      commands.every(({ onlyReads }) => onlyReads) &&
+      accesses.every(({ access }) => access === 'read' || access === 'place'),
+  };
+}
+
+/** A path that is computed, or read with all below it, also says something about its command, so those are all kept. */
+function distinctUses(uses: PathUse[]): PathUse[] {
+  const keyOf = ({ access, arg, folder, host, below, command }: PathUse) =>
+    JSON.stringify([
+      access,
+      arg.value ?? arg,
+      folder,
+      host,
+      below,
+      (below || arg.value === undefined || !folder) && command?.plain,
+    ]);
+  return [...new Map(uses.map((use) => [keyOf(use), use])).values()];
+}
+
+function inSandbox(judged: Judged): Judged {
+  const { verdict, needsPerson, rule, name, subject } = judged.finding;
+  if (verdict !== 'ask' || needsPerson || rule?.source.layer !== 'default') return judged;
+  return {
+    finding: { name, subject, verdict: 'allow', reason: 'Only a default would ask, and the sandbox confines it.' },
+  };
 }

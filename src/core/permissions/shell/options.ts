@@ -4,6 +4,10 @@ export interface Arg {
   value?: string;
   /** For people, as it stands in the line. Empty for the second and later results of one word. */
   shown: string;
+  /** What an unknown value is known to start with. */
+  start?: string;
+  /** An unknown value that may turn into several arguments, or none. */
+  splits?: boolean;
   /** A process substitution: a pipe, not a file. */
   isPipe?: boolean;
 }
@@ -12,6 +16,10 @@ export const quoted = (text: string) =>
   /^[^\s'"\\$`;&|<>()*?#]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
 export const literal = (value: string): Arg => ({ value, shown: quoted(value) });
+
+/** An unknown value could be any option, unless its start says otherwise. */
+export const mayBeOption = ({ value, start = '', splits, isPipe }: Arg) =>
+  value === undefined && !isPipe && (splits === true || /^(-[^=]*)?$/.test(start));
 
 export const shownText = (args: readonly Arg[]) =>
   args
@@ -47,16 +55,19 @@ export interface OptionSyntax {
 export class Options {
   readonly options: Option[] = [];
   readonly operands: Arg[] = [];
+  private readonly valued: string[];
 
   constructor(args: readonly Arg[], { valued = '', stopsAtOperand = false }: OptionSyntax = {}) {
-    const names = wordsOf(valued);
+    this.valued = wordsOf(valued);
     const rest = args.toReversed();
     for (let arg = rest.pop(); arg; arg = rest.pop()) {
-      const { value = '' } = arg;
+      const { value = '', start = '' } = arg;
       if (value === '--') break;
-      if (value.startsWith('--')) this.readLong(value, names, rest);
-      else if (/^-./s.test(value)) this.readCluster(value, names, rest);
-      else {
+      if (value.startsWith('--')) this.readLong(value, rest);
+      else if (/^-./s.test(value)) this.readCluster(value, rest);
+      else if (/^--[^=]+=/.test(start)) {
+        this.options.push({ name: start.slice(0, start.indexOf('=')), argument: { shown: arg.shown } });
+      } else {
         this.operands.push(arg);
         if (stopsAtOperand) break;
       }
@@ -64,17 +75,18 @@ export class Options {
     for (const arg of rest.reverse()) this.operands.push(arg);
   }
 
-  private readLong(text: string, valued: string[], rest: Arg[]): void {
+  private readLong(text: string, rest: Arg[]): void {
     const split = text.indexOf('=');
     if (split >= 0) this.options.push({ name: text.slice(0, split), argument: literal(text.slice(split + 1)) });
-    else this.options.push({ name: text, argument: valued.includes(text) ? rest.pop() : undefined });
+    // What follows an abbreviation may be its value or an operand, so it counts as both.
+    else this.options.push({ name: text, argument: this.valued.includes(text) ? rest.pop() : rest.at(-1) });
   }
 
-  private readCluster(text: string, valued: string[], rest: Arg[]): void {
+  private readCluster(text: string, rest: Arg[]): void {
     for (let index = 1; index < text.length; index++) {
       const name = `-${text[index]}`;
-      const required = valued.includes(name);
-      if (required || valued.includes(`${name}?`)) {
+      const required = this.valued.includes(name);
+      if (required || this.valued.includes(`${name}?`)) {
         const attached = text.slice(index + 1);
         this.options.push({ name, argument: attached ? literal(attached) : required ? rest.pop() : undefined });
         return;
@@ -86,7 +98,8 @@ export class Options {
   /** A long option counts when it is abbreviated, as GNU programs and git accept it. */
   private named(list: string): Option[] {
     const names = wordsOf(list);
-    const isAbbreviation = (name: string) => name.length > 2 && names.some((full) => full.startsWith(name));
+    const isAbbreviation = (name: string) =>
+      name.length > 2 && !this.valued.includes(name) && names.some((full) => full.startsWith(name));
     return this.options.filter(({ name }) => names.includes(name) || isAbbreviation(name));
   }
 

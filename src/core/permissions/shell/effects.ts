@@ -1,0 +1,69 @@
+import type { Disk } from '../../disk';
+import type { Workspace } from '../../workspace';
+import type { Arg } from './options';
+
+/**
+ * `edit` is a redirect, for which all edit rules count; `change` is a path given to a known writer, for which only
+ * a deny does. A `place` is listed or entered but not read. A `mention` is only printed, and matters where the same
+ * line computes a path.
+ */
+export type Access = 'read' | 'edit' | 'change' | 'place' | 'mention';
+
+/** Which files a recursive program reaches below a folder. The filters are globs for one name. */
+export interface Descent {
+  skipsHidden?: boolean;
+  followsLinks?: boolean;
+  onlyTracked?: boolean;
+  include?: string[];
+  exclude?: string[];
+  excludeFolders?: string[];
+}
+
+export interface PathArg {
+  access: Access;
+  arg: Arg;
+  below?: Descent;
+}
+
+/** Something that a program starts: a command, or a line for a shell. */
+export type Launch = ({ args: Arg[]; variables?: Arg[] } | { script: Arg; positional?: Arg[] }) & {
+  folder?: Arg;
+  host?: string;
+  /** The user's rule for the launcher covers it, unless a deny or an ask singles it out. */
+  incidental?: boolean;
+};
+
+/** What a program is known to do with its arguments. */
+export interface Effects {
+  onlyReads?: boolean;
+  /** It never runs its arguments, other than as `launches` says. */
+  takesData?: boolean;
+  /** It does nothing but run its command, so an allow rule sees through it. */
+  harmless?: boolean;
+  /** "Always" proposes only the very command. */
+  onlyExact?: boolean;
+  /** Why what it runs cannot be known. */
+  unknown?: string;
+  paths?: PathArg[];
+  launches?: Launch[];
+  hosts?: string[];
+  /** The arguments without the options that stand before a subcommand. */
+  withoutGlobals?: Arg[];
+}
+
+/** Where a program runs. */
+export interface Site {
+  workspace: Workspace;
+  disk: Disk;
+  /** Absent where it is unknown or on another host. */
+  folder: string | undefined;
+  /** A heredoc or here-string as its text; a pipe or a file as an unknown value. */
+  input: Arg | undefined;
+}
+
+export type Program = (args: Arg[], site: Site) => Effects;
+
+export const pathsFor = (access: Access, args: readonly Arg[], below?: Descent): PathArg[] =>
+  args.map((arg) => ({ access, arg, below }));
+
+export const scriptsOf = (args: readonly Arg[]): Launch[] => args.map((script) => ({ script }));

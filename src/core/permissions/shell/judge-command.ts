@@ -1,0 +1,89 @@
+import type { Rule } from '../../../protocol/permissions';
+import { defaultRule } from '../defaults';
+import { because, type Case, forPerson, type Judge, type Judged, readOnlyReason } from '../judge';
+import { spellingTest } from '../judge-subject';
+import type { CommandNeed } from '../need';
+import { locate } from '../path-rules';
+import type { Test } from '../rulebook';
+import { hasWildcard, isCatchAll } from '../wildcard';
+import type { Command } from './analysis';
+import { computedDeny, spelledDeny } from './hidden-denies';
+import { proposalFor } from './prefixes';
+
+function testOf({ plain, disguised, via, key, unknown }: Command, line: string): Test {
+  const direct = spellingTest(plain, disguised);
+  if (unknown) {
+    const spelled = spellingTest([...plain, line.trim()]);
+    return (entry) =>
+      entry.catchAll ||
+      (entry.rule.action === 'allow' ? !hasWildcard(entry.rule.pattern) && spelled(entry) : direct(entry));
+  }
+  if (via.length === 0) return direct;
+  // `sudo apt *` speaks of apt; `sudo *` says nothing about what sudo runs.
+  const namesIt = ({ pattern, action }: Rule) =>
+    action === 'allow' && pattern.includes(key) && pattern.split(/[^\w.+[-]+/).includes(key);
+  return (entry) => direct(entry) || (namesIt(entry.rule) && via.some(entry.matches));
+}
+
+/** Nothing comes of a command that only counts where a rule singles it out, and none does. */
+export function judgeCommand(command: Command, need: CommandNeed, judge: Judge): Judged[] {
+  const root = command.folder === undefined ? undefined : locate(command.folder, judge).root;
+  const given: Case = {
+    name: 'bash',
+    subject: command.shown,
+    root,
+    test: testOf(command, need.line),
+    proposal: command.unknown || command.runsInput ? undefined : () => proposalFor(command),
+  };
+  const rule = judge.rules('bash', root).winner(given.test);
+  const counts = !command.incidental || command.unknown || (rule.action !== 'allow' && !isCatchAll(rule.pattern));
+  if (counts && rule.action === 'deny') return [explained(judge.settle(given, rule), command)];
+
+  const doubt = doubtAbout(command, given, judge);
+  if (doubt?.finding.needsPerson) return [doubt];
+  if (!counts) return [];
+  const isConfined = need.sandboxed && command.host === undefined;
+  const agent = command.onlyReads || isConfined ? undefined : judge.readOnlyLimit(given);
+  if (agent && !command.incidental)
+    return [forPerson(given, readOnlyReason(agent, 'it only runs commands that are known to read'))];
+  if (doubt) return [doubt];
+  if (rule.source.layer === 'default' && command.onlyReads && !command.readsBlindly) {
+    return [
+      because(
+        judge.settle(given, defaultRule('bash', `${command.args[0]?.value ?? command.shown} *`, 'allow')),
+        'It only reads.',
+      ),
+    ];
+  }
+  return [explained(judge.settle(given, rule), command)];
+}
+
+function explained(judged: Judged, { unknown, readsBlindly, onlyReads }: Command): Judged {
+  if (judged.finding.verdict === 'allow') return judged;
+  if (unknown) return because(judged, unknown);
+  return onlyReads && readsBlindly ? because(judged, 'What it reads cannot be known beforehand.') : judged;
+}
+
+/** Where a command could be one that a deny or an ask is meant for, though no rule matches it. */
+function doubtAbout(command: Command, given: Case, judge: Judge): Judged | undefined {
+  const hasUnknownWord = command.args.some(({ value }) => value === undefined);
+  if (!command.unknown && command.takesData && !hasUnknownWord) return undefined;
+  const rules = judge.rules('bash', given.root);
+  const denies = rules.inForce('deny');
+  const particular = denies.filter(({ catchAll }) => !catchAll);
+
+  let stake: [Rule | undefined, string];
+  if (command.unknown) stake = [denies.at(-1)?.rule, `${command.unknown} It might break a deny.`];
+  else {
+    const spelled = command.takesData ? undefined : spelledDeny(command, particular, rules);
+    stake = spelled
+      ? [spelled, 'Its arguments spell a denied command, which it might run.']
+      : [computedDeny(command, particular), 'A word that cannot be known beforehand might make it a denied command.'];
+  }
+  const [deny, reason] = stake;
+  const ask = command.unknown
+    ? rules.inForce('ask').findLast(({ rule }) => rule.source.layer !== 'default')
+    : undefined;
+  if ((!deny && !ask) || judge.spellsOut(given)) return undefined;
+  return deny ? forPerson(given, reason, deny) : ask && explained(judge.settle(given, ask.rule), command);
+}

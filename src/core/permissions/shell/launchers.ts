@@ -1,0 +1,259 @@
+import { type Effects, type Launch, type Program, pathsFor, scriptsOf } from './effects';
+import { type Arg, joinedValue, literal, mayBeOption, Options, quoted, shownText, tableOf } from './options';
+import { hostOf, readSsh } from './ssh';
+
+interface Launcher {
+  valued?: string;
+  /** Operands before the command, such as a duration. */
+  skips?: number;
+  harmless?: boolean;
+  /** `NAME=value` may stand before the command. */
+  takesVariables?: boolean;
+  /** The operands are joined and given to a shell. */
+  joins?: boolean;
+  /** Options whose value is a line for a shell, the command's folder, or a file that is written. */
+  script?: string;
+  folder?: string;
+  writes?: string;
+  /** Without a command it starts a shell: always, or with these options. */
+  shell?: true | string;
+  /** It runs a project's tools, so the user's rule for it covers them. */
+  incidental?: boolean;
+}
+
+const READS_INPUT = 'It runs whatever it is given as input.';
+const isVariable = ({ value, start }: Arg) => /^[^=/-][^=/]*=/.test(value ?? start ?? '');
+
+export const joined = (args: Arg[]): Arg => ({ value: joinedValue(args), shown: shownText(args) });
+
+function launcher(row: Launcher): Program {
+  const valued = [row.valued, row.script, row.folder, row.writes].join(' ');
+  return (args, { input }): Effects => {
+    const options = new Options(args, { valued, stopsAtOperand: true });
+    // Options may follow the skipped operands, as in `flock file -c line`.
+    const later =
+      row.script && row.skips
+        ? new Options(options.operands.slice(row.skips), { valued, stopsAtOperand: true })
+        : undefined;
+    const command = later?.operands ?? options.operands.slice(row.skips);
+    const leading = command.findIndex((arg) => !isVariable(arg) && arg.value !== '-' && arg.value !== '--');
+    const variables = row.takesVariables
+      ? command.splice(0, leading < 0 ? command.length : leading).filter(isVariable)
+      : [];
+    const scripts = [...options.valuesOf(row.script), ...(later?.valuesOf(row.script) ?? [])];
+    const written = options.valuesOf(row.writes);
+    const how = { folder: options.valuesOf(row.folder).at(-1), incidental: row.incidental };
+    const launches: Launch[] = scripts.map((script) => ({ script, ...how }));
+    if (command.length > 0)
+      launches.push(row.joins ? { script: joined(command), ...how } : { args: command, variables, ...how });
+    const startsShell = launches.length === 0 && (row.shell === true || options.has(row.shell));
+    const isShifted = args.slice(0, args.length - command.length).some(({ splits }) => splits);
+    return {
+      takesData: true,
+      onlyExact: true,
+      harmless: row.harmless && command.length > 0 && written.length === 0,
+      paths: pathsFor('change', written),
+      launches,
+      ...(startsShell && shellReading(input)),
+      ...(isShifted && { unknown: 'An unquoted value before its command may hold another command.' }),
+    };
+  };
+}
+
+const shellReading = (input: Arg | undefined, host?: string): Effects =>
+  input?.value === undefined ? { unknown: READS_INPUT } : { launches: [{ script: input, host }] };
+
+const STREAM = /^(-|\/dev\/(stdin|fd\/\d+)|\/proc\/[^/]+\/fd\/\d+)$/;
+
+/** A script file is a program like any other, but a stream is text that nobody has seen. */
+export function runsFile(file: Arg | undefined, input: Arg | undefined): Effects {
+  if (!file || STREAM.test(file.value ?? '')) return shellReading(input);
+  if (file.value === undefined) return { unknown: 'The script that it runs is computed.' };
+  return { takesData: false, paths: pathsFor('read', [file]) };
+}
+
+const shell: Program = (args, { input }) => {
+  const signless = args.map((arg) =>
+    /^\+[a-zA-Z]+$/.test(arg.value ?? '') ? literal(`-${arg.value?.slice(1)}`) : arg,
+  );
+  const options = new Options(signless, { valued: '-o -O --rcfile --init-file', stopsAtOperand: true });
+  const [first, ...positional] = options.operands;
+  const always = { takesData: true, onlyExact: true };
+  if (options.has('--version --help')) return always;
+  if (options.has('-c')) return { ...always, launches: first ? [{ script: first, positional }] : [] };
+  return { ...always, ...runsFile(options.has('-s') ? undefined : first, input) };
+};
+
+const env: Program = (args, site) => {
+  const row = { valued: '-u --unset -a --argv0 -S --split-string', folder: '-C --chdir', takesVariables: true };
+  const options = new Options(args, { valued: `${row.valued} ${row.folder}`, stopsAtOperand: true });
+  const [split] = options.valuesOf('-S --split-string');
+  if (!split) return launcher(row)(args, site);
+  const rest = options.operands.map((arg) => ({ ...arg, value: arg.value && quoted(arg.value) }));
+  const script = joined([literal('env'), { ...split, value: split.value?.replaceAll('\\_', ' ') }, ...rest]);
+  return { takesData: true, onlyExact: true, launches: [{ script }] };
+};
+
+const command: Program = (args, site) =>
+  new Options(args, { stopsAtOperand: true }).has('-v -V')
+    ? { onlyReads: true, takesData: true }
+    : launcher({})(args, site);
+
+/** Makes unknown each argument into which the launcher will put text. */
+function filledIn(args: Arg[], placeholder: string, start = ''): Arg[] {
+  return args.map((arg) => {
+    const index = arg.value?.indexOf(placeholder) ?? -1;
+    return index < 0 ? arg : { shown: arg.shown, start: arg.value?.slice(0, index) + start };
+  });
+}
+
+const FROM_INPUT: Arg = { shown: '', splits: true };
+
+const xargs: Program = (args) => {
+  const valued = `-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars --process-slot-var
+    -e? -i? -l?`;
+  const options = new Options(args, { valued, stopsAtOperand: true });
+  const replaces = options.has('-I -J -i --replace');
+  const placeholders = [...options.valuesOf('-I -J -i --replace').flatMap(({ value }) => value || []), '{}'];
+  const launched = replaces
+    ? placeholders.reduce((filled, placeholder) => filledIn(filled, placeholder), options.operands)
+    : [...options.operands, FROM_INPUT];
+  return {
+    takesData: true,
+    onlyExact: true,
+    paths: pathsFor('read', options.valuesOf('-a --arg-file')),
+    launches: options.operands.length > 0 ? [{ args: launched }] : [],
+  };
+};
+
+const FIND_WRITES = /^-(fprint0?|fprintf|fls)$/;
+const FIND_TAKES_VALUE =
+  /^-(i?(name|path|wholename|regex|lname)|type|newer\w*|[acm](time|min)|size|user|group|perm|printf|m..depth)$/;
+
+const find: Program = (args) => {
+  const rest = args.filter(({ value = '' }, index) => index > 1 || !/^-([HLPEsx]|O\d)$/.test(value));
+  const firstTest = rest.findIndex(({ value = '' }) => /^[-(!]/.test(value));
+  const starts = rest.splice(0, firstTest < 0 ? rest.length : firstTest);
+  const found: Arg = { shown: '{}', start: `${starts[0]?.value ?? '.'}/` };
+  const paths = pathsFor('place', starts);
+  const launches: Launch[] = [];
+  let onlyReads = !starts.some(mayBeOption);
+  for (let index = 0; index < rest.length; index++) {
+    const [{ value = '' } = {}, next] = [rest[index], rest[index + 1]];
+    if (/^-(exec|ok)(dir)?$/.test(value)) {
+      const ends = (arg: Arg, at: number) =>
+        at > index && (arg.value === ';' || (arg.value === '+' && rest[at - 1]?.value === '{}'));
+      const end = rest.findIndex(ends);
+      const launched = filledIn(rest.slice(index + 1, end < 0 ? undefined : end), '{}', found.start);
+      launches.push({ args: launched, ...(value.endsWith('dir') && { folder: found }) });
+      index = end < 0 ? rest.length : end;
+    } else if (value === '-delete') paths.push({ access: 'change', arg: found });
+    else if (FIND_WRITES.test(value) && next) paths.push({ access: 'change', arg: next });
+    else if (FIND_TAKES_VALUE.test(value) && next && !next.splits) {
+      const isExcluded = ['!', '-not'].includes(rest[index - 1]?.value ?? '') || rest[index + 2]?.value === '-prune';
+      if (/^-i?name$/.test(value) && !isExcluded) paths.push({ access: 'mention', arg: next });
+      index++;
+    } else if (value === '' || value === '-files0-from') onlyReads = false;
+  }
+  onlyReads &&= launches.length === 0 && !paths.some(({ access }) => access === 'change');
+  return { onlyReads, takesData: true, onlyExact: true, paths, launches };
+};
+
+const fd: Program = (args) => {
+  const at = args.findIndex(({ value = '' }) => /^(-[a-zA-Z]*[xX]|--exec(-batch)?)$/.test(value));
+  const options = new Options(at < 0 ? args : args.slice(0, at), { valued: '-e -t -d -E -S -c -j -o' });
+  const runs = at >= 0 || options.has('-x -X --exec --exec-batch -l --list-details') || args.some(mayBeOption);
+  return {
+    onlyReads: !runs,
+    takesData: at >= 0 || !runs,
+    onlyExact: true,
+    paths: pathsFor('place', [...options.operands.slice(1), ...options.valuesOf('--search-path --base-directory')]),
+    launches: at < 0 ? [] : [{ args: [...filledIn(args.slice(at + 1), '{'), FROM_INPUT] }],
+  };
+};
+
+const ssh: Program = (args, { input }) => {
+  const { destination, command, has, valuesOf } = readSsh(args);
+  if (!destination) return { takesData: true };
+  const host = destination.value === undefined ? destination.shown : hostOf(destination.value);
+  const settings = (name: RegExp) => valuesOf('-o').flatMap(({ value = '' }) => name.exec(value)?.[1] ?? []);
+  const remote = [
+    ...(command.length > 0 ? [joined(command)] : []),
+    ...settings(/^remotecommand[= ]+(.*)/is).map(literal),
+  ];
+  const local = scriptsOf(settings(/^(?:proxy|local|knownhosts)command[= ]+(.*)/is).map(literal));
+  const jumps = [
+    ...valuesOf('-J').map(({ value, shown }) => value ?? shown),
+    ...settings(/^(?:proxyjump|hostname)[= ]+(.*)/is),
+  ];
+  // A shell on the other side reads this side's input.
+  const fed = remote.length === 0 && input && !has('-n -N') ? shellReading(input, host) : {};
+  return {
+    takesData: true,
+    onlyExact: true,
+    unknown: destination.splits ? 'Its unquoted host may hold a command.' : fed.unknown,
+    hosts: [host, ...jumps.flatMap((list) => list.split(',')).map((jump) => hostOf(jump).replace(/:\d+$/, ''))],
+    launches: [...remote.map((script) => ({ script, host })), ...local, ...(fed.launches ?? [])],
+  };
+};
+
+const parallel: Program = (args, site) => {
+  const end = args.findIndex(({ value = '' }) => /^::::?\+?$/.test(value));
+  const effects = launcher({ valued: '-j -n -N -I -a -S --jobs', joins: true })(
+    end < 0 ? args : args.slice(0, end),
+    site,
+  );
+  return { ...effects, unknown: 'It builds its commands from its input.' };
+};
+
+const RUNNER = launcher({
+  valued: '-p --package -w --workspace --with --from --python --project -n --name -e',
+  script: '-c --call',
+  takesVariables: true,
+  incidental: true,
+});
+
+/** `npm exec tool` and its kind, by program and subcommand. */
+export const RUNNERS = tableOf<RegExp>({
+  'npm pnpm yarn bun': /^(exec|x|dlx)$/,
+  'uv poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi': /^run$/,
+  'bundle rbenv pyenv asdf mise': /^exec$/,
+});
+
+export const runner: Program = (args, site) => RUNNER(args, site);
+
+export const LAUNCHERS = tableOf<Program>({
+  'timeout gtimeout': launcher({ valued: '-s --signal -k --kill-after', skips: 1, harmless: true }),
+  nice: launcher({ valued: '-n --adjustment', harmless: true }),
+  time: launcher({ valued: '-f --format', writes: '-o --output', harmless: true }),
+  'nohup setsid busybox toybox builtin unbuffer chronic caffeinate eatmydata valgrind torsocks proxychains prlimit':
+    launcher({}),
+  'noglob nocorrect linux32 linux64 entr': launcher({}),
+  exec: launcher({ valued: '-a' }),
+  stdbuf: launcher({ valued: '-i -o -e --input --output --error' }),
+  ionice: launcher({ valued: '-c -n -p --class --classdata' }),
+  'chrt taskset setarch': launcher({ skips: 1 }),
+  flock: launcher({ valued: '-w -E --timeout', skips: 1, script: '-c --command' }),
+  'strace ltrace': launcher({ valued: '-e -p -s -u -E -P -a', writes: '-o --output' }),
+  'sudo doas pkexec run0': launcher({
+    valued: '-u --user -g --group -h --host -p --prompt -C -R -T -U -r -t',
+    folder: '-D --chdir',
+    takesVariables: true,
+    shell: '-s -i --shell --login',
+  }),
+  'su sg script': launcher({ valued: '-s --shell -g', skips: 1, script: '-c --command', shell: true }),
+  runuser: launcher({ valued: '-u --user -g', script: '-c --command', shell: true }),
+  chroot: launcher({ skips: 1, shell: true }),
+  'unshare nsenter fakeroot setpriv': launcher({ valued: '-t --target -S -G', shell: true }),
+  'xvfb-run systemd-run sshpass': launcher({ valued: '-s -n -p -f -u' }),
+  watch: launcher({ valued: '-n --interval -q', joins: true }),
+  'sh bash dash zsh ksh mksh ash rbash fish csh tcsh': shell,
+  'npx bunx pnpx uvx cross-env dotenv': runner,
+  'fd fdfind': fd,
+  env,
+  command,
+  xargs,
+  find,
+  ssh,
+  parallel,
+});
