@@ -42,7 +42,8 @@ export function attribute({ session, time, runs, writes, hash }: Evidence): Attr
   const lastWrite = writes.at(-1);
   if (lastWrite && lastWrite.hash === hash()) return { to: 'others' };
   if (ours.length === 0) return othersRan ? { to: 'others' } : unknown('it changed while no command of the agent ran');
-  if (lastWrite) return unknown('an editor or another session also wrote it while the command ran');
+  if (lastWrite && ours.some((run) => run.start <= lastWrite.time))
+    return unknown('an editor or another session also wrote it while the command ran');
   if (othersRan) return unknown('another session ran a command at the same time');
   if (ours.every((run) => run.background)) return unknown('it changed while only a background job ran');
   return { to: 'agent' };

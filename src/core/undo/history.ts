@@ -100,8 +100,9 @@ export function selectRewind({ turns }: History, message: { id: string; time: nu
   return selectUndo(later, message.time);
 }
 
-export function selectRedo({ undos }: History): Selection | undefined {
-  const isUndone = (change: RecordedChange) => change.state === 'undone';
+/** Selects what the latest undo took back, or else the latest undo of that turn. */
+export function selectRedo({ undos }: History, turn?: string): Selection | undefined {
+  const isUndone = (change: RecordedChange) => change.state === 'undone' && (!turn || change.turn === turn);
   const changes = undos.findLast((undo) => undo.some(isUndone))?.filter(isUndone);
   if (!changes) return undefined;
   const turns = [...new Set(changes.map((change) => change.turn))];

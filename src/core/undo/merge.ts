@@ -74,7 +74,7 @@ export function mergeBytes(
 
 /**
  * Unlike diff3 proper, this lets edits of neighbouring lines both stand: a line that the user adds
- * right below the agent's is the usual case. Where there is a clash, `lines` holds the present side.
+ * right below the agent's is the usual case. Where there is a clash, `lines` holds the wanted side.
  */
 export function mergeLines(base: string[], present: string[], wanted: string[], newline = '\n') {
   const edits = [...editsOf(base, present, 'present'), ...editsOf(base, wanted, 'wanted')];
@@ -83,11 +83,11 @@ export function mergeLines(base: string[], present: string[], wanted: string[], 
   let [done, shift] = [0, 0];
   for (const group of overlapping(edits, newline)) {
     const [ours, theirs] = [sideOf(base, group, 'present'), sideOf(base, group, 'wanted')];
-    const touched = group.edits.some((edit) => edit.side === 'present');
-    if (touched && group.edits.length > 1 && ours.join('') !== theirs.join('')) {
+    const has = (side: Edit['side']) => group.edits.some((edit) => edit.side === side);
+    if (has('present') && has('wanted') && ours.join('') !== theirs.join('')) {
       clashes.push({ line: group.start + shift + 1, present: ours.join(''), wanted: theirs.join('') });
     }
-    parts.push(base.slice(done, group.start), touched ? ours : theirs);
+    parts.push(base.slice(done, group.start), has('wanted') ? theirs : ours);
     done = group.end;
     shift += ours.length - lengthOf(group);
   }

@@ -42,6 +42,7 @@ export class Activity {
   private readonly writes = new Map<string, ForeignWrite[]>();
   private readonly settled: RunNotice[] = [];
   private readonly seen = new Map<string, number>();
+  private readonly handled: { path: string; time: number }[] = [];
   private offset = 0;
   private lastAlive = 0;
 
@@ -118,7 +119,7 @@ export class Activity {
     this.catchUp();
     const writes = this.writes.get(path) ?? [];
     this.writes.delete(path);
-    return writes;
+    return [...this.handled.filter((each) => isInside(path, each.path, process.platform)), ...writes];
   }
 
   end(): void {
@@ -138,6 +139,7 @@ export class Activity {
     for (const notice of recordsIn<Notice>(bytes)) {
       if (notice.type === 'run' && this.runs.get(notice.id)?.end === undefined) this.runs.set(notice.id, notice);
       if (notice.type === 'write') this.writes.set(notice.path, [...(this.writes.get(notice.path) ?? []), notice]);
+      if (notice.type === 'handled') this.handled.push(notice);
       if (notice.type === 'seen' && this.killed) {
         this.lastAlive = notice.time;
         for (const path of notice.paths) this.seen.set(path, notice.time);

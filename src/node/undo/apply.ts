@@ -59,10 +59,16 @@ export async function applySteps(
   const removals = outermostFirst.filter((step) => !step.wanted).reverse();
   const inTheWay = removals.filter(({ path }) => isBelowReplaced(path));
   const applied: Applied = { done: [], conflicts: [] };
+  const written = new Set<number>();
   const attempt = async (step: Step) => {
     try {
+      // A write through one hard link shows under the other names too.
+      const inode = inodeOf(step);
+      if (!(inode && written.has(inode)) && !isAsPlanned(step, files))
+        throw new Error('it has changed since the preview');
       if (!step.unsaved) willWrite(step);
       if (await applyStep(step, files)) applied.done.push(step);
+      if (inode) written.add(inode);
       return true;
     } catch (error) {
       applied.conflicts.push({ ...step, recorded: step.wanted, reason: reasonOf(error), clashes: [] });
@@ -87,6 +93,17 @@ export async function applySteps(
   return applied;
 }
 
+function inodeOf({ path, unsaved }: Step): number | undefined {
+  const stats = unsaved ? undefined : statsOf(path);
+  return typeof stats === 'object' && stats.isFile() ? stats.ino : undefined;
+}
+
+function isAsPlanned({ path, present, unsaved }: Step, files: Files): boolean {
+  if (!unsaved) return sameItem(itemAt(path), present);
+  const text = files.unsavedText(path);
+  return text !== undefined && sameItem({ kind: 'file', bytes: Buffer.from(text) }, present);
+}
+
 function reasonOf(error: unknown): string {
   if (codeOf(error) === 'ENOTEMPTY') return 'a folder with other files in it stands in its place';
   return codeOf(error) ? `it could not be written (${messageOf(error)})` : messageOf(error);
@@ -94,9 +111,6 @@ function reasonOf(error: unknown): string {
 
 /** False for a folder that stays because it holds files of the user's. */
 async function applyStep({ path, present, wanted, unsaved }: Step, files: Files): Promise<boolean> {
-  const text = files.unsavedText(path);
-  const now = unsaved ? text !== undefined && { kind: 'file' as const, bytes: Buffer.from(text) } : itemAt(path);
-  if (now === false || !sameItem(now, present)) throw new Error('it has changed since the preview');
   if (unsaved && wanted?.kind === 'file') {
     await files.replaceUnsavedText(path, Buffer.from(wanted.bytes).toString());
     return true;

@@ -60,7 +60,7 @@ function* measureAll(paths: readonly string[]): Generator<void, Usage[]> {
   for (const path of paths) {
     const stats = quietly(() => statSync(path));
     const parts = stats?.isDirectory() ? yield* measureAll(inside(path)) : [];
-    const bytes = parts.reduce((sum, part) => sum + part.bytes, stats?.size ?? 0);
+    const bytes = parts.reduce((sum, part) => sum + part.bytes, stats?.isFile() ? stats.size : 0);
     usages.push({ path, bytes, used: Math.max(stats?.mtimeMs ?? 0, parts.at(-1)?.used ?? 0) });
     yield;
   }

@@ -29,6 +29,8 @@ export type Notice =
   | RunningTurn
   | RunNotice
   | ({ type: 'write'; path: string } & ForeignWrite)
+  /** The user makes, moves or deletes this, and all below it, in the editor's explorer. */
+  | { type: 'handled'; path: string; time: number }
   /** What the watcher saw while a command ran. Should the process be killed, the command ran at least until then. */
   | { type: 'seen'; time: number; paths: string[] };
 
@@ -58,4 +60,8 @@ export function announceWrite(store: string, write: { path: string; by?: string;
   if (files.length === 0) return;
   const notice: Notice = { type: 'write', path: write.path, time: Date.now(), hash: write.hash?.() };
   for (const file of files) post(file, notice);
+}
+
+export function announceHandling(store: string, path: string): void {
+  for (const file of noticeFiles(store)) post(file, { type: 'handled', path, time: Date.now() });
 }

@@ -5,7 +5,7 @@ import type { Session } from '../../core/session';
 import { type History, lastOpenTurn, type Selection, selectRewind, selectUndo } from '../../core/undo/history';
 import { UNDO_LIMITS } from '../../core/undo/limits';
 import { makePlan, type Plan, type Surroundings } from '../../core/undo/plan';
-import { counted, noteFor, stepsToShow } from '../../core/undo/report';
+import { noteFor } from '../../core/undo/report';
 import { textCodec } from '../../core/undo/text-codec';
 import type { Entry } from '../../protocol/entries';
 import { type Applied, applySteps, itemAt } from './apply';
@@ -101,15 +101,8 @@ export class SessionUndo {
 
   /** Tells the model, and leaves a line in the transcript. */
   async tell(plan: Plan, applied: Applied): Promise<void> {
-    const count = stepsToShow(applied.done).length;
-    if (count === 0) return;
-    const verb = plan.selection.direction === 'undo' ? 'Undid' : 'Redid';
-    await this.session.send({ type: 'note', audience: 'model', text: noteFor(plan, applied, this.shown) });
-    await this.session.send({
-      type: 'note',
-      audience: 'person',
-      text: `${verb} the changes to ${counted(count, 'file')}.`,
-    });
+    if (applied.done.length === 0) return;
+    await this.session.send({ type: 'note', audience: 'both', text: noteFor(plan, applied, this.shown) });
   }
 
   private expectIdle(): void {

@@ -1,0 +1,65 @@
+import * as vscode from 'vscode';
+import { shownPath } from '../../core/paths';
+import type { Session } from '../../core/session';
+import { oneLine } from '../../core/text';
+import type { Grant } from '../../protocol/permissions';
+import type { Chat } from '../chat/chat';
+import { plainText } from '../plain-text';
+import type { Sessions } from '../sessions';
+import { sessionFor } from './new-session';
+import { activeFileEditor, describeLines, linesOf, withContext } from './selection';
+
+/** An instruction at the cursor. The chat stays closed, and the result is reviewed by its marks in the file. */
+export async function editSelection(
+  { sessions, chat }: { sessions: Sessions; chat: Chat },
+  argument: unknown,
+): Promise<void> {
+  const { document, selection } = activeFileEditor();
+  const lines = linesOf(selection);
+  const question = {
+    title: selection.isEmpty ? `Edit at line ${lines.from}` : `Edit ${describeLines(lines)}`,
+    placeHolder: 'What should change?',
+    prompt: 'The change is marked in the file, to keep or undo.',
+  };
+  // A key binding may bring the instruction.
+  const instruction = typeof argument === 'string' ? argument : await vscode.window.showInputBox(question);
+  if (!instruction?.trim()) return;
+
+  const session = await sessionFor(sessions, document.uri, 'code');
+  const name = shownPath(document.uri.fsPath, session.services.workspace);
+  const scope = selection.isEmpty
+    ? `The cursor is at line ${lines.from} of ${name}. Make the change there`
+    : `Make the change in ${describeLines(lines)} of ${name}`;
+  const text = `${instruction}\n\n${scope}, and touch the rest of the file only where the change requires it. Do not run commands or change other files.`;
+  const grant = await grantFor(session, document.uri.fsPath);
+  if (grant) await session.send({ type: 'grant', grant });
+  await session.send({ type: 'prompt', text, attachments: [withContext(document, lines)] });
+  // So that the status bar, Stop and Undo Last Turn mean this edit.
+  sessions.focus(session);
+
+  const progress = {
+    location: vscode.ProgressLocation.Notification,
+    title: plainText(`Editing ${name}`),
+    cancellable: true,
+  };
+  const report = await vscode.window.withProgress(progress, (_, cancel) => {
+    cancel.onCancellationRequested(() => session.send({ type: 'stop' }));
+    return session.idle();
+  });
+  if (grant) await session.send({ type: 'revoke', grant });
+  const changed = session.entries.some((entry) => entry.type === 'turn-end' && entry.changes?.files.length);
+  if (report?.outcome === 'stopped' || (changed && !report?.failure)) return;
+  const message = report?.failure?.message ?? `Nothing was changed. ${oneLine(report?.text ?? '', 300)}`;
+  void vscode.window
+    .showWarningMessage(plainText(message), 'Open Chat')
+    .then((answer) => answer && chat.reveal(session, { focus: true }));
+}
+
+/** Asking for the edit answers the default question about it, for this file alone. A rule that the user wrote still asks. */
+async function grantFor(session: Session, path: string): Promise<Grant | undefined> {
+  const { verdict, findings } = await session.policy().decide([{ kind: 'path', name: 'edit', path }]);
+  const byDefault = findings
+    .filter((finding) => finding.verdict !== 'allow')
+    .every(({ name, rule, needsPerson }) => name === 'edit' && !needsPerson && rule?.source.layer === 'default');
+  return verdict === 'ask' && byDefault && !/[*?]/.test(path) ? { name: 'edit', pattern: path } : undefined;
+}
