@@ -1,9 +1,9 @@
 import { agentsOf } from '../core/agents/agents';
-import { describeWarning } from '../core/doctor';
 import { parseArguments, usageError } from './arguments';
-import { print, tell } from './console';
+import { print } from './console';
 import { explain } from './explain';
 import type { Subcommand } from './host';
+import { warner } from './warnings';
 
 export const explainCommand: Subcommand = async (args, openHost) => {
   const { values, positionals } = parseArguments(args, { agent: { type: 'string' } });
@@ -12,7 +12,7 @@ export const explainCommand: Subcommand = async (args, openHost) => {
   const session = openHost(values).openSession();
   const { config: source, shells } = session.services;
   const config = source.current();
-  for (const warning of config.warnings) tell(`reins: warning: ${describeWarning(warning)}`);
+  warner(session)();
   const { dialect, folder, env } = shells.facts('stateless');
   const sandboxed = (await shells.checkSandbox('stateless')).state === 'on';
   const need = { kind: 'command', dialect, folder, env, sandboxed } as const;

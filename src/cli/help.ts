@@ -24,6 +24,7 @@ reins undo                     Take back the files that the last turn changed, k
   --also PATH, --also-all      Also undo changes that could not be attributed to the agent
   --skip                       Give up on conflicts, so that the next undo goes further back
   --redo                       Put back what the last undo took
+reins confirm                  Accept config that changed while an agent's command ran
 
 Every command takes --dir DIR (the workspace root) and --no-project-config.
 

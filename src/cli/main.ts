@@ -4,6 +4,7 @@ import { describeWarning } from '../core/doctor';
 import { failureOf } from '../core/errors';
 import { nodeDisk } from '../node/disk';
 import { createFetch } from '../node/fetch';
+import { openHoldStore } from '../node/hold-store';
 import { locateRipgrep } from '../node/ripgrep';
 import { openSession } from '../node/services';
 import { openSessionStore } from '../node/store/session-store';
@@ -24,6 +25,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     doctor,
     sessions,
     explain,
+    confirm: async (args, host) => (await import('./confirm')).confirm(args, host),
     undo: async (args, host) => (await import('./undo')).undo(args, host),
   } satisfies Record<string, Subcommand>),
 );
@@ -32,7 +34,12 @@ function openHost(flags: WorkspaceFlags): Host {
   const { env } = process;
   const workspace = openWorkspace(rootOf(flags), env);
   const store = openSessionStore(workspace.store);
-  const config = createConfigSource({ workspace, disk: nodeDisk, projectConfig: !flags['no-project-config'] });
+  const config = createConfigSource({
+    workspace,
+    disk: nodeDisk,
+    projectConfig: !flags['no-project-config'],
+    holdStore: openHoldStore(workspace),
+  });
   const ripgrep = () => locateRipgrep({ env });
   return {
     workspace,

@@ -3,7 +3,6 @@ import { resolve } from 'node:path';
 import { primaryAgent } from '../core/agents/agents';
 import type { Limits } from '../core/config/config';
 import { commandsOf } from '../core/context/commands';
-import { describeWarning } from '../core/doctor';
 import { failureOf, ReinsError } from '../core/errors';
 import type { Session } from '../core/session';
 import type { TurnReport } from '../core/session/run-turn';
@@ -22,6 +21,7 @@ import { jsonOutput } from './json-output';
 import type { RunResult } from './output';
 import { isPipeOrFile, readPipedInput } from './piped-input';
 import { textOutput } from './text-output';
+import { warner } from './warnings';
 
 const FLAGS = {
   agent: { type: 'string' },
@@ -55,12 +55,15 @@ export const run: Subcommand = async (args, openHost) => {
     const limits = limitsOf(flags);
     const host = openHost(flags);
     session = host.openSession(logToContinue(flags, host));
+    const warn = warner(session);
+    warn();
     checkSetUp(session, flags);
     const prompt = await promptOf(words, flags, host, withDeadline(interrupts.signal, limits.seconds));
     interrupts.signal.throwIfAborted();
     await session.send({ type: 'choose', choices: { agent: flags.agent, model: flags.model } });
     session.subscribe(output.event);
     result = resultOf(await session.runUnattended(prompt, { autoApprove: !flags['no-auto-approve'], limits }));
+    warn();
   } catch (error) {
     const failure = failureOf(error);
     result = { exitCode: EXIT_BY_FAILURE[failure.kind], failure, text: '', usage: NO_USAGE };
@@ -95,7 +98,6 @@ function logToContinue(flags: Flags, { store, workspace: { root } }: Host): Sess
 /** Fails before anything is read or logged, so that a mistake leaves no session behind. */
 function checkSetUp({ services, state }: Session, flags: Flags): void {
   const config = services.config.current();
-  for (const warning of config.warnings) tell(`reins: warning: ${describeWarning(warning)}`);
   const agent = primaryAgent(config, flags.agent ?? state.agent);
   if (flags.model !== undefined && !/^[^/]+\/./.test(flags.model)) {
     throw usageError(`--model takes PROVIDER/MODEL, such as anthropic/claude-sonnet-4-5, not "${flags.model}".`);

@@ -54,7 +54,7 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<Outcome> 
     turn.signal,
   );
   const status: ResultStatus = failed ? (turn.signal.aborted ? 'interrupted' : 'failed') : 'done';
-  return { status, ...withSubfolderInstructions(bounded(result, caller.model), caller.thread) };
+  return { status, ...withSubfolderInstructions(bounded(result, caller.model), caller.thread, context.config) };
 }
 
 /** The gate: every action passes here, and only here is a verdict acted on. Throws a `Refusal`. */

@@ -76,7 +76,7 @@ function describeModel({ name, contextLimit, hasPrice }: ModelInfo): string {
 }
 
 function describeSandbox(sandbox: SandboxStatus): string {
-  return sandbox.state === 'unavailable' ? `enabled, but it cannot start: ${sandbox.reason}` : sandbox.state;
+  return sandbox.state === 'unavailable' ? sandbox.reason : sandbox.state;
 }
 
 async function modelTexts(

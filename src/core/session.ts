@@ -103,13 +103,10 @@ export class Session {
         return this.parts.requests.answer(command.requestId, command.answer);
       case 'choose':
         return this.choose(command.choices);
-      case 'revoke': {
-        const { name, pattern } = command.grant;
-        return this.record({
-          type: 'grants',
-          grants: this.grants.filter((kept) => kept.name !== name || kept.pattern !== pattern),
-        });
-      }
+      case 'grant':
+        return this.record({ type: 'grants', grants: [...this.grantsWithout(command.grant), command.grant] });
+      case 'revoke':
+        return this.record({ type: 'grants', grants: this.grantsWithout(command.grant) });
       case 'stop-job':
         return this.services.shells.stopJob(command.id);
       case 'rename':
@@ -199,6 +196,10 @@ export class Session {
     if (choices.shell) this.services.shells.retryTerminal();
     this.record({ type: 'choices', choices: Object.fromEntries(given) });
     await this.refresh();
+  }
+
+  private grantsWithout({ name, pattern }: Grant): Grant[] {
+    return this.grants.filter((kept) => kept.name !== name || kept.pattern !== pattern);
   }
 
   private rewind(to: string): void {

@@ -31,7 +31,7 @@ export type SessionCommand =
   | { type: 'compact' }
   | { type: 'answer'; requestId: string; answer: Answer }
   | { type: 'choose'; choices: Choices }
-  | { type: 'revoke'; grant: Grant }
+  | { type: 'grant' | 'revoke'; grant: Grant }
   | { type: 'stop-job'; id: string }
   | { type: 'rename'; title: string }
   /** The conversation alone; files are undone apart from it. */

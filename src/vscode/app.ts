@@ -1,26 +1,29 @@
 import * as vscode from 'vscode';
-import { createConfigSource } from '../core/config/source';
 import { Secrets } from '../core/secrets';
 import type { Session } from '../core/session';
 import type { SessionLog } from '../core/store';
 import type { Workspace } from '../core/workspace';
-import { nodeDisk } from '../node/disk';
 import { createFetch } from '../node/fetch';
 import { locateRipgrep } from '../node/ripgrep';
 import { openSession } from '../node/services';
 import { openSessionStore } from '../node/store/session-store';
 import { openWorkspace, userFolders } from '../node/workspace';
+import type { Grant } from '../protocol/permissions';
+import { actionsFeature } from './actions/actions';
 import { type Chat, chatFeature } from './chat/chat';
 import type { TerminalWatch } from './chat/last-command';
+import { editorConfig } from './config/editor-config';
 import { doctorFeature } from './doctor';
 import type { Feature } from './feature';
 import { editorFiles } from './files/editor-files';
 import { editorLanguage } from './language/editor-language';
 import { logEvent, openLog } from './log';
+import { mcpFeature } from './mcp/mcp-feature';
 import { editorModels } from './models/editor-models';
 import { modelsFeature } from './models/feature';
 import { storedKey } from './models/keys';
 import { promptsFeature } from './prompts/prompts';
+import { reviewFeature } from './review/review';
 import { sandboxFeature } from './sandbox';
 import { sessionCommands } from './session-commands';
 import { Sessions, workspaceRoots } from './sessions';
@@ -31,6 +34,7 @@ import { terminalShell } from './terminal/terminal-shell';
 export interface App {
   sessions: Sessions;
   chat: Chat;
+  config: ReturnType<typeof editorConfig>;
   /** Runs a command, and shows the user why where it fails. */
   run(command: string, args: unknown[]): Promise<unknown>;
 }
@@ -53,6 +57,7 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     const setting = vscode.workspace.getConfiguration('reins').get<string>('ripgrepPath');
     return locateRipgrep({ setting, appRoot: vscode.env.appRoot, env });
   };
+  const config = editorConfig({ context, log });
   const editor = {
     secrets,
     ripgrep,
@@ -67,18 +72,22 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
 
   function sessionFor(sessionLog: SessionLog): Session {
     const workspace = liveWorkspace(sessionLog.header.root);
-    const config = createConfigSource({ workspace, disk: nodeDisk, projectConfig: vscode.workspace.isTrusted });
-    return openSession(sessionLog, { ...editor, workspace, config });
+    const saveRules = (grants: Grant[]) => config.saveRules(workspace.root, grants);
+    return openSession(sessionLog, { ...editor, workspace, saveRules, config: config.sourceFor(workspace) });
   }
 
   const sessions = new Sessions(openSessionStore(userFolders(env).store), context.workspaceState, sessionFor);
   const chat = chatFeature({ context, sessions, log, terminals });
   const features: Feature[] = [
     chat,
+    config,
+    mcpFeature({ sessions }),
     promptsFeature({ sessions, chat }),
     sessionCommands({ sessions, chat }),
     modelsFeature({ context, sessions, log }),
     sandboxFeature({ sessions }),
+    reviewFeature({ sessions }),
+    actionsFeature({ sessions, chat, terminals }),
     doctorFeature({ sessions, ripgrep }),
     { commands: { 'reins.showLogs': () => log.show() } },
   ];
@@ -99,9 +108,9 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     ...internal.map((id) => vscode.commands.registerCommand(id, (...args) => run(id, args))),
     ...statusBar.follow(sessions),
     sessions.onEvent(({ session, event }) => logEvent(log, session.id, event)),
-    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration('reins') && sessions.refresh()),
+    config.onDidChange(() => sessions.refresh()),
   );
-  return { sessions, chat, run };
+  return { sessions, chat, config, run };
 }
 
 /** A workspace whose other roots follow the folders that the user adds and removes. */

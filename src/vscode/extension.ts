@@ -1,6 +1,9 @@
 import * as vscode from 'vscode';
+import { offerQuickFix } from './actions/quick-fix';
 import type { App } from './app';
 import { watchTerminals } from './chat/last-command';
+import { onConfigDocument } from './config-documents';
+import { reportSaves } from './review/saves';
 import { StatusBar } from './status-bar';
 
 let loading: Promise<App> | undefined;
@@ -19,6 +22,9 @@ export function activate(context: vscode.ExtensionContext): { app(): Promise<App
   context.subscriptions.push(
     statusBar,
     terminals,
+    offerQuickFix(),
+    reportSaves(),
+    onConfigDocument(app),
     ...registered.map((id) => vscode.commands.registerCommand(id, async (...args) => (await app()).run(id, args))),
     vscode.window.registerWebviewViewProvider(
       'reins.chat',

@@ -51,7 +51,7 @@ export class StatusBar implements vscode.Disposable {
       `Agent: ${agent}`,
       model && `Model: ${model}`,
       shell && `Shell: ${shell.kind}${shell.host ? `, connected to ${shell.host}` : ''}`,
-      sandbox?.state === 'unavailable' && `The sandbox cannot start: ${sandbox.reason}`,
+      sandbox?.state === 'unavailable' && sandbox.reason,
       waiting > 0 ? 'Click to answer' : 'Click to switch agent',
     ];
     this.item.text = `$(${isWorking ? 'loading~spin' : 'sparkle'}) ${label}`;

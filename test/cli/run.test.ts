@@ -156,15 +156,16 @@ test('a log that cannot grow is reported, and the session opens afterwards', asy
 });
 
 describe('the workspace root', () => {
-  const systemOf = async (c, launch) => (
-    await c.run([], [], launch), contentOf(c.model.requests.at(-1).body.messages[0])
-  );
+  const systemOf = async (c, launch) => {
+    await c.run([], [], launch);
+    return contentOf(c.model.requests.at(-1).body.messages[0]);
+  };
 
   test('is the subfolder, not its repository, which is looked up unless that is turned off', async () => {
     const c = await commandLine({ files: { 'AGENTS.md': 'REPOSITORY-RULE', 'pkg/a': '' } });
     c.shell('git init -q -b trunk');
     const cwd = c.path('pkg');
-    expect(await systemOf(c, { cwd })).toMatch(new RegExp(`root .*: ${cwd}\n.*on branch trunk[^]*REPOSITORY-RULE`));
+    expect(await systemOf(c, { cwd })).toMatch(new RegExp(`root .*: ${cwd}\n.*on branch trunk.*REPOSITORY-RULE`, 's'));
     for (const name of ['REINS_DISABLE_WORKTREES', 'OPENCODE_DISABLE_WORKTREES']) {
       expect(await systemOf(c, { cwd, env: { [name]: 'true' } })).not.toMatch(/trunk|REPOSITORY-RULE/);
     }

@@ -126,7 +126,10 @@ describe('task', () => {
     const s = await scenario();
     const bothAsked = Promise.withResolvers();
     const first = () => bothAsked.promise.then(() => say('One.'));
-    const second = () => (bothAsked.resolve(undefined), say('Two.'));
+    const second = () => {
+      bothAsked.resolve(undefined);
+      return say('Two.');
+    };
     expect((await s.run([together(delegate(), delegate()), first, second])).outcome).toBe('done');
   });
 

@@ -96,7 +96,7 @@ describe('a question', () => {
   test.each([
     [
       { kind: 'answers', answers: [['SQLite', 'and Redis'], []] },
-      /Which database\?\nAnswer: SQLite; and Redis[^]*best judgment/,
+      /Which database\?\nAnswer: SQLite; and Redis.*best judgment/s,
     ],
     [{ kind: 'dismiss' }, /best judgment and proceed/],
   ])('answered with %j', async (answer, told) => {

@@ -40,7 +40,8 @@ describe('a log of format 1', () => {
   test('cut at any byte keeps every whole line, and can be appended to', async () => {
     const s = await stored();
     const note = { type: 'note', id: 'added', time: 1, audience: 'model', text: 'After the cut.' };
-    const whole = (s.put('cut', FORMAT_1), s.store.open('cut').entries);
+    s.put('cut', FORMAT_1);
+    const whole = s.store.open('cut').entries;
     for (let length = 0; length <= FORMAT_1.length; length++) {
       const kept = FORMAT_1.subarray(0, length);
       fs.writeFileSync(s.fileOf('cut'), kept);

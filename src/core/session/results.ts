@@ -1,4 +1,5 @@
 import type { Entry } from '../../protocol/entries';
+import type { Config } from '../config/config';
 import { subfolderInstructions } from '../context/instructions';
 import type { ModelInfo } from '../models/model';
 import { cutMiddle } from '../text';
@@ -19,11 +20,12 @@ const deliveredFiles = new WeakMap<readonly Entry[], { files: Set<string>; scann
 export function withSubfolderInstructions(
   result: ToolResult,
   thread: Thread,
+  config: Config,
 ): ToolResult & { instructionFiles?: string[] } {
   if (result.display?.kind !== 'file') return result;
   const { workspace, disk } = thread.session.services;
   const known = deliveredIn(thread.entries);
-  const found = subfolderInstructions({ workspace, disk, path: result.display.path, known });
+  const found = subfolderInstructions({ workspace, disk, config, path: result.display.path, known });
   if (found.length === 0) return result;
   for (const { file } of found) known.add(file);
   const texts = found.map(({ file, text }) => `Instructions for this folder, from ${file}:\n${text}`);

@@ -1,0 +1,16 @@
+import * as vscode from 'vscode';
+
+const CONFIG_FILE = /\/(?:(?:reins|opencode|kilo)\.jsonc?$|\.(?:reins|opencode|kilo)\/)/;
+const SETTINGS_FILE = /settings\.json$|\.code-workspace$/;
+
+function holdsRules(document: vscode.TextDocument): boolean {
+  const { path } = document.uri;
+  return CONFIG_FILE.test(path) || (SETTINGS_FILE.test(path) && document.getText().includes('"reins.'));
+}
+
+/** Calls back when a file with rules is open, since its squiggles need more of Reins than activation loads. */
+export function onConfigDocument(opened: () => unknown): vscode.Disposable {
+  // Later, so that loading the rest is no part of activation.
+  if (vscode.workspace.textDocuments.some(holdsRules)) setTimeout(opened);
+  return vscode.workspace.onDidOpenTextDocument((document) => holdsRules(document) && opened());
+}
