@@ -111,7 +111,7 @@ export function Composer({ state, offers, activeFile }: ComposerProps) {
 function Choices({ state: { agent, model, effort }, offers }: ComposerProps) {
   const agents = offers.agents.map(({ name, description }) => ({ value: name, label: name, detail: description }));
   const suffix = effort === 'default' ? '' : ` · ${effort}`;
-  const label = `Model: ${model ?? 'none'}${suffix}`;
+  const label = `Model: ${model ? model + suffix : 'No model'}`;
   return (
     <>
       <Picker

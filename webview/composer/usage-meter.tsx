@@ -19,14 +19,20 @@ export function UsageMeter({ state: { usage, context, activity, title } }: { sta
     ['Of them reasoning', shortCount(reasoning)],
     ['Cost', cost ?? 'Unknown'],
   ];
+  const summary = cost ? `${used} · ${cost}` : used;
   const face = (
     <>
       {percent !== undefined && <Ring percent={percent} />}
-      {cost ? `${used} · ${cost}` : used}
+      {summary}
     </>
   );
   return (
-    <Popup label={`Usage: context ${used}, cost ${cost ?? 'unknown'}`} role="dialog" class="usage" face={face}>
+    <Popup
+      label={`Usage of context and cost: ${summary}${cost ? '' : ', cost unknown'}`}
+      role="dialog"
+      class="usage"
+      face={face}
+    >
       {(close) => (
         <div class="panel">
           <dl>
