@@ -35,6 +35,8 @@ test.runIf(process.platform === 'linux')(
     const c = await commandLine({
       files: {
         'package.json': { type: 'module', scripts: { test: 'node --test' } },
+        '../home/.npmrc': 'fund=false',
+        '.env': 'TOKEN=secret',
         'sum.js': 'export const sum = (a, b) => a - b;\n',
         'sum.test.js':
           "import assert from 'node:assert';\nimport { sum } from './sum.js';\nassert.equal(sum(2, 3), 5);\n",

@@ -129,16 +129,18 @@ describe.runIf(process.platform === 'linux')('in bubblewrap', () => {
       'src/tls.pem',
       '../home/.ssh/id_ed25519',
       '../home/.aws/credentials',
+      '../home/.cargo/credentials.toml',
+      '../home/keys/deep/a.key',
       '../home/.local/share/reins/other',
       '../outside/vault/a',
     ])('%s is hidden, under any name', async (file) => {
-      const denied = { 'private/*': 'deny', '*.pem': 'deny', '~/../outside/vault/*': 'deny' };
+      const denied = { 'private/*': 'deny', '*.pem': 'deny', '~/keys/*.key': 'deny', '~/../outside/vault/*': 'deny' };
       const s = await sandboxed({ files: { [file]: 'SECRET', alias: link(file) }, permission: { read: denied } });
       const output = await s.script(
         `cat ${file} alias; cp ${file} copy; ln ${file} hard; cat copy hard; grep -r SECRE .`,
       );
       expect(output).not.toContain('SECRET');
-      expect(output).toMatch(/The sandbox (stopped|hides)/);
+      expect(output).toContain('The sandbox stopped access to');
       expect(s.text(file)).toBe('SECRET');
     });
 

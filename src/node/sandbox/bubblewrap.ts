@@ -33,14 +33,19 @@ export function bubblewrapArguments({ file, args }: Invocation, { layout, folder
     ...zones.filter(({ path }) => path === '/').flatMap(mountOf),
     ...OWN_DEVICES,
     ...zones.filter(({ path }) => path !== '/').flatMap(mountOf),
-    ...hiddenFolders.flatMap(({ path }) => ['--chmod', '0111', path, '--remount-ro', path]),
+    ...hiddenFolders.flatMap(({ path }) => ['--chmod', modeOf(path, zones), path, '--remount-ro', path]),
     ...['--chdir', folder, '--', ...relayed, file, ...args],
   ];
 }
 
+/** "Permission denied" is more honest than an empty folder, but one that holds an exception must be passable. */
+function modeOf(hidden: string, zones: Zone[]): string {
+  return hidden === '/run' || zones.some(({ path }) => path !== hidden && isBelow(path, hidden)) ? '0111' : '0000';
+}
+
 function mountOf({ path, access, isFolder }: Zone): string[] {
   if (access !== 'none') return [access === 'write' ? '--bind-try' : '--ro-bind-try', path, path];
-  // Devices do not work on such a mount, so opening the file fails, which is more honest than an empty one.
+  // Devices do not work on such a mount, so opening the file fails.
   return isFolder ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
 }
 

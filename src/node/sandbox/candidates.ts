@@ -1,7 +1,7 @@
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { comparablePath } from '../../core/paths';
-import { wildcard } from '../../core/permissions/wildcard';
+import { fixedStart, wildcard } from '../../core/permissions/wildcard';
 import type { Workspace } from '../../core/workspace';
 import { isBelow } from './layout';
 import { Listings } from './listings';
@@ -10,6 +10,9 @@ const MOST_FOLDERS = 50_000;
 const BREATHE_EVERY = 1000;
 /** Large, and not where a project keeps its secrets or its config. A rule that names a path in one still holds. */
 const NOT_SEARCHED = new Set(['node_modules', '.git']);
+
+/** The sandbox has its own. */
+const SYSTEM = /^\/(proc|dev|sys)\//;
 
 /** Stands for any file in a folder. */
 export const anyFileIn = (folder: string): string => `${folder}/\ue000`;
@@ -27,7 +30,8 @@ export function matcherOf(patterns: readonly string[]): (path: string) => boolea
 export class Candidates {
   private readonly listings: Listings;
   private readonly named: string[];
-  private readonly bases: string[];
+  /** What the patterns with wildcards begin with. */
+  private readonly starts: string[];
 
   constructor(
     patterns: readonly string[],
@@ -39,17 +43,23 @@ export class Candidates {
     const wild = trimmed.flatMap(({ pattern, path }) => (/[*?]/.test(path) && !coversRoots(pattern) ? pattern : []));
     const matches = matcherOf(wild);
     this.named = [...new Set(trimmed.map(({ path }) => path).filter((path) => /^\/[^*?]+$/.test(path)))];
-    this.bases = [...new Set(wild.map((pattern) => pattern.replace(/\/?[^/]*[*?].*$/s, '')))].filter(Boolean);
+    this.starts = [...new Set(wild.map(fixedStart))].filter((start) => start.startsWith('/') && !SYSTEM.test(start));
     this.listings = new Listings((path, isFolder) => matches(path) || (isFolder && matches(anyFileIn(path))));
   }
 
   /** Outer paths come first. */
   async find(): Promise<string[]> {
     const { roots, home } = this.workspace;
-    // All of the home folder, or of one above the workspace, would be too much to search.
-    const isAbove = (base: string) => [home, ...roots].some((inner) => isBelow(inner, base));
-    const found = [...this.named, ...this.bases.filter(isAbove).flatMap((base) => this.listings.of(base).kept)];
-    const folders = new Set([...roots, ...this.bases.filter((base) => !isAbove(base))]);
+    const found = [...this.named];
+    const folders = new Set(roots);
+    for (const start of this.starts) {
+      const base = dirname(`${start}x`);
+      const listing = this.listings.of(base);
+      for (const path of listing.kept) found.push(path);
+      // All of the home folder, or of one above the workspace, would be too much to search.
+      if (start.endsWith('/') && [home, ...roots].some((inner) => isBelow(inner, base))) continue;
+      for (const inner of listing.folders) if (inner.startsWith(start)) folders.add(inner);
+    }
     let count = 0;
     for (const folder of folders) {
       const listing = this.listings.of(folder);

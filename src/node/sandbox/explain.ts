@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
-import type { Layout } from './layout';
+import type { Layout, Zone } from './layout';
 
 const ASK = 'If the command needs that, call it again with unsandboxed, which asks the user.';
 
 const CANNOT_WRITE = /read-only file system|\bEROFS\b|device or resource busy|\bEBUSY\b/i;
 const NOT_PERMITTED = /permission denied|operation not permitted|\bEACCES\b|\bEPERM\b/i;
+const NOT_THERE = /no such file|\bENOENT\b/i;
 const NO_NETWORK =
   /could not resolve|name resolution|network is unreachable|(could not|couldn't|cannot|failed to|unable to) connect|connection refused|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b|fetch failed/i;
 
@@ -18,21 +19,25 @@ export function explainOutput(output: string, failed: boolean, layout: Layout, r
       : 'outside the workspace, to .git, to config files and to denied paths';
     return `The sandbox stopped a write: it refuses those ${writable}. $TMPDIR is writable. ${ASK}`;
   }
-  if (NOT_PERMITTED.test(output)) {
-    const hidden = layout.zones.find(({ access, path }) => access === 'none' && mentions(output, path));
-    if (hidden) return `The sandbox stopped access to ${hidden.path}. ${ASK}`;
-    if (failed) return `The sandbox may have stopped this. ${ASK}`;
-  }
+  const hidden = hiddenPathIn(output, layout);
+  if (hidden) return `The sandbox stopped access to ${hidden}. ${ASK}`;
   if (failed && NO_NETWORK.test(output)) {
     return `The sandbox probably stopped this: it has no network but allowed_hosts, and no access to this machine's servers. ${ASK}`;
   }
-  const missing = /no such file|\bENOENT\b/i.test(output)
-    ? layout.zones.find(({ access, isFolder, path }) => access === 'none' && isFolder && output.includes(`${path}/`))
-    : undefined;
-  return missing && `The sandbox hides what is in ${missing.path}. ${ASK}`;
+  return failed && NOT_PERMITTED.test(output) ? `The sandbox may have stopped this. ${ASK}` : undefined;
 }
 
-const mentions = (output: string, path: string) => output.includes(path.startsWith('/run') ? path : basename(path));
+/** Programs name a path as it was given to them, so only its end is looked for. */
+function hiddenPathIn(output: string, { zones }: Layout): string | undefined {
+  const lines = output.split('\n');
+  const [refusals, misses] = [NOT_PERMITTED, NOT_THERE].map((error) => lines.filter((line) => error.test(line)));
+  const isNamed = ({ path, isFolder }: Zone) =>
+    refusals?.some((line) => line.includes(path === '/run' ? path : basename(path))) ||
+    (isFolder && misses?.some((line) => path !== '/run' && line.includes(lastTwoNames(path))));
+  return zones.find((zone) => zone.access === 'none' && isNamed(zone))?.path;
+}
+
+const lastTwoNames = (folder: string) => `${folder.split('/').slice(-2).join('/')}/`;
 
 export const refusedHosts = (hosts: string[]): string =>
   `The sandbox stopped a connection to ${hosts.join(', ')}, which allowed_hosts does not cover. ${ASK}`;

@@ -1,0 +1,56 @@
+// What the sandbox adds to a command: the built command line runs the same steps with it off and on.
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { dist } from '../scripts/lib/paths.mjs';
+import { makeScratch, type Tree } from '../test/support/scratch';
+import { bash, startModel } from '../test/support/scripted-model';
+
+const STEPS = 30;
+const ROUNDS = 3;
+
+const SETTINGS = {
+  off: { enabled: false },
+  on: { enabled: true },
+  'on, with allowed_hosts': { enabled: true, allowed_hosts: ['example.invalid'] },
+};
+
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+
+function project(files: number): Tree {
+  const names = Array.from({ length: files }, (_, i) => `src/${Math.floor(i / 200)}/${Math.floor(i / 10)}/${i}.js`);
+  return Object.fromEntries([...names, '.env', '.git/HEAD', '.vscode/tasks.json'].map((name) => [name, '']));
+}
+
+/** From the end of one reply to the next request, in ms. */
+async function stepTimes(scratch: ReturnType<typeof makeScratch>, sandbox: object): Promise<number[]> {
+  const steps = Array.from({ length: STEPS }, (_, i) => bash(`echo ${i}`));
+  const model = await startModel(steps);
+  scratch.writeUserConfig({ ...model.config(), sandbox });
+  const options = { cwd: scratch.root, env: scratch.env };
+  const run = promisify(execFile)(process.execPath, [`${dist}/cli.js`, 'run', '--no-auto-approve', 'Go.'], options);
+  run.child.stdin?.end();
+  await run.finally(model.close);
+  if (steps.some((step, i) => model.resultOf(step) !== `${i}`)) throw new Error('a command did not run');
+  return model.requests.slice(1).map(({ arrived }, i) => arrived - (model.requests[i]?.answered ?? Number.NaN));
+}
+
+const table: Record<string, object> = {};
+for (const files of [100, 20_000]) {
+  const scratch = makeScratch(project(files));
+  const runs = Object.entries(SETTINGS).map(([name, sandbox]) => ({ name, sandbox, times: [] as number[][] }));
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { sandbox, times } of runs) times.push(await stepTimes(scratch, sandbox));
+  }
+  scratch.remove();
+  const off = median(runs[0]?.times.flat() ?? []);
+  for (const { name, times } of runs) {
+    const step = median(times.flat());
+    table[`${files} files, ${name}`] = {
+      'first step, ms': Math.round(median(times.map(([first = Number.NaN]) => first))),
+      'step, ms': Number(step.toFixed(1)),
+      'added, ms': Number((step - off).toFixed(1)),
+      ratio: Number((step / off).toFixed(1)),
+    };
+  }
+}
+console.table(table);
