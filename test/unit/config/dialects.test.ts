@@ -99,6 +99,7 @@ test.each([
   ['.reins/agents/a.md', '---\npermission:\n  read:\n    *.env: deny\n---\n', 4, 'needs quotes'],
   ['.reins/agents/a.md', '---\npermission:\n\tedit: deny\n---\n', 3, 'YAML'],
   ['.reins/agents/a.md', '---\npermission:\n  edit: deny\n', 1, 'closing'],
+  ['.reins/agents/a.md', '---\npermission:\n\u00a0\u00a0edit: deny\n---\n', 3, 'no-break space'],
   ['.reins/agents/a.md', '---\n\nmode: main\n---\n', 3, 'primary'],
 ])('%s holding %j stops the run at line %d', (file, text, line, cause) => {
   const { source, path } = configured({ [file]: text });
@@ -148,6 +149,11 @@ test('unknown keys are warnings, and another product’s valid keys are not', ()
   ]);
   expect(source.current().shell).toBe('stateless');
   expect(source.current().agents.a?.options).toEqual({ reasoningEffort: 'low' });
+});
+
+test('rules that missed the front matter are a warning', () => {
+  const { warnings } = configured({ '.reins/agents/a.md': '# Reviewer\n---\npermission:\n  edit: deny\n---\n' });
+  expect(warnings()).toEqual([expect.stringContaining('must start the file')]);
 });
 
 test('a rule that can never win is a warning at its line', () => {

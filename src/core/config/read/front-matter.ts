@@ -21,11 +21,28 @@ export function splitMarkdown(file: string, text: string): { head?: string; body
 
 export function parseMarkdown(file: string, text: string): { head: Written; body: string } {
   const { head, body } = splitMarkdown(file, text);
-  return { head: head?.trim() ? parseYaml(file, head) : { kind: 'map', fields: [] }, body };
+  return { head: plainFields(head ?? '') ?? parseYaml(file, head ?? ''), body };
+}
+
+/** Most skills and commands have only lines of `key: some words`, which need no parser to be loaded. */
+function plainFields(head: string): Written | undefined {
+  const fields: Field[] = [];
+  for (const [index, text] of head.split('\n').entries()) {
+    if (text === '') continue;
+    const [, key, value] = /^([a-z][\w-]*): +(?!(?:true|false|null) *$)([a-z][^#\t]*)$/i.exec(text) ?? [];
+    if (key === undefined || value === undefined) return undefined;
+    fields.push({ key, line: index + 1, value: { kind: 'scalar', line: index + 1, value: value.trimEnd() } });
+  }
+  return { kind: 'map', fields };
 }
 
 function parseYaml(file: string, source: string): Written {
-  // Config is read synchronously, and most runs have no front matter to pay the library's loading time for.
+  // YAML would take it for part of a key, and a rule indented with it would leave its block.
+  const oddSpace = source.search(/^ *(?:[\w-]+:)?[\u00a0\u2000-\u200b\u202f\u3000]/m);
+  if (oddSpace >= 0) {
+    throw configError(file, lineFinder(source)(oddSpace), 'This line has a no-break space. Use plain spaces.');
+  }
+  // Config is read synchronously, and most runs never need the library.
   const yaml: typeof Yaml = require('yaml');
   const parse = (text: string) => ({
     document: yaml.parseDocument(text, { uniqueKeys: false, prettyErrors: false }),
