@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { describeShell } from '../../src/core/shell/description';
 import { reinsTerminals, type ShellSession, setVariable, shellSession } from '../support/editor/shell-session';
 import { afterTest, test, until, workspaceRoot, writeFile } from '../support/editor/suite';
 import { isAlive } from '../support/scratch';
@@ -146,25 +147,24 @@ const CLAIMS: Claim[] = [
 const ADVICE = [/^Prefer the file tools/];
 
 for (const kind of ['stateless', 'terminal'] as const) {
-  test(`${kind}: every sentence of the description has a check`, async () => {
-    const sentences = (await (await shellSession(kind)).description())?.split(/(?<=\.) /) ?? [];
-    const known = [...CLAIMS.map(({ says }) => says), ...ADVICE];
-    assert.ok(sentences.length > 4);
-    assert.deepEqual(
-      sentences.filter((sentence) => !known.some((pattern) => pattern.test(sentence))),
-      [],
-    );
+  const description = describeShell({
+    facts: { kind, dialect: 'bash', program: 'bash' },
+    sandbox: { state: 'off' },
+    readOnly: false,
+    allowedHosts: [],
+    platform: process.platform,
   });
 
-  test(`${kind}: every claim of the description holds`, async () => {
-    const description = (await (await shellSession(kind)).description()) ?? '';
-    for (const { name, check } of CLAIMS.filter(({ says }) => says.test(description))) {
-      const shell = await shellSession(kind);
-      await check(shell).catch((error) => assert.fail(`${name}: ${error.stack}`));
-      await shell.session.close();
-      await until(() => reinsTerminals().length === 0);
-    }
+  test(`${kind}: every sentence that the model gets has a check`, async () => {
+    assert.equal(await (await shellSession(kind)).description(), description);
+    const known = [...CLAIMS.map(({ says }) => says), ...ADVICE];
+    const unchecked = description.split(/(?<=\.) /).filter((sentence) => !known.some((says) => says.test(sentence)));
+    assert.deepEqual(unchecked, []);
   });
+
+  for (const { name, check } of CLAIMS.filter(({ says }) => says.test(description))) {
+    test(`${kind}: ${name}`, async () => check(await shellSession(kind)));
+  }
 
   test(`${kind}: runs the exact text, with its exit code`, async () => {
     const { run, folder } = await shellSession(kind);

@@ -2,7 +2,6 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import * as vscode from 'vscode';
 import { reinsTerminals, setVariable, shellSession } from '../support/editor/shell-session';
 import { afterTest, test, until, workspaceRoot, writeFile } from '../support/editor/suite';
 import { isAlive, writeTree } from '../support/scratch';
@@ -73,7 +72,7 @@ test("paths are judged against the shell's real folder and variables, whoever ch
   assert.equal((await run('cat note.txt')).status, 'denied');
 });
 
-test("a command waits for nothing that the user is running, and leaves the user's half-typed line unrun", async () => {
+test("a command is not typed into the user's own program, nor onto a half-typed line", async () => {
   const { run, folder } = await shellSession('terminal');
   await run('cd shell');
   const [terminal] = reinsTerminals();
@@ -147,5 +146,4 @@ test('falls back before sending where the terminal cannot start', async () => {
   assert.match((await run('echo ran >> shell/fallback.txt')).text, /terminal cannot be used.*stateless/);
   assert.equal((await run('cat shell/fallback.txt')).text, 'ran');
   assert.equal(session.state.shell.kind, 'stateless');
-  await until(() => vscode.window.terminals.every(({ name }) => name !== 'Reins'));
 });

@@ -12,6 +12,8 @@ const PATIENCE_WITH_PERSON_MS = 3000;
 /** Where a person sees the shell. */
 export interface ShellView {
   showCommand(line: string, workdir?: string): void;
+  /** Brings the terminal into sight, without the focus. */
+  reveal(): void;
 }
 
 interface Options {
@@ -73,6 +75,7 @@ export class PersistentShell implements Shell {
       return refused('Not run: the terminal is not ready. Call it again.');
     view?.showCommand(request.line, request.workdir);
     this.command = new TerminalCommand(shell, shell.place, request);
+    void this.command.waitsForInput.then(() => view?.reveal());
     return this.command;
   }
 

@@ -17,6 +17,7 @@ const visible = (line: string) =>
 export class TerminalView implements ShellView {
   private readonly written = new vscode.EventEmitter<string>();
   private readonly renamed = new vscode.EventEmitter<string>();
+  private readonly terminal: vscode.Terminal;
   private isOpen = false;
   private undrawn = '';
   private skipped = false;
@@ -25,7 +26,7 @@ export class TerminalView implements ShellView {
 
   constructor(shell: LiveShell) {
     const resize = (size?: vscode.TerminalDimensions) => size && shell.resize(size.columns, size.rows);
-    const terminal = vscode.window.createTerminal({
+    this.terminal = vscode.window.createTerminal({
       name: 'Reins',
       iconPath: new vscode.ThemeIcon('sparkle'),
       isTransient: true,
@@ -42,7 +43,7 @@ export class TerminalView implements ShellView {
         setDimensions: resize,
       },
     });
-    terminal.show(true);
+    this.reveal();
     let host: string | undefined;
     shell.on('text', (text) => this.write(text));
     shell.on('prompt', () => {
@@ -50,7 +51,11 @@ export class TerminalView implements ShellView {
       if (host !== shell.place?.host) this.renamed.fire(shell.place?.host ? `Reins: ${shell.place.host}` : 'Reins');
       host = shell.place?.host;
     });
-    shell.on('gone', () => terminal.dispose());
+    shell.on('gone', () => this.terminal.dispose());
+  }
+
+  reveal(): void {
+    this.terminal.show(true);
   }
 
   showCommand(line: string, workdir?: string): void {
