@@ -21,6 +21,11 @@ export interface Journal {
   toolWrote(write: ToolWrite): void;
   /** Called before a command that may change files. Call the result when the command has ended. */
   commandStarts(options: { background: boolean }): Promise<() => void>;
+  /**
+   * Called when a tool call has ended. Resolves once what it changed has been looked at, so that it cannot be
+   * confused with what the user does next; or after a moment, where a command changed very much.
+   */
+  caughtUp(): Promise<void>;
   turnEnds(): Promise<TurnChanges>;
   close(): Promise<void>;
 }

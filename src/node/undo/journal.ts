@@ -44,6 +44,7 @@ export function openJournal({ workspace, sessionId, limits = UNDO_LIMITS }: Jour
     toolWillWrite: async (path) => turn?.toolWillWrite(path),
     toolWrote: (write) => turn?.toolWrote(write),
     commandStarts: async ({ background }) => (await turn?.commandStarts(background)) ?? (() => {}),
+    caughtUp: async () => turn?.tracker?.caughtUp(),
     turnEnds,
     close: async () => void (await turnEnds()),
   };
@@ -52,11 +53,11 @@ export function openJournal({ workspace, sessionId, limits = UNDO_LIMITS }: Jour
 const modeOf = (path: string) => quietly(() => statSync(path).mode & 0o7777);
 
 class TurnJournal {
+  tracker?: Tracker;
   private readonly timer = setTimeout(() => this.track(), BASELINE_DELAY_MS).unref();
   /** What a write is about to make unknowable. */
   private readonly beforeWrite = new Map<string, { mode?: number; missingFolders: string[] }>();
   private loading?: Promise<Tracker | undefined>;
-  private tracker?: Tracker;
   private failure?: string;
   private ranCommand = false;
 

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
+import { within } from '../../core/language/within';
 import { isInside } from '../../core/paths';
 import type { UndoLimits } from '../../core/undo/limits';
 import type { Workspace } from '../../core/workspace';
@@ -16,6 +17,7 @@ import { WATCHES_EACH_FOLDER, Watcher } from './watcher';
 
 /** Without a watcher, a pause longer than this is time enough for a person to have saved, and calls for a scan. */
 const UNWATCHED_PAUSE_MS = 250;
+const CATCH_UP_MS = 100;
 const MOST_CUT_OFF_FOLDERS_NAMED = 20;
 
 interface TrackerOptions {
@@ -76,6 +78,10 @@ export class Tracker {
     for (const { path, after } of changes) this.work?.judge.written.set(path, after);
     const [first] = changes;
     if (first && this.commands.started > 0) void this.next(() => this.lookAt(first.path));
+  }
+
+  async caughtUp(): Promise<void> {
+    if (this.commands.started > 0) await within(CATCH_UP_MS, this.queue);
   }
 
   async end(): Promise<void> {

@@ -1,0 +1,78 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { countLines, mergeBytes } from '../../../src/core/undo/merge';
+
+const merge = (base: string, present: string, wanted: string) => {
+  const { merged, clashes } = mergeBytes(
+    Buffer.from(base, 'latin1'),
+    Buffer.from(present, 'latin1'),
+    Buffer.from(wanted, 'latin1'),
+  );
+  return merged ? Buffer.from(merged).toString('latin1') : clashes;
+};
+
+test.each([
+  ['lines apart', 'A\nb\nc\n', 'A\nb\nC\n', 'a\nb\nc\n', 'a\nb\nC\n'],
+  ['neighbouring lines', 'A\nb\n', 'A\nB\n', 'a\nb\n', 'a\nB\n'],
+  ['a line added below an added one', 'a\nagent\n', 'a\nagent\nmine\n', 'a\n', 'a\nmine\n'],
+  ['a line added above an added one', 'a\nagent\n', 'a\nmine\nagent\n', 'a\n', 'a\nmine\n'],
+  ['a hunk that is already undone', 'A\nb\nC\n', 'a\nb\nC\n', 'a\nb\nc\n', 'a\nb\nc\n'],
+  ['mixed endings and stray bytes', 'A\r\n\xe9\nc', 'A\r\n\xe9\nC', 'a\r\n\xe9\nc', 'a\r\n\xe9\nC'],
+])('merges %s', (_, base, present, wanted, merged) => {
+  expect(merge(base, present, wanted)).toBe(merged);
+});
+
+test.each([
+  ['one line', 'x\nA\n', 'w\nx\nB\n', 'x\na\n', { line: 3, present: 'B\n', wanted: 'a\n' }],
+  ['an insertion inside a removal', 'A\nB\n', 'A\nmine\nB\n', '', { line: 1, present: 'A\nmine\nB\n', wanted: '' }],
+  ['two insertions at one place', 'a\n', 'a\nmine\n', 'a\nold\n', { line: 2, present: 'mine\n', wanted: 'old\n' }],
+  ['a line after a final newline that goes', 'a\n', 'a\nmine\n', 'a', { line: 1, present: 'a\nmine\n', wanted: 'a' }],
+])('reports a clash over %s', (_, base, present, wanted, clash) => {
+  expect(merge(base, present, wanted)).toEqual([clash]);
+});
+
+test.each(['little', 'big'])('merges UTF-16 with the %s end first by its own lines', (order) => {
+  const encode = (text: string) => {
+    const bytes = Buffer.from(`\uFEFF${text}`, 'utf16le');
+    return order === 'big' ? bytes.swap16() : bytes;
+  };
+  expect(mergeBytes(encode('x\nA\nb\n'), encode('x\nA\n上\n'), encode('x\na\nb\n')).merged).toEqual(
+    encode('x\na\n上\n'),
+  );
+  expect(mergeBytes(encode('x\nA'), encode('x\n上'), encode('x\na')).clashes).toEqual([
+    { line: 2, present: '上', wanted: 'a' },
+  ]);
+});
+
+test('counts lines, and none in a binary file', () => {
+  expect(countLines(Buffer.from('a\nb\n'), Buffer.from('a\nc\nd'))).toEqual({ addedLines: 2, removedLines: 1 });
+  expect(countLines(Buffer.from('a\n'), Buffer.from('\0\n'))).toEqual({ addedLines: 0, removedLines: 0 });
+});
+
+const options = { seed: 8, numRuns: Number(process.env.REINS_RUNS ?? 300) };
+
+test("takes back the agent's edits and keeps the user's, whichever lines each of them edited", () => {
+  const hands = fc.array(fc.constantFrom('nobody', 'agent', 'user'), { maxLength: 30 });
+  fc.assert(
+    fc.property(hands, (editors) => {
+      const after = (...who: string[]) =>
+        editors.map((hand, line) => `${who.includes(hand) ? hand : 'old'} ${line}\n`).join('');
+      expect(merge(after('agent'), after('agent', 'user'), after())).toBe(after('user'));
+    }),
+    options,
+  );
+});
+
+test('never loses a line that the user added', () => {
+  const lines = (...words: string[]) =>
+    fc.array(fc.constantFrom(...words), { maxLength: 12 }).map((all) => all.join(''));
+  const shared = ['a\n', 'b\n', '\n'];
+  fc.assert(
+    fc.property(lines(...shared), lines(...shared, 'mine\n'), lines(...shared), (base, present, wanted) => {
+      const merged = merge(base, present, wanted);
+      if (typeof merged === 'string') expect(merged.match(/mine/g)).toEqual(present.match(/mine/g));
+      else expect(merged).not.toEqual([]);
+    }),
+    options,
+  );
+});
