@@ -37,7 +37,7 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<Outcome> 
   const { call, caller } = attempt;
   const { session, turn } = caller.thread;
   if (turn.signal.aborted) return { status: 'interrupted', output: 'Not run: the turn was stopped first.' };
-  if (caller.thread.isOvertaken)
+  if (caller.thread.isOvertaken(caller.agent))
     return { status: 'interrupted', output: 'Not run: the user switched to another agent first.' };
   if (caller.thread.repeats.isLooping(call)) await permitRepeat(attempt);
 
@@ -49,10 +49,9 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<Outcome> 
   turn.signal.throwIfAborted();
   session.emit({ type: 'call-start', callId: call.id, title: action.title });
 
-  const { failed, ...result } = await withinGrace(
-    action.run(runningFor(attempt, context, decision, delegate)),
-    turn.signal,
-  );
+  const running = withinGrace(action.run(runningFor(attempt, context, decision, delegate)), turn.signal);
+  // Undo looks at a command's changes before the next request, after which the user's own saves could mix in.
+  const { failed, ...result } = await running.finally(() => session.services.journal.caughtUp());
   const status: ResultStatus = failed ? (turn.signal.aborted ? 'interrupted' : 'failed') : 'done';
   return { status, ...withSubfolderInstructions(bounded(result, caller.model), caller.thread, context.config) };
 }

@@ -48,7 +48,7 @@ export async function runCalls(calls: readonly ToolCall[], caller: Caller): Prom
     if (overlap === 'tasks') await Promise.all(results.map(async (result) => thread.append(await result)));
     else for (const result of results) thread.append(await result);
   }
-  if (!caller.handover || thread.isOvertaken) return;
+  if (!caller.handover || thread.isOvertaken()) return;
   const { agent, reason } = caller.handover;
   thread.switchTo(agent, `You are now the ${agent} agent (${reason}). Go on with the task under its instructions.`);
 }

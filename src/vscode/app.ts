@@ -77,7 +77,7 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
   }
 
   const sessions = new Sessions(openSessionStore(userFolders(env).store), context.workspaceState, sessionFor);
-  const chat = chatFeature({ context, sessions, log, terminals });
+  const chat = chatFeature({ context, sessions, log, terminals, ripgrep });
   const features: Feature[] = [
     chat,
     config,

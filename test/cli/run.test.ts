@@ -1,6 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { describe, expect, test, vi } from 'vitest';
-import { CLI, commandLine } from '../support/cli';
+import { commandLine } from '../support/cli';
 import { isAlive } from '../support/scratch';
 import { bash, call, contentOf, httpError, say, TEST_KEY } from '../support/scripted-model';
 
@@ -145,13 +144,8 @@ test('--continue and --session stay within the folder; --file attaches', async (
 test('a log that cannot grow is reported, and the session opens afterwards', async () => {
   const c = await commandLine();
   await c.run([]);
-  const line = `ulimit -f 4; trap '' XFSZ; exec "$0" "$1" run --continue "$2"`;
-  const { status, stderr } = spawnSync('bash', ['-c', line, process.execPath, CLI, 'long '.repeat(2000)], {
-    cwd: c.root,
-    env: c.env,
-    encoding: 'utf8',
-  });
-  expect([status, stderr]).toEqual([1, expect.stringContaining('could not be saved')]);
+  const { exit, stderr } = await c.run([], ['--continue', 'long '.repeat(2000)], { fileKilobytes: 4 });
+  expect([exit, stderr]).toEqual([1, expect.stringContaining('could not be saved')]);
   expect((await c.run([], ['--continue'])).exit).toBe(0);
 });
 

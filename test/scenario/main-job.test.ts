@@ -156,6 +156,7 @@ test('attachments obey the read rules', async () => {
     { kind: 'file', path: 'private/plan.txt' },
     { kind: 'text', label: 'Selection', path: s.path('private/plan.txt'), text: 'CLASSIFIED' },
   ];
+  await s.session.send({ type: 'choose', choices: { agent: 'plan' } });
   await s.run([], { prompt: { text: 'Look.', attachments } });
   const sent = contentOf(s.model.requests[0].body.messages.at(-1));
   expect(sent).toContain('two');

@@ -77,7 +77,7 @@ describe('a log of format 1', () => {
       else expect(s.store.open('damaged').entries.length).toBeGreaterThan(10);
       expect(fs.readFileSync(s.fileOf('damaged')).equals(bytes)).toBe(true);
     });
-    fc.assert(survives, { seed: 11, numRuns: Number(process.env.REINS_RUNS ?? 300) });
+    await fc.assert(survives, { seed: 11, numRuns: Number(process.env.REINS_RUNS ?? 300) });
   });
 });
 

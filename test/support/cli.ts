@@ -1,16 +1,19 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
+import { dist } from '../../scripts/lib/paths.mjs';
 import { type Setting, stage } from './scenario';
 import type { ScriptStep } from './scripted-model';
 
-export const CLI = resolve(process.env.REINS_DIST ?? 'dist', 'cli.js');
+export const CLI = resolve(dist, 'cli.js');
 
 export interface Launch {
   cwd?: string;
   env?: Record<string, string>;
   /** `null` leaves the pipe open and silent. */
   stdin?: string | Uint8Array | null;
+  /** No file can grow beyond this, which is what a full disk looks like to a writer. */
+  fileKilobytes?: number;
   onStart?(child: ChildProcess): void;
 }
 
@@ -18,8 +21,9 @@ export interface Launch {
 export async function commandLine(setting: Setting = {}) {
   const staged = await stage(setting);
 
-  async function reins(args: string[], { cwd = staged.root, env, stdin, onStart }: Launch = {}) {
-    const child = spawn(process.execPath, [CLI, ...args], {
+  async function reins(args: string[], { cwd = staged.root, env, stdin, onStart, fileKilobytes }: Launch = {}) {
+    const limit = ['-c', `ulimit -f ${fileKilobytes}; trap '' XFSZ; exec "$0" "$@"`, process.execPath];
+    const child = spawn(fileKilobytes ? 'bash' : process.execPath, [...(fileKilobytes ? limit : []), CLI, ...args], {
       cwd,
       env: { ...staged.env, ...env },
       stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],

@@ -57,6 +57,8 @@ interface Options {
   otherwise?: ScriptStep;
   /** Answers requests that allow no call, such as summaries. They use up no step. */
   aside?: ScriptStep;
+  /** Keeps the content of the first request alone, so that thousands of steps fit in memory. */
+  forgetful?: boolean;
 }
 
 export const TEST_KEY = 'scripted-key-0123456789';
@@ -116,6 +118,8 @@ export async function startModel(script: ScriptStep[] = [], options: Options = {
     const request: SeenRequest = { url: incoming.url ?? '', headers: incoming.headers, raw, body, tools, arrived };
     await send(await replyTo(request), request, response);
     request.answered = performance.now();
+    if (options.forgetful && requests.length > 1)
+      Object.assign(request, { raw: '', body: { model: body.model, messages: [] } });
   });
   await new Promise<void>((listening) => server.listen(0, '127.0.0.1', listening));
   const baseURL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;

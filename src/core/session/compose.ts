@@ -13,6 +13,8 @@ export interface Composed {
   message: Unstamped<UserEntry>;
   /** The arguments of a `task` call, where a command runs as a subagent. */
   task?: JsonObject;
+  /** What the person should know about attachments that were left out. */
+  problems?: string[];
 }
 
 export const typedText = ({ command, text }: Prompt) => (command ? `/${command} ${text}`.trimEnd() : text);
@@ -28,8 +30,10 @@ export async function compose(prompt: Prompt, agent: string, thread: Thread): Pr
     ? await fromCommand(prompt.command, prompt.text, caller)
     : { message: { type: 'user', agent, text: prompt.text } as const };
   const attachments: Attachment[] = [];
-  for (const given of [...(prompt.attachments ?? []), ...files]) attachments.push(await attach(given, caller));
-  return { message: attachments.length > 0 ? { ...message, attachments } : message, task };
+  const problems: string[] = [];
+  for (const given of [...(prompt.attachments ?? []), ...files])
+    attachments.push(await attach(given, caller, problems));
+  return { message: attachments.length > 0 ? { ...message, attachments } : message, task, problems };
 }
 
 /** What is logged where composing failed, so that nothing typed is lost and no unjudged file is sent. */
@@ -84,7 +88,7 @@ async function snippetOutput(command: string, caller: Caller): Promise<string> {
   return output.trimEnd();
 }
 
-async function attach(given: PromptAttachment, caller: Caller): Promise<Attachment> {
+async function attach(given: PromptAttachment, caller: Caller, problems: string[]): Promise<Attachment> {
   if (given.kind === 'image' || given.path === undefined) return given as Attachment;
   const { workspace, policy } = contextOf(caller);
   if (given.kind === 'text' && policy.mayRead(given.path)) return given;
@@ -97,11 +101,7 @@ async function attach(given: PromptAttachment, caller: Caller): Promise<Attachme
   const { status, output, images } = await callTool('read', { filePath: path, ...range }, caller);
   caller.thread.repeats.forgive();
   if (status !== 'done') {
-    caller.thread.append({
-      type: 'note',
-      audience: 'person',
-      text: `${label} was not attached. ${output.split('\n', 2).join(' ')}`,
-    });
+    problems.push(`${label} was not attached. ${output.split('\n', 2).join(' ')}`);
     return { kind: 'text', label, text: `Not attached. ${output}` };
   }
   if (given.kind === 'text') return given;

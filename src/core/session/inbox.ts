@@ -44,7 +44,7 @@ export class PromptInbox implements Inbox {
   async deliver(thread: Thread): Promise<void> {
     this.deliverNotes(thread);
     const { standingAgent } = thread.session.history.facts;
-    if (standingAgent && thread.message && thread.isOvertaken) {
+    if (standingAgent && thread.message && thread.isOvertaken()) {
       thread.switchTo(
         standingAgent,
         `The user switched you to the ${standingAgent} agent. Its instructions and rights now apply.`,
@@ -66,6 +66,7 @@ async function deliverPrompt(prompt: QueuedPrompt, thread: Thread): Promise<void
     const composed = await compose(prompt, agent, thread);
     task = composed.task;
     thread.append(composed.message, prompt.id);
+    for (const text of composed.problems ?? []) thread.append({ type: 'note', audience: 'person', text });
   } catch (error) {
     if (history.facts.message?.id !== prompt.id) thread.append(bareMessage(prompt, agent ?? ''), prompt.id);
     throw error;

@@ -51,9 +51,9 @@ export class Thread {
   }
 
   /** The person picked another agent, which takes over at the next step. */
-  get isOvertaken(): boolean {
+  isOvertaken(agent = this.message?.agent): boolean {
     const { agentPickedSince, standingAgent } = this.session.history.facts;
-    return !this.delegation && agentPickedSince && standingAgent !== this.message?.agent;
+    return !this.delegation && agentPickedSince && standingAgent !== agent;
   }
 
   append(entry: Unstamped, id?: string): void {
