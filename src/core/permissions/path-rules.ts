@@ -18,16 +18,16 @@ export interface Location {
   relative?: string;
 }
 
-const realRoots = new WeakMap<Workspace, { root: string; folder: string }[]>();
+const realRoots = new WeakMap<readonly string[], { root: string; folder: string }[]>();
 
 /** Each root under its own name and its real one, innermost first. */
 function rootFolders({ workspace, disk }: Machine) {
-  let folders = realRoots.get(workspace);
+  let folders = realRoots.get(workspace.roots);
   if (!folders) {
     folders = workspace.roots
       .flatMap((root) => [...new Set([root, disk.realPath(root) ?? root])].map((folder) => ({ root, folder })))
       .sort((a, b) => b.folder.length - a.folder.length);
-    realRoots.set(workspace, folders);
+    realRoots.set(workspace.roots, folders);
   }
   return folders;
 }

@@ -32,6 +32,7 @@ export function analyse({ line, dialect, folder, env, host }: CommandNeed, works
     // A chain of thousands of operators nests without any bracket.
     throw error instanceof RangeError ? tooDeep() : error;
   }
-  if (analysis.commands.length === 0) note(oneLine(line, 200), state, scope, { onlyReads: true });
+  if (analysis.commands.every(({ incidental }) => incidental))
+    note(oneLine(line, 200), state, scope, { onlyReads: true });
   return analysis;
 }

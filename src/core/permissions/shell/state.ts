@@ -29,6 +29,7 @@ export interface Outcome {
 
 const MAX_STATES = 8;
 const MAX_VARIABLES = 500;
+const MAX_VALUE_LENGTH = 10_000;
 
 export const either = (...states: State[]): Outcome => ({ ok: states, failed: states });
 
@@ -58,7 +59,8 @@ export function lookUp(name: string, state: State): Value {
 export function withVariable(state: State, name: string, value: Value): State {
   if (state.variables.size >= MAX_VARIABLES || name === 'IFS' || name === 'GLOBIGNORE')
     return { ...state, murky: true };
-  return { ...state, variables: new Map(state.variables).set(name, value) };
+  const kept = typeof value === 'string' && value.length > MAX_VALUE_LENGTH ? undefined : value;
+  return { ...state, variables: new Map(state.variables).set(name, kept) };
 }
 
 export const muddied = (state: State): State => ({ ...state, murky: true });
