@@ -16,7 +16,7 @@ const LOOKS = new Map<string, Look>([
   ['apply_patch', { icon: 'edit', verb: 'Patch files' }],
   ['bash', { icon: 'terminal', verb: 'Run', subject: 'command' }],
   ['job', { icon: 'server-process', verb: 'Job', subject: 'id' }],
-  ['question', { icon: 'question', verb: 'Question' }],
+  ['question', { icon: 'question', verb: 'Ask', subject: 'question' }],
   ['switch_agent', { icon: 'arrow-swap', verb: 'Switch to', subject: 'agent' }],
   ['task', { icon: 'type-hierarchy-sub', verb: 'Delegate', subject: 'description' }],
   ['todowrite', { icon: 'checklist', verb: 'Update todos' }],
@@ -30,6 +30,7 @@ export const iconOfTool = (name: string) => LOOKS.get(name)?.icon ?? 'tools';
 /** A call in a few words. They come from its input, so they stay the same before, while and after it runs. */
 export function describeCall({ name, input }: CallItem): { verb: string; subject: string } {
   const look = LOOKS.get(name);
-  const subject = look?.subject && input[look.subject];
+  const [first] = name === 'question' && Array.isArray(input.questions) ? input.questions : [input];
+  const subject: unknown = look?.subject && Object(first)[look.subject];
   return { verb: look?.verb ?? name, subject: typeof subject === 'string' ? subject : '' };
 }

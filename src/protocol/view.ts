@@ -7,7 +7,6 @@ import type { Item } from './transcript';
 /** How many rows of a transcript travel at once. */
 export const PAGE_SIZE = 40;
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const;
-export const MAX_IMAGE_BYTES = 5_000_000;
 
 /** The only editor commands that the chat can run. */
 export const VIEW_COMMANDS = [

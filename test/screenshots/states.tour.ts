@@ -171,14 +171,15 @@ describe.each([
   test('trouble', async () => {
     await chat.newSession();
     model.script(
-      say('Hello.'),
+      say(`${'A long greeting. '.repeat(2000)}Hello.`),
       httpError(429, { message: 'Too many requests' }, { 'retry-after': '8' }),
       httpError(401, { message: 'Incorrect API key' }),
     );
     await chat.send('hello');
     await chat.answered('Hello.');
     await chat.send('/compact');
-    await chat.answered('Compacted');
+    await chat.answered('Compacted the conversation');
+    await chat.button('Compacted the conversation').click();
     await chat.send('go on');
     await window.chat.getByRole('timer').waitFor();
     await shoot('retrying');
@@ -190,5 +191,34 @@ describe.each([
     await shoot('failure');
     await chat.button('Close notice').click();
     await chat.box.fill('');
+  });
+
+  test('the sandbox, MCP servers, an unknown price and what undo cannot cover', async () => {
+    const unpriced = model.config({ model: { cost: undefined, limit: undefined } });
+    const mcp = { absent: { type: 'local', command: ['./no-such-server'] } };
+    configure({ ...unpriced, mcp, sandbox: { enabled: true }, permission: { bash: 'allow' } });
+    window.write({ 'large.bin': 'x'.repeat(30_000_000) });
+    await chat.newSession();
+    await shoot('recent');
+    model.script(
+      call('todowrite', { todos: TODOS }),
+      bash('rm large.bin README.md; touch notes.txt'),
+      say('Cleaned up.'),
+    );
+    await chat.send('clean up');
+    await chat.answered('Cleaned up.');
+    await chat.button(/cannot be undone/).click();
+    await chat.button(/^Todos/).click();
+    await shoot('uncovered');
+    await chat.button(/^Shell/).click();
+    await window.chat.getByRole('menuitemradio', { name: /^Terminal/ }).click();
+    await chat.button('No sandbox').click();
+    await shoot('no-sandbox');
+    await window.command('Reins: Open Session in Editor Tab');
+    await window.webview(1).getByText('Cleaned up.').waitFor();
+    await window.command('Reins: Show History');
+    await window.quickPickRow('clean up').waitFor();
+    await window.page.screenshot({ path: `test-results/states/${theme}-tab-and-history.png` });
+    await window.command('View: Close All Editors');
   });
 });

@@ -37,8 +37,10 @@ export function Composer({ state, offers, activeFile }: ComposerProps) {
 
   const send = () => {
     if (!box.current?.value.trim()) return;
-    drafting.send(offered);
-    setSpent(activeKey);
+    // Compacting is no message, so the attachments wait for the next one.
+    const compacts = box.current.value.trim() === '/compact';
+    drafting.send(compacts ? undefined : offered);
+    if (!compacts) setSpent(activeKey);
     setNotice('');
     window.dispatchEvent(new Event('reins-sent'));
     focus();

@@ -1,4 +1,6 @@
-import { type Chip, IMAGE_TYPES, MAX_IMAGE_BYTES } from '../../src/protocol/view';
+import { type Chip, IMAGE_TYPES } from '../../src/protocol/view';
+
+const MAX_IMAGE_BYTES = 5_000_000;
 
 /** Throws an error, fit to show, for a file that is no image that models take. */
 export async function imageChip(file: File): Promise<Chip> {

@@ -20,7 +20,7 @@ export function MessageBox({ box, drafting, commands, placeholder, onSend, onPas
   // Only typing opens the list: not a recalled prompt, nor a caret that passes by.
   const [typedAt, setTypedAt] = useState<number>();
   const [active, setActive] = useState(0);
-  const [acceptsNext, setAcceptsNext] = useState(false);
+  const [earlyKey, setEarlyKey] = useState<string>();
   const trigger = typedAt === undefined ? undefined : triggerAt(text, typedAt);
   const { completions, settled } = useCompletions(trigger, commands);
   const current = completions[active];
@@ -33,17 +33,18 @@ export function MessageBox({ box, drafting, commands, placeholder, onSend, onPas
     if (chip) drafting.add({ chips: [chip] });
     close();
   };
-  // Enter was pressed before the list caught up with the typing.
+  // Enter or Tab was pressed before the list caught up with the typing.
   useLayoutEffect(() => {
-    if (!acceptsNext || !settled) return;
-    setAcceptsNext(false);
+    if (!earlyKey || !settled) return;
+    setEarlyKey(undefined);
     if (current) accept(current);
+    else if (trigger && earlyKey === 'Enter') onSend();
   });
 
   const listKey = (event: KeyboardEvent): boolean => {
     const accepts = isSubmit(event) || (event.key === 'Tab' && !event.shiftKey);
     const step = { ArrowDown: 1, ArrowUp: completions.length - 1 }[event.key];
-    if (accepts && !settled) setAcceptsNext(true);
+    if (accepts && !settled) setEarlyKey(event.key);
     else if (!current || (isSubmit(event) && current.label === text && !current.chip)) return false;
     else if (accepts) accept(current);
     else if (step !== undefined) setActive((active + step) % completions.length);
@@ -76,7 +77,7 @@ export function MessageBox({ box, drafting, commands, placeholder, onSend, onPas
           drafting.change({ text: currentTarget.value });
           setTypedAt(currentTarget.selectionStart);
           setActive(0);
-          setAcceptsNext(false);
+          setEarlyKey(undefined);
         }}
         onKeyDown={(event) => !isComposing(event) && (listKey(event) || boxKey(event)) && event.preventDefault()}
         onPaste={onPaste}

@@ -8,11 +8,13 @@ import { InlineEditor } from '../controls/text-area';
 import { post, tell, useKept } from '../host';
 import { TodoList } from '../transcript/todo-list';
 
+const isSettled = ({ status }: Todo) => status === 'completed' || status === 'cancelled';
+
 /** What is under way, above the message box. */
 export function Trays({ state: { todos, jobs, queue } }: { state: SessionState }) {
   return (
     <div class="trays">
-      {todos.length > 0 && <Todos todos={todos} />}
+      {todos.some((todo) => !isSettled(todo)) && <Todos todos={todos} />}
       {jobs.length > 0 && <Jobs jobs={jobs} />}
       {queue.length > 0 && (
         <ul aria-label="Queued messages">
@@ -26,7 +28,7 @@ export function Trays({ state: { todos, jobs, queue } }: { state: SessionState }
 }
 
 function Todos({ todos }: { todos: Todo[] }) {
-  const done = todos.filter(({ status }) => status === 'completed' || status === 'cancelled').length;
+  const done = todos.filter(isSettled).length;
   const current = todos.find(({ status }) => status === 'in_progress');
   const summary = (
     <>
@@ -55,7 +57,7 @@ function Jobs({ jobs }: { jobs: JobStatus[] }) {
           <span class="grow clip mono" title={showInvisibles(command)}>
             {showInvisibles(command)}
           </span>
-          <IconButton icon="debug-stop" label={`Stop ${id}`} onClick={() => tell({ type: 'stop-job', id })} />
+          <IconButton icon="stop-circle" label={`Stop ${id}`} onClick={() => tell({ type: 'stop-job', id })} />
         </li>
       ))}
     </ul>

@@ -30,11 +30,12 @@ export function useDraft() {
     const now = latest.current;
     change({ text: [text, now.text].filter(Boolean).join('\n\n'), chips: uniqueChips([...now.chips, ...chips]) });
   };
-  const send = (extra: Chip[]) => {
+  /** With `extra`, the chips go too. */
+  const send = (extra?: Chip[]) => {
     const { text, chips } = latest.current;
-    post({ type: 'send', draft: { text, chips: uniqueChips([...extra, ...chips]) } });
+    post({ type: 'send', draft: { text, chips: extra ? uniqueChips([...extra, ...chips]) : [] } });
     prompts.current = [...prompts.current.filter((prompt) => prompt !== text), text];
-    change({ text: '', chips: [] });
+    change({ text: '', chips: extra ? [] : chips });
   };
   /** Steps through earlier prompts, but never away from text that is not among them. */
   const recall = (step: -1 | 1): boolean => {

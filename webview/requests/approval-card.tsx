@@ -9,7 +9,7 @@ import { type Option, Picker } from '../controls/picker';
 import { isSubmit } from '../controls/text-area';
 import { run, useKept } from '../host';
 import { Findings } from '../transcript/findings';
-import { headingOf, PreviewOf } from './preview';
+import { headingOf, PreviewOf, SandboxOffer } from './preview';
 
 const SCOPES: Option<GrantScope>[] = [
   { value: 'session', label: 'This session', detail: 'Other sessions still ask' },
@@ -24,7 +24,7 @@ export function ApprovalCard({
   request: ApprovalRequest;
   onAnswer(answer: ApprovalAnswer): void;
 }) {
-  const { id, tool, preview, findings, proposals } = request;
+  const { id, tool, title, preview, findings, proposals } = request;
   const [note, setNote] = useKept(`note:${id}`, '');
   const [grants, setGrants] = useState<Grant[]>(proposals.map(({ name, pattern }) => ({ name, pattern })));
   const [scope, setScope] = useState<GrantScope>('session');
@@ -40,7 +40,11 @@ export function ApprovalCard({
       </div>
       <div class="request-body" {...scrollable('Details')}>
         {preview && <PreviewOf preview={preview} />}
+        {!preview && !findings.some(({ subject }) => subject.endsWith(title)) && (
+          <PreviewOf preview={{ kind: 'text', text: title }} />
+        )}
         <Findings findings={findings} />
+        {preview?.kind === 'command' && preview.offersSandbox && <SandboxOffer />}
       </div>
       {proposals.length > 0 && (
         <div class="grants">

@@ -8,7 +8,7 @@ import { counted } from '../format';
 import { run } from '../host';
 import { Diff } from '../transcript/diff';
 
-export function headingOf({ preview, title }: ApprovalRequest): string {
+export function headingOf({ preview, tool }: ApprovalRequest): string {
   switch (preview?.kind) {
     case 'command':
       return preview.host ? `Run this command on ${showInvisibles(preview.host)}?` : 'Run this command?';
@@ -17,7 +17,7 @@ export function headingOf({ preview, title }: ApprovalRequest): string {
     case 'switch':
       return `Switch from ${preview.from} to ${preview.to}?`;
     default:
-      return showInvisibles(title);
+      return `Allow this use of ${showInvisibles(tool)}?`;
   }
 }
 
@@ -33,14 +33,14 @@ export function PreviewOf({ preview }: { preview: Preview }) {
       return (
         <>
           {preview.files.map((file) => (
-            <Diff key={file.path} file={file} />
+            <Diff key={file.path} file={file} context={3} />
           ))}
         </>
       );
   }
 }
 
-function Command({ command, folder, host, offersSandbox }: Extract<Preview, { kind: 'command' }>) {
+function Command({ command, folder, host }: Extract<Preview, { kind: 'command' }>) {
   const root = useContext(RootContext);
   const shownPath = useShownPath();
   const lines = command.split('\n').length;
@@ -54,18 +54,21 @@ function Command({ command, folder, host, offersSandbox }: Extract<Preview, { ki
           <span>In {host ? showInvisibles(`${host}:${folder}`) : shownPath(folder)}</span>
         </div>
       )}
-      {offersSandbox && (
-        <div class="mark">
-          <Icon name="lock" />
-          <span>
-            In the sandbox, most commands need no approval.{' '}
-            <button type="button" class="link" onClick={() => run('reins.enableSandbox')}>
-              Enable sandbox
-            </button>
-          </span>
-        </div>
-      )}
     </>
+  );
+}
+
+export function SandboxOffer() {
+  return (
+    <div class="mark">
+      <Icon name="lock" />
+      <span>
+        In the sandbox, most commands need no approval.{' '}
+        <button type="button" class="link" onClick={() => run('reins.enableSandbox')}>
+          Enable sandbox
+        </button>
+      </span>
+    </div>
   );
 }
 

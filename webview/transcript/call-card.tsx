@@ -13,6 +13,7 @@ import { Diff, LineCounts } from './diff';
 import { Findings } from './findings';
 import { TodoList } from './todo-list';
 
+const FITS_IN_HEAD = 16;
 const SETBACKS: Partial<Record<CallItem['status'], string>> = {
   failed: 'Failed',
   denied: 'Denied',
@@ -40,12 +41,7 @@ export function CallCard({ call, children }: { call: CallItem; children?: Compon
         {children}
         <Details call={call} />
       </Fold>
-      {display?.kind === 'command' && display.notice && (
-        <div class="mark warning">
-          <Icon name="warning" />
-          <span>{display.notice}</span>
-        </div>
-      )}
+      {display?.kind === 'command' && display.notice && <div class="mark">{display.notice}</div>}
     </div>
   );
 }
@@ -61,7 +57,7 @@ function Outcome({ call: { status, display, steps } }: { call: CallItem }) {
 }
 
 function Details({ call }: { call: CallItem }) {
-  const { input, output, display, findings = [], status, steps } = call;
+  const { output, display, findings = [], status, steps } = call;
   const rich = display && richDisplay(display);
   if (rich) return rich;
   if (steps && (status === 'done' || isOpen(call))) return null;
@@ -69,20 +65,28 @@ function Details({ call }: { call: CallItem }) {
   const explained = status === 'denied' && against.length > 0;
   return (
     <>
-      {typeof input.command === 'string' ? (
-        <Output label="Command" class="command">
-          {showInvisibles(input.command)}
-        </Output>
-      ) : (
-        !explained && display?.kind !== 'file' && <Output label="Input">{JSON.stringify(input, null, 2)}</Output>
-      )}
+      {!explained && <Input call={call} />}
       <Findings findings={against} />
       {output && !explained && (
         <Output label="Output" follow={status === 'running'}>
-          {output}
+          {output.replace(/^\n+/, '')}
         </Output>
       )}
     </>
+  );
+}
+
+/** Left out where the card's head or its result already says it all. */
+function Input({ call: { name, input, display, status } }: { call: CallItem }) {
+  const { command } = input;
+  if (display?.kind === 'file' || (name === 'question' && status === 'done')) return null;
+  if (name !== 'bash' || typeof command !== 'string')
+    return <Output label="Input">{JSON.stringify(input, null, 2)}</Output>;
+  if (command.length <= FITS_IN_HEAD && !command.includes('\n')) return null;
+  return (
+    <Output label="Command" class="command">
+      {showInvisibles(command)}
+    </Output>
   );
 }
 
@@ -92,7 +96,7 @@ function richDisplay(display: Display) {
   return (
     <>
       {display.files.map((file) => (
-        <Diff key={file.path} file={file} />
+        <Diff key={file.path} file={file} context={1} />
       ))}
     </>
   );

@@ -4,18 +4,16 @@ import { showInvisibles } from '../../src/protocol/explain';
 import { FileLink, useShownPath } from '../controls/file-link';
 import { Output } from '../controls/output';
 import { counted } from '../format';
+import { diffLines } from './diff-lines';
 
 const LINES_AT_ONCE = 200;
-const LINE_KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'gap', '\\': 'gap' };
+const SIGNS = { added: '+', removed: '-', same: ' ', gap: ' ' };
 
-export function Diff({ file }: { file: FileDiff }) {
+export function Diff({ file, context }: { file: FileDiff; context: number }) {
   const [limit, setLimit] = useState(LINES_AT_ONCE);
   const shownPath = useShownPath();
-  const lines = useMemo(
-    () => file.hunks.split(/\r?\n/).filter((line, index) => line && !(index === 0 && line[0] === '@')),
-    [file],
-  );
-  const firstLine = Number(/^@@ \S+ \+(\d+)/.exec(file.hunks)?.[1]) || undefined;
+  const lines = useMemo(() => diffLines(file.hunks, context), [file, context]);
+  const firstLine = file.kind === 'changed' ? lines.find(({ kind }) => kind !== 'same')?.line : undefined;
   return (
     <div class="diff">
       <div class="line">
@@ -36,11 +34,9 @@ export function Diff({ file }: { file: FileDiff }) {
       </div>
       {lines.length > 0 && (
         <Output label={`Changes to ${shownPath(file.path)}`}>
-          {lines.slice(0, limit).map((line, index) => (
-            <span key={index} class={`diff-line ${LINE_KINDS[line.charAt(0)] ?? ''}`}>
-              {line.startsWith('@@')
-                ? '⋯'
-                : `${line.charAt(0)} ${line.slice(1).split('\t').map(showInvisibles).join('\t')}`}
+          {lines.slice(0, limit).map(({ kind, text }, index) => (
+            <span key={index} class={`diff-line ${kind}`}>
+              {SIGNS[kind]} {showInvisibles(text)}
             </span>
           ))}
         </Output>

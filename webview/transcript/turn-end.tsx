@@ -25,7 +25,7 @@ export function TurnEnd({ end: { turn, outcome, failure, changes }, latest }: { 
       {changes && changes.files.length + changes.uncovered.length > 0 && <Changes turn={turn} changes={changes} />}
       {outcome === 'stopped' && (
         <div class="mark">
-          <Icon name="debug-stop" />
+          <Icon name="stop-circle" />
           Stopped
           {latest && (
             <button type="button" class="link" onClick={retry}>

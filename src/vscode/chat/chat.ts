@@ -4,6 +4,7 @@ import { failureOf, messageOf } from '../../core/errors';
 import type { Session } from '../../core/session';
 import type { PromptAttachment } from '../../protocol/commands';
 import type { Feature } from '../feature';
+import type { Log } from '../log';
 import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
 import { Drafts } from './drafts';
@@ -17,12 +18,14 @@ import { loadPage } from './page';
 import { Surface } from './surface';
 
 const PANEL_TYPE = 'reins.session';
+const SANDBOX_OFFER = 'reins.sandboxOfferedOn';
 
 interface ChatOptions {
   context: vscode.ExtensionContext;
   sessions: Sessions;
-  log: Pick<vscode.LogOutputChannel, 'warn' | 'error'>;
+  log: Log;
   terminals: TerminalWatch;
+  ripgrep(): string | undefined;
 }
 
 export const chatFeature = (options: ChatOptions) => new Chat(options);
@@ -47,7 +50,7 @@ export class Chat implements Feature {
   private badge?: vscode.ViewBadge;
 
   constructor(private readonly options: ChatOptions) {
-    const { context, sessions, log, terminals } = options;
+    const { context, sessions, log, terminals, ripgrep } = options;
     const file = join((context.storageUri ?? context.globalStorageUri).fsPath, 'drafts.json');
     const drafts = new Drafts(file, (error) => log.warn(`The chat's draft could not be saved: ${messageOf(error)}`));
     this.sessions = sessions;
@@ -55,7 +58,7 @@ export class Chat implements Feature {
       sessions,
       drafts,
       terminals,
-      mentions: new Mentions(),
+      mentions: new Mentions(ripgrep),
       feedOf: (session) => this.feedOf(session),
       open: (id) => this.open(id),
     };
@@ -81,12 +84,11 @@ export class Chat implements Feature {
   }
 
   async restorePanel(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
-    try {
-      this.mountTab(panel, await this.sessions.open(String(Object(state).sessionId)));
-    } catch {
-      // The session was empty, and so never stored, or has been deleted since.
-      this.mountTab(panel, await this.sessions.create({}), String(Object(state).sessionId));
-    }
+    const id = String(Object(state).sessionId);
+    // An empty session was never stored, and another may have been deleted since.
+    const session = await this.sessions.open(id).catch(() => this.sessions.create());
+    this.parts.drafts.change(session.id, this.parts.drafts.take(id));
+    this.mountTab(panel, session);
   }
 
   shows(session: Session): boolean {
@@ -111,7 +113,8 @@ export class Chat implements Feature {
   }
 
   private feedOf(session: Session): Feed {
-    const feed = this.feeds.get(session) ?? new Feed(session);
+    const feed =
+      this.feeds.get(session) ?? new Feed(session, (id) => mayOfferSandbox(this.options.context.globalState, id));
     this.feeds.set(session, feed);
     return feed;
   }
@@ -160,7 +163,7 @@ export class Chat implements Feature {
   private async delete(id: string): Promise<void> {
     await this.sessions.delete(id);
     for (const { session, frame } of this.tabs) if (session?.id === id && frame && 'dispose' in frame) frame.dispose();
-    if (this.view.session?.id === id) this.view.show(await this.sessions.create({}));
+    if (this.view.session?.id === id) this.view.show(await this.sessions.create());
     this.view.sendOffers();
   }
 
@@ -176,8 +179,8 @@ export class Chat implements Feature {
     await this.reveal(session, { focus: true });
   }
 
-  private mountTab(panel: vscode.WebviewPanel, session: Session, box = session.id): void {
-    const tab = new Surface(box, this.parts);
+  private mountTab(panel: vscode.WebviewPanel, session: Session): void {
+    const tab = new Surface(session.id, this.parts);
     this.tabs.add(tab);
     tab.show(session);
     const icon = (name: string) => vscode.Uri.joinPath(this.options.context.extensionUri, 'media', name);
@@ -190,8 +193,7 @@ export class Chat implements Feature {
       this.tabs.delete(tab);
       if (this.sessions.focused === session) this.sessions.focus(this.view.session ?? session);
       // What was half written moves to the side bar.
-      this.view.addToDraft(this.parts.drafts.of(box));
-      this.parts.drafts.change(box, { text: '', chips: [] });
+      this.view.addToDraft(this.parts.drafts.take(session.id));
     });
     this.mount(tab, panel);
   }
@@ -223,8 +225,15 @@ export class Chat implements Feature {
   private async load(surface: Surface): Promise<void> {
     if (!surface.session && vscode.workspace.workspaceFolders?.length) {
       const current = await this.sessions.current();
-      surface.show(this.tabOf(current) ? await this.sessions.create({}) : current);
+      surface.show(this.tabOf(current) ? await this.sessions.create() : current);
     }
     surface.pageLoaded();
   }
+}
+
+/** True for the first request ever asked about, however often its card is drawn. */
+function mayOfferSandbox(memory: vscode.Memento, requestId: string): boolean {
+  const first = memory.get<string>(SANDBOX_OFFER);
+  if (first === undefined) void memory.update(SANDBOX_OFFER, requestId);
+  return (first ?? requestId) === requestId;
 }

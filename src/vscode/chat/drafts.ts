@@ -43,6 +43,13 @@ export class Drafts {
     this.saveSoon();
   }
 
+  /** Empties the box. */
+  take(box: string): Draft {
+    const draft = this.of(box);
+    this.change(box, EMPTY);
+    return draft;
+  }
+
   remember(prompt: string): void {
     this.prompts = [...this.prompts.filter((other) => other !== prompt), prompt].slice(-MAX_PROMPTS);
     this.saveSoon();

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { ReinsError } from '../../core/errors';
-import { absolutePath } from '../../core/paths';
+import { absolutePath, isInside } from '../../core/paths';
 import type { Session } from '../../core/session';
 import type { FileReference } from '../../protocol/commands';
 
@@ -12,13 +12,20 @@ function nearestEditor(): vscode.TextEditor | undefined {
   );
 }
 
+/** Tells whether a file may go to the model with no one asked: it is in the workspace, and `read` allows it. */
+export function readsFreely(session: Session): (path: string) => boolean {
+  const { roots, platform } = session.services.workspace;
+  const policy = session.policy();
+  return (path) => roots.some((root) => isInside(path, root, platform)) && policy.mayRead(path);
+}
+
 /** The file in the editor, or the lines selected in it, unless the read rules would ask or refuse. */
 export function activeFile(session: Session): FileReference | undefined {
   const editor = nearestEditor();
   if (editor?.document.uri.scheme !== 'file') return undefined;
   const path = editor.document.uri.fsPath;
   try {
-    if (!session.policy().mayRead(path)) return undefined;
+    if (!readsFreely(session)(path)) return undefined;
   } catch {
     // The config cannot be read, which the chat reports in its own place.
     return undefined;

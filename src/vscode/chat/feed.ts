@@ -19,7 +19,10 @@ export class Feed {
   private batch: SessionEvent[] = [];
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly session: Source) {
+  constructor(
+    private readonly session: Source,
+    private readonly mayOfferSandbox: (requestId: string) => boolean,
+  ) {
     this.items = transcriptOf(session.entries);
     session.subscribe((event) => this.take(event));
   }
@@ -43,7 +46,26 @@ export class Feed {
     const { state, requests } = this.session;
     return {
       type: 'snapshot',
-      snapshot: { state, requests: requests.map(slim), items: this.items.slice(offset), offset },
+      snapshot: {
+        state,
+        requests: requests.map((request) => this.shown(request)),
+        items: this.items.slice(offset),
+        offset,
+      },
+    };
+  }
+
+  /** A card shows only hunks, and no whole files, and the sandbox is offered on one card alone. */
+  private shown(request: PersonRequest): PersonRequest {
+    if (request.kind !== 'approval') return request;
+    const { id, preview } = request;
+    if (preview?.kind === 'command' && preview.offersSandbox) {
+      return { ...request, preview: { ...preview, offersSandbox: this.mayOfferSandbox(id) } };
+    }
+    if (preview?.kind !== 'diff') return request;
+    return {
+      ...request,
+      preview: { ...preview, files: preview.files.map((file) => ({ ...file, before: '', after: '' })) },
     };
   }
 
@@ -57,7 +79,7 @@ export class Feed {
     }
     const joined = join(this.batch.at(-1), event);
     if (joined) this.batch[this.batch.length - 1] = joined;
-    else this.batch.push(event.type === 'request' ? { ...event, request: slim(event.request) } : event);
+    else this.batch.push(event.type === 'request' ? { ...event, request: this.shown(event.request) } : event);
     this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
@@ -79,11 +101,4 @@ function join(last: SessionEvent | undefined, next: SessionEvent): SessionEvent 
   if (last?.type === 'call-output' && next.type === 'call-output' && last.callId === next.callId) return next;
   if (last?.type !== 'delta' || next.type !== 'delta') return undefined;
   return last.thread === next.thread && last.part === next.part ? { ...last, text: last.text + next.text } : undefined;
-}
-
-/** The card shows hunks; the whole files are for the native diff. */
-function slim(request: PersonRequest): PersonRequest {
-  if (request.kind !== 'approval' || request.preview?.kind !== 'diff') return request;
-  const files = request.preview.files.map((file) => ({ ...file, before: '', after: '' }));
-  return { ...request, preview: { kind: 'diff', files } };
 }

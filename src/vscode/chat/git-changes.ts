@@ -6,7 +6,11 @@ const MAX_FILES = 200;
 const MAX_LENGTH = 60_000;
 
 /** What is not committed below `root`, as a diff. Files that may not be read are left out, and only counted. */
-export async function gitChanges(root: string, mayRead: (path: string) => boolean): Promise<string> {
+export async function gitChanges(
+  root: string,
+  mayRead: (path: string) => boolean,
+  { staged = false } = {},
+): Promise<string> {
   const { execa } = await import('execa');
   const git = (...args: string[]) =>
     execa(
@@ -38,8 +42,10 @@ export async function gitChanges(root: string, mayRead: (path: string) => boolea
     return stdout.split('\0').filter(Boolean);
   };
 
-  const untracked = await names('ls-files', '--others', '--exclude-standard');
-  const base = (await git('rev-parse', '--verify', 'HEAD')).failed ? '--cached' : 'HEAD';
+  // First, since it is the one that says plainly where there is no repository.
+  const others = await names('ls-files', '--others', '--exclude-standard');
+  const untracked = staged ? [] : others;
+  const base = staged || (await git('rev-parse', '--verify', 'HEAD')).failed ? '--cached' : 'HEAD';
   const diff = [
     'diff',
     base,

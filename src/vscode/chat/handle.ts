@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { ReinsError } from '../../core/errors';
 import type { Session } from '../../core/session';
 import type { UserEntry } from '../../protocol/entries';
-import type { Draft, ViewMessage } from '../../protocol/view';
+import type { Draft, Mention, ViewMessage } from '../../protocol/view';
 import { insertAtCursor, openFile } from './editor';
 import type { TerminalWatch } from './last-command';
 import type { Mentions } from './mentions';
@@ -64,10 +64,7 @@ async function handleInSession(
     case 'send':
       return send(message.draft, session, surface, parts);
     case 'mentions':
-      for await (const mentions of parts.mentions.complete(message.query, session)) {
-        surface.post({ type: 'mentions', query: message.query, mentions });
-      }
-      return;
+      return complete(message.query, session, surface, parts);
     case 'rewind': {
       const draft = draftOf(session, message.entryId);
       const rewound = await vscode.commands.executeCommand('reins.rewind', {
@@ -81,6 +78,17 @@ async function handleInSession(
       const draft = draftOf(session, message.entryId);
       return (await parts.open(parts.sessions.store.fork(session.id, message.entryId))).addToDraft(draft);
     }
+  }
+}
+
+/** Every query is answered, since Enter waits for it. */
+async function complete(query: string, session: Session, surface: Surface, parts: HandlerParts): Promise<void> {
+  let mentions: Mention[] = [];
+  try {
+    for await (mentions of parts.mentions.complete(query, session)) surface.post({ type: 'mentions', query, mentions });
+  } catch (error) {
+    surface.post({ type: 'mentions', query, mentions });
+    throw error;
   }
 }
 

@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import { ReinsError } from '../../core/errors';
 import { shownPath } from '../../core/paths';
 import type { Session } from '../../core/session';
-import { locateRipgrep } from '../../node/ripgrep';
 import type { LiveSource, Mention } from '../../protocol/view';
 import { indexFolder, type PathIndex } from './path-index';
 
@@ -28,6 +27,8 @@ const LIVE_MENTIONS = [
 export class Mentions {
   private readonly indexes = new Map<string, { index?: PathIndex; listed: number; listing?: Promise<void> }>();
 
+  constructor(private readonly ripgrep: () => string | undefined) {}
+
   /** Yields what is known at once, and again as a fresh listing and the language servers' symbols come in. */
   async *complete(query: string, session: Session): AsyncGenerator<Mention[]> {
     const { roots } = session.services.workspace;
@@ -47,10 +48,16 @@ export class Mentions {
     const cached = this.indexes.get(root) ?? { listed: 0 };
     this.indexes.set(root, cached);
     if (Date.now() - cached.listed < FRESH_MS) return undefined;
-    cached.listing ??= indexFolder(root, ripgrep())
+    cached.listing ??= this.list(root)
       .then((index) => void Object.assign(cached, { index, listed: Date.now() }))
       .finally(() => (cached.listing = undefined));
     return cached.listing;
+  }
+
+  private async list(root: string): Promise<PathIndex> {
+    const program = this.ripgrep();
+    if (program) return indexFolder(root, program);
+    throw new ReinsError('config', 'Files cannot be listed without ripgrep. Install it, or set reins.ripgrepPath.');
   }
 
   private known(query: string, session: Session): Mention[] {
@@ -75,14 +82,6 @@ export class Mentions {
       }),
     ];
   }
-}
-
-function ripgrep(): string {
-  const setting = vscode.workspace.getConfiguration('reins').get<string>('ripgrepPath');
-  const found = locateRipgrep({ setting, appRoot: vscode.env.appRoot, env: process.env });
-  if (!found)
-    throw new ReinsError('config', 'Files cannot be listed without ripgrep. Install it, or set reins.ripgrepPath.');
-  return found;
 }
 
 /** A file that `read` asks about is offered, and asked about when the message is sent. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Draft, IMAGE_TYPES, MAX_IMAGE_BYTES, VIEW_COMMANDS, type ViewMessage } from '../../protocol/view';
+import { type Draft, IMAGE_TYPES, VIEW_COMMANDS, type ViewMessage } from '../../protocol/view';
 
 const text = z.string();
 const line = z.int().positive();
@@ -15,7 +15,7 @@ const chips = z.array(
     kind('image', {
       label: text,
       mediaType: z.enum(IMAGE_TYPES),
-      base64: text.max(4 * Math.ceil(MAX_IMAGE_BYTES / 3)),
+      base64: text,
     }),
     kind('live', { source: z.enum(['problems', 'changes', 'terminal']) }),
   ]),

@@ -6,6 +6,7 @@ import type { Session } from '../../core/session';
 import { oneLine } from '../../core/text';
 import type { PromptAttachment, SessionCommand } from '../../protocol/commands';
 import type { Chip, Described, Draft } from '../../protocol/view';
+import { readsFreely } from './editor';
 import { gitChanges } from './git-changes';
 import { lastCommandAttachment, type TerminalWatch } from './last-command';
 
@@ -39,11 +40,10 @@ async function attachmentOf(chip: Chip, session: Session, terminals: TerminalWat
     // A repository's own config can make git run programs.
     if (!vscode.workspace.isTrusted)
       throw new ReinsError('usage', 'Git changes can be attached once you trust this workspace.');
-    const policy = session.policy();
     return {
       kind: 'text',
       label: 'Git changes',
-      text: await gitChanges(session.state.root, (path) => policy.mayRead(path)),
+      text: await gitChanges(session.state.root, readsFreely(session)),
     };
   }
   const last = terminals.last();
@@ -55,10 +55,10 @@ async function attachmentOf(chip: Chip, session: Session, terminals: TerminalWat
 }
 
 function problems(session: Session): string {
-  const policy = session.policy();
+  const mayRead = readsFreely(session);
   const found = vscode.languages
     .getDiagnostics()
-    .filter(([uri, diagnostics]) => diagnostics.length > 0 && uri.scheme === 'file' && policy.mayRead(uri.fsPath))
+    .filter(([uri, diagnostics]) => diagnostics.length > 0 && uri.scheme === 'file' && mayRead(uri.fsPath))
     .flatMap(([uri, diagnostics]) => diagnostics.map((diagnostic) => ({ path: uri.fsPath, diagnostic })))
     .filter(({ diagnostic }) => diagnostic.severity <= vscode.DiagnosticSeverity.Warning)
     .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity);

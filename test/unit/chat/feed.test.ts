@@ -21,7 +21,7 @@ function feedOn(entries: Entry[], requests: PersonRequest[] = []) {
     return () => {};
   };
   return {
-    feed: new Feed({ state: { id: 's' } as SessionState, entries, requests, subscribe }),
+    feed: new Feed({ state: { id: 's' } as SessionState, entries, requests, subscribe }, () => true),
     emit: (event: SessionEvent) => listener(event),
   };
 }
@@ -62,7 +62,7 @@ test('a view built in mid-run has the reply in flight and the waiting requests',
   expect(viewer.view.session).toMatchObject({ requests: [request], items: [{ text: 'go' }, { text: 'half a reply' }] });
 });
 
-test('however events, batches, pages, trims and reloads interleave, the view is the end of the transcript', () => {
+test('however events, batches, pages, trims and reloads interleave, the view is the end of the transcript', async () => {
   const moves = fc.constantFrom('delta', 'reply', 'result', 'drop', 'rewind', 'flush', 'earlier', 'trim', 'reload');
   const property = fc.property(fc.array(moves, { maxLength: 60, size: 'max' }), (chosen) => {
     const entries = conversation(3 * PAGE_SIZE);
@@ -94,5 +94,5 @@ test('however events, batches, pages, trims and reloads interleave, the view is 
     vi.runAllTimers();
     expect(viewer.view.session?.items).toEqual(truth.slice(viewer.view.session?.offset));
   });
-  fc.assert(property, { seed: 8, numRuns: Number(process.env.REINS_RUNS ?? 200) });
+  await fc.assert(property, { seed: 8, numRuns: Number(process.env.REINS_RUNS ?? 200) });
 });

@@ -71,6 +71,8 @@ test('git changes leave out what may not be read', async () => {
   const text = await changes();
   expect(text).toMatch(/\+in a\.txt.*Untracked files:\nnew\.txt.*left out.*: 2/s);
   expect(text).not.toContain('secret');
+  shell('git add a.txt');
+  expect((await gitChanges(root, () => true, { staged: true })).match(/^\+in .*|Untracked/gm)).toEqual(['+in a.txt']);
 });
 
 test('drafts and prompts come back from a private file, and a broken one starts afresh', () => {

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import type { SessionEvent } from '../../../src/protocol/events';
 import { applyEvent, type Item, transcriptOf } from '../../../src/protocol/transcript';
 import { sessionMarkdown } from '../../../src/vscode/chat/markdown-export';
+import { diffLines } from '../../../webview/transcript/diff-lines';
 import { call, delta, logged, reply, result, stamped, user, words } from './events';
 
 function after(events: SessionEvent[], items: Item[] = []): Item[] {
@@ -105,4 +106,24 @@ test('an export has the conversation, and output cannot close its fence', () => 
   expect(sessionMarkdown('Title', entries)).toBe(
     '# Title\n\n## You\n\nWhy?\n\n## Reins\n\n**Run**\n\n````\ncat a.md\n\n```\n# x\n````\n\nBecause.\n',
   );
+});
+
+test('a compact diff keeps the lines near a change, and marks what it skips', () => {
+  const hunks =
+    '@@ -1,7 +1,7 @@\n a\n b\n-c\n+C\n d\n e\n f\n-g\n+G\n@@ -20,2 +20,1 @@\n t\n-u\n\\ No newline at end of file\n';
+  const shown = diffLines(hunks, 1).map(({ kind, text, line }) => (kind === 'gap' ? text : `${line}${text}`));
+  expect(shown).toEqual([
+    '2b',
+    '3c',
+    '3C',
+    '4d',
+    '⋯',
+    '6f',
+    '7g',
+    '7G',
+    '⋯',
+    '20t',
+    '21u',
+    '\\ No newline at end of file',
+  ]);
 });
