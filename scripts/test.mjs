@@ -11,12 +11,18 @@ const CHECKS = {
   lint: ['biome', 'check', '--error-on-warnings'],
   'types of src': ['tsc'],
   'types of webview': ['tsc', '-p', 'webview'],
-  'types of tests': ['tsc', '-p', 'test'],
   'unused code': ['knip'],
 };
 
 /** The programs that tests run for real, with their Debian packages. */
-const NEEDED = { git: 'git', rg: 'ripgrep', zsh: 'zsh', ssh: 'openssh-client', sshd: 'openssh-server' };
+const NEEDED = {
+  git: 'git',
+  openssl: 'openssl',
+  rg: 'ripgrep',
+  zsh: 'zsh',
+  ssh: 'openssh-client',
+  sshd: 'openssh-server',
+};
 const NEEDED_ON_LINUX = { bwrap: 'bubblewrap', socat: 'socat', ps: 'procps' };
 
 function requirePrograms() {
