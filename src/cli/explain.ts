@@ -1,6 +1,6 @@
 import type { Agent } from '../core/agents/agent';
 import type { CommandNeed, Policy } from '../core/permissions/need';
-import { needOf } from '../core/permissions/trial';
+import { headlineOf, needOf } from '../core/permissions/trial';
 import { describeFinding } from '../protocol/explain';
 
 interface Question {
@@ -14,8 +14,6 @@ interface Question {
 
 /** The verdict on one line, then each part that was judged with its rule. Runs nothing. */
 export async function explain({ name, subject, policy, need, agents }: Question): Promise<string> {
-  const { verdict, findings } = await policy.decide([needOf({ name, subject, shell: need, agents })]);
-  const headline =
-    verdict === 'ask' && findings.some(({ needsPerson }) => needsPerson) ? 'ask (needs a person)' : verdict;
-  return [headline, ...findings.map((finding) => `  ${describeFinding(finding)}`)].join('\n');
+  const decision = await policy.decide([needOf({ name, subject, shell: need, agents })]);
+  return [headlineOf(decision), ...decision.findings.map((finding) => `  ${describeFinding(finding)}`)].join('\n');
 }

@@ -36,7 +36,7 @@ export function describeRule({ name, pattern, action, source }: Rule): string {
 
 /** What was judged, the verdict, and the rule or reason behind it, in a sentence or two. */
 export function describeFinding({ name, subject, verdict, rule, needsPerson, reason }: Finding): string {
-  const outcome = needsPerson && verdict === 'ask' ? 'needs a person' : VERDICTS[verdict];
-  const byRule = rule ? ` by the rule ${describeRule(rule)}` : '';
+  const outcome = needsPerson ? 'needs a person' : VERDICTS[verdict];
+  const byRule = rule ? ` ${needsPerson ? 'because of' : 'by'} the rule ${describeRule(rule)}` : '';
   return showInvisibles(`${name} "${subject}" ${outcome}${byRule}.${reason ? ` ${reason}` : ''}`);
 }

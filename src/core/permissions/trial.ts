@@ -1,6 +1,7 @@
 import type { Agent } from '../agents/agent';
+import { findAgent } from '../agents/agents';
 import { ReinsError } from '../errors';
-import type { CommandNeed, Need } from './need';
+import type { CommandNeed, Decision, Need } from './need';
 
 interface Trial {
   /** A permission's name, or a tool's. */
@@ -34,8 +35,11 @@ export function needOf({ name, subject, shell, agents }: Trial): Need {
   }
 }
 
+export const headlineOf = ({ verdict, findings }: Decision) =>
+  verdict === 'ask' && findings.some(({ needsPerson }) => needsPerson) ? 'ask (needs a person)' : verdict;
+
 function agentNamed(name: string, agents: readonly Agent[]): Agent {
-  const agent = agents.find((candidate) => candidate.name === (name === 'build' ? 'code' : name));
+  const agent = findAgent(agents, name);
   if (agent) return agent;
   throw new ReinsError('usage', `There is no agent "${name}". Use one of: ${agents.map((a) => a.name).join(', ')}.`);
 }

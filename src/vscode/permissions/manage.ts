@@ -1,0 +1,98 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as vscode from 'vscode';
+import { agentsOf, findAgent } from '../../core/agents/agents';
+import { DEFAULT_RULES } from '../../core/permissions/defaults';
+import type { Session } from '../../core/session';
+import type { Grant, Rule } from '../../protocol/permissions';
+import type { Feature } from '../feature';
+import { plainText } from '../plain-text';
+import type { Sessions } from '../sessions';
+import { openSource, type Row, ruleText, runPick, section, sourceText, VERDICT_ICONS } from './rows';
+import { tryRules } from './try-rules';
+
+const REVOKE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Revoke' };
+
+export function permissionsFeature({ sessions }: { sessions: Sessions }): Feature {
+  return {
+    commands: { 'reins.managePermissions': async (argument) => manage(await sessions.named(argument), sessions) },
+  };
+}
+
+async function manage(session: Session, sessions: Sessions): Promise<void> {
+  const pick = vscode.window.createQuickPick<Row>();
+  const refresh = () => {
+    pick.items = [...actionRows(session), ...grantRows(session, sessions, refresh), ...ruleRows(session)];
+  };
+  pick.title = plainText(`Permissions of the ${session.state.agent} agent`);
+  pick.placeholder = 'The first rule from the top that matches decides. Pick one to open it.';
+  pick.matchOnDescription = true;
+  pick.keepScrollPosition = true;
+  await runPick(pick, refresh);
+}
+
+function actionRows(session: Session): Row[] {
+  return [
+    { label: '$(beaker) Try a command…', description: 'see the verdict; nothing runs', open: () => tryRules(session) },
+    { label: '$(gear) Edit my rules', description: 'for all workspaces', open: () => editOwnRules(session) },
+  ];
+}
+
+function grantRows(session: Session, sessions: Sessions, refresh: () => void): Row[] {
+  const { grants } = session.services;
+  const row = (grant: Grant, description: string, revoke: () => unknown): Row => ({
+    label: `$(key) ${ruleText(grant)}`,
+    description,
+    buttons: [REVOKE],
+    async act() {
+      await revoke();
+      sessions.refresh();
+      refresh();
+    },
+  });
+  return section('"Always" answers: pick one to revoke it', [
+    ...session.grants.map((grant) => row(grant, 'this session', () => session.send({ type: 'revoke', grant }))),
+    ...grants.list().map((grant) => row(grant, 'this workspace', () => grants.revoke(grant))),
+  ]);
+}
+
+/** Strongest first, which is the reverse of how they are written. */
+function ruleRows(session: Session): Row[] {
+  const { config: source, workspace } = session.services;
+  const config = source.current();
+  const agent = findAgent(agentsOf(config), session.state.agent);
+  const warnings = new Map(config.warnings.map(({ file, line, message }) => [`${file}:${line}`, message]));
+  const row = (rule: Rule): Row => {
+    const warning = rule.source.file && warnings.get(`${rule.source.file}:${rule.source.line}`);
+    return {
+      label: `${VERDICT_ICONS[rule.action]} ${ruleText(rule)}: ${rule.action}`,
+      description: sourceText(rule.source, workspace),
+      detail: warning?.includes(`"${rule.pattern}" can`) ? `$(warning) ${plainText(warning)}` : undefined,
+      open: openSource(rule.source),
+    };
+  };
+  const rows = (rules: readonly Rule[] = []) => rules.map(row).reverse();
+  const readOnly = { label: '$(lock) read-only', description: 'no edits, and only commands that are known to read' };
+  const readers = { label: `${VERDICT_ICONS.allow} bash: commands that only read`, description: 'the defaults' };
+  const taken = agent?.builtInRules.filter(({ action }) => action === 'deny') ?? [];
+  return [
+    ...section('This agent', [...rows(agent?.ownRules), ...(agent?.readOnly ? [readOnly] : []), ...rows(taken)]),
+    ...section('Project', rows(config.rules.filter(({ source }) => source.layer === 'project'))),
+    ...section('User', rows(config.rules.filter(({ source }) => source.layer !== 'project'))),
+    ...section('Built in', [
+      ...rows(agent?.builtInRules.filter((rule) => !taken.includes(rule))),
+      readers,
+      ...rows(DEFAULT_RULES),
+    ]),
+  ];
+}
+
+async function editOwnRules({ services }: Session): Promise<void> {
+  const json = join(services.workspace.configHome, 'reins', 'reins.json');
+  const file = existsSync(`${json}c`) ? `${json}c` : json;
+  if (!existsSync(file)) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, '{\n  "permission": {}\n}\n', { flag: 'wx' });
+  }
+  await vscode.window.showTextDocument(vscode.Uri.file(file));
+}

@@ -1,0 +1,55 @@
+import * as vscode from 'vscode';
+import { isInside, shownPath } from '../../core/paths';
+import type { Workspace } from '../../core/workspace';
+import { describeSource } from '../../protocol/explain';
+import type { Grant, RuleSource, Verdict } from '../../protocol/permissions';
+import { plainText } from '../plain-text';
+
+export interface Row extends vscode.QuickPickItem {
+  /** Runs with the list still open. */
+  act?(): Promise<void>;
+  /** Runs once the list has closed. */
+  open?(): Promise<unknown>;
+}
+
+export const VERDICT_ICONS: Record<Verdict, string> = {
+  allow: '$(check)',
+  ask: '$(question)',
+  deny: '$(circle-slash)',
+};
+
+export const ruleText = ({ name, pattern }: Grant) => plainText(`${name} "${pattern}"`);
+
+export function sourceText(source: RuleSource, workspace: Workspace): string {
+  const { home, platform } = workspace;
+  const shown = source.file && shownPath(source.file, workspace);
+  const file = shown && isInside(shown, home, platform) ? `~/${shownPath(shown, { root: home, platform })}` : shown;
+  return plainText(describeSource({ ...source, file }));
+}
+
+export function openSource({ file, line = 1 }: RuleSource): Row['open'] {
+  if (file === undefined) return undefined;
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  return async () => vscode.window.showTextDocument(vscode.Uri.file(file), { selection });
+}
+
+export const section = (label: string, rows: Row[]): Row[] =>
+  rows.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...rows] : [];
+
+/** Shows a list until it is dismissed or a row opens something. A row's failure rejects. */
+export async function runPick(pick: vscode.QuickPick<Row>, fill?: () => void): Promise<void> {
+  const { promise, resolve, reject } = Promise.withResolvers<Row | undefined>();
+  const choose = (row: Row | undefined) => (row?.open ? resolve(row) : row?.act?.().catch(reject));
+  pick.onDidAccept(() => choose(pick.selectedItems[0]));
+  pick.onDidTriggerItemButton(({ item }) => choose(item));
+  pick.onDidHide(() => resolve(undefined));
+  try {
+    fill?.();
+    pick.show();
+    const row = await promise;
+    pick.hide();
+    await row?.open?.();
+  } finally {
+    pick.dispose();
+  }
+}
