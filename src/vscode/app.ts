@@ -22,6 +22,7 @@ import { mcpFeature } from './mcp/mcp-feature';
 import { editorModels } from './models/editor-models';
 import { modelsFeature } from './models/feature';
 import { storedKey } from './models/keys';
+import { permissionsFeature } from './permissions/manage';
 import { promptsFeature } from './prompts/prompts';
 import { reviewFeature } from './review/review';
 import { sandboxFeature } from './sandbox';
@@ -88,6 +89,7 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     sandboxFeature({ sessions }),
     reviewFeature({ sessions }),
     actionsFeature({ sessions, chat, terminals }),
+    permissionsFeature({ sessions }),
     doctorFeature({ sessions, ripgrep }),
     { commands: { 'reins.showLogs': () => log.show() } },
   ];
