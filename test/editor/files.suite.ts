@@ -72,6 +72,23 @@ test('typing while the approval is open stops the edit', async () => {
   assert.deepEqual([document.getText(), onDisk(uri)], ['typed a\n', 'a\n']);
 });
 
+test('a save while the approval is open does not stop the edit', async () => {
+  const uri = writeFile('files/saved.txt', 'a\r\n');
+  const document = await typeAtStart(uri, 'typed ');
+  const { prepare, run } = tools();
+  const action = await prepare('edit', { filePath: 'files/saved.txt', oldString: 'a', newString: 'b\nc' });
+  await document.save();
+  await until(() => !document.isDirty);
+  assert.equal((await run(action)).output, 'Edited files/saved.txt (+2 -1).');
+  assert.equal(onDisk(uri), 'typed b\r\nc\r\n');
+});
+
+test('a file that no language server cares for is not even opened', async () => {
+  const { fsPath } = writeFile('files/notes.rst', 'a\n');
+  assert.equal((await tools().edit(fsPath, 'a', 'b')).output, 'Edited files/notes.rst (+1 -1).');
+  assert.ok(vscode.workspace.textDocuments.every(({ uri }) => uri.fsPath !== fsPath));
+});
+
 test('an open, saved file keeps its exact bytes, is not formatted, and has one undo step for each edit', async () => {
   await setting('files.trimTrailingWhitespace', true);
   let saves = 0;
@@ -149,7 +166,7 @@ test('a rename across three files is previewed, judged and written as an edit of
   const action = await prepare('lsp', { operation: 'rename', filePath: sum.fsPath, symbol: 'sum', newName: 'add' });
 
   const paths = [one, sum, two].map(({ fsPath }) => fsPath);
-  const preview = action.preview?.();
+  const preview = await action.preview?.();
   assert.deepEqual(preview?.kind === 'diff' ? preview.files.map(({ path }) => path).sort() : preview, paths);
   const edited = action.needs.flatMap((need) => (need.kind === 'path' && need.name === 'edit' ? [need.path] : []));
   assert.deepEqual(edited.sort(), paths);

@@ -2,11 +2,12 @@
 import { agentsOf, primaryAgent } from '../../src/core/agents/agents';
 import { createConfigSource } from '../../src/core/config/source';
 import { ToolError } from '../../src/core/errors';
+import type { FileServices } from '../../src/core/files/file-services';
 import { fileTools } from '../../src/core/files/tools';
 import type { ModelInfo } from '../../src/core/models/model';
 import { createPolicy } from '../../src/core/permissions/policy';
 import type { Action, Running, ToolContext, ToolResult } from '../../src/core/tools/tool';
-import type { Journal, ToolWrite } from '../../src/core/undo/journal';
+import type { ToolWrite } from '../../src/core/undo/journal';
 import type { Workspace } from '../../src/core/workspace';
 import { nodeDisk as disk } from '../../src/node/disk';
 import { diskFiles } from '../../src/node/disk-files';
@@ -20,7 +21,10 @@ export interface ToolOptions extends Partial<Parameters<typeof fileTools>[0]> {
 /** The real file tools under the workspace's real rules, but with no gate: every action may run. */
 export function fileToolsIn(workspace: Workspace, { model, ...services }: ToolOptions = {}) {
   const writes: ToolWrite[] = [];
-  const journal = { toolWillWrite: async () => {}, toolWrote: (write) => void writes.push(write) } as Journal;
+  const journal: FileServices['journal'] = {
+    toolWillWrite: async () => {},
+    toolWrote: (write) => void writes.push(write),
+  };
   const search = ripgrepSearch(() => locateRipgrep({ env: process.env }));
   const tools = fileTools({ files: diskFiles, disk, search, journal, ...services });
 
@@ -39,6 +43,7 @@ export function fileToolsIn(workspace: Workspace, { model, ...services }: ToolOp
     model: { name: 'scripted/main', hasPrice: false, takesImages: true, prefersPatches: false, ...model },
     shell: 'stateless',
     thread: '',
+    reply: '',
     depth: 0,
     signal: new AbortController().signal,
   };

@@ -28,13 +28,14 @@ export async function changeAction(
   const first = shownPath(absolute[0] ?? workspace.root, workspace);
   const title = absolute.length > 1 ? `${first} and ${absolute.length - 1} more` : first;
   try {
-    const changes = await plan(new Planner(services, context));
+    const planner = new Planner(services, context);
+    const changes = await plan(planner);
     const preview = (change: Change) => ({ ...diffOf(change), before: '', after: '', ...sidesOf(change) });
     return {
       title,
       needs,
       preview: () => ({ kind: 'diff', files: changes.map(preview) }),
-      run: () => make(changes, services, context),
+      run: async () => make(await Promise.all(changes.map((one) => planner.followSave(one))), services, context),
     };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;

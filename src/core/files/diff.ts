@@ -6,7 +6,10 @@ const CONTEXT_LINES = 3;
 
 /** `before` is absent for a new file and `after` for a removed one. Line endings make no difference. */
 export function diffFile({ path, before, after }: { path: string; before?: string; after?: string }): FileDiff {
-  const [old, fresh] = [linesOf(withLf(before ?? '')), linesOf(withLf(after ?? ''))];
+  const sides = [before, after].map((text) => withLf(text ?? ''));
+  // A missing final break is only worth a line of the diff where it is the change.
+  const ending = sides.some((text) => text.endsWith('\n')) ? '' : '\n';
+  const [old = [], fresh = []] = sides.map((text) => linesOf(text && text + ending));
   const { head, tail } = sharedEnds(old, fresh);
   const skipped = Math.max(0, head - CONTEXT_LINES);
   const middle = (lines: string[]) => lines.slice(skipped, lines.length - Math.max(0, tail - CONTEXT_LINES));

@@ -10,7 +10,7 @@ export interface FileServices {
   files: Files;
   disk: Disk;
   search: Search;
-  journal: Journal;
+  journal: Pick<Journal, 'toolWillWrite' | 'toolWrote'>;
   seen: SeenFiles;
   /** Absent outside the editor. */
   language?: Language;

@@ -82,6 +82,21 @@ export class Planner {
     return { ...change, after, movedTo };
   }
 
+  /** With auto-save, a buffer is often saved while the approval is open. The same change then goes to the disk. */
+  async followSave(change: Change): Promise<Change> {
+    const { file, after } = change;
+    if (!after || file.unsaved === undefined || this.services.files.unsavedText(file.real) !== undefined) return change;
+    const { path, real, shown } = file;
+    const saved = await openFile({ path, real, shown }, this.context.workspace, this.services);
+    const { content } = saved;
+    if (!(content instanceof TextFile) || content.text !== file.content?.text) return change;
+    return {
+      ...change,
+      file: saved,
+      after: content.edited([{ start: 0, end: content.text.length, text: after.text }]),
+    };
+  }
+
   private refuseMove({ shown }: Target): never {
     throw new ToolError(`${shown} already exists. Move to another name, or delete it in an earlier patch.`);
   }

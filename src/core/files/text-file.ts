@@ -51,7 +51,9 @@ export class TextFile implements Content {
   }
 
   edited(replacements: readonly Replacement[]): TextFile {
-    const splices = this.inRaw(narrowed(this.text, replacements));
+    // In plain UTF-8 with LF, equal text has equal bytes, and there is nothing to spare.
+    const isPlain = this.encoding.codec === UTF8 && this.savedAs === UTF8 && !/[\r\uFFFD]/.test(this.raw);
+    const splices = isPlain ? replacements : this.inRaw(narrowed(this.text, replacements));
     const missing = unencodable(splices.map(({ text }) => text).join(''), this.savedAs);
     if (missing) {
       const code = missing.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');

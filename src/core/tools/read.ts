@@ -9,6 +9,7 @@ import {
   checkStillLeadsThere,
   encodingSetting,
   MAX_FILE_BYTES,
+  type OpenFile,
   openFile,
   sizeText,
   type Target,
@@ -30,8 +31,6 @@ const schema = z.object({
 
 const MAX_ENTRIES = 500;
 const MAX_SUGGESTIONS = 3;
-const UNSAVED = "\n(This is the editor's text, with unsaved changes. The disk differs, and commands see the disk.)";
-const NOTEBOOK = '\n(A notebook, shown by cell and without its outputs.)';
 
 interface Reading {
   target: Target;
@@ -69,7 +68,8 @@ async function read(reading: Reading): Promise<ToolResult> {
   if (info?.kind === 'folder') return { output: listing(reading) };
   if (info?.kind === 'file' && info.size > MAX_FILE_BYTES) return readLarge(reading, info.size);
 
-  const { bytes, content, unsaved } = await openFile(target, context.workspace, services);
+  const file = await openFile(target, context.workspace, services);
+  const { bytes, content } = file;
   if (!bytes) throw missing(reading);
   const image = asImage(reading, bytes, bytes.length);
   if (image) return image;
@@ -77,9 +77,18 @@ async function read(reading: Reading): Promise<ToolResult> {
 
   const page = new Page(reading.first, reading.limit, context.model.contextLimit);
   page.add(content.text);
-  const output =
-    page.render(true) + (content instanceof TextFile ? '' : NOTEBOOK) + (unsaved === undefined ? '' : UNSAVED);
+  const output = [page.render(true), ...notesOn(file, services)].join('\n');
   return { output, seen: { [target.real]: services.seen.note(context.thread, target.real, content.text) } };
+}
+
+function notesOn({ path, content, unsaved }: OpenFile, { files }: FileServices): string[] {
+  const notes = content instanceof TextFile ? [] : ['(A notebook, shown by cell and without its outputs.)'];
+  if (unsaved !== undefined) {
+    notes.push("(This is the editor's text, with unsaved changes. The disk differs, and commands see the disk.)");
+  } else if (files.unsavedPaths().includes(path)) {
+    notes.push('(This is the disk. The editor has unsaved changes that are not shown.)');
+  }
+  return notes;
 }
 
 async function readLarge(reading: Reading, size: number): Promise<ToolResult> {

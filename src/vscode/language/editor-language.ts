@@ -14,12 +14,11 @@ export function editorLanguage(): Language {
   return {
     watchErrors: (paths, signal) => watch.start(paths, signal),
     async problems(path) {
-      if (!isTypeScript(path)) await openAndSettle([path]);
       const document = await current(path);
       const asked = isTypeScript(path) ? await typeScriptProblems(document) : undefined;
-      const published = publishedProblems(document.uri);
-      if (asked) return asked;
-      return published.length > 0 || isChecked(document) ? published : undefined;
+      if (!asked && !isChecked(path)) return undefined;
+      const published = publishedProblems().filter((problem) => problem.path === document.uri.fsPath);
+      return [...(asked ?? []), ...published].map((problem) => ({ ...problem, path }));
     },
     definitions: async (place) => placesOf(await askAt<Located[]>('vscode.executeDefinitionProvider', place)),
     references: async (place) => placesOf(await askAt<Located[]>('vscode.executeReferenceProvider', place)),
@@ -52,6 +51,7 @@ export function editorLanguage(): Language {
 
 /** A command may have changed the file a moment ago, and the editor may not have noticed yet. */
 async function current(path: string): Promise<vscode.TextDocument> {
+  await openAndSettle([path]);
   const document = await vscode.workspace.openTextDocument(vscode.Uri.file(path));
   const bytes = document.isDirty ? undefined : await diskFiles.readBytes(path);
   if (bytes) await reloaded(document, bytes);
@@ -60,7 +60,6 @@ async function current(path: string): Promise<vscode.TextDocument> {
 
 /** Until TypeScript has loaded the project, it answers from the one file, and a rename would miss the others. */
 async function ready(path: string): Promise<vscode.TextDocument> {
-  if (!isTypeScript(path)) await openAndSettle([path]);
   const document = await current(path);
   if (isTypeScript(path)) await typeScriptProblems(document);
   return document;

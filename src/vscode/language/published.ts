@@ -1,8 +1,15 @@
-import { extname } from 'node:path';
+import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Problem } from '../../core/language/language';
 import { within } from '../../core/language/within';
+import { isTypeScript } from './typescript';
+
+interface DeclaredLanguage {
+  id: string;
+  extensions?: string[];
+  filenames?: string[];
+}
 
 const REPORT_MILLISECONDS = 1500;
 /** Servers often clear a file's problems, or report its syntax, just before the full report. */
@@ -11,12 +18,12 @@ const SETTLE_MILLISECONDS = 250;
 /** Extensions wake for these, but check nothing in them unless asked to. */
 const PROSE = new Set(['plaintext', 'markdown']);
 
-/** The errors and warnings in the Problems view. */
-export function publishedProblems(only?: vscode.Uri): Problem[] {
-  const all = only ? [[only, vscode.languages.getDiagnostics(only)] as const] : vscode.languages.getDiagnostics();
-  return all.flatMap(([uri, diagnostics]) =>
+/** The errors and warnings in the Problems view, but for TypeScript's, which is asked directly. */
+export function publishedProblems(): Problem[] {
+  return vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) =>
     diagnostics
       .filter(({ severity }) => uri.scheme === 'file' && severity <= vscode.DiagnosticSeverity.Warning)
+      .filter(({ source }) => source !== 'ts' || !isTypeScript(uri.path))
       .map(({ range: { start }, severity, message }) => ({
         path: uri.fsPath,
         line: start.line,
@@ -27,18 +34,31 @@ export function publishedProblems(only?: vscode.Uri): Problem[] {
   );
 }
 
-/** Whether a report can be expected: there has been one on such a file, or an extension serves the language. */
-export function isChecked({ uri, languageId }: vscode.TextDocument): boolean {
-  const kind = extname(uri.path);
-  if (vscode.languages.getDiagnostics().some(([other]) => kind !== '' && extname(other.path) === kind)) return true;
-  if (PROSE.has(languageId)) return false;
+/** Whether a report can be expected: there is one on a file of this kind, or an extension serves the language. */
+export function isChecked(path: string): boolean {
+  const kind = extname(path) || basename(path);
+  if (isTypeScript(path)) return publishedProblems().some((problem) => problem.path.endsWith(kind));
+  if (vscode.languages.getDiagnostics().some(([uri]) => uri.path.endsWith(kind))) return true;
+  const events = languagesOf(path).flatMap((language) => (PROSE.has(language) ? [] : [`onLanguage:${language}`]));
   // VS Code's own JSON, CSS and HTML servers check only what is in a tab.
-  const isShown = tabPaths().includes(uri.fsPath);
-  return vscode.extensions.all.some(
-    ({ id, packageJSON }) =>
-      (isShown || !id.startsWith('vscode.')) && packageJSON.activationEvents?.includes(`onLanguage:${languageId}`),
-  );
+  const isInTab = tabPaths().includes(fsPathOf(path));
+  return vscode.extensions.all
+    .filter(({ id }) => isInTab || !id.startsWith('vscode.'))
+    .some(({ packageJSON }) => events.some((event) => packageJSON.activationEvents?.includes(event)));
 }
+
+/** Goes by the extensions' manifests, because opening a document that no server cares for would slow its edits. */
+function languagesOf(path: string): string[] {
+  const open = vscode.workspace.textDocuments.find(({ uri }) => uri.fsPath === fsPathOf(path));
+  if (open) return [open.languageId];
+  return vscode.extensions.all
+    .flatMap(({ packageJSON }): DeclaredLanguage[] => packageJSON.contributes?.languages ?? [])
+    .filter(({ extensions, filenames }) => filenames?.includes(basename(path)) || extensions?.includes(extname(path)))
+    .map(({ id }) => id);
+}
+
+/** As the editor spells it: on Windows, with a small drive letter. */
+export const fsPathOf = (path: string) => vscode.Uri.file(path).fsPath;
 
 export function tabPaths(): string[] {
   return vscode.window.tabGroups.all

@@ -15,15 +15,27 @@ const response = z.object({
   ),
 });
 
-export const isTypeScript = (path: string) =>
-  /\.[cm]?[jt]sx?$/.test(path) && vscode.extensions.getExtension(EXTENSION) !== undefined;
+/** False where the user has turned the server or its checks off, as for Flow. */
+export function isTypeScript(path: string): boolean {
+  const letter = /\.[cm]?([jt])sx?$/.exec(path)?.[1];
+  if (!letter || !vscode.extensions.getExtension(EXTENSION)) return false;
+  const section = letter === 'j' ? 'javascript' : 'typescript';
+  return vscode.workspace.getConfiguration(section).get('validate.enable') !== false;
+}
+
+export async function startTypeScript(): Promise<void> {
+  await vscode.extensions
+    .getExtension(EXTENSION)
+    ?.activate()
+    .then(undefined, () => {});
+}
 
 /**
  * VS Code's TypeScript server publishes problems only for files in a tab, and says nothing when a clean file stays
  * clean. Asked directly, it answers for any open document, and no sooner or later than it knows.
  */
 export async function typeScriptProblems({ uri }: vscode.TextDocument): Promise<Problem[] | undefined> {
-  await vscode.extensions.getExtension(EXTENSION)?.activate();
+  await startTypeScript();
   const ask = (request: string) => vscode.commands.executeCommand('typescript.tsserverRequest', request, { file: uri });
   const answers = z.array(response).safeParse(await Promise.all(REQUESTS.map(ask)).catch(() => undefined));
   return answers.data

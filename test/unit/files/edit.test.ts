@@ -177,7 +177,7 @@ describe('write', () => {
     const { prepare, context, overwrite } = project();
     const workspace = { ...context.workspace, platform: 'win32' as const };
     const action = await prepare('write', { filePath: `dir/${name}`, content: '' }, { workspace });
-    expect(action.preview?.()).toEqual({ kind: 'text', text: expect.stringMatching(/device name/) });
+    expect(await action.preview?.()).toEqual({ kind: 'text', text: expect.stringMatching(/device name/) });
     expect((await overwrite(name, '')).failed).toBeUndefined();
   });
 });

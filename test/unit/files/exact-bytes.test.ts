@@ -2,6 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { replacementsForHunks } from '../../../src/core/files/hunks';
 import { replacementsFor } from '../../../src/core/files/match';
+import type { Hunk } from '../../../src/core/files/patch';
 import { TextFile } from '../../../src/core/files/text-file';
 import { encoded, raw, spelled } from './project';
 
@@ -59,12 +60,12 @@ const WAYS: Record<string, (file: TextFile, wanted: string) => Parameters<TextFi
   'a write': ({ text }, wanted) => [{ start: 0, end: text.length, text: wanted }],
   'a patch': ({ text }, wanted) => {
     const [old = [], fresh = []] = [text, wanted].map((side) => side.replace(/\n$/, '').split('\n'));
-    const lines = old.flatMap((line, index) =>
+    const lines = old.flatMap((line, index): Hunk['lines'] =>
       line === fresh[index]
-        ? [{ sign: ' ' as const, text: line }]
+        ? [{ sign: ' ', text: line }]
         : [
-            { sign: '-' as const, text: line },
-            { sign: '+' as const, text: fresh[index] ?? '' },
+            { sign: '-', text: line },
+            { sign: '+', text: fresh[index] ?? '' },
           ],
     );
     return replacementsForHunks(text, [{ anchors: [], atEnd: false, lines }], true).replacements;

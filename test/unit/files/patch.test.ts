@@ -130,7 +130,7 @@ function applied(text: string, patchText: string): string[] {
   );
 }
 
-test('any jumble of patch lines is applied or refused with advice', () => {
+test('any jumble of patch lines is applied or refused with advice', async () => {
   const marks = [
     'Begin Patch',
     'End Patch',
@@ -155,11 +155,11 @@ test('any jumble of patch lines is applied or refused with advice', () => {
       expect(error).toBeInstanceOf(ToolError);
     }
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
   expect(accepted).toBeGreaterThan(RUNS.numRuns / 50);
 });
 
-test('the diff of two texts, as a patch, turns one into the other', () => {
+test('the diff of two texts, as a patch, turns one into the other', async () => {
   const fate = fc.constantFrom('keep', 'keep', 'keep', 'keep', 'drop', 'change', 'add');
   const property = fc.property(fc.array(fate, { minLength: 1, maxLength: 40, size: 'max' }), (fates) => {
     const before = fates.map((_, line) => `line ${line}\n`).join('');
@@ -174,10 +174,12 @@ test('the diff of two texts, as a patch, turns one into the other', () => {
       after,
     ]);
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
 });
 
 test.each([
+  ['a', 'b', 'changed', '@@ -1,1 +1,1 @@\n-a\n+b'],
+  ['a\n', 'a', 'changed', '@@ -1,1 +1,1 @@\n-a\n+a\n\\ No newline at end of file'],
   [undefined, 'a\n', 'added', '@@ -0,0 +1,1 @@\n+a'],
   ['a\n', undefined, 'deleted', '@@ -1,1 +0,0 @@\n-a'],
   ['1\r\n2\r\n3\r\n4\r\n5\r\n', '1\n2\n3\n4\nV\n', 'changed', '@@ -2,4 +2,4 @@\n 2\n 3\n 4\n-5\n+V'],
