@@ -5,13 +5,14 @@ import { join } from 'node:path';
 import { openJournal } from '../src/node/undo/journal';
 import { openWorkspace } from '../src/node/workspace';
 import { makeScratch } from '../test/support/scratch';
+import { median } from './support/measure';
 
 const SIZES = (process.env.REINS_FILES ?? '100,20000,200000').split(',').map(Number);
 const STEPS = 100;
 const fileName = (index: number) => `src/d${Math.floor(index / 100)}/f${index}.txt`;
 
-/** Processor time, which a busy machine distorts least. */
-async function timed(work: () => Promise<unknown>): Promise<number> {
+/** In ms. A busy machine distorts it less than the time on the clock. */
+async function processorTime(work: () => Promise<unknown>): Promise<number> {
   const before = process.cpuUsage();
   await work();
   const { user, system } = process.cpuUsage(before);
@@ -28,13 +29,13 @@ async function turn(root: string) {
   };
   const memory = process.resourceUsage().maxRSS;
   journal.turnStarts(String(Date.now()));
-  const first = await timed(() => touch(0));
+  const first = await processorTime(() => touch(0));
   const steps: number[] = [];
-  for (let index = 1; index < STEPS; index++) steps.push(await timed(() => touch(index)));
+  for (let index = 1; index < STEPS; index++) steps.push(await processorTime(() => touch(index)));
   return {
     'first command, ms': first,
-    'later command, ms': steps.sort((one, other) => one - other)[STEPS >> 1],
-    'end of turn, ms': await timed(() => journal.turnEnds()),
+    'later command, ms': median(steps),
+    'end of turn, ms': await processorTime(() => journal.turnEnds()),
     'added memory, MB': Math.round((process.resourceUsage().maxRSS - memory) / 1024),
   };
 }

@@ -37,11 +37,7 @@ export class Baseline {
   *refresh(alone: boolean): Generator<void> {
     const { inventory, packs } = this.tree;
     yield* inventory.load();
-    if (alone) {
-      const live = new Map<number, number>();
-      for (const { pack, size } of inventory.all()) live.set(pack, (live.get(pack) ?? 0) + size);
-      packs.thin(live);
-    }
+    if (alone) packs.thin(inventory.liveBytes);
     yield* this.lookEverywhere();
     if (alone) yield* inventory.compact();
   }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { codeOf } from '../../core/errors';
 import { CLOCK_TICK_MS } from '../../core/undo/attribution';
 import type { Item } from '../../core/undo/change';
-import type { Known, Omission } from './inventory';
+import type { Known, Omission } from './listings';
 import type { Packs, Stored } from './packs';
 import { quietly } from './quietly';
 

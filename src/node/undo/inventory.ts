@@ -2,34 +2,16 @@ import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs
 import { join, sep } from 'node:path';
 import { PRIVATE_FILE } from './folders';
 import { asLine, recordsIn } from './json-lines';
-import type { Stored } from './packs';
+import { type Known, knownFrom, Listings, numbersOf } from './listings';
 import { quietly } from './quietly';
 
 const VERSION = 1;
 
-/** Why the content of a file or folder is not in the baseline. */
-export type Omission = 'ignored' | 'repository' | 'large' | 'limit' | 'unreadable';
-
-/** A file, link or folder as it was last seen. */
-export interface Known extends Stored {
-  name: string;
-  /** Type and permission bits. */
-  mode: number;
-  inode: number;
-  /** Differs once the file was written; 0 where that cannot be relied on. */
-  stamp: number;
-  /** Identifies the ignore rules under which it was judged. */
-  rules: number;
-  omitted: Omission | '';
-}
-
 /** A name alone says that it is gone. */
-type Row = [string] | [string, number, number, number, number, Known['omitted'], number, number, number, number];
+type Row = [name: string, numbers?: number[]];
 type Line = [folder: string, rows: Row[]];
 
-function rowOf({ name, mode, inode, stamp, rules, omitted, pack, offset, size, check }: Known): Row {
-  return [name, mode, inode, stamp, rules, omitted, pack, offset, size, check];
-}
+const rowOf = (known: Known): Row => [known.name, numbersOf(known)];
 
 /** The root itself is the only entry of the folder "". `join` would cost as much as the `lstat` that follows. */
 export function pathIn(folder: string, name: string): string {
@@ -43,7 +25,9 @@ export function pathIn(folder: string, name: string): string {
 export class Inventory {
   /** How many entries there are, and how many bytes of content. */
   readonly total = { entries: 0, bytes: 0 };
-  private readonly folders = new Map<string, Map<string, Known>>();
+  /** By pack, how many of its bytes are in use. */
+  readonly liveBytes = new Map<number, number>();
+  private readonly listings = new Listings();
   private readonly file: string;
   private unsaved = new Map<string, Row[]>();
   private rowsOnDisk = 0;
@@ -54,29 +38,28 @@ export class Inventory {
 
   /** Pauses after each folder. */
   *load(): Generator<void> {
-    for (const [folder, rows] of recordsIn<Line>(quietly(() => readFileSync(this.file)) ?? Buffer.alloc(0))) {
-      for (const row of rows) {
-        if (row.length === 1) this.put(folder, row[0], undefined);
-        else {
-          const [name, mode, inode, stamp, rules, omitted, pack, offset, size, check] = row;
-          this.put(folder, name, { name, mode, inode, stamp, rules, omitted, pack, offset, size, check });
-        }
-      }
-      this.rowsOnDisk += rows.length;
-      yield;
+    const updates: Line[] = [];
+    for (const line of recordsIn<Line>(quietly(() => readFileSync(this.file)) ?? Buffer.alloc(0))) {
+      if (this.listings.has(line[0])) updates.push(line);
+      else yield this.take(line);
     }
+    // Folder by folder, so that none is opened twice. The sort keeps the order within each.
+    for (const line of updates.sort(([one], [other]) => (one < other ? -1 : Number(one > other))))
+      yield this.take(line);
   }
 
+  /** Undefined for an empty folder. Good until another folder is asked for. */
   in(folder: string): ReadonlyMap<string, Known> | undefined {
-    return this.folders.get(folder);
+    const entries = this.listings.read(folder);
+    return entries.size > 0 ? entries : undefined;
   }
 
   *all(): Generator<Known> {
-    for (const entries of this.folders.values()) yield* entries.values();
+    for (const folder of this.listings.folders()) yield* this.listings.read(folder).values();
   }
 
   set(folder: string, name: string, known: Known | undefined): void {
-    this.put(folder, name, known);
+    this.put(this.listings.write(folder), name, known);
     const rows = this.unsaved.get(folder) ?? [];
     rows.push(known ? rowOf(known) : [name]);
     this.unsaved.set(folder, rows);
@@ -94,22 +77,31 @@ export class Inventory {
     if (this.rowsOnDisk < this.total.entries * 1.5 + 2000) return;
     const draft = `${this.file}.draft`;
     writeFileSync(draft, '', PRIVATE_FILE);
-    for (const [folder, entries] of this.folders) {
-      appendFileSync(draft, asLine([folder, [...entries.values()].map(rowOf)]));
+    for (const folder of this.listings.folders()) {
+      appendFileSync(draft, asLine([folder, [...this.listings.read(folder).values()].map(rowOf)]));
       yield;
     }
     renameSync(draft, this.file);
     this.rowsOnDisk = this.total.entries;
   }
 
-  private put(folder: string, name: string, known: Known | undefined): void {
-    const entries = this.folders.get(folder) ?? new Map<string, Known>();
-    const old = entries.get(name);
-    this.total.entries += (known ? 1 : 0) - (old ? 1 : 0);
-    this.total.bytes += (known?.size ?? 0) - (old?.size ?? 0);
+  private take([folder, rows]: Line): void {
+    const entries = this.listings.write(folder);
+    for (const row of rows) this.put(entries, row[0], row[1] && knownFrom(row[0], row[1]));
+    this.rowsOnDisk += rows.length;
+  }
+
+  private put(entries: Map<string, Known>, name: string, known: Known | undefined): void {
+    this.count(entries.get(name), -1);
+    this.count(known, 1);
     if (known) entries.set(name, known);
     else entries.delete(name);
-    if (entries.size > 0) this.folders.set(folder, entries);
-    else this.folders.delete(folder);
+  }
+
+  private count(known: Known | undefined, sign: 1 | -1): void {
+    if (!known) return;
+    this.total.entries += sign;
+    this.total.bytes += sign * known.size;
+    this.liveBytes.set(known.pack, (this.liveBytes.get(known.pack) ?? 0) + sign * known.size);
   }
 }

@@ -13,7 +13,8 @@ import {
   statsOf,
 } from './entry';
 import type { IgnoreRules } from './ignore-rules';
-import { type Inventory, type Known, type Omission, pathIn } from './inventory';
+import { type Inventory, pathIn } from './inventory';
+import type { Known, Omission } from './listings';
 import type { Packs } from './packs';
 import { quietly } from './quietly';
 import type { Watcher } from './watcher';
@@ -201,7 +202,7 @@ export class Look {
   }
 
   private wasHeld(inode: number): boolean {
-    this.heldInodes ??= new Set([...this.tree.inventory.all()].flatMap((known) => (known.omitted ? [] : known.inode)));
+    this.heldInodes ??= new Set(Array.from(this.tree.inventory.all(), (known) => (known.omitted ? 0 : known.inode)));
     return this.heldInodes.has(inode) || this.tree.formerInodes.has(inode);
   }
 }

@@ -51,9 +51,9 @@ test('counts lines, and none in a binary file', () => {
 
 const options = { seed: 8, numRuns: Number(process.env.REINS_RUNS ?? 300) };
 
-test("takes back the agent's edits and keeps the user's, whichever lines each of them edited", () => {
+test("takes back the agent's edits and keeps the user's, whichever lines each of them edited", async () => {
   const hands = fc.array(fc.constantFrom('nobody', 'agent', 'user'), { maxLength: 30 });
-  fc.assert(
+  await fc.assert(
     fc.property(hands, (editors) => {
       const after = (...who: string[]) =>
         editors.map((hand, line) => `${who.includes(hand) ? hand : 'old'} ${line}\n`).join('');
@@ -63,11 +63,11 @@ test("takes back the agent's edits and keeps the user's, whichever lines each of
   );
 });
 
-test('never loses a line that the user added', () => {
+test('never loses a line that the user added', async () => {
   const lines = (...words: string[]) =>
     fc.array(fc.constantFrom(...words), { maxLength: 12 }).map((all) => all.join(''));
   const shared = ['a\n', 'b\n', '\n'];
-  fc.assert(
+  await fc.assert(
     fc.property(lines(...shared), lines(...shared, 'mine\n'), lines(...shared), (base, present, wanted) => {
       const merged = merge(base, present, wanted);
       if (typeof merged === 'string') expect(merged.match(/mine/g)).toEqual(present.match(/mine/g));
