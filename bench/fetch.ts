@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
+import { median } from './support/measure';
 
 const RUNS = 7;
 
@@ -53,18 +54,13 @@ for (let run = 0; run < RUNS; run++) {
 }
 server.close();
 
-const median = (kind: string, figure: string) =>
-  Number(
-    runs[kind]
-      ?.map((run) => Number(run[figure]))
-      .sort((a, b) => a - b)
-      [RUNS >> 1]?.toFixed(2),
-  );
+const usual = (kind: string, figure: string) =>
+  Number(median(runs[kind]?.map((run) => Number(run[figure])) ?? []).toFixed(2));
 console.table(
   Object.fromEntries(
     Object.keys(runs.reins?.[0] ?? {}).map((figure) => [
       figure,
-      { reins: median('reins', figure), node: median('node', figure) },
+      { reins: usual('reins', figure), node: usual('node', figure) },
     ]),
   ),
 );

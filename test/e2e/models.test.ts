@@ -125,3 +125,17 @@ test('a local server is found, and its model and the effort are picked for the s
   expect(local.requests.at(-1)?.body).toMatchObject({ model: 'other', reasoning_effort: 'high' });
   expect([...local.faults, ...company.faults]).toEqual([]);
 });
+
+test('a stored key can be forgotten', async () => {
+  await window.command('Reins: Set Up Model');
+  await window.pick('Paste an API key');
+  await window.pick('Forget a stored key');
+  await window.quickInput.getByPlaceholder(/should be removed/).waitFor();
+  await window.pick('model-localhost');
+  await window.command('Reins: Select Model');
+  await window.pick(`model-localhost-${tls.port}/main`);
+  company.script(say('Without a key.'));
+  await window.ask('Once more?');
+  await window.chat.getByText('Without a key.').waitFor();
+  expect(company.requests.at(-1)?.headers.authorization).toBeUndefined();
+});

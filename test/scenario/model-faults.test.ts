@@ -80,6 +80,12 @@ describe('retries', () => {
     expect([(await ask()).finish, server.requests.length]).toEqual(['refusal', 1]);
   });
 
+  test('are not made for an option that the package refuses', async () => {
+    const { ask, heard } = await talkTo([], { model: { options: { reasoningEffort: 7 } } });
+    await expect(ask()).rejects.toThrow(/reasoningEffort.*options in config/);
+    expect(heard.retries).toEqual([]);
+  });
+
   test('name a server that is not there', async () => {
     const gone = await listen(createServer());
     gone.close();
@@ -110,6 +116,12 @@ describe('a broken stream', () => {
     const { ask, heard } = await talkTo([slow], { options: { headerTimeout: 2 ** 40, chunkTimeout: 1000 } });
     await ask();
     expect(heard).toMatchObject({ text: 'Late', retries: [] });
+  });
+
+  test('is not assumed where the server only leaves the connection open', async () => {
+    const { ask, heard } = await talkTo([{ ...deltas({ content: 'Whole' }), end: 'stall' }]);
+    await ask();
+    expect(heard).toMatchObject({ text: 'Whole', retries: [] });
   });
 
   test('that the person stops keeps its text and loses its call', async () => {

@@ -336,3 +336,15 @@ describe('limits and prices', () => {
     await expect.poll(async () => (await resolve('ollama/qwen')).info.contextLimit).toBe(4096);
   });
 });
+
+test("the manual's example of a server of your own works", async () => {
+  const server = await scriptedServer([say('Hi')]);
+  const manual = readFileSync(new URL('../../docs/models.md', import.meta.url), 'utf8');
+  const example = /```json\n(.*?)```/s.exec(manual)?.[1]?.replace('http://gpu.local:8000/v1', server.baseURL);
+  const { ask } = modelsWith(JSON.parse(example ?? ''), { LAB_API_KEY: 'lab-key' });
+  expect((await ask(undefined, { name: 'lab/qwen3-coder' })).usage.cost).toBe(0);
+  expect(server.requests[0]).toMatchObject({
+    headers: { authorization: 'Bearer lab-key' },
+    body: { max_tokens: 8000 },
+  });
+});

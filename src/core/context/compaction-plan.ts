@@ -29,6 +29,13 @@ export function planCompaction(
   history: readonly Entry[],
   { room, limit }: { room: number; limit: number },
 ): CompactionPlan | undefined {
+  // A long task leaves less for everything else.
+  return (
+    planWithin(history, room, limit) ?? planWithin(history, room / 3, limit) ?? planWithin(history, room / 10, limit)
+  );
+}
+
+function planWithin(history: readonly Entry[], room: number, limit: number): CompactionPlan | undefined {
   const { compaction: earlier, entries } = conversationOf(history);
   const cut = startOfTail(entries, room);
   const [replaced, tail] = [entries.slice(0, cut), entries.slice(cut)];

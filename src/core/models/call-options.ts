@@ -24,7 +24,11 @@ export function callOptions(
 ): Omit<LanguageModelV4CallOptions, 'prompt'> {
   const { dialect } = model;
   const reasoning = request.effort === 'default' || mends.has('no-effort') ? undefined : request.effort;
-  const defaults = dialect.defaults?.({ cacheKey: request.cacheKey, model: model.origin.model });
+  const defaults = dialect.defaults?.({
+    cacheKey: request.cacheKey,
+    effort: request.effort,
+    model: model.origin.model,
+  });
   const options = Object.entries({
     ...defaults,
     ...model.options,

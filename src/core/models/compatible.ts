@@ -1,9 +1,9 @@
 import { createOpenAICompatible, type MetadataExtractor } from '@ai-sdk/openai-compatible';
 import type { LanguageModelV4 } from '@ai-sdk/provider';
 import type { JsonObject } from '../../protocol/entries';
+import { withMendedStream } from './compatible-stream';
 import type { Endpoint } from './endpoint';
 import { objectOf, objectsOf, textsOf } from './json';
-import { withNumberedCalls } from './numbered-calls';
 
 export function compatibleModel(endpoint: Endpoint, model: string, fetch: typeof globalThis.fetch): LanguageModelV4 {
   // OpenRouter caches a prompt for Claude only when it is asked to.
@@ -20,7 +20,7 @@ export function compatibleModel(endpoint: Endpoint, model: string, fetch: typeof
       stream_options: includeUsage === false ? undefined : { include_usage: true },
     }),
     metadataExtractor: reasoningDetails,
-    fetch: async (input, init) => withNumberedCalls(await fetch(input, init)),
+    fetch: async (input, init) => withMendedStream(await fetch(input, init)),
   })(model);
 }
 

@@ -8,7 +8,7 @@ export interface Conversation {
   entries: Spoken[];
 }
 
-export function isSpoken(entry: Entry): entry is Spoken {
+function isSpoken(entry: Entry): entry is Spoken {
   if (entry.type === 'note') return entry.audience !== 'person';
   return entry.type === 'user' || entry.type === 'reply' || entry.type === 'result';
 }

@@ -38,7 +38,8 @@ export class Draft {
         const words = this.words(type, part.id);
         keep(words, part.providerMetadata);
         if (part.type.endsWith('-end')) this.open.delete(`${type} ${part.id}`);
-        if (!('delta' in part) || part.delta === '') return false;
+        // Hidden reasoning has no text, so the end of a block is all that shows its progress.
+        if (!('delta' in part) || part.delta === '') return part.type === 'reasoning-end';
         words.text += part.delta;
         this.listener.delta(type, part.delta);
         return true;

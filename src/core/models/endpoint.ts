@@ -75,7 +75,7 @@ function keysOf(provider: string, config: ProviderConfig | undefined, env: Envir
   ].flatMap(({ value, source }) => (value?.trim() ? [{ value: value.trim(), source }] : []));
 }
 
-export function secretsInHeaders(headers: Record<string, string>): string[] {
+function secretsInHeaders(headers: Record<string, string>): string[] {
   return Object.entries(headers)
     .filter(([name]) => SECRET_HEADER.test(name))
     .map(([, value]) => value.replace(/^(Bearer|Basic) +/i, ''));

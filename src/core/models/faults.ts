@@ -61,6 +61,8 @@ const QUOTA = anyOf(
 const BAD_KEY =
   /api[_ -]?key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ](x-)?api[_ -]?key|authentication_error/i;
 const REFUSAL = /content_filter|content_policy|content management policy|ResponsibleAIPolicyViolation|cyber_policy/i;
+/** The package itself would not send the request. */
+const UNSENDABLE = /^AI_(InvalidArgument|UnsupportedFunctionality)Error$/;
 const CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)|^EPROTO$|^ERR_(SSL|TLS)/;
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/;
 
@@ -83,6 +85,9 @@ export function faultOf(error: unknown): Fault {
   if (error instanceof TimedOut) return { ...plain('timeout', error.message), option: error.option };
   if (error instanceof BrokenReply) return plain('broken', error.message);
   const cause = rootCause(error);
+  if (error instanceof Error && UNSENDABLE.test(error.name)) {
+    return plain('rejected', cause === error ? error.message : `${error.message}: ${messageOf(cause)}`);
+  }
   const code = codeOf(cause) ?? '';
   if (CERTIFICATE.test(code)) return plain('certificate', messageOf(cause));
   if (UNREACHABLE.test(code)) return plain('unreachable', messageOf(cause) || code);

@@ -83,7 +83,12 @@ const REMEDIES: Remedy[] = [
 ];
 
 /** The mend to try next, if any. Some servers refuse with 404 or 500, so their words count for more than the status. */
-export function remedyFor(fault: Fault, entries: readonly Spoken[], request: ModelRequest, tried: ReadonlySet<Mend>) {
+export function remedyFor(
+  fault: Fault,
+  entries: readonly Spoken[],
+  request: ModelRequest,
+  tried: ReadonlySet<Mend>,
+): Omit<Remedy, 'sign'> | undefined {
   const untried = (remedy: Omit<Remedy, 'sign'>) => !tried.has(remedy.mend) && remedy.applies(entries, request);
   const refused = ['rejected', 'not-found'].includes(fault.kind) || fault.status === 500;
   const words = fault.said.replace(/\S*\/\S*/g, '');

@@ -1,5 +1,5 @@
 import type { LanguageModelV4 } from '@ai-sdk/provider';
-import type { JsonObject } from '../../protocol/entries';
+import type { Effort, JsonObject } from '../../protocol/entries';
 import { ReinsError } from '../errors';
 import type { Endpoint } from './endpoint';
 import { textOf } from './json';
@@ -17,7 +17,7 @@ export interface Dialect {
   /** A signature is only good with the system prompt and tools that it was made under. */
   signsPrefix?: boolean;
   cacheMarks?: boolean;
-  defaults?(request: { cacheKey: string; model: string }): JsonObject;
+  defaults?(request: { cacheKey: string; model: string; effort: Effort }): JsonObject;
 }
 
 interface Package extends Dialect {
@@ -89,8 +89,8 @@ const PACKAGES = new Map<string, Package>([
       namespace: 'google',
       validId: /^[\w-]{1,64}$/,
       imagesInResults: true,
-      defaults: ({ model }) =>
-        /^gemini-(2\.5|[3-9])/.test(model) ? { thinkingConfig: { includeThoughts: true } } : {},
+      defaults: ({ model, effort }) =>
+        effort !== 'none' && /^gemini-(2\.5|[3-9])/.test(model) ? { thinkingConfig: { includeThoughts: true } } : {},
       async load(endpoint, model, fetch) {
         const { createGoogle } = await import('@ai-sdk/google');
         return createGoogle({ ...settingsOf(endpoint), fetch })(model);

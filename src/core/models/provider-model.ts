@@ -131,7 +131,9 @@ export class ProviderModel implements Model {
   /** Ollama drops what does not fit its window without a word; the count that it reports gives it away. */
   private warnOfTruncation({ entries }: Conversation, sent: number, { tokens }: Usage, listener: ReplyListener): void {
     const counted = promptTokens(tokens);
-    if (this.warnedOfTruncation || counted < 1000 || counted > sent / 2 || entries.some(imageCount)) return;
+    // Windows are powers of two, so such a count needs less of a shortfall to be suspect.
+    const plausible = sent * (Number.isInteger(Math.log2(counted)) ? 0.9 : 0.5);
+    if (this.warnedOfTruncation || counted < 1000 || counted > plausible || entries.some(imageCount)) return;
     this.warnedOfTruncation = true;
     listener.warn(
       `${this.info.name} counted ${counted} prompt tokens of about ${sent} that were sent, so the server probably ` +

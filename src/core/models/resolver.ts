@@ -36,7 +36,7 @@ interface Resolved {
   knowledge: Knowledge;
 }
 
-export function splitModelName(name: string): { provider: string; id: string } {
+function splitModelName(name: string): { provider: string; id: string } {
   const [, provider, id] = /^([^/]+)\/(.+)$/.exec(name.trim()) ?? [];
   if (provider && id) return { provider, id };
   throw new ReinsError(

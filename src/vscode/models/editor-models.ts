@@ -51,8 +51,19 @@ function languageModelOf(id: string): LanguageModelV4 {
     modelId: id,
     supportedUrls: {},
     doGenerate: () => Promise.reject(new Error("The editor's models only stream.")),
-    doStream: async (options) => ({ stream: ReadableStream.from(partsOf(id, options)) }),
+    doStream: async (options) => ({ stream: streamOf(partsOf(id, options)) }),
   };
+}
+
+function streamOf<Part>(parts: AsyncGenerator<Part>): ReadableStream<Part> {
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await parts.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel: () => void parts.return(undefined),
+  });
 }
 
 async function* partsOf(id: string, options: LanguageModelV4CallOptions): AsyncGenerator<LanguageModelV4StreamPart> {

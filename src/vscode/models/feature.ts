@@ -1,15 +1,17 @@
 import * as vscode from 'vscode';
+import { createConfigSource } from '../../core/config/source';
 import { ReinsError } from '../../core/errors';
 import { objectOf } from '../../core/models/json';
 import type { Session } from '../../core/session';
 import { openCatalogue } from '../../node/catalogue';
+import { nodeDisk } from '../../node/disk';
 import { createFetch } from '../../node/fetch';
-import { userFolders } from '../../node/workspace';
+import { openWorkspace, userFolders } from '../../node/workspace';
 import type { Feature } from '../feature';
 import type { Log } from '../log';
 import { plainText } from '../plain-text';
 import { type Sessions, workspaceRoots } from '../sessions';
-import { readKey, storeKey } from './keys';
+import { forgetKey, readKey, storeKey } from './keys';
 import type { Surroundings } from './offers';
 import { selectModel } from './select';
 import { announce, findModel } from './set-up';
@@ -22,13 +24,22 @@ interface Parts {
 
 export function modelsFeature({ context, sessions, log }: Parts): Feature {
   const { env } = process;
-  const { configHome, store } = userFolders(env);
+  const { home, configHome, store } = userFolders(env);
   const fetch = createFetch({});
   const catalogue = openCatalogue({ env, store }, fetch);
+  const userConfig = () =>
+    createConfigSource({ workspace: openWorkspace(home, env), disk: nodeDisk, projectConfig: false });
 
   function surroundings(session: Session | undefined): Surroundings {
-    const providers = session?.services.config.current().providers ?? {};
-    return { env, fetch, catalogue, providers, keyOf: (provider) => readKey(context, provider) };
+    const providers = (session?.services.config ?? userConfig()).current().providers;
+    return {
+      env,
+      fetch,
+      catalogue,
+      providers,
+      keyOf: (provider) => readKey(context, provider),
+      forgetKey: (provider) => forgetKey(context, provider),
+    };
   }
 
   async function setUp(session: Session | undefined, via?: unknown): Promise<void> {

@@ -18,6 +18,10 @@ export async function storeKey({ secrets }: Context, provider: string, key: stri
   await secrets.store(nameFor(provider), key);
 }
 
+export async function forgetKey({ secrets }: Context, provider: string): Promise<void> {
+  await secrets.delete(nameFor(provider));
+}
+
 /** Reads each key once until it changes, since every step asks. */
 export function storedKey(context: Context): StoredKey {
   const read = new Map<string, Promise<string | undefined>>();

@@ -14,6 +14,7 @@ export interface Surroundings {
   fetch: typeof fetch;
   catalogue: Catalogue;
   keyOf: StoredKey;
+  forgetKey(provider: string): Promise<void>;
   providers: Record<string, ProviderConfig>;
 }
 

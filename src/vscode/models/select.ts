@@ -64,7 +64,11 @@ async function pickModel(current: Current, around: Surroundings): Promise<Item |
         model,
       };
     });
-    groups.set(provider, [separator(KNOWN_PROVIDERS.get(provider)?.label ?? provider), ...items, ...more]);
+    groups.set(provider, [
+      separator(provider === EDITOR ? 'VS Code' : (KNOWN_PROVIDERS.get(provider)?.label ?? provider)),
+      ...items,
+      ...more,
+    ]);
     if (open) show();
   }
 

@@ -27,14 +27,24 @@ interface Choice {
   isNew?: boolean;
 }
 
-const ANOTHER_SERVER = { label: 'Another server…', description: 'any OpenAI-compatible URL' };
+const ANOTHER_SERVER = { label: 'Another server…', description: 'any OpenAI-compatible URL', id: '' };
+const FORGET = { label: 'Forget a stored key…', id: '' };
 const needsKey = (provider: string) => KNOWN_PROVIDERS.get(provider)?.keyVariables.length !== 0;
 
 export async function setUpWithKey(around: Surroundings): Promise<CheckedModel | undefined> {
   const ids = [...new Set([...KNOWN_PROVIDERS.keys(), ...Object.keys(around.providers)])].filter(needsKey);
-  const items = ids.map((id) => ({ label: KNOWN_PROVIDERS.get(id)?.label ?? id, id }));
-  const picked = await pickFrom([...items, { ...ANOTHER_SERVER, id: '' }], 'Whose key do you have?');
-  if (!picked) return undefined;
+  const items = ids.map((id) => ({ label: KNOWN_PROVIDERS.get(id)?.label ?? plainText(id), id }));
+  const keys = await Promise.all(ids.map(around.keyOf));
+  const stored = items.filter((_, index) => keys[index]);
+  const picked = await pickFrom(
+    [...items, ANOTHER_SERVER, ...(stored.length > 0 ? [FORGET] : [])],
+    'Whose key do you have?',
+  );
+  if (picked === FORGET) {
+    const unwanted = await pickFrom(stored, 'Whose key should be removed from secret storage?');
+    if (unwanted) await around.forgetKey(unwanted.id);
+  }
+  if (!picked || picked === FORGET) return undefined;
   const hasUrl = picked.id && endpointOf(picked.id, around.providers[picked.id], around.env).baseURL;
   const choice = hasUrl
     ? await withKey(picked.id, around.providers[picked.id], around)

@@ -104,7 +104,7 @@ const histories = fc.array(
 );
 const RUNS = { seed: 7, numRuns: Number(process.env.REINS_RUNS ?? 500) };
 
-test('any history becomes a prompt that a strict server takes', () => {
+test('any history becomes a prompt that a strict server takes', async () => {
   const sendable = (history: Entry[], strict: boolean) => {
     const prompt = write(history, { alternates: strict, shortIds: strict });
     expect(roles(prompt)).toMatch(/^user\b.*(?<!assistant)$/);
@@ -120,14 +120,14 @@ test('any history becomes a prompt that a strict server takes', () => {
       if (message.role !== 'tool') expect(next?.role === 'tool' ? idsIn(next) : []).toEqual(idsIn(message));
     }
   };
-  fc.assert(fc.property(histories, fc.boolean(), sendable), RUNS);
+  await fc.assert(fc.property(histories, fc.boolean(), sendable), RUNS);
 });
 
-test('what was written before never changes what is written next', () => {
+test('what was written before never changes what is written next', async () => {
   const same = (history: Entry[]) => {
     const writer = new PromptWriter();
     for (let length = 0; length < history.length; length++) write(history.slice(0, length), {}, writer);
     expect(write(history, {}, writer)).toEqual(write(history));
   };
-  fc.assert(fc.property(histories, same), RUNS);
+  await fc.assert(fc.property(histories, same), RUNS);
 });

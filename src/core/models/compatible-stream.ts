@@ -4,8 +4,9 @@ import { isObject, objectOf, objectsOf, parsedOrNothing, textOf } from './json';
 /**
  * Some servers stream the pieces of a call with no `index`, and its arguments before its name. The package
  * waits for a name only where there is an index, and throws otherwise, so this gives each piece one.
+ * It also ends the stream at [DONE], where the package would wait for the connection to close.
  */
-export function withNumberedCalls(response: Response): Response {
+export function withMendedStream(response: Response): Response {
   if (!response.ok || !response.body) return response;
   const reader = response.body.getReader();
   const [decoder, encoder] = [new TextDecoder(), new TextEncoder()];
@@ -19,13 +20,24 @@ export function withNumberedCalls(response: Response): Response {
       const whole = done || cut > 0 ? rest + text.slice(0, cut) : '';
       rest = whole ? text.slice(cut) : rest + text;
       const lines = whole.replace(/^data:.*"tool_calls":\s*\[.*$/gm, (line) => numbered(line, calls));
+      const ended = done || /^data: ?\[DONE\]/m.test(lines);
       // The blank line ends a last event that the server left open.
-      controller.enqueue(encoder.encode(done ? `${lines}\n\n` : lines));
-      if (done) controller.close();
+      controller.enqueue(encoder.encode(ended ? `${lines}\n\n` : lines));
+      if (ended) controller.close();
+      if (ended && !done) void letGo(reader);
     },
     cancel: (reason) => reader.cancel(reason),
   });
   return new Response(body, response);
+}
+
+/** A server that ends its response can be asked again over the same connection. Some never end it. */
+async function letGo(reader: ReadableStreamDefaultReader): Promise<void> {
+  const timer = setTimeout(() => reader.cancel().catch(() => {}), 1000).unref();
+  await reader.read().then(
+    ({ done }) => done && clearTimeout(timer),
+    () => {},
+  );
 }
 
 interface Call {
