@@ -9,6 +9,16 @@ const appAsOwnBundle = {
   },
 };
 
+/** The AI SDK re-exports all of zod, which would bring its messages in every language. */
+const zodInEnglish = {
+  name: 'zod-in-english',
+  setup(build) {
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    }));
+  },
+};
+
 const anyBundle = (buildId) => ({
   bundle: true,
   metafile: true,
@@ -26,6 +36,7 @@ const nodeBundle = (buildId) => ({
   target: 'node22',
   // The `main` of jsonc-parser is a UMD file whose requires a bundler cannot follow.
   mainFields: ['module', 'main'],
+  plugins: [zodInEnglish],
 });
 
 /**
@@ -36,7 +47,7 @@ export const editorBundle = (buildId) => ({
   ...nodeBundle(buildId),
   external: ['vscode', '@vscode/ripgrep'],
   chunkNames: 'app/[name]-[hash]',
-  plugins: [commonJsChunks],
+  plugins: [zodInEnglish, commonJsChunks],
 });
 
 /** Every bundle of the product, as esbuild options. */

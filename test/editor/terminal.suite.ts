@@ -54,6 +54,14 @@ test('a failure under set -e ends the command and not the shell', async () => {
   assert.equal((await run('false; echo "$kept$unset"')).text, 'yes');
 });
 
+test('aliases and glob options do not change what a later line means', async () => {
+  writeFile('shell/globs/.hidden', '');
+  writeFile('shell/globs/shown', '');
+  const { run } = await shellSession('terminal');
+  await run('shopt -s dotglob expand_aliases; alias echo=false; IFS=o');
+  assert.equal((await run('word=two; echo $word shell/globs/*')).text, 'two shell/globs/shown');
+});
+
 test('workdir applies to one call, and a missing one runs nothing', async () => {
   const { run, folder } = await shellSession('terminal');
   assert.equal((await run('pwd', { workdir: 'shell' })).lines[0], folder);

@@ -64,7 +64,10 @@ __reins_take() {
   [[ $1 == "$__reins_shell"-* ]] || return
   IFS=: builtin read -rs -d , -p "$(__reins_mark asks "$1")" __t __d __l 2>/dev/tty
   [[ $__t == "$1" ]] || return
-  builtin shopt -u expand_aliases
+  # The line must expand as it did for the permission rules, whatever an earlier one changed.
+  builtin unset GLOBIGNORE CDPATH; IFS=$' \\t\\n'
+  builtin shopt -u expand_aliases dotglob nocaseglob nullglob cdable_vars
+  builtin shopt -u globstar autocd 2>/dev/null
   __reins_sent=1
   __reins_mark begins >/dev/tty
   if [[ $__d ]]; then
@@ -87,7 +90,7 @@ trap '[[ $__reins_sent ]] && builtin kill -INT $$' USR1`;
 function driver({ nonce, shell, prompt }: DriverOptions): string {
   const unattended = Object.entries(unattendedVariables).map(([name, value]) => `${name}=${value}`);
   return `
-unset REINS_DRIVER PROMPT_COMMAND HISTFILE TMOUT CDPATH MAILCHECK PS0 PS1
+unset REINS_DRIVER PROMPT_COMMAND HISTFILE TMOUT MAILCHECK PS0 PS1
 set +H
 HISTCONTROL=ignoreboth PS1='${prompt}'
 export ${unattended.join(' ')}

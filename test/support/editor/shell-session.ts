@@ -3,10 +3,13 @@ import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { ShellKind } from '../../../src/protocol/entries';
 import { writeTree } from '../scratch';
-import { bash, call, type ScriptedReply, startModel, together } from '../scripted-model';
+import { bash, call, type ScriptedModel, type ScriptedReply, startModel, together } from '../scripted-model';
 import { afterTest, app, until, workspaceRoot } from './suite';
 
 const USER_CONFIG = join(process.env.XDG_CONFIG_HOME ?? '', 'reins', 'reins.json');
+
+/** One for all tests: a provider's URL that changed while a command was still ending would wait for a person. */
+let sharedModel: Promise<ScriptedModel> | undefined;
 
 export const reinsTerminals = () => vscode.window.terminals.filter(({ name }) => name.startsWith('Reins'));
 
@@ -20,7 +23,8 @@ export function setVariable(name: string, value: string): void {
 /** A session of the running extension on one back end, whose scripted model makes the calls that a test asks for. */
 export async function shellSession(shell: ShellKind, config: object = {}) {
   const { sessions } = await app();
-  const model = await startModel();
+  sharedModel ??= startModel();
+  const model = await sharedModel;
   writeTree('/', { [USER_CONFIG]: { ...model.config(), ...config } });
   const folder = join(workspaceRoot, 'shell');
   mkdirSync(folder, { recursive: true });
@@ -28,8 +32,7 @@ export async function shellSession(shell: ShellKind, config: object = {}) {
   afterTest(async () => {
     await sessions.delete(session.id);
     await until(() => reinsTerminals().length === 0);
-    model.close();
-    writeTree('/', { [USER_CONFIG]: {} });
+    writeTree('/', { [USER_CONFIG]: model.config() });
   });
 
   function resultOf(reply: ScriptedReply) {

@@ -78,7 +78,7 @@ test("any value survives the shell's own encoding", async () => {
   const text = fc.array(noise).map((parts) => parts.join('').replaceAll('\0', ''));
   const values = [...(await fc.sample(text, { seed: 5, numRuns: 200 })), '%3B', '%25', '\\x07 \\c'];
   const script = '{ eval "$REINS_DRIVER"; } >/dev/null 2>&1; for value; do __reins_mark variable A "$value"; done';
-  const stream = execFileSync('bash', ['-c', script, 'bash', ...values], { env: driverVariables(DRIVER) });
+  const stream = execFileSync('bash', ['--norc', '-c', script, 'bash', ...values], { env: driverVariables(DRIVER) });
   expect(parse(stream.toString())).toEqual(values.map((value) => ({ kind: 'variable', name: 'A', value })));
 });
 
