@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import { dist } from '../scripts/lib/paths.mjs';
 import { makeScratch, type Tree } from '../test/support/scratch';
 import { bash, startModel } from '../test/support/scripted-model';
+import { median, rounded } from './support/measure';
 
 const STEPS = 30;
 const ROUNDS = 3;
@@ -13,8 +14,6 @@ const SETTINGS = {
   on: { enabled: true },
   'on, with allowed_hosts': { enabled: true, allowed_hosts: ['example.invalid'] },
 };
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 function project(files: number): Tree {
   const names = Array.from({ length: files }, (_, i) => `src/${Math.floor(i / 200)}/${Math.floor(i / 10)}/${i}.js`);
@@ -30,7 +29,8 @@ async function stepTimes(scratch: ReturnType<typeof makeScratch>, sandbox: objec
   const run = promisify(execFile)(process.execPath, [`${dist}/cli.js`, 'run', '--no-auto-approve', 'Go.'], options);
   run.child.stdin?.end();
   await run.finally(model.close);
-  if (steps.some((step, i) => model.resultOf(step) !== `${i}`)) throw new Error('a command did not run');
+  const wrong = steps.map(model.resultOf).find((result, i) => result !== `${i}`);
+  if (wrong) throw new Error(`A command did not run: ${wrong}`);
   return model.requests.slice(1).map(({ arrived }, i) => arrived - (model.requests[i]?.answered ?? Number.NaN));
 }
 
@@ -47,9 +47,9 @@ for (const files of [100, 20_000]) {
     const step = median(times.flat());
     table[`${files} files, ${name}`] = {
       'first step, ms': Math.round(median(times.map(([first = Number.NaN]) => first))),
-      'step, ms': Number(step.toFixed(1)),
-      'added, ms': Number((step - off).toFixed(1)),
-      ratio: Number((step / off).toFixed(1)),
+      'step, ms': rounded(step),
+      'added, ms': rounded(step - off),
+      ratio: rounded(step / off),
     };
   }
 }

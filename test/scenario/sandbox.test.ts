@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, createServer as createSocketServer } from 'node:net';
@@ -85,6 +86,17 @@ describe.runIf(process.platform === 'linux')('in bubblewrap', () => {
       });
       await s.script(`f='${file}'; echo 1 > "$f"; rm -f "$f"; mv "$f" gone; mv "\${f%%/*}" moved; touch ran`);
       expect([s.text(file), s.exists('ran')]).toEqual(['{}', true]);
+    });
+
+    test('a writable folder that is replaced by a link opens nothing', async () => {
+      const s = await sandboxed({
+        files: { 'build/a': '', 'api/a': '' },
+        otherRoots: ['api'],
+        sandbox: { writable_paths: ['build'] },
+      });
+      await s.script('rm -r build api; ln -s ../outside build; ln -s ../outside api');
+      expect(await s.script('touch build/a api/a')).toContain('The sandbox stopped a write');
+      expect(s.exists('../outside/a')).toBe(false);
     });
 
     test('a later allow opens part of a denied folder', async () => {
@@ -220,6 +232,20 @@ describe.runIf(process.platform === 'linux')('in bubblewrap', () => {
       const program = "net.connect('../outside/service').on('error', (e) => console.log(e.code)).pipe(process.stdout)";
       expect(await s.script(`node -e "${program}"`)).toMatch(/^(ECONNREFUSED|EACCES)/);
     });
+
+    test('a socket that closes just as a command starts does not fail it, nor run it twice', async () => {
+      const bin = makeScratch();
+      onTestFinished(bin.remove);
+      const s = await sandboxed({ env: { PATH: `${bin.root}:${process.env.PATH}` } });
+      const socket = s.path('../outside/service');
+      const bubblewrap = execFileSync('which', ['bwrap'], { encoding: 'utf8' }).trim();
+      bin.write({ bwrap: `#!/bin/sh\ncase "$*" in *${socket}*) rm ${socket};; esac\nexec ${bubblewrap} "$@"` });
+      const server = createSocketServer();
+      await once(server.listen(socket), 'listening');
+      onTestFinished(() => void server.close());
+      expect(await s.script('echo ran >> log; cat log')).toBe('ran');
+      expect(s.exists(socket)).toBe(false);
+    });
   });
 
   describe('asking', () => {
@@ -232,7 +258,7 @@ describe.runIf(process.platform === 'linux')('in bubblewrap', () => {
     test('plan runs any program and changes nothing', async () => {
       const s = await sandboxed({ files: { a: 'old' }, userConfig: { default_agent: 'plan' } });
       const output = await s.script('node -p "6 * 7"; echo new > a; touch b; rm a; touch $TMPDIR/t && echo temp');
-      expect(output).toMatch(/^42\n.*temp\n.*read-only agent/s);
+      expect(output).toMatch(/^42\n.*temp\n.*workspace is read-only/s);
       expect(s.shell('ls; cat a')).toBe('a\nold');
       expect(s.bashTool()?.description).toContain('the workspace is read-only');
     });

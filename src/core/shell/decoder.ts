@@ -1,4 +1,5 @@
 import { Buffer, isUtf8 } from 'node:buffer';
+import { TextDecoder } from 'node:util';
 import type { Environment } from '../workspace';
 
 const NEWLINE = 0x0a;
@@ -22,6 +23,8 @@ const CODE_PAGES: [locale: RegExp, encoding: string][] = [
 /** Two characters in a row whose first bytes are all but unused in Western text. */
 const LOOKS_JAPANESE = /(?:[\x81-\x9f][\x40-\xfc]){2}/;
 
+const MAY_HOLD_UTF8 = /[\xc2-\xf4][\x80-\xbf]/;
+
 /** The encoding of output that is not UTF-8, where the user's locale suggests one. */
 export function codePageOf(env: Environment): string | undefined {
   const locale = env.LC_ALL || env.LC_CTYPE || env.LANG || Intl.DateTimeFormat().resolvedOptions().locale;
@@ -31,6 +34,7 @@ export function codePageOf(env: Environment): string | undefined {
 /** Decodes a stream as UTF-8, and each line that is not UTF-8 by a code page. */
 export class StreamDecoder {
   private held = NOTHING;
+  private legacy?: TextDecoder;
 
   constructor(private readonly codePage: () => string | undefined) {}
 
@@ -52,8 +56,8 @@ export class StreamDecoder {
   }
 
   private byLine(bytes: Buffer): string {
-    // Binary data has no code page, and is not worth the time.
-    if (bytes.includes(0)) return bytes.toString('latin1').replace(/[^\t\n -~]+/g, '\ufffd');
+    if (bytes.includes(0)) return printable(bytes);
+    if (!MAY_HOLD_UTF8.test(bytes.toString('latin1'))) return this.byCodePage(bytes);
     let text = '';
     for (let start = 0; start < bytes.length; ) {
       const line = bytes.subarray(start, bytes.indexOf(NEWLINE, start) + 1 || bytes.length);
@@ -65,10 +69,21 @@ export class StreamDecoder {
 
   private byCodePage(line: Buffer): string {
     const encoding = this.codePage() ?? (LOOKS_JAPANESE.test(line.toString('latin1')) ? 'shift_jis' : 'windows-1252');
+    if (this.legacy?.encoding !== encoding) this.legacy = new TextDecoder(encoding);
     // Without `stream`, Node 22 reads windows-1252 as Latin-1 and loses its quotes and dashes.
-    const decoder = new TextDecoder(encoding);
-    return decoder.decode(line, { stream: true }) + decoder.decode();
+    return this.legacy.decode(line, { stream: true }) + this.legacy.decode();
   }
+}
+
+const SHOWN = Uint8Array.from({ length: 256 }, (_, byte) =>
+  (byte >= 0x20 && byte < 0x7f) || byte === NEWLINE ? byte : 0x2e,
+);
+
+/** Binary data has no code page. It is shown as a hex dump's margin would show it. */
+function printable(bytes: Buffer): string {
+  const shown = Buffer.allocUnsafe(bytes.length);
+  for (let i = 0; i < bytes.length; i++) shown[i] = SHOWN[bytes[i] ?? 0] ?? 0;
+  return shown.toString('latin1');
 }
 
 /** The length without a UTF-8 character that the chunk's end cuts short. */

@@ -52,6 +52,8 @@ function sandbox({ sandbox, readOnly, allowedHosts, platform }: Setting): string
     : 'they write only to the workspace (not .git or config files) and $TMPDIR';
   const network = allowedHosts.length > 0 ? `reach only ${allowedHosts.join(', ')}` : 'have no network';
   const loopback =
-    platform === 'linux' ? ' Each call has its own localhost: start a server and its client in one call.' : '';
+    platform === 'linux'
+      ? ' Each call has its own localhost, and its children end with it: start a server and its client in one call.'
+      : '';
   return `Commands run in a sandbox: ${writes}; they cannot read secrets, and ${network}.${loopback}`;
 }

@@ -7,9 +7,11 @@ import type { ToolContext } from '../tools/tool';
 import type { Confinement, Shell, ShellFacts } from './shell';
 import type { Shells } from './shells';
 
+/** What the model asked of the bash tool. */
 export interface Order {
   command: string;
   workdir?: string;
+  timeout?: number;
   background?: boolean;
   unsandboxed?: boolean;
 }

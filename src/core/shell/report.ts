@@ -4,6 +4,8 @@ import type { Confinement } from './shell';
 
 type Note = string | false | undefined;
 
+const WAYS_ON = '$TMPDIR is writable. If the command needs more, call it again with unsandboxed, which asks the user.';
+
 interface Report {
   command: string;
   execution: Execution;
@@ -23,7 +25,7 @@ export function report({ command, execution, confinement, notices = [], hints = 
   const { exitCode, signal } = (!stoppedBy && end) || {};
   const sandbox = confinement?.explain(text, exitCode !== 0);
   const told = [signal && `The command was ended by ${signal}.`, ...notices, end?.notice, sandbox].filter(Boolean);
-  const notes = [exitCode ? `Exit code ${exitCode}` : undefined, ...told, ...hints];
+  const notes = [exitCode ? `Exit code ${exitCode}` : undefined, ...told, sandbox && WAYS_ON, ...hints];
   // Where the exit code is lost, output may be too, so there is no telling that there was none.
   const isLost = end && !stoppedBy && !signal && exitCode === undefined;
   const silence = isLost ? '(no output was captured)' : '(no output)';

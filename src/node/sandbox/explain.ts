@@ -1,8 +1,6 @@
 import { basename } from 'node:path';
 import type { Layout, Zone } from './layout';
 
-const ASK = 'If the command needs that, call it again with unsandboxed, which asks the user.';
-
 const CANNOT_WRITE = /read-only file system|\bEROFS\b|device or resource busy|\bEBUSY\b/i;
 const NOT_PERMITTED = /permission denied|operation not permitted|\bEACCES\b|\bEPERM\b/i;
 const NOT_THERE = /no such file|\bENOENT\b/i;
@@ -14,17 +12,17 @@ export function explainOutput(output: string, failed: boolean, layout: Layout, r
   if (/^(bwrap|sandbox-exec): /.test(output) && failed)
     return 'The sandbox could not start, so the command did not run.';
   if (CANNOT_WRITE.test(output)) {
-    const writable = readOnly
-      ? 'in a read-only agent'
-      : 'outside the workspace, to .git, to config files and to denied paths';
-    return `The sandbox stopped a write: it refuses those ${writable}. $TMPDIR is writable. ${ASK}`;
+    const what = readOnly
+      ? "This agent's workspace is"
+      : 'Paths outside the workspace, .git, config files and denied paths are';
+    return `The sandbox stopped a write. ${what} read-only.`;
   }
   const hidden = hiddenPathIn(output, layout);
-  if (hidden) return `The sandbox stopped access to ${hidden}. ${ASK}`;
+  if (hidden) return `The sandbox stopped access to ${hidden}.`;
   if (failed && NO_NETWORK.test(output)) {
-    return `The sandbox probably stopped this: it has no network but allowed_hosts, and no access to this machine's servers. ${ASK}`;
+    return "The sandbox probably stopped this: it has no network but allowed_hosts, and no access to this machine's servers.";
   }
-  return failed && NOT_PERMITTED.test(output) ? `The sandbox may have stopped this. ${ASK}` : undefined;
+  return failed && NOT_PERMITTED.test(output) ? 'The sandbox may have stopped this.' : undefined;
 }
 
 /** Programs name a path as it was given to them, so only its end is looked for. */
@@ -40,7 +38,7 @@ function hiddenPathIn(output: string, { zones }: Layout): string | undefined {
 const lastTwoNames = (folder: string) => `${folder.split('/').slice(-2).join('/')}/`;
 
 export const refusedHosts = (hosts: string[]): string =>
-  `The sandbox stopped a connection to ${hosts.join(', ')}, which allowed_hosts does not cover. ${ASK}`;
+  `The sandbox stopped a connection to ${hosts.join(', ')}, which allowed_hosts does not cover.`;
 
 export const createdFenced = (paths: string[]): string =>
-  `While the command ran, a protected or denied path appeared, which the sandbox cannot prevent: ${paths.join(', ')}. The user should look at it.`;
+  `While the command ran, a protected or denied path appeared, which the sandbox cannot prevent: ${paths.join(', ')}. It is worth a look.`;

@@ -13,8 +13,9 @@ import { createdFenced, explainOutput, refusedHosts } from './explain';
 import { type Address, addressOf } from './hosts';
 import { Layout } from './layout';
 import type { HostProxy } from './proxy';
+import { retrying } from './retry';
 import { seatbeltArguments } from './seatbelt';
-import { Surveyor } from './survey';
+import { extraFolders, Surveyor } from './survey';
 
 /** After this long, as when an approval was awaited, the disk is surveyed again. */
 const FRESH_MS = 250;
@@ -32,6 +33,10 @@ interface Plan {
   programs: SandboxPrograms;
   layout: Layout;
   surveyed: number;
+  /** The hosts that were refused since the last explanation. */
+  refused: Set<string>;
+  /** The socket files that the last start tried to cover. */
+  sockets: string[];
   survey(): Promise<Layout>;
 }
 
@@ -42,7 +47,7 @@ export class Sandbox {
   private proxies = 0;
 
   constructor(
-    workspace: Workspace,
+    private readonly workspace: Workspace,
     private readonly disk: Disk,
     private readonly shell: StatelessShell,
   ) {
@@ -66,64 +71,74 @@ export class Sandbox {
 
   async confine(policy: Policy, config: SandboxConfig, programs: SandboxPrograms): Promise<Confinement> {
     const survey = () => this.surveyor.survey(policy, config);
-    const plan: Plan = { config, programs, survey, layout: await survey(), surveyed: performance.now() };
+    const plan: Plan = {
+      config,
+      programs,
+      survey,
+      layout: await survey(),
+      surveyed: performance.now(),
+      refused: new Set(),
+      sockets: [],
+    };
     return {
       readOnly: policy.readOnly,
       start: (request) => this.start(request, plan),
-      explain: (output, failed) => explainOutput(output, failed, plan.layout, policy.readOnly),
+      explain(output, failed) {
+        const hosts = [...plan.refused];
+        plan.refused.clear();
+        return hosts.length > 0 ? refusedHosts(hosts) : explainOutput(output, failed, plan.layout, policy.readOnly);
+      },
     };
   }
 
   private start(request: CommandRequest, plan: Plan): RunningCommand {
-    const refused = new Set<string>();
     let proxy: (HostProxy & { socket?: string }) | undefined;
-    const command = this.shell.start(request, async (shell, folder) => {
+    const wrap = async (shell: Invocation, folder: string) => {
       if (performance.now() - plan.surveyed > FRESH_MS) plan.layout = await plan.survey();
       const allowed = plan.config.allowedHosts.flatMap((host) => addressOf(host) ?? []);
-      if (allowed.length > 0) proxy = await this.openProxy(allowed, refused);
+      if (allowed.length > 0) proxy ??= await this.openProxy(allowed, plan.refused);
       const port = proxy && (proxy.port ?? RELAY_PORT);
       const temp = this.shell.temp.subfolder('tmp');
       const env = { ...shell.env, TMPDIR: temp, TMP: temp, TEMP: temp, ...proxyVariables(port, allowed) };
       return { file: plan.programs.jail, args: this.argumentsFor(shell, plan, { folder, temp, proxy }), env };
-    });
+    };
+    // bubblewrap cannot cover a socket that has closed since it was listed.
+    const lostSocket = (output: string) =>
+      output.startsWith('bwrap: ') && plan.sockets.some((path) => output.includes(path));
+    const command = retrying((again) => this.shell.start(again, wrap), request, lostSocket);
     const finish = async (end: CommandEnd): Promise<CommandEnd> => {
       proxy?.close();
       const created = await newlyFenced(plan);
-      const notices = [
-        end.notice,
-        refused.size > 0 && refusedHosts([...refused]),
-        created.length > 0 && createdFenced(created),
-      ];
+      const notice = created.length > 0 ? createdFenced(created) : undefined;
       // In bubblewrap, all that a command started ends with it.
-      return {
-        ...end,
-        leftovers: this.isMac ? end.leftovers : undefined,
-        notice: notices.filter(Boolean).join(' ') || undefined,
-      };
+      return { ...end, notice: end.notice ?? notice, leftovers: this.isMac ? end.leftovers : undefined };
     };
     return { ...command, ended: command.ended.then(finish) };
   }
 
   private argumentsFor(
     shell: Invocation,
-    { layout: surveyed, config, programs }: Plan,
+    plan: Plan,
     { folder, temp, proxy }: { folder: string; temp: string; proxy?: { port?: number; socket?: string } },
   ): string[] {
-    const layout = new Layout(surveyed.zones);
+    const { config, programs } = plan;
+    const layout = new Layout(plan.layout.zones);
     layout.set({ path: this.shell.temp.path, isFolder: true, access: 'none' });
     layout.set({ path: temp, isFolder: true, access: 'write' });
     if (this.isMac) return seatbeltArguments(shell, layout, proxy?.port);
-    const exposed = config.writablePaths.flatMap((path) => this.disk.realPath(path) ?? []);
-    for (const zone of socketZones(exposed)) layout[zone.access === 'none' ? 'tighten' : 'set'](zone);
+    const exposed = extraFolders(config, this.workspace).flatMap((path) => this.disk.realPath(path) ?? []);
+    const zones = socketZones(exposed);
+    plan.sockets = zones.flatMap(({ path, isFolder }) => (isFolder ? [] : path));
+    for (const zone of zones) layout[zone.access === 'none' ? 'tighten' : 'set'](zone);
     const relay = proxy?.socket && programs.socat ? { socket: proxy.socket, socat: programs.socat } : undefined;
     if (relay) layout.set({ path: relay.socket, isFolder: false, access: 'read' });
     return bubblewrapArguments(shell, { layout, folder, relay });
   }
 
-  private async openProxy(allowed: Address[], refusedHosts: Set<string>) {
+  private async openProxy(allowed: Address[], hosts: Set<string>) {
     const { startProxy } = await import('./proxy');
     const socket = this.isMac ? undefined : join(this.shell.temp.subfolder('net'), String(this.proxies++));
-    const refused = (host: string) => refusedHosts.size < MOST_NAMED && refusedHosts.add(oneLine(host, 100));
+    const refused = (host: string) => hosts.size < MOST_NAMED && hosts.add(oneLine(host, 100));
     return { ...(await startProxy({ allowed, socket, refused })), socket };
   }
 }

@@ -11,6 +11,14 @@ const MOST_ZONES = 1000;
 /** How many entries of a fenced folder are looked at for exceptions. Those beyond stay fenced. */
 const MOST_EXCEPTIONS_SOUGHT = 300;
 
+/** A command could replace a folder that lies in a writable one with a link to anywhere, so only the outer one counts. */
+function outermost(folders: readonly string[], others: readonly string[]): string[] {
+  return folders.filter((inner) => ![...folders, ...others].some((outer) => outer !== inner && isBelow(inner, outer)));
+}
+
+export const extraFolders = ({ writablePaths }: SandboxConfig, { roots }: Workspace): string[] =>
+  outermost(writablePaths, roots);
+
 /** Turns an agent's rules into a layout of the disk as it is now. */
 export class Surveyor {
   /** By their patterns, so that agents that take turns each keep what they have listed. */
@@ -25,15 +33,17 @@ export class Surveyor {
     const { workspace, disk } = this;
     const fences = policy.fences();
     const roots = workspace.roots.flatMap((root) => disk.realPath(root) ?? []);
-    const extra = config.writablePaths.flatMap((path) => disk.realPath(path) ?? []);
-    const inRoots = (path: string) => roots.some((root) => isBelow(path, root));
+    const extra = extraFolders(config, workspace);
+    const realExtra = extra.flatMap((path) => this.zoneAt(path, 'write'));
     const open = new Layout([
-      ...extra.filter((path) => !inRoots(path)).flatMap((path) => this.zoneAt(path, 'write')),
-      ...roots.flatMap((root) => this.zoneAt(root, policy.readOnly ? 'read' : 'write')),
+      ...realExtra.filter(({ path }) => !roots.some((root) => isBelow(path, root))),
+      ...(policy.readOnly
+        ? roots.flatMap((root) => this.zoneAt(root, 'read'))
+        : outermost(workspace.roots, extra).flatMap((root) => this.zoneAt(root, 'write'))),
     ]);
     const survey = new Survey(policy, fences, open, disk);
     const found = await this.searchFor([...fences.unreadable, ...fences.unwritable]).find();
-    for (const path of [...workspace.roots, ...config.writablePaths, ...found]) survey.fence(path);
+    for (const path of [...workspace.roots, ...extra, ...found]) survey.fence(path);
 
     const { layout } = survey;
     for (const store of this.zoneAt(workspace.store, 'none')) {

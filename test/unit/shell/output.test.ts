@@ -68,6 +68,10 @@ describe('code pages', () => {
   ])('the locale %s suggests %s', (LANG, expected) => expect(codePageOf({ LANG })).toBe(expected));
 });
 
+test('binary data keeps its readable parts', () => {
+  expect(record([Buffer.from('504b00ff410a', 'hex')]).text).toBe('PK..A\n');
+});
+
 test.each([0, 1])('a cut never halves a character, at offset %i', (offset) => {
   const whole = `${'a'.repeat(offset)}${'😀'.repeat(100_000)}${'z'.repeat(offset)}`;
   const { text, saved } = record(piecesOf(Buffer.from(whole), 4099));
@@ -77,9 +81,9 @@ test.each([0, 1])('a cut never halves a character, at offset %i', (offset) => {
   expect(saved === whole).toBe(true);
 });
 
-test('plain text survives any chunking', () => {
+test('plain text survives any chunking', async () => {
   const lines = fc.array(fc.string({ unit: 'grapheme' }), { maxLength: 20 });
-  fc.assert(
+  await fc.assert(
     fc.property(lines, fc.integer({ min: 1, max: 9 }), (parts, size) => {
       const text = parts.join('\n');
       expect(record(piecesOf(Buffer.from(text), size)).text).toBe(text);
@@ -88,12 +92,12 @@ test('plain text survives any chunking', () => {
   );
 });
 
-test('any bytes give well-formed text without control characters', () => {
+test('any bytes give well-formed text without control characters', async () => {
   const piece = fc.oneof(
     fc.uint8Array({ maxLength: 8 }),
     fc.constantFrom(...'\x1b|\x1b[|\x1b]|\r|\n|\b|9|A|B|C|G|J|K|😀'.split('|')).map((text) => Buffer.from(text)),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { maxLength: 60, size: 'max' }), (pieces) => {
       const { text } = record(pieces);
       expect(text.isWellFormed()).toBe(true);

@@ -1,0 +1,109 @@
+import { ToolError } from '../errors';
+import type { Running, ToolContext, ToolResult } from '../tools/tool';
+import { DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS } from './description';
+import { Execution, type Outcome } from './execution';
+import { confirmPlace, type Order, type Placement } from './placement';
+import { report } from './report';
+import type { Shells } from './shells';
+import { stateNote } from './state-note';
+
+/** Long enough to catch a command that fails at once. */
+const JOB_START_MS = 500;
+
+interface Call {
+  input: Order;
+  placement: Placement;
+  shells: Shells;
+  context: ToolContext;
+  running: Running;
+}
+
+/** Runs a command that has been permitted, until it ends, is stopped or becomes a job. */
+export async function runCommand(call: Call): Promise<ToolResult> {
+  const { input, placement, context, running } = call;
+  const { execution, release } = await start(call);
+  const outcome = await execution.watch({
+    ms: input.background ? JOB_START_MS : timeoutOf(input),
+    signal: context.signal,
+    show: (tail) => running.showOutput(tail),
+    untilWaiting: true,
+  });
+  const goesOn =
+    outcome !== 'ended' && outcome !== 'stopped' && (input.background || placement.facts.kind === 'terminal');
+  try {
+    if (outcome !== 'ended' && !goesOn) await execution.stop();
+    const remains = goesOn ? execution.ended.then((end) => end.leftovers) : execution.end?.leftovers;
+    if (remains) void remains.then(await running.commandStarts({ background: true }));
+  } finally {
+    release();
+  }
+  if (execution.end?.neverStarted) throw new ToolError([...placement.notices, execution.end.notice].join(' '));
+  const isJob = goesOn || (input.background && outcome === 'ended');
+  const { command } = input;
+  const { facts, confinement } = placement;
+  const job = isJob ? call.shells.jobs.add({ command, execution, facts, confinement }) : undefined;
+  const [notice, wayOn] = outcomeNotes(outcome, job?.id, call);
+  const hint = facts.kind === 'stateless' && outcome === 'ended' && (await stateNote(command));
+  return report({
+    command,
+    execution,
+    confinement,
+    notices: [...placement.notices, notice],
+    hints: [wayOn, whereabouts(call, execution), hint, execution.end?.leftovers && LEFTOVERS],
+    failed: outcome !== 'ended' && !goesOn,
+  });
+}
+
+async function start({ input, placement, shells, context, running }: Call) {
+  const { facts, found, confinement } = placement;
+  if (input.background) shells.jobs.checkRoom();
+  const release = await running.commandStarts({ background: false });
+  try {
+    if (!input.background) await confirmPlace(placement, context);
+    context.signal.throwIfAborted();
+    const runner = confinement ?? (input.background ? shells.stateless : placement.shell);
+    const workdir = facts.kind === 'terminal' && facts.folder === found.folder ? undefined : facts.folder;
+    const request = { line: input.command, workdir, takesInput: input.background };
+    return { execution: new Execution(runner, request, shells.newOutput()), release };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+const LEFTOVERS =
+  'The command left a process running, which ends with the session. Its further output is discarded; set background to keep it.';
+
+/** What is said to both user and model, and then the model's way on. */
+function outcomeNotes(outcome: Outcome, jobId: string | undefined, { input }: Call): [notice?: string, hint?: string] {
+  if (jobId && outcome === 'ended') return [`Started as ${jobId}, which has already ended.`];
+  if (jobId && input.background) return [`Running as ${jobId}.`];
+  if (jobId) {
+    const state = outcome === 'waiting' ? 'Waiting for input' : 'Still running';
+    return [
+      `${state} in the terminal, as ${jobId}.`,
+      'The user can type into it, and the job tool can read it, send it input or stop it.',
+    ];
+  }
+  if (outcome === 'stopped') return ['Stopped before it finished.'];
+  if (outcome !== 'timeout') return [];
+  return [
+    `Timed out after ${timeoutOf(input)} ms, and was killed with its children.`,
+    'Give a longer timeout, or set background.',
+  ];
+}
+
+const timeoutOf = ({ timeout = 0 }: Order) => Math.min(timeout > 0 ? timeout : DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS);
+
+/** Silent only for a command that ran, and left its shell, in the workspace root. */
+function whereabouts({ placement, context }: Call, execution: Execution): string | undefined {
+  const { facts, found, shell } = placement;
+  const now = facts.kind === 'terminal' ? shell.facts() : found;
+  const name = ({ folder, host }: typeof now) => (host ? `${folder} on ${host}` : folder);
+  const local = now.host ? '. File tools still work on this machine' : '';
+  if (name(now) !== name(found)) {
+    return `Started in ${name(facts)}. The shell is now in ${name(now)}${found.host && !now.host ? ' on this machine' : ''}${local}`;
+  }
+  if (name(facts) === context.workspace.root) return undefined;
+  return `${execution.end ? 'Ran' : 'Running'} in ${name(facts)}${local}`;
+}
