@@ -14,7 +14,7 @@ export interface LastCommand {
 
 export interface TerminalWatch extends vscode.Disposable {
   /** The last command in the active terminal, or else in any. */
-  last(): LastCommand | undefined;
+  last(): Promise<LastCommand | undefined>;
 }
 
 const KEPT_LENGTH = 40_000;
@@ -38,15 +38,30 @@ export function watchTerminals(): TerminalWatch {
     vscode.window.onDidCloseTerminal((terminal) => runs.delete(terminal)),
   ];
   return {
-    last() {
+    async last() {
       const { activeTerminal } = vscode.window;
-      const run = (activeTerminal && runs.get(activeTerminal)) ?? [...runs.values()].at(-1);
+      const inActive = activeTerminal && runs.get(activeTerminal);
+      const run = inActive ?? [...runs.values()].at(-1);
       if (!run) return undefined;
       const { commandLine, cwd } = run.execution;
-      return { command: commandLine.value, output: readable(run.raw), exitCode: run.exitCode, folder: cwd?.fsPath };
+      const output = readable(run.raw || (inActive && run.exitCode !== undefined ? await copiedOutput() : ''));
+      return { command: commandLine.value, output, exitCode: run.exitCode, folder: cwd?.fsPath };
     },
     dispose: () => vscode.Disposable.from(...listeners).dispose(),
   };
+}
+
+/** VS Code may stream nothing of a command that ends at once. The only other way to its output is the clipboard. */
+async function copiedOutput(): Promise<string> {
+  const { clipboard } = vscode.env;
+  const before = await clipboard.readText();
+  try {
+    await clipboard.writeText('');
+    await vscode.commands.executeCommand('workbench.action.terminal.copyLastCommandOutput');
+    return await clipboard.readText();
+  } finally {
+    await clipboard.writeText(before);
+  }
 }
 
 function readable(raw: string): string {

@@ -46,7 +46,7 @@ async function attachmentOf(chip: Chip, session: Session, terminals: TerminalWat
       text: await gitChanges(session.state.root, readsFreely(session)),
     };
   }
-  const last = terminals.last();
+  const last = await terminals.last();
   if (last) return lastCommandAttachment(last);
   throw new ReinsError(
     'usage',
