@@ -151,6 +151,8 @@ export interface CompactionEntry extends Stamp {
   type: 'compaction';
   summary: string;
   keptFrom?: string;
+  /** An estimate of the tokens in the next request. */
+  tokensAfter?: number;
   usage: Usage;
 }
 

@@ -1,6 +1,7 @@
 import type { ReplyEntry, ReplyPart, Unstamped } from '../../protocol/entries';
 import { compactNow, replyWithinWindow } from '../context/compaction';
 import type { ReplyListener } from '../models/model';
+import { sizeOf } from '../models/size';
 import type { Tool } from '../tools/tool';
 import type { Step } from './step';
 import type { Thread } from './thread';
@@ -45,7 +46,8 @@ function exchangeOf({ caller: { thread }, model, request }: Step): Parameters<ty
     hooks: {
       compacting: () => thread.session.show({ activity: { kind: 'compacting' } }),
       compacted(entry) {
-        thread.append(entry);
+        const { used } = sizeOf({ ...request, history: [...request.history, { ...entry, id: '', time: 0 }] });
+        thread.append({ ...entry, tokensAfter: used });
         thread.session.show({ activity: { kind: 'working' } });
       },
     },

@@ -40,7 +40,7 @@ export class Facts {
         if (entry.display?.kind === 'todos') this.todos = entry.display.todos;
         break;
       case 'compaction':
-        this.contextUsed = entry.usage.tokens.output;
+        this.contextUsed = entry.tokensAfter ?? 0;
         break;
       case 'turn-end':
         this.turnIsOpen = false;
