@@ -1,4 +1,4 @@
-// The file tools' own processor time in ms, without the model, the gate and the log, as files grow tenfold.
+// The file tools' own processor time in ms, without the model, the gate and the log, for small and large files.
 import { openWorkspace } from '../src/node/workspace';
 import { fileToolsIn } from '../test/support/file-tools';
 import { makeScratch } from '../test/support/scratch';
@@ -6,8 +6,8 @@ import { median, rounded } from './support/measure';
 
 const SIZES = [
   { lines: 200, rounds: 200 },
-  { lines: 20_000, rounds: 5 },
-  { lines: 200_000, rounds: 2 },
+  { lines: 10_000, rounds: 5 },
+  { lines: 100_000, rounds: 2 },
 ];
 
 const scratch = makeScratch();

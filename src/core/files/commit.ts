@@ -38,7 +38,9 @@ async function makeAll(changes: readonly Change[], services: FileServices): Prom
       const cause =
         error instanceof ToolError ? error.message : `${change.file.shown} cannot be written: ${causeOf(error)}.`;
       const whole = await transaction.rollBack();
-      throw new ToolError(whole ? cause : `${cause} Some earlier changes could not be taken back: check each file.`);
+      throw new ToolError(
+        `${cause} ${whole ? 'The call was not applied.' : 'Some of its changes could not be taken back: check each file.'}`,
+      );
     }
   }
   await transaction.finish();
