@@ -39,8 +39,8 @@ export function actionsFeature({ sessions, chat, terminals }: Parts): Feature {
     return chat.attach(uris.map(({ fsPath }) => ({ kind: 'file', path: fsPath })));
   }
 
-  function lastCommand() {
-    const last = terminals.last();
+  async function lastCommand() {
+    const last = await terminals.last();
     if (last) return last;
     throw new ReinsError(
       'usage',
@@ -51,7 +51,7 @@ export function actionsFeature({ sessions, chat, terminals }: Parts): Feature {
   async function addTerminalToChat(): Promise<void> {
     const text = cutMiddle(await terminalSelection(), MOST_TERMINAL_CHARACTERS);
     await chat.attach([
-      text ? { kind: 'text', label: 'Terminal selection', text } : lastCommandAttachment(lastCommand()),
+      text ? { kind: 'text', label: 'Terminal selection', text } : lastCommandAttachment(await lastCommand()),
     ]);
   }
 
@@ -89,8 +89,8 @@ export function actionsFeature({ sessions, chat, terminals }: Parts): Feature {
     return start('code', editor.document.uri, { text, attachments: selectedIn(editor) });
   }
 
-  function fixLastCommand(): Promise<void> {
-    const last = lastCommand();
+  async function fixLastCommand(): Promise<void> {
+    const last = await lastCommand();
     const failed = last.exitCode ? 'failed' : 'did not do what I wanted';
     return start('debug', last.folder ? vscode.Uri.file(last.folder) : undefined, {
       text: `My last terminal command ${failed}: ${oneLine(last.command, 200)}\n\nFind the cause and fix it. If the command itself was wrong, give me the right one.`,

@@ -47,20 +47,23 @@ export async function hunkAt(unreviewed: Unreviewed, argument: unknown): Promise
   );
 }
 
+/** The editor may read a file in another encoding than Reins does, but both see the same lines. */
+const asciiOf = (text: string) => text.replace(/[^\t\n -~]/g, '');
+
 /** A saved file is changed on disk, with every other byte as it was. One with unsaved typing is changed in its buffer. */
 export async function undoHunks({ file, text }: MarkedText, marks: readonly Mark[]): Promise<void> {
   const { path, sessions } = file;
   const services = sessions[0]?.services;
   if (!services || marks.length === 0) return;
   const { files, workspace } = services;
-  const edits = undoingEdits(text, marks);
   if (files.unsavedText(path) === undefined) {
     const stored = await TextFile.decode((await files.readBytes(path)) ?? new Uint8Array(), files.encodingOf(path));
-    if (stored?.text !== text) throw new ReinsError('usage', 'The file has changed on disk just now. Try again.');
-    const { bytes } = stored.edited(edits);
+    if (!stored || asciiOf(stored.text) !== asciiOf(text))
+      throw new ReinsError('usage', 'The file has changed on disk just now. Try again.');
+    const { bytes } = stored.edited(undoingEdits(stored.text, marks));
     announceWrite(workspace.store, { path, hash: () => hashOf(bytes) });
     await files.writeBytes(path, bytes);
-  } else await files.replaceUnsavedText(path, replaced(text, edits));
+  } else await files.replaceUnsavedText(path, replaced(text, undoingEdits(text, marks)));
 
   for (const session of sessions) {
     const hunks = marks.map(({ lines, added, removed }) =>
