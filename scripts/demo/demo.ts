@@ -44,10 +44,12 @@ function nextReply({ body: { messages } }: SeenRequest): ScriptedReply {
 /** Writes the sample project and a user config into `folder`, and starts the model that the config names. */
 export async function startDemo(folder: string) {
   const model = await startModel([], { otherwise: nextReply, aside: say('A scripted summary.') });
-  const config = model.config({
-    provider: { name: 'Scripted demo' },
-    model: { name: 'Scripted demo (no AI)', cost: { input: 0, output: 0 } },
-  });
+  const demo = {
+    npm: '@ai-sdk/openai-compatible',
+    options: { baseURL: model.baseURL },
+    models: { 'scripted-demo': { limit: { context: 200_000, output: 8000 }, cost: { input: 0, output: 0 } } },
+  };
+  const config = { model: 'demo/scripted-demo', provider: { demo } };
   writeTree(`${folder}/cart`, sampleProject);
   writeTree(folder, { 'config/reins/reins.json': config });
   return {

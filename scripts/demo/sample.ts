@@ -10,7 +10,10 @@ Open the chat (F1, "Reins: Open Chat") and send: the tests fail, fix them
   'package.json': { name: 'cart', private: true, type: 'module', scripts: { test: 'node --test' } },
   'cart.js': `/** What the items cost in cents, after a discount in percent. */
 export function total(items, discount = 0) {
-  const sum = items.reduce((cents, item) => cents + item.price, 0);
+  let sum = 0;
+  for (const item of items) {
+    sum += item.price;
+  }
   return Math.round(sum * (1 - discount / 100));
 }
 `,

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { installExtension, startCodeServer } from './code-server.mjs';
@@ -10,14 +10,29 @@ const CODE_ON_MACOS = '/Applications/Visual Studio Code.app/Contents/Resources/a
 /** The browser keeps the editor's state and stored keys by address, so the port should stay the same. */
 const USUAL_PORT = 8326;
 
+/** For a new profile, where VS Code's own chat would otherwise be taken for Reins. */
+const FIRST_SETTINGS = {
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.startupEditor': 'none',
+  'telemetry.telemetryLevel': 'off',
+};
+
 const hasDisplay = process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
 
 export function desktopCode() {
   return hasDisplay ? (findProgram('code') ?? [CODE_ON_MACOS].find(existsSync)) : undefined;
 }
 
+function prepareProfile(profile) {
+  const folder = join(profile, 'user-data', 'User');
+  if (existsSync(folder)) return;
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'settings.json'), JSON.stringify(FIRST_SETTINGS, null, 2));
+}
+
 /** Without a `profile`, Reins is installed into the person's own VS Code. */
 export function openInDesktop(code, { folder, file, profile, env }) {
+  if (profile) prepareProfile(profile);
   const own = profile ? ['user-data', 'extensions'].map((name) => `--${name}-dir=${join(profile, name)}`) : [];
   const trust = profile ? ['--disable-workspace-trust'] : [];
   run(code, [...own, '--install-extension', vsix, '--force'], { env });
@@ -38,6 +53,7 @@ function openBrowser(url) {
 
 /** Serves the editor behind code-server's own password, and gives the running server. */
 export async function openInBrowser({ folder, file, profile, env, flags = [] }) {
+  prepareProfile(profile);
   installExtension(profile, vsix);
   const port = (await isFree(USUAL_PORT)) ? USUAL_PORT : 0;
   const server = await startCodeServer({ profile, env, flags, port });
