@@ -22,7 +22,7 @@ const site = await serveOnLoopback((request, response) => {
   const pour = () => void (response.destroyed || response.write('x'.repeat(1 << 16), pour));
   const routes: Record<string, () => void> = {
     '/page': () => typed(response, 'text/html').end(Buffer.from(PAGE, 'latin1')),
-    '/deep': () => typed(response, 'text/html').end(`${'<div>'.repeat(5000)}bottom`),
+    '/deep': () => typed(response, 'text/html').end(`${'<div>'.repeat(70_000)}bottom`),
     '/json': () => typed(response, 'application/json').end('{"a": "<b>"}'),
     '/binary': () => typed(response, 'application/octet-stream').end(Buffer.from([1, 0, 2])),
     '/endless': pour,

@@ -107,6 +107,12 @@ class Walk {
   folder(folder: string, product: string, moreNames: string[] = []): void {
     const end = this.rank + RANKS_IN_FOLDER;
     if (this.around.disk.info(folder)?.kind === 'folder') {
+      // Otherwise its files would look absent, and their denies would be dropped.
+      if (!this.around.disk.info(`${folder}/.`)) {
+        this.add(folder, false, (reader) =>
+          reader.fail(undefined, 'The folder cannot be opened. Check its permissions.'),
+        );
+      }
       const others = PRODUCTS.map(({ name }) => name).filter((name) => name !== product);
       for (const name of [...moreNames, ...others, product]) this.json(folder, name);
       for (const [names, read] of MARKDOWN) {

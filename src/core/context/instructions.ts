@@ -45,7 +45,9 @@ export async function standingInstructions(
   const files = [
     ...userFiles.filter((file) => disk.info(file)?.kind === 'file').slice(0, 1),
     ...folders.flatMap((folder) => fileIn(folder, options)),
-    ...[...new Set(listed)].flatMap((pattern) => filesMatching(pattern, options)),
+    ...[...new Set(listed)]
+      .flatMap((pattern) => filesMatching(pattern, options))
+      .filter((file) => !leadsToSecret(file, disk)),
   ];
   const distinct = new Map(files.map((file) => [disk.realPath(file), file]));
   const remote = config.instructions.filter(isUrl).map(async (url) => ({
@@ -77,10 +79,13 @@ export function subfolderInstructions(
 
 function fileIn(folder: string, { workspace, disk }: Surroundings): string[] {
   const candidates = FILE_NAMES.map((name) => pathsOf(workspace.platform).join(folder, name));
-  // No rule is asked about these files, so one that is a link must not lead to a key or a `.env`.
-  const isProse = (file: string) => /\.(md|mdc|markdown|txt)$|rules$/i.test(disk.realPath(file) ?? '');
-  const file = candidates.find((candidate) => disk.info(candidate)?.kind === 'file' && isProse(candidate));
+  const file = candidates.find((candidate) => disk.info(candidate)?.kind === 'file' && !leadsToSecret(candidate, disk));
   return file === undefined ? [] : [file];
+}
+
+/** No rule is asked about instructions, so a link must lead to prose, and not to a key or a `.env`. */
+function leadsToSecret(file: string, disk: Disk): boolean {
+  return disk.linkTarget(file) !== undefined && !/\.(md|mdc|markdown|txt)$|rules$/i.test(disk.realPath(file) ?? '');
 }
 
 function read(file: string, disk: Disk): Instructions[] {

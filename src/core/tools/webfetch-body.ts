@@ -1,9 +1,11 @@
+import { runInNewContext } from 'node:vm';
 import { ToolError } from '../errors';
 import { headOf } from '../text';
 
 const MOST_BYTES = 5 << 20;
 /** Converting blocks the process, so only this much of a page's markup is converted. */
 const LONGEST_HTML = 400_000;
+const CONVERSION_MS = 3000;
 const LONGEST_TEXT = 40_000;
 const UNSEEN = /<!--[\s\S]*?(?:-->|$)|<(script|style|noscript|template|svg)(?=[\s>])[\s\S]*?(?:<\/\1\s*>|$)/gi;
 
@@ -81,9 +83,9 @@ async function markdownOf(html: string, page: URL): Promise<string> {
     return `\n|${content.replaceAll('\n\n', '  |')}${isFirst ? `\n|${' --- |'.repeat(row.children.length)}` : ''}`;
   });
   try {
-    return converter.turndown(html);
+    // Deep nesting or long runs of spaces can take the converter minutes, and only `vm` can stop running code.
+    return runInNewContext('convert()', { convert: () => converter.turndown(html) }, { timeout: CONVERSION_MS });
   } catch {
-    // Markup that is nested deeper than the stack.
     return html
       .replace(/<[^<>]*>/g, ' ')
       .replace(/\s+/g, ' ')

@@ -43,7 +43,7 @@ function rowsOf({ unconfirmed, holds }: Pending): Row[] {
   const row = (file: string, line: number | undefined, title: string, details: string[], pending: Pending): Row => {
     const place = `${vscode.workspace.asRelativePath(file)}${line ? `:${line}` : ''}`;
     const detail = details.join('; ');
-    const fits = title.length <= LONGEST_ROW && detail.length <= LONGEST_ROW;
+    const fits = details.length <= 1 && title.length <= LONGEST_ROW && detail.length <= LONGEST_ROW;
     return {
       label: plainText(title),
       description: plainText(place),
@@ -72,7 +72,7 @@ function rowsOf({ unconfirmed, holds }: Pending): Row[] {
 function pick(rows: Row[]): Promise<readonly Row[] | undefined> {
   const picker = vscode.window.createQuickPick<Row>();
   picker.title = 'Reins: Review Project Config';
-  picker.placeholder = 'What is ticked counts from now on, until it changes. Deny and ask rules count already.';
+  picker.placeholder = 'What you tick counts until it changes';
   picker.canSelectMany = true;
   picker.ignoreFocusOut = true;
   picker.items = rows;

@@ -101,7 +101,7 @@ function pickServer(
 
 async function signInWithBrowser(name: string, server: RemoteServer, services: Services): Promise<void> {
   const { signIn } = await import('../../node/mcp/sign-in');
-  const title = plainText(`Signing in to ${name}. Continue in your browser.`);
+  const title = plainText(`Signing in to ${name}`);
   await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },
     async (_, token) => {
@@ -112,6 +112,12 @@ async function signInWithBrowser(name: string, server: RemoteServer, services: S
         await vscode.env.asExternalUri(vscode.Uri.parse(returnUrl));
         // As a string the address keeps its escapes, which a Uri would undo.
         await vscode.commands.executeCommand('vscode.open', page.href);
+        void vscode.window
+          .showInformationMessage(
+            'Continue in your browser. If the page did not open, paste its address there.',
+            'Copy Address',
+          )
+          .then((choice) => choice && vscode.env.clipboard.writeText(page.href));
       }
       try {
         await signIn(server, services, { open, signal: cancel.signal });

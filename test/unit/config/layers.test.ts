@@ -1,5 +1,5 @@
-import { rmSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { chmodSync, rmSync } from 'node:fs';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { configured, spelled, USER } from '../../support/config';
 import { link } from '../../support/scratch';
 
@@ -192,6 +192,16 @@ describe('a change on disk', () => {
     expect(rules()).toEqual(['bash a deny']);
   });
 });
+
+test.skipIf(process.getuid?.() === 0).each(['.reins', '.reins/reins.json'])(
+  'an unreadable %s stops the run',
+  (name) => {
+    const { rules, path } = configured({ '.reins/reins.json': denying('a') });
+    chmodSync(path(name), 0);
+    onTestFinished(() => chmodSync(path(name), 0o700));
+    expect(rules).toThrow('Check its permissions');
+  },
+);
 
 test('each folder of a workspace has its own rules', () => {
   const { source, outside } = configured({ 'reins.json': denying('here'), '../outside/reins.json': denying('there') });

@@ -65,6 +65,7 @@ test('config lists paths, globs and addresses; each is included once and fetched
     'docs/a.md': 'a',
     'docs/x/b.mdc': 'b',
     'docs/c.txt': 'unused',
+    'docs/key.md': link('../reins.json'),
     'docs/node_modules/d.md': 'unused',
     '../home/mine.md': 'x'.repeat(70_000),
   });

@@ -12,7 +12,7 @@ const MAX_FOLDER_DEPTH = 6;
 
 export function readAgentFile(reader: Reader, fileName: string, given: SettingValues['agent'] = {}): void {
   const { head, body } = parseMarkdown(reader.file.path, reader.text());
-  if (head.kind === 'map' && head.fields.length === 0 && /^(permissions?|tools):\s[^]*\b(deny|false)\b/m.test(body)) {
+  if (head.kind === 'map' && head.fields.length === 0 && /^(permissions?|tools):\s.*\b(deny|false)\b/ms.test(body)) {
     reader.warn(1, 'These rules have no effect: front matter must start the file, between two "---" lines.');
   }
   const { name = fileName } = reader.value(mapOf(fieldsNamed(head, 'name')), skillSchema, '');
