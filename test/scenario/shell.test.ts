@@ -216,6 +216,14 @@ describe('processes', () => {
     expect(isAlive(await s.pid())).toBe(false);
   });
 
+  test('once a command has been killed, the user can loosen the config at once', async () => {
+    const s = await shellScenario();
+    expect(await s.output('sleep 60 & wait', { timeout: 200 })).not.toContain('left a process');
+    s.write({ 'reins.json': { permission: { edit: 'allow' } } });
+    await s.make(call('write', { filePath: 'x', content: '' }), { autoApprove: false });
+    expect(s.exists('x')).toBe(true);
+  });
+
   test('a timeout spares what other commands started', async () => {
     const s = await shellScenario();
     await s.output('sleep 60 & echo $! > pid');

@@ -37,7 +37,7 @@ interface Plan {
   refused: Set<string>;
   /** The socket files that the last start tried to cover. */
   sockets: string[];
-  survey(): Promise<Layout>;
+  survey(options?: { exceptions: boolean }): Promise<Layout>;
 }
 
 export class Sandbox {
@@ -70,7 +70,7 @@ export class Sandbox {
   }
 
   async confine(policy: Policy, config: SandboxConfig, programs: SandboxPrograms): Promise<Confinement> {
-    const survey = () => this.surveyor.survey(policy, config);
+    const survey: Plan['survey'] = (options) => this.surveyor.survey(policy, config, options);
     const plan: Plan = {
       config,
       programs,
@@ -144,7 +144,7 @@ export class Sandbox {
 }
 
 async function newlyFenced({ layout: before, survey }: Plan): Promise<string[]> {
-  const after = await survey().catch(() => before);
+  const after = await survey({ exceptions: false }).catch(() => before);
   const appeared = after.zones.filter(({ path, access }) => access === 'read' && before.accessTo(path) === 'write');
   return appeared.slice(0, MOST_NAMED).map(({ path }) => path);
 }

@@ -29,7 +29,8 @@ export class Surveyor {
     private readonly disk: Disk,
   ) {}
 
-  async survey(policy: Policy, config: SandboxConfig): Promise<Layout> {
+  /** Without `exceptions` it is quicker, and fenced folders are fenced whole. */
+  async survey(policy: Policy, config: SandboxConfig, { exceptions = true } = {}): Promise<Layout> {
     const { workspace, disk } = this;
     const fences = policy.fences();
     const roots = workspace.roots.flatMap((root) => disk.realPath(root) ?? []);
@@ -40,16 +41,12 @@ export class Surveyor {
       ...(policy.readOnly
         ? roots.flatMap((root) => this.zoneAt(root, 'read'))
         : outermost(workspace.roots, extra).flatMap((root) => this.zoneAt(root, 'write'))),
+      ...this.zoneAt(workspace.store, 'none'),
     ]);
     const survey = new Survey(policy, fences, open, disk);
-    const found = await this.searchFor([...fences.unreadable, ...fences.unwritable]).find();
-    for (const path of [...workspace.roots, ...extra, ...found]) survey.fence(path);
-
     const { layout } = survey;
-    for (const store of this.zoneAt(workspace.store, 'none')) {
-      const inStore = layout.zones.filter(({ path }) => isBelow(path, store.path) && !roots.includes(path));
-      for (const zone of [store, ...inStore]) layout.set({ ...zone, access: 'none' });
-    }
+    const found = await this.searchFor([...fences.unreadable, ...fences.unwritable]).find();
+    for (const path of [...workspace.roots, ...extra, ...found]) survey.fence(path, exceptions);
     for (const zone of this.zoneAt(outputFolder(workspace), 'read')) layout.set(zone);
     if (layout.zones.length <= MOST_ZONES) return layout;
     throw new Error(`the rules fence more than ${MOST_ZONES} separate paths. Name whole folders in them instead.`);
@@ -74,7 +71,7 @@ class Survey {
   private readonly unreadable: (path: string) => boolean;
   private readonly unwritable: (path: string) => boolean;
 
-  /** `open` is what would hold without any rule. */
+  /** `open` is what would hold without any rule of the agent's. */
   constructor(
     private readonly policy: Policy,
     fences: ReturnType<Policy['fences']>,
@@ -87,7 +84,7 @@ class Survey {
   }
 
   /** Only ever tightens, so a link that a command plants under a fenced name opens nothing. */
-  fence(given: string): void {
+  fence(given: string, exceptions: boolean): void {
     const info = this.disk.info(given);
     const path = info && this.disk.realPath(given);
     if (!path || path === '/') return;
@@ -96,7 +93,7 @@ class Survey {
     const access = this.accessByRules([given, path], isFolder, before);
     if (!isStricter(access, before)) return;
     this.layout.set({ path, isFolder, access });
-    if (isFolder && basename(path) !== '.git') this.openExceptions(path);
+    if (exceptions && isFolder && basename(path) !== '.git') this.openExceptions(path);
   }
 
   /** A later rule may allow some of what is in a fenced folder. */
@@ -106,8 +103,8 @@ class Survey {
     for (const folder of folders) {
       for (const { name, kind } of this.disk.list(folder)) {
         if (++sought > MOST_EXCEPTIONS_SOUGHT) return;
-        if (kind !== 'file' && kind !== 'folder') continue;
         const [path, isFolder] = [join(folder, name), kind === 'folder'];
+        if (kind !== 'file' && !isFolder) continue;
         const access = this.accessByRules([path], isFolder, this.open.accessTo(path));
         if (access !== this.layout.accessTo(path)) this.layout.set({ path, isFolder, access });
         else if (isFolder && name !== '.git') folders.push(path);

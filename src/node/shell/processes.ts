@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../core/errors';
-import type { CommandEnd, RunningCommand } from '../../core/shell/shell';
+import type { RunningCommand } from '../../core/shell/shell';
 import { Pipes } from './pipes';
 import { endTree, signalProcess } from './process-tree';
 import { type Launch, type Subprocess, startSubprocess } from './subprocess';
@@ -17,6 +16,8 @@ export class Processes {
   private readonly tag = `REINS_COMMAND_${randomUUID().replaceAll('-', '').slice(-12)}`;
   private readonly running = new Set<RunningCommand>();
   private readonly groups = new Set<number>();
+  /** For each ended command that left processes behind, what to call once they are gone. */
+  private readonly lingering = new Map<number, () => void>();
   private readonly pipes?: Pipes;
   private watchdog?: Watchdog;
   private count = 0;
@@ -33,17 +34,21 @@ export class Processes {
     const id = `${++this.count}.`;
     const starting = this.launch(planned, id);
     const child = starting.catch(() => undefined);
+    let stopping: Promise<void> | undefined;
     const command: RunningCommand = {
       ended: starting
-        .then((started) => this.finish(started))
+        .then(async (started) => {
+          const end = await started.ended;
+          // What is still being stopped is not left behind.
+          await stopping;
+          return { ...end, leftovers: this.leftoversOf(started) };
+        })
         .catch((error) => ({ neverStarted: true, notice: `The command could not start: ${messageOf(error)}` }))
         .finally(() => this.running.delete(command)),
       send: (input) => void child.then((started) => started?.send(input)),
-      stop: async () => {
-        const started = await child;
-        if (!hasGroups) return started?.killTree();
-        const groups = () => [...this.groups].filter((group) => group === started?.pid);
-        await endTree({ groups, tag: `${this.tag}=${id}` });
+      stop: () => {
+        stopping ??= child.then((started) => started && this.endAllOf(started, id));
+        return stopping;
       },
     };
     this.running.add(command);
@@ -53,6 +58,7 @@ export class Processes {
   async close(): Promise<void> {
     await Promise.all([...this.running].map((command) => command.stop()));
     if (hasGroups && this.count > 0) await endTree({ groups: () => [...this.groups], tag: this.tag });
+    for (const pid of this.lingering.keys()) this.forget(pid);
     this.watchdog?.dismiss();
     this.watchdog = undefined;
   }
@@ -67,19 +73,26 @@ export class Processes {
     return child;
   }
 
-  private async finish(child: Subprocess): Promise<CommandEnd> {
-    const end = await child.ended;
-    const lingers = () => !child.outputClosed() || (hasGroups && signalProcess(-child.pid, 0));
-    const forget = () => {
-      this.groups.delete(child.pid);
-      this.watchdog?.watch([...this.groups]);
-    };
-    if (lingers()) return { ...end, leftovers: until(() => !lingers()).then(forget) };
-    forget();
-    return end;
+  private async endAllOf(child: Subprocess, id: string): Promise<void> {
+    if (!hasGroups) return child.killTree();
+    await endTree({ groups: () => (this.groups.has(child.pid) ? [child.pid] : []), tag: `${this.tag}=${id}` });
+    this.forget(child.pid);
   }
-}
 
-async function until(condition: () => boolean): Promise<void> {
-  while (!condition()) await sleep(LEFTOVER_POLL_MS, undefined, { ref: false });
+  private leftoversOf({ pid, outputClosed }: Subprocess): Promise<void> | undefined {
+    const lingers = () =>
+      hasGroups ? this.groups.has(pid) && (!outputClosed() || signalProcess(-pid, 0)) : !outputClosed();
+    if (!lingers()) return void this.forget(pid);
+    return new Promise((resolve) => {
+      const poll = setInterval(() => lingers() || this.forget(pid), LEFTOVER_POLL_MS).unref();
+      this.lingering.set(pid, () => resolve(clearInterval(poll)));
+    });
+  }
+
+  /** The system may now give the group's id to someone else. */
+  private forget(pid: number): void {
+    if (this.groups.delete(pid)) this.watchdog?.watch([...this.groups]);
+    this.lingering.get(pid)?.();
+    this.lingering.delete(pid);
+  }
 }

@@ -93,10 +93,19 @@ export function createShells(services: ShellServices): Shells {
   };
 }
 
-/** A status is also wanted while a config file is broken. No command runs then, since none can be judged. */
+/**
+ * Looks at the config files once for each synchronous stretch, since a look costs many system calls. A status is
+ * also wanted while a file is broken, so the last good config then stands in; no command can be judged or run.
+ */
 function lastGood(source: ConfigSource): () => Config | undefined {
   let config: Config | undefined;
+  let fresh = false;
   return () => {
+    if (fresh) return config;
+    fresh = true;
+    queueMicrotask(() => {
+      fresh = false;
+    });
     try {
       config = source.current();
     } catch {
