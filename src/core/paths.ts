@@ -37,22 +37,26 @@ export function resolvedPath(absolute: string, disk: Disk): string {
 
   const steps = stepsOf(absolute).reverse();
   let reached = paths.parse(absolute).root;
-  let lastReal = reached;
+  const missing: string[] = [];
   let links = 0;
   for (let step = steps.pop(); step !== undefined; step = steps.pop()) {
-    const next = paths.join(reached, step);
-    const target = links < MAX_LINKS ? disk.linkTarget(next) : undefined;
-    if (target === undefined) {
-      reached = next;
-      if (disk.info(next)) lastReal = next;
+    if (step === '' || step === '.') continue;
+    if (missing.length > 0) {
+      if (step === '..') missing.pop();
+      else missing.push(step);
       continue;
     }
-    links++;
-    steps.push(...stepsOf(target).reverse());
-    if (paths.isAbsolute(target)) reached = lastReal = paths.parse(target).root;
+    const next = paths.join(reached, step);
+    const target = links < MAX_LINKS ? disk.linkTarget(next) : undefined;
+    if (target !== undefined) {
+      links++;
+      steps.push(...stepsOf(target).reverse());
+      if (paths.isAbsolute(target)) reached = paths.parse(target).root;
+    } else if (step === '..' || disk.info(next)) reached = next;
+    else missing.push(step);
   }
   // The part that exists takes the case in which it is stored.
-  return paths.join(disk.realPath(lastReal) ?? lastReal, paths.relative(lastReal, reached));
+  return paths.join(disk.realPath(reached) ?? reached, missing.join(paths.sep));
 }
 
 /** One spelling for all that name the same file on the platform, with `/` between the names. Only for comparing. */

@@ -20,6 +20,7 @@ export function gainsOf(from: Policy, to: Policy): string[] {
     const [before, after] = [standingOf(from, name), standingOf(to, name)];
     const how = after === 'allow' ? ' without asking' : '';
     if (leavesReadOnly && name === 'bash' && after !== 'deny') return `run commands that change things${how}`;
+    if (to.readOnly && name === 'bash' && isStricter(before, after)) return 'run commands that only read';
     if (leavesReadOnly && name === 'task' && after !== 'deny') return 'start subagents that change things';
     return isStricter(before, after) ? ability + how : [];
   });

@@ -7,7 +7,10 @@ import { exactPattern, hasWildcard } from './wildcard';
 /** An allow must match one of the `plain` spellings; a deny or an ask also sees through the `disguised` ones. */
 export function spellingTest(plain: readonly string[], disguised: readonly string[] = []): Test {
   const all = [...new Set([...plain, ...disguised])];
-  return ({ rule, catchAll, matches }) => catchAll || (rule.action === 'allow' ? plain : all).some(matches);
+  const haystack = all.join('\n');
+  return (entry) =>
+    entry.catchAll ||
+    (haystack.includes(entry.needle) && (entry.rule.action === 'allow' ? plain : all).some(entry.matches));
 }
 
 const only = (pattern: string) => () => ({ pattern, choices: [pattern] });

@@ -3,7 +3,7 @@ import type { Agent } from '../agents/agent';
 import type { Disk } from '../disk';
 import type { Workspace } from '../workspace';
 import type { PolicyInputs } from './need';
-import { entryOf, ownRule, Rulebook, type Test } from './rulebook';
+import { entryOf, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
 import { hasWildcard } from './wildcard';
 
 /** A finding, with what "Always" could do about it. */
@@ -41,7 +41,7 @@ export class Judge {
   rules(name: string, root = this.workspace.root): Rulebook {
     const key = `${name}\0${root}`;
     const book =
-      this.books.get(key) ?? new Rulebook(name, { ...this.inputs, configRules: this.inputs.configOf(root).rules });
+      this.books.get(key) ?? rulebookFor(name, root, { ...this.inputs, configRules: this.inputs.configOf(root).rules });
     this.books.set(key, book);
     return book;
   }

@@ -3,7 +3,7 @@ import type { ConfigWarning } from '../config/config';
 import type { Workspace } from '../workspace';
 import { OWN_NAMES } from './defaults';
 import { isFromProject } from './rulebook';
-import { fixedStart, isCatchAll, wildcard } from './wildcard';
+import { covers, fixedStart, isCatchAll, needleOf } from './wildcard';
 
 /** Names that people expect, with the one that Reins checks. */
 const MEANT: Record<string, string> = {
@@ -27,16 +27,23 @@ export function ruleWarnings(rules: readonly Rule[], workspace: Workspace): Conf
   const ordered = rules.filter(({ source }) => !source.onlyTightens);
   const later = new RuleIndex();
   const users = new RuleIndex();
-  for (const rule of ordered) if (!isFromProject(rule)) users.add(rule);
+  const userDenies = new Map(
+    ordered.flatMap((rule, index) => (!isFromProject(rule) && rule.action === 'deny' ? [[rule, index]] : [])),
+  );
+  for (const rule of userDenies.keys()) users.add(rule);
   const lastException = new Map(
     ordered.flatMap((rule, index) => (isFromProject(rule) || rule.action === 'deny' ? [] : [[rule.name, index]])),
   );
 
   const outrankedByUser = (rule: Rule) => {
     if (!isFromProject(rule) || rule.action === 'deny') return undefined;
-    const deny = users.covering(rule).find(({ action }) => action === 'deny');
-    const excepted = Math.max(lastException.get(rule.name) ?? -1, lastException.get('*') ?? -1);
-    if (!deny || (excepted >= 0 && excepted > ordered.indexOf(deny))) return undefined;
+    const [deny] = users.covering(rule);
+    // An exception of the user's own may leave room for the project's rule.
+    if (
+      !deny ||
+      Math.max(lastException.get(rule.name) ?? -1, lastException.get('*') ?? -1) > (userDenies.get(deny) ?? 0)
+    )
+      return undefined;
     return `can never win: a project cannot lift your own deny ${nameOf(deny)}${placeOf(deny, rule)}.`;
   };
 
@@ -94,39 +101,28 @@ function neverMatches({ name, pattern, action }: Rule, { platform }: Workspace):
 
 /** Finds the rules that match all that a given one does, without comparing every pair. */
 class RuleIndex {
-  private readonly byStart = new Map<string, Rule[]>();
+  /** By the start that all their matches have. */
+  private readonly byStart = new Map<string, { rule: Rule; needle: string }[]>();
   private readonly lengths = new Set<number>();
 
   add(rule: Rule): void {
     const start = fixedStart(rule.pattern);
-    const key = `${/[*?]/.test(rule.name) ? '*' : rule.name}\0${start}`;
-    const alike = this.byStart.get(key) ?? [];
-    if (alike.length < MAX_ALIKE || isCatchAll(rule.pattern)) alike.push(rule);
-    this.byStart.set(key, alike);
+    const alike = this.byStart.get(start) ?? [];
+    if (alike.length < MAX_ALIKE || isCatchAll(rule.pattern)) alike.push({ rule, needle: needleOf(rule.pattern) });
+    this.byStart.set(start, alike);
     this.lengths.add(start.length);
   }
 
-  covering(rule: Rule): Rule[] {
-    const start = fixedStart(rule.pattern);
+  covering({ name, pattern }: Rule): Rule[] {
+    const start = fixedStart(pattern);
     const found: Rule[] = [];
     for (const length of this.lengths) {
-      if (length > start.length) continue;
-      for (const name of new Set([rule.name, '*'])) {
-        const alike = this.byStart.get(`${name}\0${start.slice(0, length)}`);
-        if (alike)
-          found.push(...alike.filter((other) => covers(other.name, rule.name) && covers(other.pattern, rule.pattern)));
+      const alike = length > start.length ? undefined : this.byStart.get(start.slice(0, length));
+      if (!alike) continue;
+      for (const { rule, needle } of alike) {
+        if (pattern.includes(needle) && covers(rule.name, name) && covers(rule.pattern, pattern)) found.push(rule);
       }
     }
     return found;
   }
-}
-
-/** A pattern covers another if it matches the other's text, with a star matched only by a star. */
-function covers(wide: string, narrow: string): boolean {
-  if (wide === narrow || isCatchAll(wide)) return true;
-  if (wide.includes('?') && narrow.includes('*')) return false;
-  const tail = wide.slice(wide.search(/[^*?]*$/));
-  if (!narrow.endsWith(tail)) return false;
-  const matches = wildcard(wide);
-  return matches(narrow) && (!narrow.endsWith(' *') || matches(narrow.slice(0, -2)));
 }

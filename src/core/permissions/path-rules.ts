@@ -1,8 +1,8 @@
 import type { Disk } from '../disk';
 import { absolutePath, comparablePath, isInside, pathsOf, resolvedPath, shownPath } from '../paths';
 import type { Workspace } from '../workspace';
-import type { Entry, Test } from './rulebook';
-import { fixedStart, type Matcher, wildcard } from './wildcard';
+import type { Entry, PathPattern, Test } from './rulebook';
+import { fixedStart, needleOf, wildcard } from './wildcard';
 
 interface Machine {
   workspace: Workspace;
@@ -71,16 +71,6 @@ export function canonicalPattern(written: string, workspace: Workspace, root: st
 
 export const isAbsolutePattern = (pattern: string) => /^(\/|[a-z]:\/)/i.test(pattern);
 
-interface Spellings {
-  absolute: string;
-  /** `./` and the relative path; absent outside the root. */
-  inRoot?: string;
-}
-
-type PathMatcher = (path: Spellings) => boolean;
-
-const compiled = new WeakMap<Entry, { workspace: Workspace; root: string; matches: PathMatcher }>();
-
 /** `asFolder` asks about what is inside the location, so that `secrets/*` applies to `secrets` itself. */
 export function pathTest(location: Location, machine: Machine, asFolder = false): Test {
   const { workspace } = machine;
@@ -90,39 +80,39 @@ export function pathTest(location: Location, machine: Machine, asFolder = false)
   const inRoot = relative && (relative === '.' ? '.' : `./${relative}`);
   const itself = { absolute, inRoot };
   const inside = asFolder ? { absolute: absolute.replace(/\/?$/, '/'), inRoot: inRoot && `${inRoot}/` } : undefined;
+  const haystack = `${absolute}/\n${inRoot}/`;
   return (entry) => {
     if (entry.catchAll) return true;
-    let known = compiled.get(entry);
-    if (known?.workspace !== workspace || known.root !== root) {
-      known = { workspace, root, matches: compile(entry, machine, root) };
-      compiled.set(entry, known);
+    if (entry.path?.root !== root || entry.path.home !== workspace.home) {
+      entry.path = { root, home: workspace.home, ...compile(entry, machine, root) };
     }
-    return known.matches(itself) || (inside !== undefined && known.matches(inside));
+    const { needle, matches } = entry.path;
+    return haystack.includes(needle) && (matches(itself) || (inside !== undefined && matches(inside)));
   };
 }
 
-function compile({ rule }: Entry, { workspace, disk }: Machine, root: string): PathMatcher {
+function compile({ rule }: Entry, { workspace, disk }: Machine, root: string): Pick<PathPattern, 'needle' | 'matches'> {
   const allows = rule.action === 'allow';
-  const matcher = (text: string): Matcher => wildcard(comparablePath(text, workspace.platform), { escapes: allows });
+  const comparable = (text: string) => comparablePath(text, workspace.platform);
+  const matcher = (text: string) => wildcard(comparable(text), { escapes: allows });
   const pattern = canonicalPattern(rule.pattern, workspace, root);
+  const needle = needleOf(comparable(pattern));
   if (pattern.startsWith('*')) {
     const matches = matcher(pattern);
-    // Inside the root, the folders above it are no part of the path: `*/build/*` must not catch a whole project.
-    return ({ absolute, inRoot }) => matches(inRoot === undefined ? absolute : inRoot.slice(1));
+    // Inside the root, the folders above it are no part of the path, or a rule for `build` could catch a whole project.
+    return { needle, matches: ({ absolute, inRoot }) => matches(inRoot === undefined ? absolute : inRoot.slice(1)) };
   }
 
   const isAbsolute = isAbsolutePattern(pattern);
-  const anchored = pattern === '.' || pattern.startsWith('./') ? pattern : `./${pattern}`;
-  const matches = matcher(isAbsolute ? pattern : anchored);
-  const asWritten: PathMatcher = ({ absolute, inRoot }) =>
+  const matches = matcher(isAbsolute || pattern === '.' || pattern.startsWith('./') ? pattern : `./${pattern}`);
+  const asWritten: PathPattern['matches'] = ({ absolute, inRoot }) =>
     isAbsolute ? matches(absolute) : inRoot !== undefined && matches(inRoot);
-  // The agent can make links inside the workspace, so there an allow does not follow them.
-  if (allows && !isAbsolute) return asWritten;
-
   const fixed = fixedStart(pattern);
   const named = fixed === pattern ? pattern : fixed.slice(0, fixed.lastIndexOf('/') + 1);
-  const real = disk.realPath(absolutePath(named, workspace, root));
-  if (real === undefined) return asWritten;
+  const place = absolutePath(named, workspace, root);
+  // The agent can make links inside the workspace, so there an allow does not follow them.
+  const real = (allows && !isAbsolute) || !disk.info(place) ? place : (disk.realPath(place) ?? place);
+  if (real === place) return { needle, matches: asWritten };
   const matchesReal = matcher(named === pattern ? real : `${real.replace(/\/$/, '')}/${pattern.slice(named.length)}`);
-  return (path) => asWritten(path) || matchesReal(path.absolute);
+  return { needle: '', matches: (path) => asWritten(path) || matchesReal(path.absolute) };
 }

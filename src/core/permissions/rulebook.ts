@@ -1,13 +1,23 @@
 import type { Rule, Verdict } from '../../protocol/permissions';
 import type { Agent } from '../agents/agent';
 import { DEFAULT_RULES, FALLBACK_RULE } from './defaults';
-import { isCatchAll, type Matcher, wildcard } from './wildcard';
+import { isCatchAll, type Matcher, needleOf, wildcard } from './wildcard';
 
 /** A rule, ready for matching. */
 export interface Entry {
   rule: Rule;
   catchAll: boolean;
+  needle: string;
   matches: Matcher;
+  /** The pattern as a path, for one root. */
+  path?: PathPattern;
+}
+
+export interface PathPattern {
+  root: string;
+  home: string;
+  needle: string;
+  matches(path: { absolute: string; inRoot?: string }): boolean;
 }
 
 /** Says whether a rule applies to the subject in hand. */
@@ -27,6 +37,8 @@ export function entryOf(rule: Rule): Entry {
   return {
     rule,
     catchAll: isCatchAll(rule.pattern),
+    needle: needleOf(rule.pattern),
+    path: undefined,
     matches(subject) {
       // Only an allow knows escapes, so that a deny written for another product keeps its whole reach.
       matcher ??= wildcard(rule.pattern, { escapes: rule.action === 'allow' });
@@ -58,11 +70,26 @@ function shelfOf(rules: readonly Rule[], name: string): Shelf {
   return shelf;
 }
 
-export interface RuleLayers {
+interface RuleLayers {
   agent: Agent;
   ancestors: readonly Agent[];
   configRules: readonly Rule[];
   sessionRules: readonly Rule[];
+}
+
+const books = new WeakMap<Agent, Map<string, { layers: unknown[]; book: Rulebook }>>();
+
+/** A book depends on nothing but its layers, so the last one is used again while they are the same objects. */
+export function rulebookFor(name: string, root: string, given: RuleLayers): Rulebook {
+  const layers = [given.configRules, given.sessionRules, ...given.ancestors];
+  const byKey = books.get(given.agent) ?? new Map<string, { layers: unknown[]; book: Rulebook }>();
+  books.set(given.agent, byKey);
+  const key = `${name}\0${root}`;
+  const last = byKey.get(key);
+  if (last?.layers.length === layers.length && layers.every((layer, at) => layer === last.layers[at])) return last.book;
+  const book = new Rulebook(name, given);
+  byKey.set(key, { layers, book });
+  return book;
 }
 
 /** The rules of one permission name for one agent, in order. */
@@ -70,6 +97,7 @@ export class Rulebook {
   private readonly ordered: Entry[];
   private readonly tightening: Entry[];
   private readonly inherited: Entry[][];
+  private standing?: Partial<Record<Verdict, Entry[]>>;
 
   constructor(name: string, { agent, ancestors, configRules, sessionRules }: RuleLayers) {
     const shelf = (rules: readonly Rule[]) => shelfOf(rules, name);
@@ -106,10 +134,15 @@ export class Rulebook {
 
   /** The rules with this action that no later catch-all has replaced. */
   inForce(action: Verdict): Entry[] {
-    const inherited = action === 'deny' ? this.inherited.flatMap(stillInForce).filter(({ catchAll }) => !catchAll) : [];
-    return [...stillInForce(this.ordered), ...inherited, ...this.tightening].filter(
-      ({ rule }) => rule.action === action,
+    this.standing ??= Object.groupBy(
+      [
+        ...stillInForce(this.ordered),
+        ...this.inherited.flatMap(stillInForce).filter(({ rule, catchAll }) => rule.action === 'deny' && !catchAll),
+        ...this.tightening,
+      ],
+      ({ rule }) => rule.action,
     );
+    return this.standing[action] ?? [];
   }
 
   /** The last rule that passes the test, whatever the guarantees make of it. */

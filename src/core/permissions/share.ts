@@ -1,6 +1,6 @@
 import type { Grant, Rule } from '../../protocol/permissions';
 import { isFromProject } from './rulebook';
-import { fixedStart, isCatchAll, wildcard } from './wildcard';
+import { covers, fixedStart } from './wildcard';
 
 type Written = Pick<Rule, 'name' | 'pattern' | 'action'>;
 
@@ -9,28 +9,32 @@ type Written = Pick<Rule, 'name' | 'pattern' | 'action'>;
  * so the project's denies that it would outrank are repeated after it, with their exceptions.
  */
 export function rulesToShare(grants: readonly Grant[], rules: readonly Rule[]): Written[] {
-  return [...new Set(grants.map(({ name }) => name))].flatMap((name) => {
-    const own = grants.filter((grant) => grant.name === name);
-    const named = rules.filter((rule) => isFromProject(rule) && wildcard(rule.name)(name));
-    const inForce = named.slice(
-      Math.max(
-        0,
-        named.findLastIndex(({ pattern }) => isCatchAll(pattern)),
-      ),
-    );
-    // Paths have many spellings, so for them any deny may be touched.
-    const touched = inForce.filter(({ pattern }) => name !== 'bash' || own.some((grant) => mayOverlap(grant, pattern)));
-    const firstDeny = touched.findIndex(({ action }) => action === 'deny');
-    const repeated = firstDeny < 0 ? [] : touched.slice(firstDeny);
-    return [
-      ...own.map(({ pattern }): Written => ({ name, pattern, action: 'allow' })),
-      ...repeated.map(({ pattern, action }) => ({ name, pattern, action })),
-    ];
-  });
+  const written: Written[] = [];
+  const projects = rules.filter(isFromProject);
+  for (const grant of grants) {
+    const named = [...projects, ...written].filter(({ name }) => covers(name, grant.name));
+    written.push({ name: grant.name, pattern: grant.pattern, action: 'allow' }, ...outranked(grant, named));
+  }
+  const keyOf = ({ name, pattern }: Written) => `${name}\0${pattern}`;
+  const last = new Map(written.map((rule) => [keyOf(rule), rule]));
+  return written.filter((rule) => last.get(keyOf(rule)) === rule);
 }
 
-function mayOverlap(grant: Grant, pattern: string): boolean {
-  const [a, b] = [fixedStart(grant.pattern), fixedStart(pattern)];
-  // A launcher, a path or a variable can put the denied program anywhere in the granted command.
-  return b.startsWith(a) || a.includes(b.split(' ')[0] ?? '');
+function outranked({ name, pattern: granted }: Grant, rules: Written[]): Written[] {
+  const lastExemption = rules.findLastIndex(({ pattern, action }) => action !== 'deny' && covers(pattern, granted));
+  const repeated: Written[] = [];
+  for (const { pattern, action } of rules.slice(lastExemption + 1)) {
+    const touched = [...(action === 'deny' ? [granted] : []), ...repeated.map((rule) => rule.pattern)];
+    if (!touched.some((other) => mayOverlap(name, other, pattern))) continue;
+    repeated.push({ name, pattern, action: action === 'ask' && covers(granted, pattern) ? 'allow' : action });
+  }
+  return repeated;
+}
+
+function mayOverlap(name: string, earlier: string, later: string): boolean {
+  // Paths have many spellings, so for them any rule may be touched.
+  if (name !== 'bash') return true;
+  const [a, b] = [fixedStart(earlier), fixedStart(later)];
+  // A launcher, a path or a variable can put the later rule's program anywhere in the earlier one's command.
+  return b.startsWith(a) || a.startsWith(b) || a.slice(1).includes(b.split(' ')[0] ?? '');
 }

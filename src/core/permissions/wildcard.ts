@@ -26,6 +26,10 @@ export function fixedStart(pattern: string): string {
   return pattern.slice(0, pattern.search(/ \*$|\[[*?]\]|[*?]|$/));
 }
 
+/** The longest text that every match holds. Looking for it first rules out most subjects at once. */
+export const needleOf = (pattern: string) =>
+  pattern.split(/ \*$|\[?[*?]\]?/).reduce((longest, text) => (text.length >= longest.length ? text : longest));
+
 /**
  * `*` matches anything and `?` one character; a pattern that ends in ` *` also matches without that ending.
  * Each piece is taken at its first occurrence and never tried again, so no pattern can backtrack.
@@ -35,6 +39,14 @@ export function wildcard(pattern: string, { escapes = false }: WildcardOptions =
   if (!pattern.endsWith(' *')) return whole;
   const bare = matcherOf(pattern.slice(0, -2), escapes);
   return (subject) => whole(subject) || bare(subject);
+}
+
+/** A pattern covers another if it matches the other's text, with a star matched only by a star. */
+export function covers(wide: string, narrow: string): boolean {
+  if (wide === narrow || isCatchAll(wide)) return true;
+  if (!/[*?]/.test(wide) || (wide.includes('?') && narrow.includes('*'))) return false;
+  const matches = wildcard(wide);
+  return matches(narrow) && (!narrow.endsWith(' *') || matches(narrow.slice(0, -2)));
 }
 
 function matcherOf(pattern: string, escapes: boolean): Matcher {

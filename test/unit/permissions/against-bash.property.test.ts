@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ToolError } from '../../../src/core/errors';
 import { policyFor } from '../../support/policy';
 import { link } from '../../support/scratch';
 import { lineFor, STUBS, TOOLS } from './shell-grammar';
@@ -37,9 +38,10 @@ test('whatever bash runs, writes or prints was judged, unless the line is unknow
     rmSync(folder, { recursive: true, force: true });
     project.write({ [log]: '', ...Object.fromEntries(SECRETS.map((name) => [join(folder, name), `<${name}>\n`])) });
     const line = lineFor(seed);
-    const { findings } = await project.policy().decide([{ ...project.command(line), folder, env }]);
-    const isUnknowable = findings.some(({ name, needsPerson }) => name === 'bash' && needsPerson);
-    if (isUnknowable) continue;
+    const deciding = project.policy().decide([{ ...project.command(line), folder, env }]);
+    // A line that is refused outright never runs.
+    const findings = (await deciding.catch((error) => expect(error).toBeInstanceOf(ToolError)))?.findings;
+    if (!findings || findings.some(({ name, needsPerson }) => name === 'bash' && needsPerson)) continue;
 
     // The pipes stay open until every background command has ended.
     const { stdout, stderr } = spawnSync(join(bin, 'timeout'), ['-s', 'KILL', '10', 'bash', '-c', line], {

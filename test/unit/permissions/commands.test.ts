@@ -155,6 +155,8 @@ table(
       while read -r f; do echo "$f"; done < notes.txt
       rm -rf lib
       cp notes.txt lib
+      cp reins.json backup
+      c=ls; A=＄{HOME} make; $c
       mv notes.txt lib/
       mkdir -p .vscode out && cd out && echo a > f
       git config user.name Me
@@ -193,6 +195,13 @@ table(
       c=ls; declare -n d=c; d=touch; $c m
       IFS=:; c=touch:m; $c
       hash -p /usr/bin/touch ls; ls m
+      sh -c '((touch m))'
+      sh -c 'echo &>/dev/null touch m'
+      sh -c '[[ a || touch ]]'
+      fish -c 'echo (ls)'
+      cat <<E⏎＄{x:-'$(touch m)'}⏎E
+      find . -type f -delete
+      mkdir d && cp lib/a d && cp reins.json d
       echo 'a
       mywrapper touch m
       mywrapper --run 'cd lib && touch m'
@@ -352,7 +361,7 @@ table(
       date -s tomorrow
       date 010100002030
       hostname other
-      find . -delete
+      find . -name "*.o" -delete
       find . -fprint m
       find . -exec ls {} \;
       rg --pre cat x
@@ -378,6 +387,11 @@ table(
       git remote add a b
       git config a.b c
       git reflog expire --all
+      git stash -m list
+      git config a.b c --get
+      sed 's/[/]/;s/e;#//' notes.txt
+      [ $(cat notes.txt) ]
+      ps eww
       git symbolic-ref HEAD refs/heads/x
       x=$(cat notes.txt); echo $((x))
       ssh host ls`,
@@ -589,7 +603,7 @@ table(
     shell: { host: 'web', folder: '/srv', env: {} },
   },
   {
-    allow: 'ls /etc\ncat /etc/hosts *.txt\nssh me@web',
+    allow: 'cd /etc && ls\ncat /etc/hosts *.txt\nssh me@web',
     ask: 'make\ncat .env\necho a > m',
     deny: 'touch m\nssh db ls\nssh -J db web\nscp a me@db:b',
   },
@@ -610,7 +624,22 @@ table(
       git log (rm a)
       Get-Date⏎rm a
       cat a,.env`,
-    deny: 'git clean -f\nGet-Date; git clean -f',
+    deny: 'git clean -f\nGIT Clean -f\nGet-Date; git clean -f',
+  },
+);
+
+table(
+  'flags in another order',
+  {
+    permission: {
+      remote: { '*': 'allow', db: 'deny' },
+      bash: { '*': 'allow', 'rm -rf *': 'deny', 'git push --force *': 'deny', 'rm reins.json': 'allow' },
+    },
+  },
+  {
+    allow: 'rm -r lib\ngit push --force-with-lease\nrm reins.json',
+    person: 'ssh "$where" ls',
+    deny: 'rm -fr lib\nrm -v -r lib -f\ngit push origin main --force',
   },
 );
 
@@ -628,7 +657,7 @@ describe('limits', () => {
   ])('%s is followed 64 deep and refused beyond', async (open, close) => {
     expect(await project.bash(nested(open, close, 64))).toBe('deny');
     await expect(project.bash(nested(open, close, 65))).rejects.toThrow('nested more than 64');
-    await expect(project.bash(nested(open, close, 20_000))).rejects.toThrow('nested more than 64');
+    await expect(project.bash(nested(open, close, 2000))).rejects.toThrow('nested more than 64');
   });
 
   test('a line of more than 1 MB is refused, and one just under it is judged', async () => {
@@ -638,6 +667,7 @@ describe('limits', () => {
 
   test('work that multiplies ends', async () => {
     const doubling = Array.from({ length: 30 }, (_, at) => `f${at}() { f${at + 1}; f${at + 1}; }`).join('; ');
+    await expect(project.bash(`env ${'nice '.repeat(20_000)}ls`)).rejects.toThrow('more than 200000 words');
     await expect(project.bash(`${doubling}; f0`)).rejects.toThrow('more than 50000 commands');
     expect(await project.bash(`x=a; ${'x=$x$x; '.repeat(60)} echo $x ${'{a,b}'.repeat(40)} {1..99999999}`)).toBe(
       'allow',

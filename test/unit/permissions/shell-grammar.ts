@@ -58,6 +58,9 @@ export function lineFor(seed: number): string {
           () => `\${none:-${argument(depth - 1)}}`,
           () => `"\${PWD#$( ${list(depth - 1)} )}"`,
           () => `{x,$(${stub()})}`,
+          () => `"\${none:-${argument(depth - 1)}}"`,
+          () => `\${PWD/x/${argument(depth - 1)}}`,
+          () => `$(( ${argument(depth - 1)} ))`,
           () => `$((1 + $(${stub()}; echo 1)))`,
           () => `\${PWD:0:$(${stub()}; echo 1)}`,
         );

@@ -7,6 +7,7 @@ import type { Surroundings } from './words';
 
 const MAX_DEPTH = 64;
 const MAX_STEPS = 50_000;
+const MAX_WORDS = 200_000;
 
 /** One thing that a line runs. */
 export interface Command extends Pick<Effects, 'onlyReads' | 'takesData' | 'onlyExact' | 'unknown'> {
@@ -47,7 +48,10 @@ export class Analysis {
   readonly called = new Set<FunctionNode>();
   /** The line has removed or replaced a folder, so the disk no longer says what exists. */
   movesFolders = false;
+  /** The paths that it has written to so far, as given. */
+  readonly changed = new Set<string | undefined>();
   steps = 0;
+  private words = 0;
   private readonly byKey = new Map<string, Command>();
 
   get commands(): Command[] {
@@ -63,11 +67,12 @@ export class Analysis {
     return kept;
   }
 
-  step(): void {
-    if (++this.steps <= MAX_STEPS) return;
-    throw new ToolError(
-      `The line holds more than ${MAX_STEPS} commands to check. Split it, or put it in a script file.`,
-    );
+  /** Counts a command, so that no line can keep the check busy for long. */
+  step(words = 0): void {
+    this.words += words;
+    if (++this.steps <= MAX_STEPS && this.words <= MAX_WORDS) return;
+    const limit = this.steps > MAX_STEPS ? `${MAX_STEPS} commands` : `${MAX_WORDS} words`;
+    throw new ToolError(`The line holds more than ${limit} to check. Split it, or put it in a script file.`);
   }
 }
 
@@ -79,12 +84,22 @@ export interface Scope extends Surroundings {
   via: string[];
   incidental: boolean;
   input?: Arg;
+  /** The shell that the line names for this stretch, if any. */
+  shell?: string;
+  inParameter?: boolean;
   /** Collects the states in which `break`, `continue` or `return` leaves. */
   exits: State[];
   calling: FunctionNode[];
   walk(node: SyntaxNode, states: State[], scope: Scope): Outcome;
   walkText(text: string, state: State, scope: Scope): Outcome;
 }
+
+/** What a builtin does, and then what it makes of the shell's state. */
+export interface BuiltinEffects extends Effects {
+  after?(scope: Scope): Outcome;
+}
+
+export type Builtin = (args: Arg[], state: State, scope: Scope) => BuiltinEffects;
 
 export const tooDeep = () =>
   new ToolError(`The line is nested more than ${MAX_DEPTH} levels deep. Split it, or put it in a script file.`);
@@ -101,8 +116,16 @@ export function note(shown: string, state: State, scope: Scope, facts?: Partial<
   scope.analysis.add({ ...known, via, incidental, host, folder: state.folder, ...facts });
 }
 
+/** Syntax that another shell reads differently: dash runs `((a))` as two subshells, and `a &>f b` as two commands. */
+export function noteBashSyntax(shown: string, state: State, scope: Scope): void {
+  const { shell = 'bash' } = scope;
+  if (shell !== 'bash') note(shown, state, scope, { unknown: `${shell} may read this differently from bash.` });
+}
+
 export function usePaths(paths: readonly PathArg[], state: State, { analysis, host }: Scope, command?: Command): void {
   for (const path of paths) {
+    if (path.access === 'place' && host !== undefined) continue;
+    if (path.access === 'change') analysis.changed.add(path.arg.value);
     if (path.access === 'change' && path.below) analysis.movesFolders = true;
     analysis.paths.push({ ...path, folder: state.folder, host, command });
   }

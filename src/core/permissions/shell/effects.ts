@@ -1,6 +1,6 @@
 import type { Disk } from '../../disk';
 import type { Workspace } from '../../workspace';
-import type { Arg } from './options';
+import { type Arg, literal } from './options';
 
 /**
  * `edit` is a redirect, for which all edit rules count; `change` is a path given to a known writer, for which only
@@ -26,7 +26,7 @@ export interface PathArg {
 }
 
 /** Something that a program starts: a command, or a line for a shell. */
-export type Launch = ({ args: Arg[]; variables?: Arg[] } | { script: Arg; positional?: Arg[] }) & {
+export type Launch = ({ args: Arg[]; variables?: Arg[] } | { script: Arg; positional?: Arg[]; shell?: string }) & {
   folder?: Arg;
   host?: string;
   /** The user's rule for the launcher covers it, unless a deny or an ask singles it out. */
@@ -59,6 +59,8 @@ export interface Site {
   folder: string | undefined;
   /** A heredoc or here-string as its text; a pipe or a file as an unknown value. */
   input: Arg | undefined;
+  /** Whether an earlier command of the line writes to this path. */
+  isMade(path: string): boolean;
 }
 
 export type Program = (args: Arg[], site: Site) => Effects;
@@ -67,3 +69,8 @@ export const pathsFor = (access: Access, args: readonly Arg[], below?: Descent):
   args.map((arg) => ({ access, arg, below }));
 
 export const scriptsOf = (args: readonly Arg[]): Launch[] => args.map((script) => ({ script }));
+
+export function inFolder(folder: Arg | undefined, path: Arg): Arg {
+  if (!folder || path.value === undefined || path.value.startsWith('/')) return path;
+  return folder.value === undefined ? { shown: path.shown } : literal(`${folder.value}/${path.value}`);
+}

@@ -1,5 +1,5 @@
 import { forEachChild, type ParameterExpansionPart, type SyntaxNode } from 'unbash';
-import { deeper, note, type Scope } from './analysis';
+import { deeper, note, noteBashSyntax, type Scope } from './analysis';
 import { lookUp, NUMBER, type State, statesOf, withoutVariables } from './state';
 import { assign, HIDDEN_SUBSTITUTION, hidesSubstitution } from './variables';
 import { printsNumbers } from './words';
@@ -87,7 +87,7 @@ export function perform(node: SyntaxNode, state: State, scope: Scope): State {
     case 'ProcessSubstitution':
     case 'ArithmeticCommandExpansion': {
       const input = node.text.startsWith('>') ? { shown: 'a pipe' } : scope.input;
-      const inner = deeper(scope, { exits: [], input });
+      const inner = deeper(scope, { exits: [], input, inParameter: false });
       if (!node.script) note(node.text, state, scope, { unknown: 'It could not be parsed.' });
       const after = node.script ? statesOf(scope.walk(node.script, [state], inner)) : [];
       // `${ command; }` runs in this very shell.
@@ -97,7 +97,22 @@ export function perform(node: SyntaxNode, state: State, scope: Scope): State {
     case 'ArithmeticExpansion':
       return performArithmetic(node.expression, state, deeper(scope));
     case 'ParameterExpansion':
-      return expandParameter(node, children(deeper(scope)), scope);
+      return expandParameter(node, children(deeper(scope, { inParameter: true })), scope);
+    case 'SingleQuoted':
+    case 'AnsiCQuoted':
+      if (node.type === 'AnsiCQuoted') noteBashSyntax(node.text, state, scope);
+      // Inside `${x:-…}` in a heredoc or in double quotes, single quotes quote nothing.
+      if (scope.inParameter && /\$[({[]|`/.test(node.value))
+        note(node.text, state, scope, { unknown: 'These quotes may not hold.' });
+      return state;
+    case 'LocaleString':
+    case 'BraceExpansion':
+    case 'ExtendedGlob':
+      noteBashSyntax(node.text, state, scope);
+      return children(scope);
+    case 'TestLogical':
+      if (node.operator === '||') noteBashSyntax('[[ … || … ]]', state, scope);
+      return children(scope);
     case 'ArithmeticGroup':
     case 'TestGroup':
       return children(deeper(scope));
@@ -113,6 +128,7 @@ export function perform(node: SyntaxNode, state: State, scope: Scope): State {
         ? evaluate(node.operand.text, children(scope), scope)
         : children(scope);
     case 'TestBinary':
+      if (node.operator === '>') noteBashSyntax('[[ … > … ]]', state, scope);
       if (!/^-(eq|ne|[lg][te])$/.test(node.operator)) return children(scope);
       return evaluate(`${node.left.text},${node.right.text}`, children(scope), scope);
     default:

@@ -1,9 +1,9 @@
 import { absolutePath } from '../../paths';
-import { type Effects, type Launch, type PathArg, type Program, pathsFor, type Site } from './effects';
+import { type Effects, inFolder, type Launch, type PathArg, type Program, pathsFor, type Site } from './effects';
 import { aliasOf } from './git-files';
+import { gitPaths } from './git-paths';
 import { joined } from './launchers';
 import { type Arg, literal, mayBeOption, Options, quoted, tableOf, wordsOf } from './options';
-import { inFolder } from './writers';
 
 const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source';
 const HARMLESS_GLOBALS = wordsOf('-C -c -P --no-pager --no-optional-locks --literal-pathspecs --version');
@@ -18,37 +18,33 @@ const always = () => true;
 const lists = (flags: string, listing: string) => (options: Options) =>
   options.options.every(({ name }) => wordsOf(`${flags} ${listing}`).includes(name) || /^-\d$/.test(name)) &&
   (options.operands.length === 0 || options.options.some(({ name }) => wordsOf(listing).includes(name)));
-const first =
-  (...verbs: (string | undefined)[]) =>
-  ({ operands }: Options) =>
-    verbs.includes(operands[0] ? (operands[0].value ?? '?') : undefined);
+/** `git stash -m list` makes a stash, so a verb only counts as the very first word. */
+const withVerb = (verbs: RegExp) => (_: Options, rest: Arg[]) => verbs.test(rest.map(({ value }) => value).join(' '));
 
 const FILTERS = '-l --list --contains --no-contains --merged --no-merged --points-at';
 const LAYOUT = '--sort --format --color --no-color --column --no-column -i';
 
-const ONLY_READS = tableOf<(options: Options) => boolean>({
+const ONLY_READS = tableOf<(options: Options, rest: Arg[]) => boolean>({
   'status diff log show blame annotate shortlog describe grep whatchanged cherry range-diff show-branch version':
     always,
   'rev-parse rev-list ls-files ls-tree cat-file merge-base name-rev show-ref for-each-ref count-objects': always,
   'diff-tree diff-files diff-index check-ignore check-attr': always,
   branch: lists(`-a --all -r --remotes -v --verbose --show-current ${LAYOUT}`, FILTERS),
   tag: lists(`-n ${LAYOUT}`, FILTERS),
-  remote: first(undefined, 'get-url'),
-  stash: first('list', 'show'),
-  worktree: first('list'),
-  submodule: first(undefined, 'status'),
-  reflog: first(undefined, 'show', 'HEAD'),
+  remote: withVerb(/^(|-v|--verbose|get-url .*)$/),
+  stash: withVerb(/^(list|show)( |$)/),
+  worktree: withVerb(/^list( |$)/),
+  submodule: withVerb(/^(status( |$)|$)/),
+  reflog: withVerb(/^((show|HEAD|-n|-\d+|--date=\w+)( |$)|$)/),
   'symbolic-ref': (options) => options.operands.length === 1 && !options.has('-d --delete'),
   config: (options) =>
     !options.has('-e --edit --unset --unset-all --add --replace-all --rename-section --remove-section -f --file') &&
     (options.has('-l --list --get --get-all --get-regexp') ||
-      first('list', 'get')(options) ||
+      /^(list|get)$/.test(options.operands[0]?.value ?? '') ||
       (options.operands.length === 1 && options.operands[0]?.value?.includes('.') === true)),
 });
 
 const UNSAFE = '--output --ext-diff --open-files-in-pager --filters --show-signature';
-const PRINTS_PATCH = '-p -u --patch -L -U --unified -c --cc --word-diff --color-words';
-const PRINTS_NO_CONTENT = '--stat --numstat --shortstat --name-only --name-status --quiet';
 
 const VALUED = tableOf({
   grep: '-e -f -A -B -C -m -O? --max-depth',
@@ -70,7 +66,7 @@ export const git: Program = (args, site) => {
   const name = subcommand?.value ?? '';
   const folder = globals.valuesOf('-C').reduce<Arg | undefined>(inFolder, undefined);
   const settings = globals.valuesOf('-c');
-  const options = new Options(rest, { valued: VALUED.get(name) });
+  const options = new Options(rest, { valued: VALUED.get(name), stopsAtOperand: name === 'config' });
   const plainGlobals =
     globals.options.every((option) => HARMLESS_GLOBALS.includes(option.name)) &&
     settings.every(({ value = '' }) => HARMLESS_SETTING.test(value));
@@ -82,8 +78,9 @@ export const git: Program = (args, site) => {
     return setting === undefined || RUNS_VALUE.test(key ?? '');
   });
   return {
-    onlyReads: plainGlobals && !isUnsafe && (subcommand ? ONLY_READS.get(name)?.(options) === true : true),
+    onlyReads: plainGlobals && !isUnsafe && (subcommand ? ONLY_READS.get(name)?.(options, rest) === true : true),
     takesData: name !== 'filter-branch',
+    onlyExact: (isUnsafe && ONLY_READS.has(name)) || (name !== 'commit' && options.has('-D -d -f --delete --force')),
     withoutGlobals: globals.operands,
     unknown: mayRun ? 'A computed setting may name a program.' : undefined,
     launches: [...configured(name, rest, settings, there), ...launchesOf(name, rest, options)].map((launch) => ({
@@ -92,7 +89,10 @@ export const git: Program = (args, site) => {
     })),
     paths: [
       ...pathsFor('place', [...(folder ? [folder] : []), ...globals.valuesOf('--git-dir --work-tree')]),
-      ...pathsOf(name, rest, options, there).map((path) => ({ ...path, arg: inFolder(folder, path.arg) })),
+      ...(name === 'config' ? configChanges(options, there) : gitPaths(name, rest, options, there)).map((path) => ({
+        ...path,
+        arg: inFolder(folder, path.arg),
+      })),
     ],
   } satisfies Effects;
 };
@@ -139,94 +139,12 @@ function launchesOf(name: string, rest: Arg[], options: Options): Launch[] {
   return lines.map((script) => ({ script }));
 }
 
-function pathsOf(name: string, rest: Arg[], options: Options, site: Site): PathArg[] {
-  const dashes = rest.findIndex(({ value }) => value === '--');
-  const exists = ({ value }: Arg) =>
-    value !== undefined &&
-    site.folder !== undefined &&
-    site.disk.info(absolutePath(value, site.workspace, site.folder));
-  // A word is a path rather than a revision if it follows `--` or is there on the disk.
-  const files = (operands: Arg[]) => {
-    const certain = new Set(dashes < 0 ? [] : rest.slice(dashes));
-    return operands.filter((arg) => certain.has(arg) || exists(arg) || /[*?]/.test(arg.value ?? ''));
-  };
-  const written = pathsFor('change', options.valuesOf(name === 'archive' ? '-o --output' : '--output'));
-  const below = { onlyTracked: !options.has('--no-index --untracked') };
-  const contents = (operands: Arg[]) => [
-    ...files(operands).map((arg): PathArg => {
-      const glob = /[*?]/.test(arg.value ?? '') && !exists(arg) ? arg.value : undefined;
-      if (glob === undefined) return { access: 'read', arg, below };
-      const top = literal(glob.slice(0, glob.search(/[^/]*[*?]/)) || '.');
-      return {
-        access: 'read',
-        arg: top,
-        below: { ...below, include: [glob.replace(/.*\//, '').replace(/.*\*/, '*')] },
-      };
-    }),
-    ...pathsFor(
-      'read',
-      operands.flatMap((operand) => inRevision(operand, site)),
-    ),
-    ...written,
-  ];
-  switch (name) {
-    case 'grep': {
-      const operands = options.operands.slice(options.has('-e -f') ? 0 : 1);
-      return contents(files(operands).length > 0 ? operands : [...operands, literal('.')]);
-    }
-    case 'log':
-    case 'whatchanged': {
-      const traced = options.valuesOf('-L').map(({ value = '' }) => literal(value.replace(/.*:/, '')));
-      return options.has(PRINTS_PATCH) ? contents([...options.operands, ...traced]) : written;
-    }
-    case 'diff':
-    case 'show':
-      if (!options.has(PRINTS_NO_CONTENT) || options.has(PRINTS_PATCH)) return contents(options.operands);
-      return [
-        ...pathsFor(
-          'read',
-          options.operands.flatMap((operand) => inRevision(operand, site)),
-        ),
-        ...written,
-      ];
-    case 'blame':
-    case 'annotate':
-    case 'cat-file':
-    case 'archive':
-      return contents([...options.operands, ...options.valuesOf('--contents')]);
-    case 'rm':
-    case 'mv':
-      return options.has('--cached') ? [] : pathsFor('change', options.operands, {});
-    case 'checkout':
-    case 'restore':
-      return options.has('--staged -S') && !options.has('--worktree -W')
-        ? []
-        : pathsFor('change', files(options.operands));
-    case 'clone':
-      return pathsFor('change', options.operands.slice(1));
-    case 'init':
-      return pathsFor('change', options.operands);
-    case 'config':
-      return configChanges(options, site);
-    default:
-      return written;
-  }
-}
-
-/** The file in `REV:PATH`, which starts from the repository's top unless it starts with a dot and a slash. */
-function inRevision({ value, shown, start = '' }: Arg, { workspace }: Site): Arg[] {
-  if (value === undefined) return start.includes(':') || start === '' ? [{ shown }] : [];
-  const path = /^(?::\d|(?:[^:{]|\{[^}]*\})*):(.+)$/s.exec(value)?.[1];
-  if (path === undefined) return [];
-  return [literal(/^\.\.?\//.test(path) ? path : `${workspace.repository?.top ?? workspace.root}/${path}`)];
-}
-
 /** Setting a key that makes git run something is a change to `.git/config` that counts. */
 function configChanges(options: Options, { workspace }: Site): PathArg[] {
   const files = options.valuesOf('-f --file');
-  if (ONLY_READS.get('config')?.(options)) return [];
+  if (ONLY_READS.get('config')?.(options, [])) return [];
   if (files.length > 0) return pathsFor(options.has('-l --list --get') ? 'read' : 'change', files);
-  const key = options.operands.find(({ value }) => value !== 'set');
+  const key = options.operands.find(({ value = '' }) => value !== 'set' && !value.startsWith('-'));
   const runs =
     key !== undefined && (key.value === undefined || RUNS_VALUE.test(key.value) || LOADS_CODE.test(key.value));
   return pathsFor('change', runs ? [literal(`${workspace.repository?.top ?? workspace.root}/.git/config`)] : []);

@@ -9,7 +9,7 @@ const MAX_STARS = 4;
 const TOKEN = /\\.|\[[!^]?\]?[^\]]*\]|\*+|./gsu;
 
 /** In a glob, a backslash marks the next character as literal. */
-export const isGlob = (glob: string) => /[*?]|\[.+\]/s.test(glob.replace(/\\./gs, '_'));
+export const isGlob = (glob: string) => /[*?]|^[^[]*\[.+\]/s.test(glob.replace(/\\./gs, '_'));
 
 export const escapeGlob = (text: string) => text.replace(/[\\*?[\]]/g, '\\$&');
 

@@ -1,7 +1,7 @@
 import type { Rule } from '../../../protocol/permissions';
 import { spellingTest } from '../judge-subject';
 import type { Entry, Rulebook } from '../rulebook';
-import { fixedStart } from '../wildcard';
+import { fixedStart, isCatchAll } from '../wildcard';
 import type { Command } from './analysis';
 import { hasSubcommands } from './programs';
 
@@ -29,9 +29,18 @@ function* spelledIn(words: string[]): Generator<string[]> {
   }
 }
 
+const programsByDenies = new WeakMap<Entry[], Set<string>>();
+
+function deniedPrograms(denies: Entry[]): Set<string> {
+  const programs =
+    programsByDenies.get(denies) ?? new Set(denies.flatMap(({ rule }) => fixedStart(rule.pattern).split(' ')[0] || []));
+  programsByDenies.set(denies, programs);
+  return programs;
+}
+
 /** The deny that a program would break if it ran its arguments. */
 export function spelledDeny({ args, key }: Command, denies: Entry[], rules: Rulebook): Rule | undefined {
-  const starts = new Set(denies.map(({ rule }) => fixedStart(rule.pattern).split(' ')[0] ?? '').filter(Boolean));
+  const starts = deniedPrograms(denies);
   // In `docker rm`, the word is a subcommand.
   const words = args
     .slice(hasSubcommands(key) && !/^(yarn|pnpm|bun)$/.test(key) ? 2 : 1)
@@ -44,7 +53,7 @@ export function spelledDeny({ args, key }: Command, denies: Entry[], rules: Rule
     if (!starts.has(program) || tried.has(text)) continue;
     tried.add(text);
     const rule = rules.winner(spellingTest([text]));
-    if (denies.some((deny) => deny.rule === rule)) return rule;
+    if (rule.action === 'deny' && !isCatchAll(rule.pattern)) return rule;
   }
   return undefined;
 }
@@ -55,7 +64,7 @@ export function computedDeny({ args, key }: Command, denies: Entry[]): Rule | un
   if (unknownAt < 1 || args[unknownAt]?.isPipe) return undefined;
   const known = `${[key, ...args.slice(1, unknownAt).map(({ value }) => value)].join(' ')} `;
   return denies.find(({ rule }) => {
-    const start = fixedStart(rule.pattern);
+    const start = rule.pattern.startsWith(known) ? fixedStart(rule.pattern) : '';
     return (
       start.startsWith(known + (args[unknownAt]?.start ?? '')) && /^[a-z][\w-]*( |$)/i.test(start.slice(known.length))
     );

@@ -1,7 +1,8 @@
 import type { Function as FunctionNode } from 'unbash';
-import { absolutePath, ignoresCase } from '../../paths';
+import { absolutePath, ignoresCase, pathsOf } from '../../paths';
+import type { BuiltinEffects } from './analysis';
 import { type Command, deeper, note, type Scope, usePaths } from './analysis';
-import { BUILTINS, type BuiltinEffects } from './builtins';
+import { BUILTINS } from './builtins';
 import { type Launch, pathsFor } from './effects';
 import { type Arg, literal } from './options';
 import { effectsOf } from './programs';
@@ -30,7 +31,7 @@ export interface Call {
 
 function nameOf(program: string, { workspace, isRemote }: Scope): string {
   const platform = isRemote ? 'linux' : workspace.platform;
-  const name = program.slice(program.search(platform === 'win32' ? /[^\\/]*$/ : /[^/]*$/));
+  const name = pathsOf(platform).basename(program);
   if (!ignoresCase(platform)) return name;
   return platform === 'win32' ? name.toLowerCase().replace(/\.(exe|cmd|bat|com)$/, '') : name.toLowerCase();
 }
@@ -46,7 +47,7 @@ const withVariables = (state: State, variables: Arg[]) =>
 /** Notes a command and all that it does in turn. */
 export function invoke(call: Call, state: State, scope: Scope): Outcome {
   const { analysis, host } = scope;
-  analysis.step();
+  analysis.step(call.args.length);
   const [program, ...args] = call.args;
   if (!program) return either(state);
   for (const { name, value } of call.variables.map(splitVariable)) inspectValue(name, value, state, scope);
@@ -73,7 +74,12 @@ export function invoke(call: Call, state: State, scope: Scope): Outcome {
   const variables =
     name === 'read' ? call.variables.filter((arg) => splitVariable(arg).name !== 'IFS') : call.variables;
   const inner = withVariables(state, variables);
-  const site = { ...scope, folder: state.folder, input: scope.input };
+  const site = {
+    ...scope,
+    folder: state.folder,
+    input: scope.input,
+    isMade: (path: string) => analysis.changed.has(path),
+  };
   const effects: BuiltinEffects = defined
     ? { onlyReads: true, takesData: true }
     : builtin
@@ -172,7 +178,11 @@ function start(
   } else {
     const positional = launch.positional?.length ? launch.positional : undefined;
     const input = scope.input && { shown: scope.input.shown };
-    scope.walkText(launch.script.value, { ...child, positional }, { ...scope, exits: [], calling: [], input });
+    scope.walkText(
+      launch.script.value,
+      { ...child, positional },
+      { ...scope, exits: [], calling: [], input, shell: launch.shell },
+    );
   }
   return either(state);
 }

@@ -5,13 +5,16 @@ import { spellingTest } from '../judge-subject';
 import type { CommandNeed } from '../need';
 import { locate } from '../path-rules';
 import type { Test } from '../rulebook';
-import { hasWildcard, isCatchAll } from '../wildcard';
+import { hasWildcard, isCatchAll, wildcard } from '../wildcard';
 import type { Command } from './analysis';
 import { computedDeny, spelledDeny } from './hidden-denies';
 import { proposalFor } from './prefixes';
 
-function testOf({ plain, disguised, via, key, unknown }: Command, line: string): Test {
-  const direct = spellingTest(plain, disguised);
+function testOf({ plain, disguised, via, key, unknown }: Command, { line, dialect }: CommandNeed): Test {
+  const asSpelled = spellingTest(plain, disguised);
+  const inAnyCase: Test = ({ rule }) =>
+    rule.action !== 'allow' && disguised.map((text) => text.toLowerCase()).some(wildcard(rule.pattern.toLowerCase()));
+  const direct: Test = dialect === 'powershell' ? (entry) => asSpelled(entry) || inAnyCase(entry) : asSpelled;
   if (unknown) {
     const spelled = spellingTest([...plain, line.trim()]);
     return (entry) =>
@@ -22,7 +25,8 @@ function testOf({ plain, disguised, via, key, unknown }: Command, line: string):
   // `sudo apt *` speaks of apt; `sudo *` says nothing about what sudo runs.
   const namesIt = ({ pattern, action }: Rule) =>
     action === 'allow' && pattern.includes(key) && pattern.split(/[^\w.+[-]+/).includes(key);
-  return (entry) => direct(entry) || (namesIt(entry.rule) && via.some(entry.matches));
+  const launcher = spellingTest(via);
+  return (entry) => direct(entry) || (launcher(entry) && namesIt(entry.rule));
 }
 
 /** Nothing comes of a command that only counts where a rule singles it out, and none does. */
@@ -32,7 +36,7 @@ export function judgeCommand(command: Command, need: CommandNeed, judge: Judge):
     name: 'bash',
     subject: command.shown,
     root,
-    test: testOf(command, need.line),
+    test: testOf(command, need),
     proposal: command.unknown || command.runsInput ? undefined : () => proposalFor(command),
   };
   const rule = judge.rules('bash', root).winner(given.test);
@@ -70,15 +74,14 @@ function doubtAbout(command: Command, given: Case, judge: Judge): Judged | undef
   if (!command.unknown && command.takesData && !hasUnknownWord) return undefined;
   const rules = judge.rules('bash', given.root);
   const denies = rules.inForce('deny');
-  const particular = denies.filter(({ catchAll }) => !catchAll);
 
   let stake: [Rule | undefined, string];
   if (command.unknown) stake = [denies.at(-1)?.rule, `${command.unknown} It might break a deny.`];
   else {
-    const spelled = command.takesData ? undefined : spelledDeny(command, particular, rules);
+    const spelled = command.takesData ? undefined : spelledDeny(command, denies, rules);
     stake = spelled
       ? [spelled, 'Its arguments spell a denied command, which it might run.']
-      : [computedDeny(command, particular), 'A word that cannot be known beforehand might make it a denied command.'];
+      : [computedDeny(command, denies), 'A word that cannot be known beforehand might make it a denied command.'];
   }
   const [deny, reason] = stake;
   const ask = command.unknown

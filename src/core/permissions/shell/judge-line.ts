@@ -1,4 +1,4 @@
-import type { Judge, Judged } from '../judge';
+import { forPerson, type Judge, type Judged } from '../judge';
 import { judgeOutside } from '../judge-path';
 import { judgeSubject } from '../judge-subject';
 import type { CommandNeed } from '../need';
@@ -29,10 +29,10 @@ export function judgeLine(need: CommandNeed, judge: Judge): { judged: Judged[]; 
   return {
     judged: [
       ...commands.flatMap((command) => judgeCommand(command, need, judge).map(confined(command.host))),
-      ...[...hosts].map((host) => judgeSubject('remote', host, judge)),
+      ...[...hosts].map((host) => judgeHost(host, judge)),
       ...start.flatMap((location) => judgeOutside(location, judge, 'read')).map(confined(undefined)),
       ...onPaths.filter(({ finding }) => finding.verdict !== 'allow' || ++allowed <= MAX_ALLOWED_PATHS),
-    ],
+    ].map(withoutSecrets(need)),
     onlyReads:
       commands.every(({ onlyReads }) => onlyReads) &&
       accesses.every(({ access }) => access === 'read' || access === 'place'),
@@ -58,5 +58,28 @@ function inSandbox(judged: Judged): Judged {
   if (verdict !== 'ask' || needsPerson || rule?.source.layer !== 'default') return judged;
   return {
     finding: { name, subject, verdict: 'allow', reason: 'Only a default would ask, and the sandbox confines it.' },
+  };
+}
+
+function judgeHost(host: string, judge: Judge): Judged {
+  const { finding, always } = judgeSubject('remote', host, judge);
+  const isComputedHost = /[$`{]/.test(host);
+  if (!isComputedHost || finding.verdict === 'deny') return { finding, always };
+  const [deny] = judge.rules('remote').inForce('deny');
+  return deny
+    ? forPerson(finding, 'The host cannot be known beforehand. It might break a deny.', deny.rule)
+    : { finding };
+}
+
+const NAMES_SECRET = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_URL$/i;
+
+/** Findings are logged and grants are saved, so a secret that a variable brought in goes back to its name. */
+function withoutSecrets({ line, env }: CommandNeed): (judged: Judged) => Judged {
+  const named = new Set([...line.matchAll(/\$\{?(\w+)/g)].map(([, name = '']) => name));
+  const secrets = [...named].filter((name) => NAMES_SECRET.test(name) && (env[name]?.length ?? 0) >= 6);
+  return (judged) => {
+    const { finding } = judged;
+    const subject = secrets.reduce((text, name) => text.replaceAll(env[name] ?? '', () => `$${name}`), finding.subject);
+    return subject === finding.subject ? judged : { finding: { ...finding, subject } };
   };
 }

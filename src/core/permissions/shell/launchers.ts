@@ -1,5 +1,6 @@
 import { type Effects, type Launch, type Program, pathsFor, scriptsOf } from './effects';
-import { type Arg, joinedValue, literal, mayBeOption, Options, quoted, shownText, tableOf } from './options';
+import { fd, find, xargs } from './finders';
+import { type Arg, joinedValue, literal, Options, quoted, shownText, tableOf, wordsOf } from './options';
 import { hostOf, readSsh } from './ssh';
 
 interface Launcher {
@@ -72,17 +73,27 @@ export function runsFile(file: Arg | undefined, input: Arg | undefined): Effects
   return { takesData: false, paths: pathsFor('read', [file]) };
 }
 
-const shell: Program = (args, { input }) => {
-  const signless = args.map((arg) =>
-    /^\+[a-zA-Z]+$/.test(arg.value ?? '') ? literal(`-${arg.value?.slice(1)}`) : arg,
-  );
-  const options = new Options(signless, { valued: '-o -O --rcfile --init-file', stopsAtOperand: true });
-  const [first, ...positional] = options.operands;
-  const always = { takesData: true, onlyExact: true };
-  if (options.has('--version --help')) return always;
-  if (options.has('-c')) return { ...always, launches: first ? [{ script: first, positional }] : [] };
-  return { ...always, ...runsFile(options.has('-s') ? undefined : first, input) };
-};
+const shell =
+  (name: string): Program =>
+  (args, { input }) => {
+    const signless = args.map((arg) =>
+      /^\+[a-zA-Z]+$/.test(arg.value ?? '') ? literal(`-${arg.value?.slice(1)}`) : arg,
+    );
+    const options = new Options(signless, { valued: '-o -O --rcfile --init-file', stopsAtOperand: true });
+    const [first, ...positional] = options.operands;
+    const always = { takesData: true, onlyExact: true };
+    if (options.has('--version --help')) return always;
+    const effects: Effects = options.has('-c')
+      ? { launches: first ? [{ script: first, positional }] : [] }
+      : runsFile(options.has('-s') ? undefined : first, input);
+    const isForeign = effects.launches !== undefined && /^(fish|t?csh)$/.test(name);
+    return {
+      ...always,
+      ...effects,
+      launches: effects.launches?.map((launch) => ({ ...launch, shell: name })),
+      ...(isForeign && { unknown: 'Its language is not understood.' }),
+    };
+  };
 
 const env: Program = (args, site) => {
   const row = { valued: '-u --unset -a --argv0 -S --split-string', folder: '-C --chdir', takesVariables: true };
@@ -98,79 +109,6 @@ const command: Program = (args, site) =>
   new Options(args, { stopsAtOperand: true }).has('-v -V')
     ? { onlyReads: true, takesData: true }
     : launcher({})(args, site);
-
-/** Makes unknown each argument into which the launcher will put text. */
-function filledIn(args: Arg[], placeholder: string, start = ''): Arg[] {
-  return args.map((arg) => {
-    const index = arg.value?.indexOf(placeholder) ?? -1;
-    return index < 0 ? arg : { shown: arg.shown, start: arg.value?.slice(0, index) + start };
-  });
-}
-
-const FROM_INPUT: Arg = { shown: '', splits: true };
-
-const xargs: Program = (args) => {
-  const valued = `-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars --process-slot-var
-    -e? -i? -l?`;
-  const options = new Options(args, { valued, stopsAtOperand: true });
-  const replaces = options.has('-I -J -i --replace');
-  const placeholders = [...options.valuesOf('-I -J -i --replace').flatMap(({ value }) => value || []), '{}'];
-  const launched = replaces
-    ? placeholders.reduce((filled, placeholder) => filledIn(filled, placeholder), options.operands)
-    : [...options.operands, FROM_INPUT];
-  return {
-    takesData: true,
-    onlyExact: true,
-    paths: pathsFor('read', options.valuesOf('-a --arg-file')),
-    launches: options.operands.length > 0 ? [{ args: launched }] : [],
-  };
-};
-
-const FIND_WRITES = /^-(fprint0?|fprintf|fls)$/;
-const FIND_TAKES_VALUE =
-  /^-(i?(name|path|wholename|regex|lname)|type|newer\w*|[acm](time|min)|size|user|group|perm|printf|m..depth)$/;
-
-const find: Program = (args) => {
-  const rest = args.filter(({ value = '' }, index) => index > 1 || !/^-([HLPEsx]|O\d)$/.test(value));
-  const firstTest = rest.findIndex(({ value = '' }) => /^[-(!]/.test(value));
-  const starts = rest.splice(0, firstTest < 0 ? rest.length : firstTest);
-  const found: Arg = { shown: '{}', start: `${starts[0]?.value ?? '.'}/` };
-  const paths = pathsFor('place', starts);
-  const launches: Launch[] = [];
-  let onlyReads = !starts.some(mayBeOption);
-  for (let index = 0; index < rest.length; index++) {
-    const [{ value = '' } = {}, next] = [rest[index], rest[index + 1]];
-    if (/^-(exec|ok)(dir)?$/.test(value)) {
-      const ends = (arg: Arg, at: number) =>
-        at > index && (arg.value === ';' || (arg.value === '+' && rest[at - 1]?.value === '{}'));
-      const end = rest.findIndex(ends);
-      const launched = filledIn(rest.slice(index + 1, end < 0 ? undefined : end), '{}', found.start);
-      launches.push({ args: launched, ...(value.endsWith('dir') && { folder: found }) });
-      index = end < 0 ? rest.length : end;
-    } else if (value === '-delete') paths.push({ access: 'change', arg: found });
-    else if (FIND_WRITES.test(value) && next) paths.push({ access: 'change', arg: next });
-    else if (FIND_TAKES_VALUE.test(value) && next && !next.splits) {
-      const isExcluded = ['!', '-not'].includes(rest[index - 1]?.value ?? '') || rest[index + 2]?.value === '-prune';
-      if (/^-i?name$/.test(value) && !isExcluded) paths.push({ access: 'mention', arg: next });
-      index++;
-    } else if (value === '' || value === '-files0-from') onlyReads = false;
-  }
-  onlyReads &&= launches.length === 0 && !paths.some(({ access }) => access === 'change');
-  return { onlyReads, takesData: true, onlyExact: true, paths, launches };
-};
-
-const fd: Program = (args) => {
-  const at = args.findIndex(({ value = '' }) => /^(-[a-zA-Z]*[xX]|--exec(-batch)?)$/.test(value));
-  const options = new Options(at < 0 ? args : args.slice(0, at), { valued: '-e -t -d -E -S -c -j -o' });
-  const runs = at >= 0 || options.has('-x -X --exec --exec-batch -l --list-details') || args.some(mayBeOption);
-  return {
-    onlyReads: !runs,
-    takesData: at >= 0 || !runs,
-    onlyExact: true,
-    paths: pathsFor('place', [...options.operands.slice(1), ...options.valuesOf('--search-path --base-directory')]),
-    launches: at < 0 ? [] : [{ args: [...filledIn(args.slice(at + 1), '{'), FROM_INPUT] }],
-  };
-};
 
 const ssh: Program = (args, { input }) => {
   const { destination, command, has, valuesOf } = readSsh(args);
@@ -229,7 +167,7 @@ export const LAUNCHERS = tableOf<Program>({
   'nohup setsid busybox toybox builtin unbuffer chronic caffeinate eatmydata valgrind torsocks proxychains prlimit':
     launcher({}),
   'noglob nocorrect linux32 linux64 entr': launcher({}),
-  exec: launcher({ valued: '-a' }),
+  exec: (args, site) => (args.length === 0 ? { onlyReads: true } : launcher({ valued: '-a' })(args, site)),
   stdbuf: launcher({ valued: '-i -o -e --input --output --error' }),
   ionice: launcher({ valued: '-c -n -p --class --classdata' }),
   'chrt taskset setarch': launcher({ skips: 1 }),
@@ -247,7 +185,7 @@ export const LAUNCHERS = tableOf<Program>({
   'unshare nsenter fakeroot setpriv': launcher({ valued: '-t --target -S -G', shell: true }),
   'xvfb-run systemd-run sshpass': launcher({ valued: '-s -n -p -f -u' }),
   watch: launcher({ valued: '-n --interval -q', joins: true }),
-  'sh bash dash zsh ksh mksh ash rbash fish csh tcsh': shell,
+  ...Object.fromEntries(wordsOf('sh bash dash zsh ksh mksh ash fish csh tcsh').map((name) => [name, shell(name)])),
   'npx bunx pnpx uvx cross-env dotenv': runner,
   'fd fdfind': fd,
   env,

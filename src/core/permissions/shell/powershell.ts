@@ -7,7 +7,11 @@ import type { State } from './state';
 const PLAIN_WORD = /[\w./\\:=+~-]+(?= |$)|'[ -&(-~]*'(?= |$)|"[ !#%-_a-~]*"(?= |$)/g;
 
 const argsOf = (text: string): Arg[] =>
-  (text.match(PLAIN_WORD) ?? []).map((shown) => ({ value: shown.replace(/^['"]|['"]$/g, ''), shown }));
+  (text.match(PLAIN_WORD) ?? []).map(
+    (
+      shown, // Cmdlets expand wildcards themselves, in quoted text too.
+    ) => (/[*?[]/.test(shown) ? { shown } : { value: shown.replace(/^['"]|['"]$/g, ''), shown }),
+  );
 
 /** There is no parser for PowerShell, so only one plain command is understood. */
 export function readPowerShell(line: string, state: State, scope: Scope): void {

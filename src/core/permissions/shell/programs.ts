@@ -4,13 +4,16 @@ import { LAUNCHERS, RUNNERS, runner } from './launchers';
 import { type Arg, Options, tableOf, wordsOf } from './options';
 import { READERS } from './readers';
 import { SCRIPTED } from './scripted';
+import { TRANSFERS } from './transfers';
 import { WRITERS } from './writers';
 
 const PROGRAMS = new Map<string, Program>(
-  [...READERS, ...WRITERS, ...SCRIPTED, ...LAUNCHERS, ['git', git] as const].flatMap(([name, program]) => [
-    [name, program],
-    [name.toLowerCase(), program],
-  ]),
+  [...READERS, ...WRITERS, ...TRANSFERS, ...SCRIPTED, ...LAUNCHERS, ['git', git] as const].flatMap(
+    ([name, program]) => [
+      [name, program],
+      [name.toLowerCase(), program],
+    ],
+  ),
 );
 
 /** Programs with subcommands, and the options before the subcommand that take a value. */

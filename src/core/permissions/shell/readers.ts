@@ -39,6 +39,7 @@ function reader(row: Reader): Program {
     return {
       onlyReads: !row.asks && !options.has(unsafe) && !mayDoMore && written.length === 0,
       takesData: true,
+      onlyExact: !row.asks,
       launches: scriptsOf(options.valuesOf(row.runs)),
       paths: [
         ...(access === 'text' ? [] : pathsFor(access, below && operands.length === 0 ? [HERE] : operands, below)),
@@ -174,7 +175,9 @@ export const READERS = tableOf<Program>({
   echo: reader({ operands: 'mention' }),
   'pwd true false : basename dirname realpath readlink seq sleep tr expr which type whereis whoami id groups uname arch':
     reader({ operands: 'text' }),
-  'nproc uptime df free locale tty printenv ps pgrep Get-Location': reader({ operands: 'text' }),
+  'nproc uptime df free locale tty printenv pgrep Get-Location': reader({ operands: 'text' }),
+  // With `e` it prints the environment of other processes, Reins's keys among it.
+  ps: readsWith(/^(-[^-E]+|--[\w=,%-]+|[^e]+|\S*,\S*)$/),
   hostname: readsWith(/^-[sfdiI]$/),
   date,
 });

@@ -45,3 +45,6 @@ export const redirectText = (redirects: readonly Redirection[]) =>
       return redirection.target?.value === '/dev/null' ? [] : ` ${redirection.operator} ${redirection.target?.value}`;
     })
     .join('');
+
+/** Where a file cannot be opened, the command does not run. */
+export const mayFailToOpen = (redirects: readonly Redirection[]) => redirectText(redirects) !== '';

@@ -2,8 +2,11 @@ import { type Program, pathsFor, scriptsOf } from './effects';
 import { literal, mayBeOption, Options, tableOf } from './options';
 
 const between = (delimiter: string) => String.raw`(?:\\.|(?!${delimiter})[^\\\n])*${delimiter}`;
-const ADDRESS = String.raw`(?:\d+(?:~\d+)?|\$|[+~]\d+|/${between('/')}[IM]?)`;
-const SUBSTITUTE = String.raw`s([/|#,:@!_])${between(String.raw`\1`)}${between(String.raw`\1`)}[gpiIM\d]*`;
+/** sed lets a delimiter stand inside brackets, so brackets that hold one are not understood. */
+const expression = (delimiter: string) =>
+  String.raw`(?:\\.|\[(?!\^?\])(?:\[:\w+:\]|(?!${delimiter})[^[\]\n])*\]|(?!${delimiter})[^[\\\n])*${delimiter}`;
+const ADDRESS = String.raw`(?:\d+(?:~\d+)?|\$|[+~]\d+|/${expression('/')}[IM]?)`;
+const SUBSTITUTE = String.raw`s([/|#,:@!_])${expression(String.raw`\1`)}${between(String.raw`\1`)}[gpiIM\d]*`;
 
 /** One sed command that only prints or filters, with the separators around it. */
 const PLAIN_SED = new RegExp(

@@ -26,6 +26,19 @@ function withFlagsFirst(args: Arg[]): string[] {
   );
 }
 
+/** The command with each pair of its one-letter flags as one cluster, so that `rm -rf *` sees `rm -f -r`. */
+function withFlagsPaired([program, ...args]: Arg[]): string[] {
+  const isCluster = ({ value = '' }: Arg) => /^-[a-z]{1,3}$/i.test(value);
+  const letters = [...new Set(args.filter(isCluster).flatMap(({ value = '' }) => [...value.slice(1)]))];
+  if (!program || letters.length < 2 || letters.length > 4 || args.length > 100) return [];
+  const rest = args.filter((arg) => !isCluster(arg));
+  return letters.flatMap((first) =>
+    letters
+      .filter((second) => second !== first)
+      .map((second) => unquoted([program, literal(`-${first}${second}`), ...rest])),
+  );
+}
+
 /** The texts that rules are matched against. */
 export function spellingsOf(
   variables: Arg[],
@@ -41,6 +54,12 @@ export function spellingsOf(
   return {
     shown: shownText([...variables, ...written]),
     plain: unique(lines.flatMap((before) => [shownText([...before, ...written]), canonical([...before, ...args])])),
-    disguised: unique([shownText(whole), unquoted(whole), unquoted(whole) + redirects, ...withFlagsFirst(args)]),
+    disguised: unique([
+      shownText(whole),
+      unquoted(whole),
+      unquoted(whole) + redirects,
+      ...withFlagsFirst(args),
+      ...withFlagsPaired(args),
+    ]),
   };
 }

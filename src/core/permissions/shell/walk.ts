@@ -1,8 +1,6 @@
 import {
   type AndOr,
-  type Assignment,
   type Case,
-  type Command,
   type For,
   type Function as FunctionNode,
   type If,
@@ -13,18 +11,17 @@ import {
   type SyntaxNode,
 } from 'unbash';
 import { oneLine } from '../../text';
-import { deeper, note, type Scope, tooDeep } from './analysis';
+import { deeper, note, noteBashSyntax, type Scope, tooDeep } from './analysis';
 import { perform, performArithmetic } from './expansions';
-import { callFunction, invoke } from './invoke';
-import type { Arg } from './options';
+import { callFunction } from './invoke';
 import { isKnownProgram } from './programs';
-import { redirect, redirectText } from './redirects';
+import { mayFailToOpen, redirect } from './redirects';
+import { simpleCommand } from './simple-command';
 import {
   distinct,
   either,
   isSame,
   joinOutcomes,
-  lookUp,
   merged,
   NUMBER,
   type Outcome,
@@ -32,10 +29,9 @@ import {
   statesOf,
   type Value,
   withoutVariables,
-  withVariable,
 } from './state';
-import { assign, variableArg } from './variables';
-import { expandWord, scalarValue } from './words';
+import { assign } from './variables';
+import { expandWord } from './words';
 
 /** Beyond these, a loop's variable counts as unknown rather than taking each value in turn. */
 const MAX_UNROLLED = 500;
@@ -52,7 +48,7 @@ export function walk(node: SyntaxNode, states: State[], scope: Scope, source = '
   switch (node.type) {
     case 'Script': {
       const [error] = node.errors ?? [];
-      if (node.errors?.some(({ message }) => /nesting|depth/i.test(message))) throw tooDeep();
+      if (error?.message.endsWith('nesting depth exceeded')) throw tooDeep();
       const unknown = `It has a syntax error: ${error?.message}.`;
       for (const state of error ? states : []) note(oneLine(source, 200), state, scope, { unknown, incidental: false });
       return sequence(node.commands, states, scope);
@@ -98,7 +94,10 @@ export function walk(node: SyntaxNode, states: State[], scope: Scope, source = '
       );
     }
     case 'ArithmeticCommand':
-      return each((state) => either(performArithmetic(node.expression, state, scope)));
+      return each((state) => {
+        noteBashSyntax(`((${node.body}))`, state, scope);
+        return either(performArithmetic(node.expression, state, scope));
+      });
     case 'TestCommand':
       return each((state) => either(perform(node, state, scope)));
     case 'Function':
@@ -113,9 +112,6 @@ export function walk(node: SyntaxNode, states: State[], scope: Scope, source = '
 
 /** Code that seems unreachable is judged all the same. */
 const orElse = (states: State[], fallback: State[]) => (states.length > 0 ? states : fallback);
-
-/** Where a file cannot be opened, the command does not run. */
-const mayFailToOpen = (redirects: Command['redirects']) => redirectText(redirects) !== '';
 
 function sequence(statements: readonly Statement[], states: State[], scope: Scope): Outcome {
   let outcome = either(...states);
@@ -227,51 +223,4 @@ function define(node: FunctionNode, state: State, scope: Scope): State {
   });
   const defined = { ...state, functions: new Map(state.functions).set(name, node) };
   return defined;
-}
-
-function assignedValue({ name, value, append, index }: Assignment, state: State, scope: Scope): Value {
-  if (value.type !== 'Word' || index) return undefined;
-  const [before, added] = [append ? lookUp(name, state) : '', scalarValue(value, state, scope)];
-  if (before === '') return added;
-  return typeof before === 'string' && typeof added === 'string' ? before + added : undefined;
-}
-
-function simpleCommand(node: Command, before: State, scope: Scope): Outcome {
-  scope.analysis.step();
-  const words = [...(node.name ? [node.name] : []), ...node.suffix];
-  const state = words.reduce((next, word) => perform(word, next, scope), before);
-  const argOf = (assignment: Assignment, at: State): Arg => {
-    const name =
-      assignment.append || assignment.index ? `${assignment.name}${assignment.index ? '[0]' : '+'}` : assignment.name;
-    return variableArg(
-      name,
-      name === assignment.name ? assignedValue(assignment, at, scope) : undefined,
-      assignment.text,
-    );
-  };
-  const args = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) =>
-    word.type === 'Word' ? expandWord(word, state, scope) : argOf(word, state),
-  );
-
-  // Each assignment sees the ones before it, but the arguments see none.
-  const variables: Arg[] = [];
-  let assigned = state;
-  for (const part of node.prefix) {
-    assigned = perform(part, assigned, scope);
-    if (part.type !== 'Assignment') continue;
-    const value = assignedValue(part, assigned, scope);
-    variables.push(variableArg(part.name, value, part.text));
-    if (args.length === 0) assigned = assign(part.name, value, assigned, scope, part.text);
-    else if (part.name !== 'IFS') assigned = withVariable(assigned, part.name, value);
-  }
-  const input = redirect(node.redirects, state, scope);
-  if (args.length === 0) {
-    if (assigned !== state) redirect(node.redirects, assigned, scope);
-    return either(assigned);
-  }
-  const expanded = node.prefix.some((part) => /\$\(\(|\$\{|\$\[/.test('text' in part ? part.text : '${'))
-    ? withoutVariables(state)
-    : state;
-  const outcome = invoke({ variables, args, redirects: redirectText(node.redirects) }, expanded, { ...scope, input });
-  return mayFailToOpen(node.redirects) ? { ...outcome, failed: distinct([...outcome.failed, expanded]) } : outcome;
 }

@@ -1,0 +1,71 @@
+import type { Assignment, Command } from 'unbash';
+import { noteBashSyntax, type Scope } from './analysis';
+import { perform } from './expansions';
+import { invoke } from './invoke';
+import type { Arg } from './options';
+import { mayFailToOpen, redirect, redirectText } from './redirects';
+import { distinct, either, lookUp, type Outcome, type State, type Value, withVariable } from './state';
+import { assign, variableArg } from './variables';
+import { expandWord, scalarValue } from './words';
+
+/** Expands a command's words, opens its redirects and runs it, in the shell's order. */
+export function simpleCommand(node: Command, before: State, scope: Scope): Outcome {
+  scope.analysis.step();
+  const name = node.name ? [node.name] : [];
+  const expanded = [...name, ...node.suffix].reduce((next, word) => perform(word, next, scope), before);
+  const args = [...name, ...node.args].flatMap((word) =>
+    word.type === 'Word' ? expandWord(word, expanded, scope) : declared(word, expanded, scope),
+  );
+  const both = node.redirects.find(({ operator }) => operator.startsWith('&>'));
+  if (both && (node.args.at(-1) ?? node.name ?? both).pos > both.pos) noteBashSyntax('&>', before, scope);
+
+  const { variables, assigned } = assignPrefix(node, args.length === 0, expanded, scope);
+  const input = redirect(node.redirects, expanded, scope);
+  if (args.length === 0) {
+    if (assigned !== expanded) redirect(node.redirects, assigned, scope);
+    return either(assigned);
+  }
+  const state = withoutPrefix(node, assigned, expanded);
+  const outcome = invoke({ variables, args, redirects: redirectText(node.redirects) }, state, { ...scope, input });
+  return mayFailToOpen(node.redirects) ? { ...outcome, failed: distinct([...outcome.failed, state]) } : outcome;
+}
+
+/** Each assignment sees the ones before it. Without a command they last. */
+function assignPrefix({ prefix }: Command, lasts: boolean, state: State, scope: Scope) {
+  const variables: Arg[] = [];
+  let assigned = state;
+  for (const part of prefix) {
+    assigned = perform(part, assigned, scope);
+    if (part.type !== 'Assignment') continue;
+    const value = assignedValue(part, assigned, scope);
+    variables.push(variableArg(part.name, value, part.text));
+    if (lasts) assigned = assign(part.name, value, assigned, scope, part.text);
+    else if (part.name !== 'IFS') assigned = withVariable(assigned, part.name, value);
+  }
+  return { variables, assigned };
+}
+
+/** Takes back the variables that were set for one command, and keeps what expanding their values did. */
+function withoutPrefix({ prefix }: Command, assigned: State, before: State): State {
+  if (assigned === before) return before;
+  const variables = new Map(assigned.variables);
+  for (const { name } of prefix.filter((part) => part.type === 'Assignment')) {
+    if (before.variables.has(name)) variables.set(name, before.variables.get(name));
+    else variables.delete(name);
+  }
+  return { ...assigned, variables };
+}
+
+/** An argument of `export`, `local` and their kind. */
+function declared(assignment: Assignment, state: State, scope: Scope): Arg {
+  const { name, append, index, text } = assignment;
+  if (index || append) return variableArg(index ? `${name}[0]` : `${name}+`, undefined, text);
+  return variableArg(name, assignedValue(assignment, state, scope), text);
+}
+
+function assignedValue({ name, value, append, index }: Assignment, state: State, scope: Scope): Value {
+  if (value.type !== 'Word' || index) return undefined;
+  const [before, added] = [append ? lookUp(name, state) : '', scalarValue(value, state, scope)];
+  if (before === '') return added;
+  return typeof before === 'string' && typeof added === 'string' ? before + added : undefined;
+}
