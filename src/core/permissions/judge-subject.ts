@@ -1,7 +1,7 @@
 import type { Agent } from '../agents/agent';
 import { OWN_NAMES } from './defaults';
 import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './judge';
-import { isFromProject, type Test } from './rulebook';
+import type { Test } from './rulebook';
 import { exactPattern, hasWildcard } from './wildcard';
 
 /** An allow must match one of the `plain` spellings; a deny or an ask also sees through the `disguised` ones. */
@@ -58,6 +58,5 @@ export function judgeForPerson(need: { name: string; subject: string; reason: st
   const judged = judge.settle(given);
   if (judged.finding.verdict === 'deny') return judged;
   // A project may tighten the sandbox but never loosen it.
-  const test: Test = (entry) => !(need.name === 'leave_sandbox' && isFromProject(entry.rule)) && given.test(entry);
-  return judge.spellsOut({ ...given, test }) ? judged : forPerson(given, need.reason);
+  return judge.spellsOut(given, need.name === 'leave_sandbox') ? judged : forPerson(given, need.reason);
 }

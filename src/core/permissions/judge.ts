@@ -3,7 +3,7 @@ import type { Agent } from '../agents/agent';
 import type { Disk } from '../disk';
 import type { Workspace } from '../workspace';
 import type { PolicyInputs } from './need';
-import { entryOf, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
+import { type Entry, entryOf, isFromProject, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
 import { hasWildcard } from './wildcard';
 
 /** A finding, with what "Always" could do about it. */
@@ -64,10 +64,13 @@ export class Judge {
     return this.readOnlyAgents.find((agent) => (ownRule(agent, name, test)?.action ?? 'deny') === 'deny');
   }
 
-  /** The allow rule that names the very subject, which alone stands in for a person. */
-  spellsOut({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>): Rule | undefined {
-    const rule = this.rules(name, root).last((entry) => !hasWildcard(entry.rule.pattern) && test(entry));
-    return rule?.action === 'allow' ? rule : undefined;
+  /**
+   * Whether an allow rule names the very subject, which alone stands in for a person. Where something of the user's
+   * own is at stake, such as a deny, the project's rules do not count.
+   */
+  spellsOut({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>, guardsUser = false): boolean {
+    const counts = ({ rule }: Entry) => !hasWildcard(rule.pattern) && !(guardsUser && isFromProject(rule));
+    return this.rules(name, root).last((entry) => test(entry) && counts(entry))?.action === 'allow';
   }
 }
 

@@ -32,6 +32,8 @@ export const isFromProject = ({ source }: Rule) => source.layer === 'project' ||
 const isUsersDeny = (rule: Rule) =>
   rule.action === 'deny' && ['user', 'agent'].includes(rule.source.layer) && !isFromProject(rule);
 
+export const hasUsersDeny = (entries: readonly Entry[]) => entries.some(({ rule }) => isUsersDeny(rule));
+
 export function entryOf(rule: Rule): Entry {
   let matcher: Matcher | undefined;
   return {

@@ -204,6 +204,8 @@ table(
       mkdir d && cp lib/a d && cp reins.json d
       echo 'a
       mywrapper touch m
+      make --eval='a:;touch m' a
+      go test -exec touch
       mywrapper --run 'cd lib && touch m'
       node -e 'require("child_process").execSync("touch m")'
       python3 -c 'import subprocess; subprocess.run(["git", "push"])'
@@ -283,6 +285,7 @@ table(
       npx touch m
       uv run touch m
       rg --pre touch x
+      man -P 'touch m' ls
       tar -cf a.tar --checkpoint-action=exec='touch m' lib
       sed '1e touch m' notes.txt
       GIT_PAGER='touch m' git log
@@ -419,6 +422,7 @@ table(
       git grep key
       git log -p -- '*.txt'
       tar cf a.tar .
+      git archive HEAD
       cat $(echo secrets/key.txt)
       find . -name '*.txt' | xargs cat
       find . -exec cat {} +
@@ -454,6 +458,8 @@ table(
       sed 'r secrets/key.txt' notes.txt
       awk 1 secrets/key.txt
       base64 secrets/key.txt
+      split secrets/key.txt
+      openssl base64 -in secrets/key.txt
       source secrets/key.txt
       cp secrets/key.txt m
       cp -r secrets m

@@ -58,6 +58,16 @@ describe("the user's deny", () => {
     expect(project.policy().offers('webfetch')).toBe(false);
   });
 
+  test('is not put at risk by a command that the project spells out', async () => {
+    const lines = ['wrap touch m', 'eval "$x"', 'grep -r key lib secrets/..', 'cat "$x"'];
+    const permission = { bash: Object.fromEntries(lines.map((line) => [line, 'allow'])) };
+    const denies = { bash: { 'touch *': 'deny' }, read: { 'secrets/*': 'deny' } };
+    const project = policyFor({ userConfig: { permission: denies }, permission });
+    expect(await Promise.all(lines.map(project.bash))).toEqual(lines.map(() => 'person'));
+    const own = policyFor({ userConfig: { permission: { ...denies, bash: { ...denies.bash, ...permission.bash } } } });
+    expect(await Promise.all(lines.map(own.bash))).toEqual(lines.map(() => 'allow'));
+  });
+
   test("is lifted by the user's own agent block", async () => {
     const project = policyFor({ userConfig: { ...userConfig, agent: { code: { permission: lifting } } } });
     expect(await project.bash('touch m')).toBe('allow');

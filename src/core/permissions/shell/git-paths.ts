@@ -59,8 +59,10 @@ export function gitPaths(name: string, rest: Arg[], options: Options, site: Site
     case 'blame':
     case 'annotate':
     case 'cat-file':
-    case 'archive':
+    case 'hash-object':
       return contents([...options.operands, ...options.valuesOf('--contents')]);
+    case 'archive':
+      return contents(options.operands.length > 1 ? options.operands : [literal('.')]);
     case 'rm':
     case 'mv':
       return options.has('--cached') ? [] : pathsFor('change', options.operands, {});

@@ -42,9 +42,8 @@ function deniedPrograms(denies: Entry[]): Set<string> {
 export function spelledDeny({ args, key }: Command, denies: Entry[], rules: Rulebook): Rule | undefined {
   const starts = deniedPrograms(denies);
   // In `docker rm`, the word is a subcommand.
-  const words = args
-    .slice(hasSubcommands(key) && !/^(yarn|pnpm|bun)$/.test(key) ? 2 : 1)
-    .map(({ value, shown }) => value ?? shown);
+  const skipsFirst = hasSubcommands(key) && !/^(yarn|pnpm|bun)$/.test(key) && /^\w+$/.test(args[1]?.value ?? '');
+  const words = args.slice(skipsFirst ? 2 : 1).map(({ value, shown }) => value ?? shown);
   const tried = new Set<string>();
   for (const [first = '', ...rest] of spelledIn(words)) {
     // A path names a program only if it is absolute: `src/touch` is a file to work on.

@@ -4,7 +4,7 @@ import { because, type Case, forPerson, type Judge, type Judged, readOnlyReason 
 import { spellingTest } from '../judge-subject';
 import type { CommandNeed } from '../need';
 import { locate } from '../path-rules';
-import type { Test } from '../rulebook';
+import { hasUsersDeny, type Test } from '../rulebook';
 import { hasWildcard, isCatchAll, wildcard } from '../wildcard';
 import type { Command } from './analysis';
 import { computedDeny, spelledDeny } from './hidden-denies';
@@ -87,6 +87,6 @@ function doubtAbout(command: Command, given: Case, judge: Judge): Judged | undef
   const ask = command.unknown
     ? rules.inForce('ask').findLast(({ rule }) => rule.source.layer !== 'default')
     : undefined;
-  if ((!deny && !ask) || judge.spellsOut(given)) return undefined;
+  if ((!deny && !ask) || judge.spellsOut(given, hasUsersDeny(denies))) return undefined;
   return deny ? forPerson(given, reason, deny) : ask && explained(judge.settle(given, ask.rule), command);
 }

@@ -38,7 +38,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, judge: 
     if (inner.action === 'allow' || (inner.action === 'ask' && found.length >= MAX_FOUND)) continue;
     if (descent.onlyTracked && !isTracked(file.absolute, judge.workspace, judge.disk)) continue;
     if (inner.action === 'deny')
-      return isSpelledOut(use, judge)
+      return isSpelledOut(use, judge, rules.inForce('deny'))
         ? []
         : [forPerson(whole, `It would reach ${subjectOf(file, judge)}, which is denied.`, inner)];
     const judged = because(

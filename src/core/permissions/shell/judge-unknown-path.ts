@@ -1,12 +1,13 @@
 import { because, type Case, forPerson, type Judge, type Judged } from '../judge';
 import { ruleOn } from '../judge-path';
+import { type Entry, hasUsersDeny } from '../rulebook';
 import type { PathUse } from './analysis';
 
 /** Whether a rule with no wildcard allows the very command. */
-export function isSpelledOut({ command }: PathUse, judge: Judge): boolean {
+export function isSpelledOut({ command }: PathUse, judge: Judge, denies: Entry[] = []): boolean {
   return (
     command !== undefined &&
-    judge.spellsOut({ name: 'bash', test: ({ matches }) => command.plain.some(matches) }) !== undefined
+    judge.spellsOut({ name: 'bash', test: ({ matches }) => command.plain.some(matches) }, hasUsersDeny(denies))
   );
 }
 
@@ -25,8 +26,9 @@ export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge):
     ];
 
   const names = access === 'place' ? ['external_directory'] : [name, 'external_directory'];
-  const [deny] = names.flatMap((other) => judge.rules(other).inForce('deny'));
-  if (deny && !isSpelledOut(use, judge)) return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];
+  const denies = names.flatMap((other) => judge.rules(other).inForce('deny'));
+  const [deny] = denies;
+  if (deny && !isSpelledOut(use, judge, denies)) return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];
   const isRedirect = access === 'edit' || (access === 'read' && !command);
   if (!isRedirect && !(access === 'read' && rule.action === 'ask')) return [];
   // With no rule of the user's behind it, the ask is a default, which the sandbox lifts.

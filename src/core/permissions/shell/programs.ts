@@ -29,8 +29,8 @@ const GLOBAL_OPTIONS = tableOf({
 });
 
 /** They never run their arguments, though they do more than read. */
-const TAKE_DATA = wordsOf(`man info help tldr apropos whatis gh glab apt apt-get apt-cache dpkg dnf yum apk pacman brew
-  pip pip3 cargo rustup go gem kill pkill killall pidof lsof mktemp pytest tsc eslint prettier`);
+const TAKE_DATA = wordsOf(`info help tldr apropos whatis gh glab apt apt-get apt-cache dpkg dnf yum apk pacman brew
+  pip pip3 cargo gem kill pkill killall pidof lsof mktemp pytest tsc eslint prettier`);
 
 const ONLY_EXACT =
   /^(python|pypy|node|nodejs|tsx|ts-node|php|lua|luajit|Rscript|R|julia|java|osascript|pwsh|powershell|cmd|tclsh|expect|sqlite|psql|mysql|mongosh|redis-cli|kill|pkill|killall|mkfs|fdisk|parted|wipefs|mount|umount|shutdown|reboot|crontab|at|nc|ncat|socat|tmux|screen|vi|vim|nvim|emacs|ed|ex|gdb|lldb|open|xdg-open)([\d.]*|\.\w+)$/;

@@ -166,7 +166,18 @@ export const READERS = tableOf<Program>({
     asks: true,
   }),
   jq,
-  'less more bat batcat pr iconv look yq bzcat xzcat zless sdiff diff3 envsubst': reader({ asks: true }),
+  man: reader({ operands: 'text', runs: '-P --pager', asks: true }),
+  openssl: (args) => ({
+    takesData: true,
+    paths: pathsFor(
+      'read',
+      args.filter((_, at) => args[at - 1]?.value === '-in'),
+    ),
+  }),
+  split: reader({ valued: '-a -b -l -n', runs: '--filter', writesSecond: true, asks: true }),
+  'csplit tsort ptx less more bat batcat pr iconv look yq bzcat xzcat zless sdiff diff3 envsubst': reader({
+    asks: true,
+  }),
   'ls dir Get-ChildItem': reader({ valued: '-I -w --ignore', operands: 'place' }),
   du: reader({ valued: '-d -B -t --max-depth --exclude', operands: 'place', readsList: '--files0-from' }),
   stat: reader({ valued: '-c --format --printf', operands: 'place' }),

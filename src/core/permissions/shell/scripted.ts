@@ -10,7 +10,7 @@ const SUBSTITUTE = String.raw`s([/|#,:@!_])${expression(String.raw`\1`)}${betwee
 
 /** One sed command that only prints or filters, with the separators around it. */
 const PLAIN_SED = new RegExp(
-  String.raw`[\s;]*(?:${ADDRESS}(?:\s*,\s*${ADDRESS})?\s*!?\s*)?(?:\{|(?:${SUBSTITUTE}|[pPdDnNgGhHxl=}]|[qQ]\d*)(?=\s*(?:[;\n}]|$)))[\s;]*`,
+  String.raw`[\s;]*(?:${ADDRESS}(?:\s*,\s*${ADDRESS})?\s*!?\s*)?(?:\{|(?:${SUBSTITUTE}|y/${between('/')}${between('/')}|[pPdDnNgGhHxl=}]|[qQ]\d*)(?=\s*(?:[;\n}]|$)))[\s;]*`,
   'gy',
 );
 

@@ -59,7 +59,7 @@ function copier(kind: 'copy' | 'move' | 'link', valued = ''): Program {
     const linked =
       isLink && options.has('-s --symbolic') ? sources.map((source) => besides(source, targets[0])) : sources;
     return {
-      takesData: true,
+      takesData: !options.has('--strip-program'),
       onlyExact: kind !== 'copy',
       paths: [
         ...pathsFor('read', linked, below),
