@@ -123,6 +123,14 @@ describe.runIf(process.platform === 'linux')('in bubblewrap', () => {
       expect(s.shell('git log --format=%s')).toBe('first\n');
     });
 
+    test('a diff that trips over a tracked secret says how to go on', async () => {
+      const s = await sandboxed({ files: { a: '1\n', '.env': 'SECRET' } });
+      s.shell('git init -q && git add . && git commit -qm first && echo 2 > a');
+      const tripped = await s.script('git diff');
+      expect(tripped).not.toContain('SECRET');
+      expect(await s.script(/git diff -- '.*'/.exec(tripped)?.[0] ?? '')).toMatch(/-1\n\+2$/);
+    });
+
     test('a config file that a command creates loosens nothing, and is reported', async () => {
       const s = await sandboxed();
       const config = { permission: 'allow', sandbox: { enabled: false, writable_paths: [s.outside] } };
@@ -275,6 +283,14 @@ describe.runIf(process.platform === 'linux')('in bubblewrap', () => {
       }
       await s.session.idle();
       expect(s.exists('../outside/a')).toBe(true);
+    });
+
+    test("the user's own rule for the very line stands in for a person", async () => {
+      const rule = { 'git init': 'allow' };
+      const s = await sandboxed({ permission: { bash: rule, leave_sandbox: rule } });
+      s.shell('git init -q && rm .git/description');
+      await s.make(bash('git init', { unsandboxed: true }), UNASKED);
+      expect(s.exists('.git/description')).toBe(true);
     });
 
     test('a project cannot loosen it', async () => {

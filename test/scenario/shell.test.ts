@@ -32,6 +32,12 @@ describe('running a line', () => {
     expect(await s.output(`cksum <<'END'\n${body}END`)).toBe(s.shell('cksum < expected').trim());
   });
 
+  test.runIf(process.platform === 'linux')('a line that is too long for the system says what to do', async () => {
+    const s = await shellScenario();
+    expect(await s.output(`echo ${'x'.repeat(200_000)}`)).toMatch(/too long.*Write it to a file/);
+    expect(await s.output('echo next')).toBe('next');
+  });
+
   test("the user's start-up files are not read, by a job either", async () => {
     const s = await shellScenario({ files: { '../home/.bashrc': 'echo RC', '../home/.bash_profile': 'echo RC' } });
     expect((await s.output('echo a')) + (await s.output('echo b', { background: true }))).not.toContain('RC');

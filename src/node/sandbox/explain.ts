@@ -17,6 +17,9 @@ export function explainOutput(output: string, failed: boolean, layout: Layout, r
       : 'Paths outside the workspace, .git, config files and denied paths are';
     return `The sandbox stopped a write. ${what} read-only.`;
   }
+  // An empty file in its place would be worse: git would print the secret as removed lines.
+  const tracked = /^fatal: cannot hash (.+)/m.exec(output)?.[1];
+  if (tracked) return `The sandbox hides ${tracked}, which git tracks. Leave it out, as in: git diff -- ':!${tracked}'`;
   const hidden = hiddenPathIn(output, layout);
   if (hidden) return `The sandbox stopped access to ${hidden}.`;
   if (failed && NO_NETWORK.test(output)) {
