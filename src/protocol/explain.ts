@@ -30,7 +30,7 @@ export function describeSource({ layer, file, line }: RuleSource): string {
 }
 
 /** Such as `bash "git push *": deny (/home/me/app/reins.json:4)`. */
-export function describeRule({ name, pattern, action, source }: Rule): string {
+function describeRule({ name, pattern, action, source }: Rule): string {
   return showInvisibles(`${name} "${pattern}": ${action} (${describeSource(source)})`);
 }
 

@@ -1,5 +1,4 @@
-import type { Builtin, BuiltinEffects } from './analysis';
-import { deeper } from './analysis';
+import { type Builtin, type BuiltinEffects, deeper } from './analysis';
 import { pathsFor } from './effects';
 import { evaluate } from './expansions';
 import { cd, popd, pushd } from './folders';

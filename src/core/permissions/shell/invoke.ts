@@ -1,26 +1,16 @@
-import type { Function as FunctionNode } from 'unbash';
 import { absolutePath, ignoresCase, pathsOf } from '../../paths';
-import type { BuiltinEffects } from './analysis';
-import { type Command, deeper, note, type Scope, usePaths } from './analysis';
+import { type BuiltinEffects, type Command, deeper, note, type Scope, usePaths } from './analysis';
 import { BUILTINS } from './builtins';
 import { type Launch, pathsFor } from './effects';
+import { callFunction } from './functions';
 import { type Arg, literal } from './options';
 import { effectsOf } from './programs';
 import { spellingsOf } from './spellings';
-import {
-  either,
-  freshState,
-  joinOutcomes,
-  type Outcome,
-  type State,
-  statesOf,
-  withoutVariables,
-  withVariable,
-} from './state';
+import { either, freshState, type Outcome, type State, withoutVariables, withVariable } from './state';
 import { inspectValue, isHarmless } from './variables';
 
 /** A command with its words expanded. */
-export interface Call {
+interface Call {
   /** Each as `NAME=value`. */
   variables: Arg[];
   args: Arg[];
@@ -44,111 +34,92 @@ const splitVariable = ({ value, start }: Arg) => {
 const withVariables = (state: State, variables: Arg[]) =>
   variables.map(splitVariable).reduce((next, { name, value }) => withVariable(next, name, value), state);
 
+/** A glob in the program's place could match a file that the line has yet to make. */
+const isGlobbed = ({ shown, value }: Arg) => /[*?[]/.test(shown) && shown !== value && !/['"\\]/.test(shown);
+
 /** Notes a command and all that it does in turn. */
 export function invoke(call: Call, state: State, scope: Scope): Outcome {
-  const { analysis, host } = scope;
-  analysis.step(call.args.length);
+  scope.analysis.step(call.args.length);
   const [program, ...args] = call.args;
   if (!program) return either(state);
   for (const { name, value } of call.variables.map(splitVariable)) inspectValue(name, value, state, scope);
-  const base = { args: call.args, via: scope.via, folder: state.folder, host };
-  if (
-    program.value === undefined ||
-    (/[*?[]/.test(program.shown) && program.shown !== program.value && !/['"\\]/.test(program.shown))
-  ) {
+  if (program.value === undefined || isGlobbed(program)) {
     const spellings = spellingsOf(call.variables, [{ shown: program.shown || 'its input' }, ...args]);
-    analysis.add({
-      ...base,
-      ...spellings,
-      key: '',
-      incidental: false,
-      unknown: 'Its program cannot be known beforehand.',
-    });
+    const unknown = 'Its program cannot be known beforehand.';
+    note(spellings.shown, state, scope, { ...spellings, incidental: false, unknown });
     return either(state);
   }
 
   const name = nameOf(program.value, scope);
-  const defined = call.reach ? undefined : state.functions.get(program.value);
-  const builtin = call.reach !== 'programs' || name === 'printf' || name === 'test' ? BUILTINS.get(name) : undefined;
   // `IFS= read` changes nothing but that one read.
-  const variables =
-    name === 'read' ? call.variables.filter((arg) => splitVariable(arg).name !== 'IFS') : call.variables;
-  const inner = withVariables(state, variables);
-  const site = {
-    ...scope,
-    folder: state.folder,
-    input: scope.input,
-    isMade: (path: string) => analysis.changed.has(path),
-  };
-  const effects: BuiltinEffects = defined
-    ? { onlyReads: true, takesData: true }
-    : builtin
-      ? { takesData: true, onlyExact: true, ...builtin(args, inner, scope) }
-      : effectsOf(name, args, site);
-
-  const hasPath = /[\\/]/.test(program.value);
-  const isBare = !hasPath && variables.every(isHarmless);
-  const command = analysis.add({
-    ...base,
-    ...spellingsOf(variables, call.args, call.redirects),
-    key: name,
-    incidental: scope.incidental || (isBare && (effects.harmless === true || defined !== undefined)),
-    onlyReads: isBare && (effects.onlyReads || effects.harmless) && !effects.unknown,
-    takesData: effects.takesData,
-    onlyExact: effects.onlyExact,
-    unknown: effects.unknown,
-    runsInput: scope.input !== undefined && effects.onlyExact && !effects.takesData,
-  });
-  noteOtherSpellings(command, { isBare: isBare && name === program.value, name, args, effects }, scope);
+  const variables = call.variables.filter((arg) => name !== 'read' || splitVariable(arg).name !== 'IFS');
+  const known = { ...call, variables, name, program: program.value, hasPath: /[\\/]/.test(program.value) };
+  const effects = effectsOfCall(known, withVariables(state, variables), scope);
+  const command = noteCommand(known, effects, state, scope);
   usePaths(effects.paths ?? [], state, scope, command);
-  for (const remote of effects.hosts ?? []) analysis.hosts.add(remote);
+  for (const remote of effects.hosts ?? []) scope.analysis.hosts.add(remote);
 
   const below: Scope = { ...scope, via: [...scope.via, ...command.plain] };
-  const staysInShell = !hasPath && call.reach !== 'programs' && (name === 'command' || name === 'builtin');
-  const launched = (effects.launches ?? []).map((launch) =>
-    start(launch, { exported: variables, keepsEnv: effects.harmless || /sh$/.test(name), staysInShell }, state, below),
-  );
-  const outcome = defined
-    ? callFunction(defined, call.args, inner, scope)
-    : staysInShell
-      ? launched[0]
-      : hasPath
-        ? undefined
-        : effects.after?.(below);
-  if (!outcome || variables.length === 0) return outcome ?? either(state);
-  // Whether variables before a builtin or a function outlive it depends on the shell.
-  const unsure = variables.map(({ shown, ...variable }) => ({
-    shown,
-    start: `${splitVariable({ shown, ...variable }).name}=`,
-  }));
-  const forget = (states: State[]) => states.map((after) => withVariables(after, unsure));
-  return { ok: forget(outcome.ok), failed: forget(outcome.failed) };
+  const staysInShell = !known.hasPath && call.reach !== 'programs' && (name === 'command' || name === 'builtin');
+  const how = { exported: variables, keepsEnv: effects.harmless || name.endsWith('sh'), staysInShell };
+  const [launched] = (effects.launches ?? []).map((launch) => start(launch, how, state, below));
+  const outcome = staysInShell && launched ? launched : effects.after?.(below);
+  return outcome ? withUnsure(variables, outcome) : either(state);
+}
+
+interface KnownCall extends Call {
+  program: string;
+  /** The program without its folder. */
+  name: string;
+  hasPath: boolean;
+}
+
+/** A name is looked up as the shell does: among functions, then builtins, then programs. */
+function effectsOfCall({ program, name, hasPath, args, reach }: KnownCall, state: State, scope: Scope): BuiltinEffects {
+  const defined = reach ? undefined : state.functions.get(program);
+  if (defined) return { harmless: true, takesData: true, after: () => callFunction(defined, args, state, scope) };
+  const isAlsoProgram = name === 'printf' || name === 'test';
+  const builtin = (reach !== 'programs' && !hasPath) || isAlsoProgram ? BUILTINS.get(name) : undefined;
+  if (builtin) return { takesData: true, onlyExact: true, ...builtin(args.slice(1), state, scope) };
+  const isMade = (path: string) => scope.analysis.changed.has(path);
+  return effectsOf(name, args.slice(1), { ...scope, folder: state.folder, input: scope.input, isMade });
+}
+
+/** Whether variables before a builtin or a function outlive it depends on the shell. */
+function withUnsure(variables: Arg[], { ok, failed }: Outcome): Outcome {
+  const forget = (state: State) =>
+    variables.reduce((next, variable) => withVariable(next, splitVariable(variable).name, undefined), state);
+  return { ok: ok.map(forget), failed: failed.map(forget) };
 }
 
 /** A deny or an ask also sees the command without its path, its variables and the options before its subcommand. */
-function noteOtherSpellings(
-  command: Command,
-  { isBare, name, args, effects }: { isBare: boolean; name: string; args: Arg[]; effects: BuiltinEffects },
-  { analysis }: Scope,
-): void {
-  const add = (rest: Arg[], key: string) => {
+function noteCommand(call: KnownCall, effects: BuiltinEffects, { folder }: State, scope: Scope): Command {
+  const { name, variables, args } = call;
+  const { takesData, onlyExact, unknown, harmless = false } = effects;
+  const isBare = !call.hasPath && variables.every(isHarmless);
+  const command = scope.analysis.add({
+    ...spellingsOf(variables, args, call.redirects),
+    args,
+    key: name,
+    via: scope.via,
+    folder,
+    host: scope.host,
+    takesData,
+    onlyExact,
+    unknown,
+    incidental: scope.incidental || (isBare && harmless),
+    onlyReads: isBare && (effects.onlyReads || harmless) && !unknown,
+    runsInput: scope.input !== undefined && onlyExact && !takesData,
+  });
+  const noteSpelling = (rest: Arg[], key: string) => {
     const bare = [literal(name), ...rest];
-    const via = [...command.via, ...command.plain];
-    analysis.add({
-      ...command,
-      ...spellingsOf([], bare),
-      args: bare,
-      via,
-      key,
-      incidental: true,
-      takesData: true,
-      unknown: undefined,
-    });
+    const facts = { args: bare, key, via: [...command.via, ...command.plain], incidental: true, takesData: true };
+    scope.analysis.add({ ...command, ...spellingsOf([], bare), ...facts, unknown: undefined });
   };
-  if (!isBare) add(args, name);
-  const { withoutGlobals = args } = effects;
-  if (withoutGlobals.length > 0 && withoutGlobals.length < args.length)
-    add(withoutGlobals, withoutGlobals[0]?.value ?? name);
+  if (!isBare || name !== call.program) noteSpelling(args.slice(1), name);
+  const [subcommand, ...rest] = effects.withoutGlobals ?? [];
+  if (subcommand && rest.length + 2 < args.length) noteSpelling([subcommand, ...rest], subcommand.value ?? name);
+  return command;
 }
 
 function start(
@@ -196,25 +167,4 @@ function childState(launch: Launch, how: { exported: Arg[]; keepsEnv?: boolean }
       : absolutePath(target, scope.workspace, state.folder);
   const child = { ...withoutVariables(state), folder, functions: new Map() };
   return how.keepsEnv ? withVariables({ ...child, env: state.env }, how.exported) : child;
-}
-
-export function callFunction(node: FunctionNode, args: Arg[] | undefined, state: State, scope: Scope): Outcome {
-  const calls = scope.calling.filter((calling) => calling === node).length;
-  const vague = { ...withoutVariables(state), folder: undefined };
-  // One more round, with nothing known, stands for every depth of recursion.
-  if (calls > 1) return either(vague);
-  scope.analysis.called.add(node);
-  const exits: State[] = [];
-  const positional = args && [{ shown: '$0' }, ...args.slice(1)];
-  const entered = calls === 0 ? { ...state, positional } : vague;
-  const outcome = scope.walk(node.body, [entered], deeper(scope, { exits, calling: [...scope.calling, node] }));
-  // What it assigned may have been local to it.
-  const returned = statesOf(joinOutcomes([outcome, either(...exits)])).map((after) => ({
-    ...after,
-    positional: state.positional,
-    variables: new Map(
-      [...after.variables].map(([name, value]) => [name, state.variables.get(name) === value ? value : undefined]),
-    ),
-  }));
-  return either(...returned);
 }

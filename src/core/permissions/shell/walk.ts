@@ -2,7 +2,6 @@ import {
   type AndOr,
   type Case,
   type For,
-  type Function as FunctionNode,
   type If,
   type Pipeline,
   parse,
@@ -13,8 +12,7 @@ import {
 import { oneLine } from '../../text';
 import { deeper, note, noteBashSyntax, type Scope, tooDeep } from './analysis';
 import { perform, performArithmetic } from './expansions';
-import { callFunction } from './invoke';
-import { isKnownProgram } from './programs';
+import { define } from './functions';
 import { mayFailToOpen, redirect } from './redirects';
 import { simpleCommand } from './simple-command';
 import {
@@ -28,7 +26,6 @@ import {
   type State,
   statesOf,
   type Value,
-  withoutVariables,
 } from './state';
 import { assign } from './variables';
 import { expandWord } from './words';
@@ -211,16 +208,4 @@ function forLoop(node: For | Select, before: State, scope: Scope): Outcome {
   }
   scope.exits.push(...distinct(left));
   return either(...distinct([...current, ...left]));
-}
-
-function define(node: FunctionNode, state: State, scope: Scope): State {
-  const name = node.name.value;
-  // In a shell that lasts, a later line may call it with anything; and a child shell may inherit it.
-  const outlivesLine = state.env.PATH === undefined || isKnownProgram(name);
-  scope.analysis.deferred.push(() => {
-    if (scope.analysis.called.has(node) && !outlivesLine) return;
-    callFunction(node, undefined, withoutVariables(defined), scope);
-  });
-  const defined = { ...state, functions: new Map(state.functions).set(name, node) };
-  return defined;
 }
