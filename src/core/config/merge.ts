@@ -1,4 +1,5 @@
 import type { Rule } from '../../protocol/permissions';
+import { BUILT_IN_AGENTS } from '../agents/built-in';
 import { ruleWarnings } from '../permissions/lint';
 import type { Workspace } from '../workspace';
 import type { Config, ConfigWarning, McpServerConfig } from './config';
@@ -43,7 +44,9 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
       : incomplete('mcp', name, `The MCP server "${name}" needs a "command" or a "url".`);
   });
   const readOnly = keptReadOnly(files, warnings);
-  const agents = byName('agent').map(
+  // A held file's new denies count for an agent that exists anyway, though the entry around them does not.
+  const tightened = BUILT_IN_AGENTS.filter(({ name }) => blocks.has(name)).map(({ name }) => [name, {}] as const);
+  const agents = [...tightened, ...byName('agent')].map(
     ([name, agent]) =>
       [name, { ...agent, ...(readOnly.has(name) && { readOnly: true }), rules: blocks.get(name) ?? [] }] as const,
   );
@@ -101,10 +104,7 @@ function rulesOf(files: readonly ConfigFile[]) {
 
 /** The agents that are read-only by Reins's or the user's word, and that a project tried to widen. */
 function keptReadOnly(files: readonly ConfigFile[], warnings: ConfigWarning[]): Set<string> {
-  const byUser = new Map([
-    ['plan', true],
-    ['explore', true],
-  ]);
+  const byUser = new Map(BUILT_IN_AGENTS.map(({ name, readOnly }) => [name, readOnly]));
   const kept = new Set<string>();
   for (const file of files) {
     for (const { name = '', value, line } of settingsOf(file, 'agent')) {

@@ -86,6 +86,12 @@ test('new denies and asks count at once, but only to tighten', () => {
   expect(spelled(rules.filter(({ source }) => source.onlyTightens))).toEqual(['bash * ask', 'bash mv * deny']);
 });
 
+test('a new deny for a built-in agent counts at once, and makes no new agent', () => {
+  const block = { prompt: 'New', permission: { bash: 'deny', edit: 'allow' } };
+  const { agents } = afterCommand({}, { 'reins.json': { agent: { code: block, fresh: block } } }).source.current();
+  expect({ ...agents }).toEqual({ code: { rules: [expect.objectContaining({ name: 'bash', action: 'deny' })] } });
+});
+
 test('a new deny, a comment or a skill needs no confirming', () => {
   const { rules, warnings, source } = afterCommand(
     { 'reins.json': DENY },
