@@ -43,7 +43,7 @@ export function openSession(log: SessionLog, host: Host): Session {
 function createServices(host: Host, sessionId: string, history: () => readonly Entry[]): Services {
   const { workspace, config, fetch, terminal, language, storedKey, editorModels, saveRules } = host;
   const { secrets = new Secrets(), files = diskFiles, ripgrep = () => locateRipgrep({ env: workspace.env }) } = host;
-  const shells = createShells({ workspace, config, disk, secrets, terminal });
+  const shells = createShells({ workspace, config, disk, secrets, terminal, history });
   const journal = openJournal({ workspace, sessionId });
   const remoteHost = () => shells.status('terminal').host;
   return {

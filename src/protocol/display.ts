@@ -29,6 +29,14 @@ export type Preview =
 /** The half of a result that is meant for a person; without one, they see what the model was told. */
 export type Display =
   | { kind: 'diff'; files: FileDiff[] }
-  | { kind: 'command'; command: string; exitCode?: number; truncated: boolean; notice?: string }
+  | {
+      kind: 'command';
+      command: string;
+      exitCode?: number;
+      truncated: boolean;
+      notice?: string;
+      /** Where the terminal is after the command, if not on this machine. */
+      host?: string;
+    }
   | { kind: 'file'; path: string; line?: number }
   | { kind: 'todos'; todos: Todo[] };

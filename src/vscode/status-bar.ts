@@ -13,7 +13,7 @@ type Status = Pick<SessionState, 'agent'> & Partial<Pick<SessionState, 'model' |
 
 /** The `reins.agent` item. Until the rest of Reins is loaded, it shows what the last session showed. */
 export class StatusBar implements vscode.Disposable {
-  private readonly item = vscode.window.createStatusBarItem('agent', vscode.StatusBarAlignment.Right, 100);
+  private readonly item = vscode.window.createStatusBarItem('reins.agent', vscode.StatusBarAlignment.Right, 100);
   private remembered: Status;
 
   constructor(private readonly memory: vscode.Memento) {
