@@ -103,6 +103,7 @@ function select(undoing: SessionUndo, history: History, message: UserEntry | und
   const confirms = (path: string) =>
     flags['also-all'] || places.some((place) => isInside(path, place, process.platform));
   const next = message ? undoing.selectRewind(history, message) : undoing.selectTurn(history);
+  // A confirmation is first of all an answer to what the last undo listed.
   const justUndone = message ? undefined : leftByLastUndo(history, next);
   const selection = justUndone?.doubtful.some(({ path }) => confirms(path)) ? justUndone : next;
   const unknown = places.find(
@@ -112,8 +113,6 @@ function select(undoing: SessionUndo, history: History, message: UserEntry | und
     throw usageError(
       `--also: ${undoing.shown(unknown)} is not among the changes that were left in doubt. --dry-run lists them.`,
     );
-  // Confirming what the last undo left must never slip into undoing the turn before it.
-  if (flags['also-all'] && justUndone && selection !== justUndone && selection?.doubtful.length === 0) return undefined;
   return selection && withConfirmed(selection, confirms);
 }
 

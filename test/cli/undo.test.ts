@@ -27,6 +27,8 @@ To undo these too: "reins undo --also PATH", or --also-all.
   });
   expect((await c.reins(['undo', '--also', 'other.txt'])).exit).toBe(2);
   await c.reins(['undo', '--also', 'mine.txt']);
+  expect(Object.keys(pictureOf(c.root))).toEqual(['earlier.txt', 'f.txt', 'gone.txt']);
+  await c.reins(['undo', '--redo']);
   await c.reins(['undo', '--also-all']);
   expect(Object.keys(pictureOf(c.root))).toEqual(['earlier.txt', 'f.txt', 'gone.txt']);
   await c.reins(['undo', '--redo']);

@@ -160,7 +160,7 @@ describe("the user's work", () => {
   test('is in doubt while only a background job runs', async () => {
     const s = await scenario();
     await s.run([
-      bash('sleep 60', { background: true }),
+      bash('touch started; sleep 60', { background: true }),
       meanwhile(() => s.write({ 'mine.txt': 'mine' }), say('Done.')),
     ]);
     expect(Object.keys((await takeBack(s.session))?.doubtful ?? {})).toEqual(['mine.txt']);

@@ -128,6 +128,8 @@ export class Activity {
   }
 
   private announce(run: RunNotice): RunNotice {
+    // Kept here too, for when the file cannot be written.
+    this.runs.set(run.id, run);
     for (const file of noticeFiles(this.store)) post(file, run);
     return run;
   }

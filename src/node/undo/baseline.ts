@@ -4,8 +4,9 @@ import type { Workspace } from '../../core/workspace';
 import { baselineFolder, baselineKey, PRIVATE_FOLDER } from './folders';
 import { IgnoreRules } from './ignore-rules';
 import { Inventory } from './inventory';
-import { type Found, Look, placeOf, type Tree } from './look';
+import { Look } from './look';
 import { Packs } from './packs';
+import { type Found, placeOf, type Tree } from './tree';
 import type { Watcher } from './watcher';
 
 type Names = ReadonlyMap<string, ReadonlySet<string>>;
@@ -61,7 +62,7 @@ export class Baseline {
   /** The folder is tracked, and neither it nor one above it is among the names, which are gone through as a whole. */
   private needsOwnVisit(folder: string, changed: Names): boolean {
     const [parent, name] = placeOf(folder, this.tree.root);
-    if (this.tree.inventory.in(parent)?.get(name)?.omitted !== '' || !this.tree.rules.has(folder)) return false;
+    if (!this.tree.rules.has(folder)) return false;
     return parent === '' || (!changed.get(parent)?.has(name) && this.needsOwnVisit(parent, changed));
   }
 }

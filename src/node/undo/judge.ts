@@ -4,8 +4,8 @@ import type { UndoLimits } from '../../core/undo/limits';
 import type { Activity } from './activity';
 import type { Side } from './entry';
 import { hashOf } from './hash';
-import type { Found } from './look';
 import type { Recorder } from './recorder';
+import type { Found } from './tree';
 
 const megabytes = (bytes: number) => `${Number((bytes / 1024 / 1024).toPrecision(3))} MB`;
 

@@ -1,59 +1,24 @@
 import { readdirSync, type Stats } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import type { UndoLimits } from '../../core/undo/limits';
+import { ignoresCase } from '../../core/paths';
 import {
   differs,
   entryWithContent,
   entryWithoutContent,
   isFolder,
   lastChangeAbove,
-  type Side,
   sideOf,
   stampOf,
   statsOf,
 } from './entry';
-import type { IgnoreRules } from './ignore-rules';
-import { type Inventory, pathIn } from './inventory';
+import { pathIn } from './inventory';
 import type { Known, Omission } from './listings';
-import type { Packs } from './packs';
 import { quietly } from './quietly';
-import type { Watcher } from './watcher';
+import { type Found, placeOf, type Tree } from './tree';
 
 const REPOSITORIES = new Set(['.git', '.hg', '.svn', '.jj']);
 const NAMES_BETWEEN_PAUSES = 64;
 
-/** What a look reads and brings up to date. */
-export interface Tree {
-  root: string;
-  /** Reins's own store, which may lie inside the root. */
-  store: string;
-  limits: UndoLimits;
-  inventory: Inventory;
-  packs: Packs;
-  watcher?: Watcher;
-  /** By folder, for those that have been entered. */
-  rules: Map<string, IgnoreRules>;
-  /** Folders that are too large to be tracked. */
-  cutOff: Set<string>;
-  /** A refresh cuts off the folders that it has not reached by then. */
-  deadline: number;
-  /** Of files whose content the baseline held earlier in the turn. */
-  formerInodes: Set<number>;
-}
-
-/** A difference from the baseline. Its sides are only read where they are needed. */
-export interface Found {
-  path: string;
-  before(): Side;
-  after(): Side;
-  gone: boolean;
-  /** When it changed, by the file system's clock. */
-  time: number;
-  /** Whether it is an older file, moved here from a place of which the baseline holds no copy. */
-  cameFromOutside(isNew: (born: number) => boolean): boolean;
-}
-
-export interface Visit {
+interface Visit {
   folder: string;
   /** By default all that it holds or held. */
   names?: Iterable<string>;
@@ -61,10 +26,6 @@ export interface Visit {
   named: boolean;
   /** When a folder above it was moved or made, for files that came along and keep their old times. */
   arrived: number;
-}
-
-export function placeOf(path: string, root: string): [folder: string, name: string] {
-  return path === root ? ['', path] : [dirname(path), basename(path)];
 }
 
 /**
@@ -163,6 +124,7 @@ export class Look {
 
   private *dropContents(folder: string, arrived: number, report: Look['report']): Generator<void> {
     this.tree.watcher?.remove(folder);
+    this.tree.rules.delete(folder);
     for (const known of [...(this.tree.inventory.in(folder)?.values() ?? [])]) {
       if (isFolder(known)) yield* this.dropContents(pathIn(folder, known.name), arrived, report);
       this.update({ folder, named: false, arrived }, known.name, known, undefined, undefined, report);
@@ -193,12 +155,19 @@ export class Look {
           stats.ino !== known?.inode &&
           stats.birthtimeMs > 0 &&
           !isNew(stats.birthtimeMs) &&
-          !this.wasHeld(stats.ino),
+          (!this.wasHeld(stats.ino) || this.hasOtherSpelling(folder, name, stats.ino)),
       });
       if (known && !known.omitted) formerInodes.add(known.inode);
     }
     const stale = known?.stamp !== now?.stamp || known?.inode !== now?.inode || known?.rules !== now?.rules;
     if (changed || stale || known?.pack !== now?.pack) inventory.set(folder, name, now);
+  }
+
+  /** Where case is ignored, a file renamed from `a` to `A` answers to both, and removing the new name would lose it. */
+  private hasOtherSpelling(folder: string, name: string, inode: number): boolean {
+    if (!ignoresCase(process.platform)) return false;
+    const isTwin = (known: Known) => known.inode === inode && known.name.toLowerCase() === name.toLowerCase();
+    return [...(this.tree.inventory.in(folder)?.values() ?? [])].some(isTwin);
   }
 
   private wasHeld(inode: number): boolean {

@@ -8,11 +8,11 @@ import { Activity, runningTurns } from './activity';
 import { Baseline } from './baseline';
 import { cleanUpIfDue } from './clean-up';
 import { Judge, reasonFor } from './judge';
-import type { Found } from './look';
 import { quietly } from './quietly';
 import type { Observed, Recorder } from './recorder';
 import { recoverKilledTurns } from './recovery';
 import { inSlices } from './slices';
+import type { Found } from './tree';
 import { WATCHES_EACH_FOLDER, Watcher } from './watcher';
 
 /** Without a watcher, a pause longer than this is time enough for a person to have saved, and calls for a scan. */

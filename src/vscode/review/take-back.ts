@@ -123,7 +123,7 @@ export class TakeBack {
     return [
       ...(steps.length === 0 ? ['No file would change.'] : []),
       ...section(
-        'Your own edits are kept.',
+        'Keeping your own edits, Reins will:',
         stepsToShow(steps).map((step) => `${STEP_WORDS[kindOf(step)]} ${shown(step.path)}`),
       ),
       ...section('In conflict, and left untouched:', conflicts.map(withReason)),
