@@ -1,4 +1,4 @@
-import type { ShellKind } from '../../protocol/entries';
+import type { Entry, ShellKind } from '../../protocol/entries';
 import { ToolError } from '../errors';
 import type { Shell } from './shell';
 import type { Shells } from './shells';
@@ -10,12 +10,15 @@ export class BackEnds {
   /** Lasts until the user picks the terminal again, so that the model's shell does not flip back and forth. */
   private fellBack = false;
   private untold?: string;
-  private leftHost?: { host: string; reply?: string };
+  /** Holds for the whole reply, since the model wrote all its calls before it could know. */
+  private refusal?: { message: string; reply?: string };
+  private isFirstUse = true;
 
   constructor(
     private readonly stateless: Shell,
     private readonly makeTerminal: (() => Shell) | undefined,
     private readonly changed: () => void,
+    private readonly history: () => readonly Entry[] = () => [],
   ) {}
 
   shellFor(wanted: ShellKind): Shell {
@@ -25,6 +28,9 @@ export class BackEnds {
   }
 
   open: Shells['open'] = async (wanted, { signal, reply }) => {
+    if (reply === undefined || reply !== this.refusal?.reply) this.refusal = undefined;
+    if (this.isFirstUse) this.noticeReopening(reply);
+    if (this.refusal) throw new ToolError(this.refusal.message);
     const host = this.lastUsed?.facts().host;
     const first = this.shellFor(wanted);
     await this.stateless.ready(signal);
@@ -34,7 +40,11 @@ export class BackEnds {
     const shell = this.shellFor(wanted);
     this.lastUsed = shell;
     if (shell !== this.stateless) return { shell };
-    this.refuseAfterLeaving(host, reply);
+    if (host) {
+      const message = `Not run: the shell is now stateless, so commands run on this machine and no longer on ${host}. Call again if that is meant, or use ssh ${host} "COMMAND".`;
+      this.refusal = { message, reply };
+      throw new ToolError(message);
+    }
     const notice = this.untold;
     this.untold = undefined;
     return { shell, notice };
@@ -57,13 +67,13 @@ export class BackEnds {
     this.changed();
   }
 
-  private refuseAfterLeaving(host: string | undefined, reply: string | undefined): void {
-    if (host) this.leftHost = { host, reply };
-    else if (reply === undefined || reply !== this.leftHost?.reply) this.leftHost = undefined;
-    if (!this.leftHost) return;
-    const left = this.leftHost.host;
-    throw new ToolError(
-      `Not run: the shell is now stateless, so commands run on this machine and no longer on ${left}. Call again if that is meant, or use ssh ${left} "COMMAND".`,
-    );
+  /** A connection does not survive a reload, but the history that says it is open does. */
+  private noticeReopening(reply: string | undefined): void {
+    this.isFirstUse = false;
+    const displays = this.history().flatMap((entry) => (entry.type === 'result' && entry.display) || []);
+    const host = displays.findLast((display) => display.kind === 'command')?.host;
+    if (!host) return;
+    const message = `Not run: this session was reopened, so the connection to ${host} has ended. Connect again, or call again to run on this machine.`;
+    this.refusal = { message, reply };
   }
 }

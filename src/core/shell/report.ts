@@ -15,10 +15,20 @@ interface Report {
   /** For the model alone. */
   hints?: Note[];
   failed?: boolean;
+  /** Where the session's shell is now, if not on this machine. */
+  host?: string;
 }
 
 /** The output since the last report, and then one bracketed line for each thing there is to say about it. */
-export function report({ command, execution, confinement, notices = [], hints = [], failed }: Report): ToolResult {
+export function report({
+  command,
+  execution,
+  confinement,
+  notices = [],
+  hints = [],
+  failed,
+  host,
+}: Report): ToolResult {
   const { text, truncated } = execution.output.take();
   const { end, stoppedBy } = execution;
   // How a command took being stopped says nothing about the command.
@@ -31,7 +41,7 @@ export function report({ command, execution, confinement, notices = [], hints = 
   const silence = isLost ? '(no output was captured)' : '(no output)';
   return {
     output: [text.trimEnd() || silence, ...notes.filter(Boolean).map((note) => `[${note}]`)].join('\n'),
-    display: { kind: 'command', command, exitCode, truncated, notice: told.join(' ') || undefined },
+    display: { kind: 'command', command, exitCode, host, truncated, notice: told.join(' ') || undefined },
     failed,
   };
 }

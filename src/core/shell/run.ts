@@ -50,6 +50,7 @@ export async function runCommand(call: Call): Promise<ToolResult> {
     confinement,
     notices: [...placement.notices, notice],
     hints: [wayOn, whereabouts(call, execution), hint, execution.end?.leftovers && LEFTOVERS],
+    host: placement.shell.facts().host,
     failed: outcome !== 'ended' && !goesOn,
   });
 }

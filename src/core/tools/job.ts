@@ -42,7 +42,8 @@ export function jobTool({ shells }: { shells: Shells }): Tool {
           const work = action === 'stop' ? job.execution.stop() : attend(job, sent, wait, running, context);
           await work.finally(release);
           const { command, execution, confinement } = job;
-          return report({ command, execution, confinement, notices: [stateOf(job)], hints: [host && `On ${host}`] });
+          const notes = { notices: [stateOf(job)], hints: [host && `On ${host}`] };
+          return report({ command, execution, confinement, ...notes, host: shells.status(context.shell).host });
         },
       };
     },

@@ -9,7 +9,7 @@ import { Output } from '../../core/shell/output';
 import { outputFolder, type TerminalShellFactory } from '../../core/shell/shell';
 import type { Shells } from '../../core/shell/shells';
 import type { Environment, Workspace } from '../../core/workspace';
-import type { ShellKind } from '../../protocol/entries';
+import type { Entry, ShellKind } from '../../protocol/entries';
 import type { SandboxStatus } from '../../protocol/events';
 import { SandboxSwitch } from '../sandbox/switch';
 import { openOutputFile } from './output-files';
@@ -22,6 +22,7 @@ interface ShellServices {
   /** Keeps the keys in use out of commands' variables and saved output. */
   secrets?: Secrets;
   terminal?: TerminalShellFactory;
+  history?(): readonly Entry[];
 }
 
 const NO_SANDBOX_IN_TERMINAL =
@@ -43,7 +44,7 @@ export function createShells(services: ShellServices): Shells {
   const sandbox = new SandboxSwitch({ workspace, disk, stateless, changed, config: () => config()?.sandbox });
   const jobs = new Jobs(changed);
   const makeTerminal = terminal && (() => terminal({ root: workspace.root, hiddenVariables: hidden(), changed }));
-  const backEnds = new BackEnds(stateless, makeTerminal, changed);
+  const backEnds = new BackEnds(stateless, makeTerminal, changed, services.history);
   let codePage: { name?: string } | undefined;
 
   function sandboxStatus(wanted: ShellKind): SandboxStatus {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { BackEnds } from '../../../src/core/shell/back-ends';
 import type { Shell, ShellFacts } from '../../../src/core/shell/shell';
+import type { Entry } from '../../../src/protocol/entries';
 
 function standIn(kind: ShellFacts['kind']) {
   const state: { host?: string; unusable?: string; closed?: boolean } = {};
@@ -15,12 +16,13 @@ function standIn(kind: ShellFacts['kind']) {
   return { shell, state };
 }
 
-function setUp() {
+function setUp(history: Entry[] = []) {
   const terminal = standIn('terminal');
   const backEnds = new BackEnds(
     standIn('stateless').shell,
     () => terminal.shell,
     () => {},
+    () => history,
   );
   async function open(wanted: ShellFacts['kind'], reply = 'a') {
     const { shell, notice } = await backEnds.open(wanted, { signal: new AbortController().signal, reply });
@@ -50,3 +52,17 @@ test.each(['switched', 'fell back'])('after it %s from another host, no call of 
   await expect(open(wanted, 'b')).rejects.toThrow('no longer on build');
   expect((await open(wanted, 'c'))[0]).toBe('stateless');
 });
+
+const ranOn = (host?: string) =>
+  ({ type: 'result', display: { kind: 'command', command: 'ls', truncated: false, host } }) as Entry;
+
+test.each(['terminal', 'stateless'] as const)(
+  'a session reopened while on a host runs no call of the first reply (%s)',
+  async (kind) => {
+    const { open } = setUp([ranOn(), ranOn('build')]);
+    await expect(open(kind, 'a')).rejects.toThrow('connection to build has ended');
+    await expect(open(kind, 'a')).rejects.toThrow('connection to build has ended');
+    expect(await open(kind, 'b')).toEqual([kind, undefined]);
+    expect(await setUp([ranOn('build'), ranOn()]).open(kind)).toEqual([kind, undefined]);
+  },
+);
