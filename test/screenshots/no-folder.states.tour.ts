@@ -9,10 +9,6 @@ test('with no folder', async () => {
   await window.command('Reins: Open Chat');
   await chat.button('Open Folder').waitFor();
   expect(await chat.accessFaults()).toEqual([]);
-  await window.command('Welcome: Open Walkthrough...');
-  await window.pick('Get Started with Reins');
-  await window.page.getByText('Decide what runs unasked').click();
-  await window.webview(1).getByText('Rules that do what they say').waitFor();
   await window.page.screenshot({ path: 'test-results/states/no-folder.png' });
   await chat.button('Open Folder').click();
   await window.quickInput.getByText('Open Folder').waitFor();

@@ -15,11 +15,11 @@ const model = await startModel([
   },
   call(
     'edit',
-    { filePath: 'cart.js', oldString: 'item.price,', newString: 'item.price * item.quantity,' },
+    { filePath: 'cart.js', oldString: 'item.price;', newString: 'item.price * item.quantity;' },
     { text: '`total` adds up the prices but ignores how many of each there are.' },
   ),
   bash('npm test'),
-  say('Both tests pass now. The sum in `cart.js:3` multiplies each price by its quantity.'),
+  say('Both tests pass now. The sum in `cart.js:5` multiplies each price by its quantity.'),
 ]);
 afterAll(model.close);
 const { scripted } = model.config().provider;

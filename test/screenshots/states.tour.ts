@@ -108,7 +108,7 @@ describe.each([
       },
       bash('git push origin main'),
       bash('npm test && echo "done\u202e"'),
-      call('edit', { filePath: 'cart.js', oldString: 'item.price,', newString: 'item.price * item.quantity,' }),
+      call('edit', { filePath: 'cart.js', oldString: 'item.price;', newString: 'item.price * item.quantity;' }),
       say(ANSWER),
     );
     await chat.send('the tests fail, fix them');

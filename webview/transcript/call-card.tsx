@@ -30,7 +30,7 @@ export function CallCard({ call, children }: { call: CallItem; children?: Compon
     <>
       <Icon name={status === 'running' ? 'loading' : iconOfTool(name)} spin={status === 'running'} />
       <span class="clip" title={shown}>
-        {verb} <span class={name === 'bash' ? 'subject mono' : 'subject'}>{shown}</span>
+        <span class="verb">{verb}</span> <span class={name === 'bash' ? 'subject mono' : 'subject'}>{shown}</span>
       </span>
     </>
   );

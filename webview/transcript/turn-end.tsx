@@ -98,12 +98,12 @@ function Uncovered({ uncovered }: Pick<TurnChanges, 'uncovered'>) {
     </>
   );
   return (
-    <div class="uncovered warning">
+    <div class="uncovered">
       <Fold summary={summary}>
         <ul>
           {uncovered.slice(0, SHOWN_UNCOVERED).map(({ path, reason }) => (
             <li key={path}>
-              {shownPath(path)} <span class="muted">{reason}</span>
+              {shownPath(path)}: <span class="muted">{reason}</span>
             </li>
           ))}
           {uncovered.length > SHOWN_UNCOVERED && <li class="muted">and {uncovered.length - SHOWN_UNCOVERED} more</li>}

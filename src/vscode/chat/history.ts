@@ -50,7 +50,9 @@ export function showHistory(parts: HistoryParts): void {
   const show = (inMessages: ReadonlySet<string>) => {
     const text = pick.value.trim().toLowerCase();
     const found = summaries.filter(({ id, title }) => inMessages.has(id) || title.toLowerCase().includes(text));
-    pick.items = found.slice(0, MAX_ROWS).map((summary) => rowOf(summary, sessions));
+    const rows = found.slice(0, MAX_ROWS).map((summary) => rowOf(summary, sessions));
+    // Setting the rows takes the highlight back to the first, under a person who may be choosing already.
+    if (idsOf(rows) !== idsOf(pick.items)) pick.items = rows;
   };
   const search = async (text: string) => {
     const ids = await sessions.store.search(
@@ -93,6 +95,8 @@ export function showHistory(parts: HistoryParts): void {
   show(new Set());
   pick.show();
 }
+
+const idsOf = (rows: readonly Row[]) => rows.map(({ summary }) => summary.id).join();
 
 function rowOf(summary: SessionSummary, sessions: Sessions): Row {
   const { id, title, updated, unreadable } = summary;
