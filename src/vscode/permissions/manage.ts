@@ -25,10 +25,11 @@ async function manage(session: Session, sessions: Sessions): Promise<void> {
     pick.items = [...actionRows(session), ...grantRows(session, sessions, refresh), ...ruleRows(session)];
   };
   pick.title = plainText(`Permissions of the ${session.state.agent} agent`);
-  pick.placeholder = 'The first rule from the top that matches decides. Pick one to open it.';
+  pick.placeholder = 'Your rules are listed strongest first, as the last one written wins. Pick one to open it.';
   pick.matchOnDescription = true;
   pick.keepScrollPosition = true;
-  await runPick(pick, refresh);
+  refresh();
+  await runPick(pick);
 }
 
 function actionRows(session: Session): Row[] {
@@ -82,7 +83,7 @@ function ruleRows(session: Session): Row[] {
     ...section('Built in', [
       ...rows(agent?.builtInRules.filter((rule) => !taken.includes(rule))),
       readers,
-      ...rows(DEFAULT_RULES),
+      ...DEFAULT_RULES.map(row),
     ]),
   ];
 }

@@ -37,19 +37,15 @@ export const section = (label: string, rows: Row[]): Row[] =>
   rows.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...rows] : [];
 
 /** Shows a list until it is dismissed or a row opens something. A row's failure rejects. */
-export async function runPick(pick: vscode.QuickPick<Row>, fill?: () => void): Promise<void> {
+export async function runPick(pick: vscode.QuickPick<Row>): Promise<void> {
   const { promise, resolve, reject } = Promise.withResolvers<Row | undefined>();
   const choose = (row: Row | undefined) => (row?.open ? resolve(row) : row?.act?.().catch(reject));
   pick.onDidAccept(() => choose(pick.selectedItems[0]));
   pick.onDidTriggerItemButton(({ item }) => choose(item));
   pick.onDidHide(() => resolve(undefined));
-  try {
-    fill?.();
-    pick.show();
-    const row = await promise;
-    pick.hide();
-    await row?.open?.();
-  } finally {
-    pick.dispose();
-  }
+  // People fetch a command from the chat or the terminal while the list is open.
+  pick.ignoreFocusOut = true;
+  pick.show();
+  const row = await promise.finally(() => pick.dispose());
+  await row?.open?.();
 }

@@ -35,7 +35,9 @@ async function verdictOn(typed: string, session: Session): Promise<{ headline?: 
     const shell = { kind: 'command', dialect, folder, env, host, sandboxed: sandbox.state === 'on' } as const;
     const agents = agentsOf(session.services.config.current());
     const decision = await session.policy().decide([needOf({ name, subject, shell, agents })]);
-    return { headline: headlineOf(decision), rows: decision.findings.map((finding) => rowOf(finding, session)) };
+    const deciding = (finding: Finding) => Number(finding.verdict === decision.verdict);
+    const findings = decision.findings.toSorted((a, b) => deciding(b) - deciding(a));
+    return { headline: headlineOf(decision), rows: findings.map((finding) => rowOf(finding, session)) };
   } catch (error) {
     return { headline: 'refused', rows: [{ label: `$(error) ${plainText(messageOf(error))}` }] };
   }

@@ -199,6 +199,7 @@ table(
       sh -c 'echo &>/dev/null touch m'
       sh -c '[[ a || touch ]]'
       fish -c 'echo (ls)'
+      echo $(( '$(touch m)' ))
       cat <<E⏎＄{x:-'$(touch m)'}⏎E
       find . -type f -delete
       mkdir d && cp lib/a d && cp reins.json d

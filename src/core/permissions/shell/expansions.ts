@@ -10,7 +10,9 @@ const ASSIGNED =
 /** Arithmetic evaluates the text in each variable that it names, and that text can assign and run commands. */
 export function evaluate(expression: string, state: State, scope: Scope): State {
   const shown = `((${expression}))`;
-  if (hidesSubstitution(expression) && /['\\]/.test(expression))
+  // In arithmetic, single quotes quote nothing.
+  const isQuoted = expression.match(/'[^']*'?/g)?.some((text) => /\$[({]|`/.test(text));
+  if (isQuoted || (hidesSubstitution(expression) && expression.includes('\\')))
     note(shown, state, scope, { unknown: HIDDEN_SUBSTITUTION });
   const substitutions = expression.match(/\$\((?!\()[^()]*\)?|`[^`]*`?/g) ?? [];
   const names = substitutions

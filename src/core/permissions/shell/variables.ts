@@ -24,7 +24,7 @@ export const isHarmless = ({ value }: Arg) => value !== undefined && HARMLESS.te
 export const hidesSubstitution = (text: string) =>
   /\w\[/.test(text) && /\$[({]|`/.test(text.slice(text.search(/\w\[/)));
 
-export const HIDDEN_SUBSTITUTION = 'It holds a subscript with a substitution, which the shell may run.';
+export const HIDDEN_SUBSTITUTION = 'It holds a quoted substitution in a place where the shell runs it anyway.';
 
 export const variableArg = (name: string, value: Value, shown?: string): Arg =>
   typeof value === 'string'
