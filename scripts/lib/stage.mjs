@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dist, root } from './paths.mjs';
 
@@ -8,8 +8,7 @@ const NPM_ONLY_FIELDS = ['bin', 'files', 'scripts', 'dependencies', 'devDependen
 
 /** Lays the built extension out in `folder`. Only what is listed gets in, so neither the command line nor the demo can. */
 export function stageExtension(folder) {
-  for (const name of FROM_ROOT)
-    if (existsSync(join(root, name))) cpSync(join(root, name), join(folder, name), { recursive: true });
+  for (const name of FROM_ROOT) cpSync(join(root, name), join(folder, name), { recursive: true });
   for (const name of FROM_DIST) cpSync(join(dist, name), join(folder, 'dist', name), { recursive: true });
   const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   for (const field of NPM_ONLY_FIELDS) delete manifest[field];

@@ -55,6 +55,13 @@ test('a command that is sent as the line drops never runs locally', async () => 
   assert.equal((await run('ls wrong-5 2>/dev/null || echo absent')).text, 'absent');
 });
 
+test('a session that is reopened after a login tells the model before it runs anything locally', async () => {
+  const { run, reopen } = await connected();
+  await reopen();
+  assert.match((await run('touch wrong-7')).text, /^Not run.*connection to testbox has ended/);
+  assert.equal((await run('ls wrong-7 2>/dev/null || echo absent')).text, 'absent');
+});
+
 test('a failed login refuses the calls that were meant for the host', async () => {
   const server = await startSshd();
   afterTest(server.close);

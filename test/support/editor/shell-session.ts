@@ -28,7 +28,7 @@ export async function shellSession(shell: ShellKind, config: object = {}) {
   writeTree('/', { [USER_CONFIG]: { ...model.config(), ...config } });
   const folder = join(workspaceRoot, 'shell');
   mkdirSync(folder, { recursive: true });
-  const session = await sessions.create({ root: workspaceRoot, choices: { shell, model: 'scripted/main' } });
+  let session = await sessions.create({ root: workspaceRoot, choices: { shell, model: 'scripted/main' } });
   afterTest(async () => {
     await sessions.delete(session.id);
     await until(() => reinsTerminals().length === 0);
@@ -55,6 +55,11 @@ export async function shellSession(shell: ShellKind, config: object = {}) {
     /** An existing subfolder of the root. */
     folder,
     reply,
+    /** Closes the session and opens it from its log, as a window reload does. */
+    async reopen() {
+      await sessions.close(session.id);
+      session = await sessions.open(session.id);
+    },
     run: (command: string, more = {}) => one(bash(command, more)),
     job: (action: string, more = {}) => one(call('job', { id: 'job-1', action, ...more })),
     /** The bash tool's description, as the model got it. */
