@@ -9,13 +9,16 @@ import type { Found } from './tree';
 
 const megabytes = (bytes: number) => `${Number((bytes / 1024 / 1024).toPrecision(3))} MB`;
 
+export function describeLimits({ entries, baselineBytes, waitMs }: UndoLimits): string {
+  return `the limits of the baseline (${entries} files, ${megabytes(baselineBytes)}, ${waitMs / 1000} s)`;
+}
+
 export function reasonFor(omission: Extract<Side, string>, limits: UndoLimits): string {
-  const count = limits.entries.toLocaleString('en');
   return {
     ignored: 'it is ignored, so there is no snapshot of it',
     repository: 'a repository’s own data is never snapshotted',
     large: `it is larger than ${megabytes(limits.fileBytes)}`,
-    limit: `it lies beyond the limits of the baseline (${count} files, ${megabytes(limits.baselineBytes)}, ${limits.waitMs / 1000} s)`,
+    limit: `it lies beyond ${describeLimits(limits)}`,
     unreadable: 'it could not be read',
     lost: 'its snapshot is missing from the store',
   }[omission];

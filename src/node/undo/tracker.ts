@@ -7,7 +7,7 @@ import type { Workspace } from '../../core/workspace';
 import { Activity, runningTurns } from './activity';
 import { Baseline } from './baseline';
 import { cleanUpIfDue } from './clean-up';
-import { Judge, reasonFor } from './judge';
+import { describeLimits, Judge, reasonFor } from './judge';
 import { quietly } from './quietly';
 import type { Observed, Recorder } from './recorder';
 import { recoverKilledTurns } from './recovery';
@@ -152,7 +152,7 @@ export class Tracker {
       const { cutOff, root } = baseline.tree;
       if (cutOff.size <= MOST_CUT_OFF_FOLDERS_NAMED) {
         for (const folder of cutOff) recorder.cannotCover(folder, reasonFor('limit', limits));
-      } else recorder.cannotCover(root, `for ${cutOff.size} of its folders, ${reasonFor('limit', limits)}`);
+      } else recorder.cannotCover(root, `${cutOff.size} of its folders lie beyond ${describeLimits(limits)}`);
     }
   }
 
