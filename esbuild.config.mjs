@@ -69,7 +69,9 @@ export function bundles({ dist, buildId }) {
       format: 'esm',
       splitting: true,
       external: ['@vscode/ripgrep'],
-      banner: { js: `const require=process.getBuiltinModule("node:module").createRequire(import.meta.url);` },
+      banner: {
+        js: `const require=globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);`,
+      },
     },
     {
       ...editor,
