@@ -65,13 +65,9 @@ export function bundles({ dist, buildId }) {
       ...node,
       entryPoints: ['src/cli/main.ts'],
       outdir: join(dist, 'cli'),
-      outExtension: { '.js': '.mjs' },
-      format: 'esm',
-      splitting: true,
       external: ['@vscode/ripgrep'],
-      banner: {
-        js: `const require=globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);`,
-      },
+      // As a module it would start later: importing node:http, for one, loads all that it offers lazily.
+      plugins: [zodInEnglish, commonJsChunks],
     },
     {
       ...editor,

@@ -18,5 +18,5 @@ if (Number.parseInt(process.versions.node, 10) < 22) {
   runWithNewerNode();
 } else {
   require('node:module').enableCompileCache?.();
-  import('./cli/main.mjs');
+  require('./cli/main.cjs');
 }
