@@ -18,8 +18,14 @@ const title = () => window.quickInput.locator('.quick-input-title').innerText();
 const approval = (command: string, name: string) =>
   window.notification(`run: ${command}`).getByRole('button', { name });
 
-test('rules are listed with their source and warnings, and open at their line', async () => {
+async function manage(): Promise<void> {
   await window.command('Reins: Manage Permissions');
+  // Left over the input box, the pointer raises a tooltip that covers the first rows.
+  await window.page.mouse.move(200, 600);
+}
+
+test('rules are listed with their source and warnings, and open at their line', async () => {
+  await manage();
   expect(await rowText('git push')).toMatch(/deny.*reins\.json:3/s);
   expect(await rowText('secrets/*')).toMatch(/~\/\.config\/reins\/reins\.json:\d+.*can never win/s);
   await window.screenshot('manage-permissions');
@@ -29,7 +35,7 @@ test('rules are listed with their source and warnings, and open at their line', 
 });
 
 test('a command or a path can be tried without running it', async () => {
-  await window.command('Reins: Manage Permissions');
+  await manage();
   await window.pick('Try a command');
   await window.quickInput.getByPlaceholder(/Nothing runs/).waitFor();
   await filter('ls && mkdir tried && env git -C . push');
@@ -48,7 +54,7 @@ test('an "Always" answer is listed, and once revoked the command asks again', as
   await window.pick('In this workspace');
   await window.chat.getByRole('log').getByText('Both made.').waitFor();
 
-  await window.command('Reins: Manage Permissions');
+  await manage();
   expect(await rowText('mkdir *')).toContain('this workspace');
   await window.pick('mkdir *');
   await window.quickInput.getByRole('option', { name: /mkdir/ }).waitFor({ state: 'detached' });
