@@ -1,4 +1,4 @@
-import { changedRuns, indentOf } from './lines';
+import { changedRuns, indentOf, sharedEnds } from './lines';
 
 const PLAIN: [RegExp, string][] = [
   [/[\u2018-\u201B]/g, "'"],
@@ -15,6 +15,14 @@ export function plainPunctuation(text: string): string {
 
 /** A line without what models miscopy: trailing space and typographic punctuation. */
 export const folded = (line: string) => plainPunctuation(line).trimEnd();
+
+/** Only an ellipsis changes length when it is folded. */
+export function unfoldedColumn(line: string, column: number): number {
+  if (!line.includes('\u2026')) return column;
+  let at = 0;
+  for (let length = 0; length < column; at++) length += plainPunctuation(line.charAt(at)).length || 1;
+  return at;
+}
 
 /** What a quoted block's indent lacks, or has too much. One of the two is empty. */
 export interface Shift {
@@ -59,10 +67,26 @@ export function rewritten(
   for (const { start, end, lines } of changedRuns(quoted, wanted)) {
     parts.push(
       actual.slice(at, start),
-      lines.map((line) => shifted(line, shift)),
+      lines.map((line, index) => {
+        const [fresh, old] = [shifted(line, shift), shifted(quoted[start + index] ?? '', shift)];
+        return fresh && old && start + index < end
+          ? withOwnPunctuation(actual[start + index] ?? '', old, fresh)
+          : fresh;
+      }),
     );
     at = end;
   }
   const lines = [...parts.flat(), ...actual.slice(at)];
   return lines.every((line) => line !== undefined) ? lines : undefined;
+}
+
+/** In a changed line, what lies before and after the change keeps the file's typographic punctuation. */
+function withOwnPunctuation(actual: string, quoted: string, wanted: string): string {
+  if (actual.trimEnd() === quoted.trimEnd()) return wanted;
+  const { head, tail } = sharedEnds(quoted, wanted);
+  const columnOf = (at: number) => unfoldedColumn(actual, plainPunctuation(quoted.slice(0, at)).length);
+  const change = wanted.slice(head, wanted.length - tail);
+  const line = actual.slice(0, columnOf(head)) + change + actual.slice(columnOf(quoted.length - tail));
+  // The change can begin or end inside an ellipsis.
+  return folded(line) === folded(wanted) ? line : wanted;
 }

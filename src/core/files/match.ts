@@ -1,6 +1,6 @@
 import { ToolError } from '../errors';
 import { lineAt, lineStarts, type Replacement, withLf } from './lines';
-import { folded, NO_SHIFT, plainPunctuation, rewritten, type Shift, shiftAt, shifted } from './loose';
+import { folded, NO_SHIFT, rewritten, type Shift, shiftAt, shifted, unfoldedColumn } from './loose';
 import { nearestText } from './nearest';
 
 export interface Quote {
@@ -114,14 +114,6 @@ function loosely(text: string, old: string, wanted: string): Match[] {
         .join('\n');
       return { start, end, text: runsOver ? result?.replace(/\n$/, '') : result };
     });
-}
-
-/** Only an ellipsis changes length when it is folded. */
-function unfoldedColumn(line: string, column: number): number {
-  if (!line.includes('\u2026')) return column;
-  let at = 0;
-  for (let length = 0; length < column; at++) length += plainPunctuation(line.charAt(at)).length || 1;
-  return at;
 }
 
 /** Whole lines only. */

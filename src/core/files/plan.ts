@@ -43,6 +43,7 @@ export class Planner {
   }
 
   async write(given: string, text: string, { onlyNew = false } = {}): Promise<Change> {
+    if (given.endsWith('/')) throw new ToolError(`${given} names a folder. Name a file; its folders are made with it.`);
     const file = await this.open(given);
     if (file.bytes && !file.content) throw new ToolError(`${file.shown} is a binary file. Remove it first.`);
     if (!file.bytes) this.checkName(file);

@@ -23,10 +23,13 @@ import { defineTool, type Tool, type ToolContext, type ToolResult } from './tool
 const DESCRIPTION = `Read a text file, image or notebook, or list a folder. Shows up to 2000 lines, each after its \
 number and "|", which are not part of the file.`;
 
+/** Some models put numbers in quotes. */
+const count = (least: number) => z.coerce.number().int().min(least).optional();
+
 const schema = z.object({
   filePath: z.string().min(1),
-  offset: z.int().min(0).optional().describe('First line, from 1'),
-  limit: z.int().min(1).optional().describe('Number of lines'),
+  offset: count(0).describe('First line, from 1'),
+  limit: count(1).describe('Number of lines'),
 });
 
 const MAX_ENTRIES = 500;
@@ -122,7 +125,8 @@ function listing({ target, first, limit = MAX_ENTRIES, services }: Reading): str
   const last = first - 1 + Math.min(limit, MAX_ENTRIES);
   const shown = names.sort().slice(first - 1, last);
   const more = last < names.length ? [`(Continue with offset ${last + 1}.)`] : [];
-  return [`${target.shown} is a folder with ${names.length} entries.`, ...shown, ...more].join('\n');
+  const size = `${names.length} ${names.length === 1 ? 'entry' : 'entries'}`;
+  return [`${target.shown} is a folder with ${size}.`, ...shown, ...more].join('\n');
 }
 
 function missing({ target, context, services }: Reading): ToolError {

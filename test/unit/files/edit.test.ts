@@ -78,6 +78,15 @@ const EDITS: Record<string, Row[]> = {
     ['trailing space stays on unchanged lines', 'a  \nb\t\nc\n', 'a\nb\nc', 'a\nb\nC', 'a  \nb\t\nC\n'],
     ['trailing space in the quote', 'a\nb\n', 'a \nb ', 'x\ny', 'x\ny\n'],
     ['typographic punctuation', '“a” – b…\nc\n', '"a" - b...\nc', '"a" - b...\nC', '“a” – b…\nC\n'],
+    [
+      'typographic punctuation in a changed line',
+      '“a” – x… it’s\n',
+      `"a" - x... it's`,
+      `"a" - y... it's`,
+      '“a” – y… it’s\n',
+    ],
+    ['the same at another indent', '  “a” 1\n  b\n', '"a" 1\nb', '"a" 2\nb', '  “a” 2\n  b\n'],
+    ['a change inside an ellipsis', 'wait… x\n', 'wait... x', 'wait. x', 'wait. x\n'],
     ['text after an ellipsis', '… it’s x …\n', "it's x", 'y', '… y …\n'],
     [
       'too little indent',
@@ -168,6 +177,7 @@ describe('write', () => {
   test.each([
     ['nul', /device name/],
     ['folder', /is a folder/],
+    ['new/', /names a folder/],
     ['folder/f/g', /part of its path is a file/],
   ])('refuses the path %s', async (path, message) => {
     expect((await project({ 'folder/f': '' }).overwrite(path, 'x')).output).toMatch(message);

@@ -9,6 +9,7 @@ test.each([
   ['a BOM and mixed endings', '\uFEFFa\r\n\tb\rc\n\n', {}, '1|a\n2|\tb\n3|c\n4|'],
   ['UTF-16', encoded('\uFEFFé\r\n', 'utf16be'), {}, '1|é'],
   ['an empty file', '', {}, '(The file is empty.)'],
+  ['numbers in quotes', numbered(3), { offset: '3', limit: '1' }, '3|line 3'],
   ['a window', numbered(9), { offset: 3, limit: 2 }, '3|line 3\n4|line 4\n(Lines 3-4 of 9. Continue with offset 5.)'],
   ['a window at the end', 'a\nb', { offset: 2, limit: 1 }, '2|b'],
   ['an offset past the end', 'a\n', { offset: 5 }, 'Line 5 cannot be shown: the file has 1 lines.'],
