@@ -155,7 +155,7 @@ describe('a call', () => {
       expect(part).toEqual({ type: 'call', id: expect.any(String), name: 'read', input: {} });
   });
 
-  const piece = (name?: string, input?: string, more = {}) => ({
+  const piece = (name?: string, input?: string | object, more = {}) => ({
     tool_calls: [{ function: { name, arguments: input }, ...more }],
   });
   test.each<[string, object[], string[]]>([
@@ -165,6 +165,7 @@ describe('a call', () => {
       ['1'],
     ],
     ['whole arguments before the name, with no id', [piece(undefined, '{"path":"1"}'), piece('read')], ['1']],
+    ['arguments as an object', [piece('read', { path: '1' }, { index: 0, id: 'a' })], ['1']],
     ['an empty name first', [piece('', '{"path":', { id: 'a' }), piece('read', '"1"}')], ['1']],
     [
       'an empty name first, with an index',

@@ -4,6 +4,7 @@ import { isObject, objectOf, objectsOf, parsedOrNothing, textOf } from './json';
 /**
  * Some servers stream the pieces of a call with no `index`, and its arguments before its name. The package
  * waits for a name only where there is an index, and throws otherwise, so this gives each piece one.
+ * Arguments that come as an object become the text that the package expects.
  * It also ends the stream at [DONE], where the package would wait for the connection to close.
  */
 export function withMendedStream(response: Response): Response {
@@ -50,14 +51,20 @@ function numbered(line: string, calls: Call[]): string {
   const chunk = parsedOrNothing(line.slice('data:'.length));
   const [choice] = objectsOf(objectOf(chunk).choices);
   const pieces = objectsOf(objectOf(choice?.delta).tool_calls);
-  if (pieces.every((piece) => typeof piece.index === 'number' && objectOf(piece.function).name !== '')) return line;
+  if (pieces.every(isRegular)) return line;
   for (const piece of pieces) {
     // The package takes an empty name for a name, and then drops the arguments that came with it.
     const called = objectOf(piece.function);
-    piece.function = { ...called, name: textOf(called.name) };
+    const input = isObject(called.arguments) ? JSON.stringify(called.arguments) : called.arguments;
+    piece.function = { ...called, name: textOf(called.name), arguments: input };
     piece.index ??= indexFor(piece, calls);
   }
   return `data: ${JSON.stringify(chunk)}`;
+}
+
+function isRegular(piece: JsonObject): boolean {
+  const called = objectOf(piece.function);
+  return typeof piece.index === 'number' && called.name !== '' && !isObject(called.arguments);
 }
 
 function indexFor(piece: JsonObject, calls: Call[]): number {
