@@ -57,6 +57,14 @@ const withServers = (mcp: object, { permission = {}, files = {}, env = {} } = {}
   scenario({ files: { 'desk.cjs': DESK, ...files }, config: { mcp, permission }, env });
 const mcpTools = (tools: string[] = []) => tools.filter((name) => name.includes('_') && name !== 'switch_agent');
 
+test('a server’s token is hidden from the model, and the name of its vault is not', async () => {
+  const environment = { DESK_TOKEN: 'token-0123456789', KEY_VAULT_NAME: 'production-east' };
+  const s = await withServers({ desk: desk({ environment }) }, { files: { f: 'token-0123456789 production-east' } });
+  const step = call('read', { filePath: 'f' });
+  await s.run([step]);
+  expect(s.model.resultOf(step)).toBe('1|[key hidden by Reins] production-east');
+});
+
 test.each([
   ['stdio', async () => ({ type: 'local', command: [process.execPath, EVERYTHING, 'stdio'], timeout })],
   ['streamable HTTP', () => everythingOver('streamableHttp', '/mcp')],

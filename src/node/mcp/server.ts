@@ -10,7 +10,8 @@ import { type McpHost, SignInNeeded } from './host';
 /** How long a request waits for a server that is starting. Later its tools join the next request. */
 const USUAL_WAIT_MS = 5000;
 const LONGEST_WAIT_MS = 30_000;
-const SECRET_NAME = /key|token|secret|password|authorization/i;
+/** Not KEY_FILE or TOKEN_URL: hiding an ordinary name or path would garble every file that mentions it. */
+const SECRET_NAME = /(key|token|secret|password|authorization)(?!.*[_-](name|path|file|dir|url|uri|host|region)$)/i;
 
 /** One configured server, through its starts, failures and restarts. */
 export class Server {
