@@ -8,6 +8,10 @@ export const usageError = (message: string) => new ReinsError('usage', message);
 /** The flags that every subcommand takes. */
 const WORKSPACE_FLAGS = { dir: { type: 'string' }, 'no-project-config': { type: 'boolean' } } as const;
 
+/** Text such as "- fix this" or front matter is no flag. The mark, which no argument can hold, gets it past the parser. */
+const STARTS_LIKE_A_LIST = /^-+\s/;
+const TEXT_MARK = '\0';
+
 export interface WorkspaceFlags {
   dir?: string;
   'no-project-config'?: boolean;
@@ -15,10 +19,15 @@ export interface WorkspaceFlags {
 
 export function parseArguments<const Flags extends ParseArgsOptionsConfig>(args: string[], flags: Flags) {
   try {
-    return parseArgs({ args, options: { ...WORKSPACE_FLAGS, ...flags }, allowPositionals: true });
+    const parsed = parseArgs({
+      args: args.map((arg) => (STARTS_LIKE_A_LIST.test(arg) ? TEXT_MARK + arg : arg)),
+      options: { ...WORKSPACE_FLAGS, ...flags },
+      allowPositionals: true,
+    });
+    return { values: parsed.values, positionals: parsed.positionals.map((word) => word.replace(TEXT_MARK, '')) };
   } catch (error) {
     const [cause] = messageOf(error).split(/\. |\n/);
-    throw usageError(`${cause}. "reins --help" lists the flags; put -- before a prompt that starts with a dash.`);
+    throw usageError(`${cause}. "reins --help" lists the flags; put -- before text that starts with a dash.`);
   }
 }
 

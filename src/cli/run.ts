@@ -57,7 +57,7 @@ export const run: Subcommand = async (args, openHost) => {
     session = host.openSession(logToContinue(flags, host));
     const warn = warner(session);
     warn();
-    checkSetUp(session, flags);
+    await checkSetUp(session, flags);
     const prompt = await promptOf(words, flags, host, withDeadline(interrupts.signal, limits.seconds));
     interrupts.signal.throwIfAborted();
     await session.send({ type: 'choose', choices: { agent: flags.agent, model: flags.model } });
@@ -96,12 +96,13 @@ function logToContinue(flags: Flags, { store, workspace: { root } }: Host): Sess
 }
 
 /** Fails before anything is read or logged, so that a mistake leaves no session behind. */
-function checkSetUp({ services, state }: Session, flags: Flags): void {
+async function checkSetUp({ services, state }: Session, flags: Flags): Promise<void> {
   const config = services.config.current();
   const agent = primaryAgent(config, flags.agent ?? state.agent);
   if (flags.model !== undefined && !/^[^/]+\/./.test(flags.model)) {
     throw usageError(`--model takes PROVIDER/MODEL, such as anthropic/claude-sonnet-4-5, not "${flags.model}".`);
   }
+  if (flags.model !== undefined) await services.models.resolve(flags.model, config);
   if (flags.command === undefined) {
     if (!(flags.model ?? agent.model ?? state.model)) throw noModelError();
     return;

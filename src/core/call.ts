@@ -67,7 +67,7 @@ async function permit(
   let decision = await context.policy.decide(action.needs);
   session.emit({ type: 'judged', callId: attempt.call.id, findings: decision.findings });
 
-  if (decision.verdict === 'ask' && !isAccepted(decision, attempt.caller.thread)) {
+  if (decision.verdict === 'ask' && !isAccepted(decision, attempt.caller)) {
     if (turn.unattended) {
       turn.wantedPerson = true;
       throw Refusal.forWantOfPerson(decision);

@@ -28,10 +28,13 @@ export async function runLoop(thread: Thread, inbox?: Inbox): Promise<string> {
       throw new ReinsError('refusal', 'The model refused to answer. Reword the request or choose another model.');
     }
     if (calls.length > 0 || inbox?.hasPrompts) continue;
+    const text = textOf(parts);
     if (finish === 'length') {
       thread.append({ type: 'note', audience: 'both', text: "The reply was cut off at the model's output limit." });
+    } else if (!text.trim() && !thread.delegation) {
+      thread.append({ type: 'note', audience: 'person', text: 'The model ended its turn without an answer.' });
     }
-    return textOf(parts);
+    return text;
   }
 }
 
@@ -42,6 +45,7 @@ export function textOf(parts: readonly ReplyPart[]): string {
 /** Gives each call exactly one result, also after Stop. */
 export async function runCalls(calls: readonly ToolCall[], caller: Caller): Promise<void> {
   const { thread } = caller;
+  thread.repeats.replyStarts(calls);
   for (const { batch, overlap } of batchesOf(calls, caller)) {
     const results = batch.map((call) => runCall(call, caller, runSubagent));
     // A finished subagent is logged at once; quick reads keep their order.

@@ -141,6 +141,37 @@ test('--continue and --session stay within the folder; --file attaches', async (
   expect((await c.run([], ['-s', inPackage.id, '--dir', 'pkg'])).exit).toBe(0);
 });
 
+test('--file needs no approval to lie outside the root, but the read rules hold', async () => {
+  const c = await commandLine({ files: { '../build.log': 'FROM-LOG', '../.env': 'FROM-ENV' } });
+  const attach = (file: string) => c.run([], ['--no-auto-approve', '-f', file]);
+  expect([(await attach('../build.log')).exit, (await attach('../.env')).exit]).toEqual([0, 3]);
+  expect(c.model.sent()).toContain('FROM-LOG');
+  expect(c.model.sent()).not.toContain('FROM-ENV');
+});
+
+test('a mistyped provider does not become the model of the session', async () => {
+  const c = await commandLine();
+  await c.run([]);
+  expect((await c.run([], ['-c', '-m', 'scriptd/main'])).exit).toBe(2);
+  expect((await c.run([], ['-c'])).exit).toBe(0);
+});
+
+test('a prompt may start like a list', async () => {
+  const c = await commandLine();
+  await c.reins(['run', '- fix this\n- and that', '--auto']);
+  expect(promptIn(c.model.requests[0])).toBe('- fix this\n- and that');
+});
+
+test('a key in the answer is hidden in the result line too', async () => {
+  const { events } = await (await commandLine()).run([say(`It is ${TEST_KEY}`)], ['--format', 'json']);
+  expect(events().at(-1).text).toBe('It is [key hidden by Reins]');
+});
+
+test('a turn that ends without an answer says so', async () => {
+  const { exit, stderr } = await (await commandLine()).run([say('')]);
+  expect([exit, stderr]).toEqual([0, 'reins: The model ended its turn without an answer.\n']);
+});
+
 test('a log that cannot grow is reported, and the session opens afterwards', async () => {
   const c = await commandLine();
   await c.run([]);

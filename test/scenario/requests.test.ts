@@ -135,10 +135,18 @@ describe('the same call with the same result', () => {
     ['a failing read', undefined],
     ['an unknown tool', () => call('teleport', {})],
     ['a hidden tool', () => call('question', {})],
+    ['a command whose long output is saved to a file', () => bash('seq 100000')],
+    ['a reply of several calls', () => together(bash('echo a'), call('read', { filePath: 'b' }), bash('echo c'))],
   ])('ends an unattended run, for %s', async (_, make) => {
     const s = await scenario({ config: { permission: 'allow' } });
     expect((await s.run(repeat(9, make))).failure.kind).toBe('limit');
     expect(s.model.requests).toHaveLength(4);
+  });
+
+  test('is no loop where another call of the reply gets on', async () => {
+    const s = await scenario();
+    const replies = repeat(6, () => together(bash('echo same'), bash('echo x >> count; wc -l < count')));
+    expect((await s.run(replies)).outcome).toBe('done');
   });
 
   test('is no loop where the result changes', async () => {

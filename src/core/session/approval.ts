@@ -4,7 +4,7 @@ import { messageOf } from '../errors';
 import { newId } from '../ids';
 import type { Decision } from '../permissions/need';
 import type { Action } from '../tools/tool';
-import type { Attempt } from './step';
+import type { Attempt, Caller } from './step';
 import type { Thread } from './thread';
 
 const MOST_FINDINGS_TOLD = 5;
@@ -53,10 +53,13 @@ export class Refusal extends Error {
 }
 
 /** Whether auto-approval, or the session's toggle, covers every ask of a decision. */
-export function isAccepted(decision: Decision, { turn, session }: Thread): boolean {
+export function isAccepted(decision: Decision, { thread: { turn, session }, attaches }: Caller): boolean {
   const asks = findingsOf(decision, 'ask');
   if (asks.some((finding) => finding.needsPerson)) return false;
-  if (turn.unattended) return turn.unattended.autoApprove;
+  if (turn.unattended) {
+    // Whoever passed --file has said that the file may come from where it lies.
+    return turn.unattended.autoApprove || (!!attaches && asks.every(({ name }) => name === 'external_directory'));
+  }
   const { autoAccept } = session.history.facts.choices;
   return autoAccept === 'all' || (autoAccept === 'edits' && asks.every((finding) => finding.name === 'edit'));
 }
@@ -85,7 +88,7 @@ export async function askApproval(
   });
   const answer = await requests.ask(request, thread.turn.signal, async () => {
     const now = await judgeAgain();
-    return now.verdict === 'allow' || (now.verdict === 'ask' && isAccepted(now, thread));
+    return now.verdict === 'allow' || (now.verdict === 'ask' && isAccepted(now, caller));
   });
   if (answer.kind === 'reject') throw Refusal.byPerson(decision, answer.note);
   if (answer.kind !== 'always') return;

@@ -31,8 +31,9 @@ export async function compose(prompt: Prompt, agent: string, thread: Thread): Pr
     : { message: { type: 'user', agent, text: prompt.text } as const };
   const attachments: Attachment[] = [];
   const problems: string[] = [];
-  for (const given of [...(prompt.attachments ?? []), ...files])
-    attachments.push(await attach(given, caller, problems));
+  for (const given of prompt.attachments ?? [])
+    attachments.push(await attach(given, { ...caller, attaches: true }, problems));
+  for (const file of files) attachments.push(await attach(file, caller, problems));
   return { message: attachments.length > 0 ? { ...message, attachments } : message, task, problems };
 }
 

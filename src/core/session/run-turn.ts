@@ -22,7 +22,7 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, work: () => Pr
   try {
     services.journal.turnStarts(id);
     limitByConfig(thread);
-    text = await work();
+    text = services.secrets.redact(await work());
   } catch (error) {
     turn.fail(error);
   }

@@ -17,6 +17,8 @@ export interface Caller {
   agent: string;
   model: ModelInfo;
   tools: readonly Tool[];
+  /** The call reads a file that the person attached. */
+  attaches?: boolean;
   /** Set by an approved `switch_agent`. */
   handover?: { agent: string; reason: string };
 }
