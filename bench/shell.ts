@@ -23,7 +23,8 @@ const CASES: Record<string, { line: string; runs: number }> = {
 
 const scratch = makeScratch();
 const workspace = openWorkspace(scratch.root, scratch.env);
-const shells = createShells({ workspace, disk, config: createConfigSource({ workspace, disk, projectConfig: false }) });
+const config = createConfigSource({ workspace, disk, projectConfig: false }).current();
+const shells = createShells({ workspace, disk, config: () => config });
 
 async function throughReins(line: string): Promise<void> {
   const { shell } = await shells.open('stateless', { signal: new AbortController().signal });

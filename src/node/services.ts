@@ -1,4 +1,4 @@
-import type { ConfigSource } from '../core/config/config';
+import type { Config, ConfigSource } from '../core/config/config';
 import type { Files } from '../core/files/files';
 import { Secrets } from '../core/secrets';
 import { Session } from '../core/session';
@@ -41,9 +41,10 @@ export function openSession(log: SessionLog, host: Host): Session {
 
 /** Starts nothing and reads nothing; each service does that when it is first used. */
 function createServices(host: Host, sessionId: string, history: () => readonly Entry[]): Services {
-  const { workspace, config, fetch, terminal, language, storedKey, editorModels, saveRules } = host;
+  const { workspace, fetch, terminal, language, storedKey, editorModels, saveRules } = host;
   const { secrets = new Secrets(), files = diskFiles, ripgrep = () => locateRipgrep({ env: workspace.env }) } = host;
-  const shells = createShells({ workspace, config, disk, secrets, terminal, history });
+  const config = remembering(host.config, workspace.root);
+  const shells = createShells({ workspace, config: config.last, disk, secrets, terminal, history });
   const journal = openJournal({ workspace, sessionId });
   const remoteHost = () => shells.status('terminal').host;
   return {
@@ -70,5 +71,19 @@ function createServices(host: Host, sessionId: string, history: () => readonly E
       history,
       search: ripgrepSearch(ripgrep),
     }),
+  };
+}
+
+/** A shell's status is wanted many times a step, and a fresh look at the config files costs a dozen system calls. */
+function remembering(source: ConfigSource, ownRoot: string): ConfigSource & { last(): Config | undefined } {
+  let last: Config | undefined;
+  return {
+    last: () => last,
+    commandStarts: () => source.commandStarts(),
+    current(root = ownRoot) {
+      const config = source.current(root);
+      if (root === ownRoot) last = config;
+      return config;
+    },
   };
 }

@@ -1,4 +1,4 @@
-import type { Config, ConfigSource } from '../../core/config/config';
+import type { Config } from '../../core/config/config';
 import type { Disk } from '../../core/disk';
 import type { Secrets } from '../../core/secrets';
 import { BackEnds } from '../../core/shell/back-ends';
@@ -17,7 +17,8 @@ import { commandEnvironment, StatelessShell } from './stateless';
 
 interface ShellServices {
   workspace: Workspace;
-  config: ConfigSource;
+  /** As last read, which is just before each call. Undefined while it has never been readable. */
+  config(): Config | undefined;
   disk: Disk;
   /** Keeps the keys in use out of commands' variables and saved output. */
   secrets?: Secrets;
@@ -29,12 +30,11 @@ const NO_SANDBOX_IN_TERMINAL =
   'The sandbox is enabled, but it cannot confine the terminal. Switch to the stateless shell to use it.';
 
 export function createShells(services: ShellServices): Shells {
-  const { workspace, disk, secrets, terminal } = services;
+  const { workspace, config, disk, secrets, terminal } = services;
   const listeners: (() => void)[] = [];
   const changed = () => {
     for (const listener of listeners) listener();
   };
-  const config = lastGood(services.config);
   const hidden = () => hiddenVariables(workspace.env, config(), secrets);
   let env: { of?: Config; value: Environment } | undefined;
   const stateless = new StatelessShell(workspace, disk, () => {
@@ -91,27 +91,5 @@ export function createShells(services: ShellServices): Shells {
     },
     onChange: (listener) => void listeners.push(listener),
     close: () => backEnds.close(),
-  };
-}
-
-/**
- * Looks at the config files once for each synchronous stretch, since a look costs many system calls. A status is
- * also wanted while a file is broken, so the last good config then stands in; no command can be judged or run.
- */
-function lastGood(source: ConfigSource): () => Config | undefined {
-  let config: Config | undefined;
-  let fresh = false;
-  return () => {
-    if (fresh) return config;
-    fresh = true;
-    queueMicrotask(() => {
-      fresh = false;
-    });
-    try {
-      config = source.current();
-    } catch {
-      // The session reports it.
-    }
-    return config;
   };
 }

@@ -102,6 +102,8 @@ export class Workbench {
         await this.page.keyboard.press('F1');
         await this.quickInput.getByPlaceholder('Type the name of a command').fill(query, { timeout });
         await row.click({ timeout });
+        // A pointer that rests on the next quick pick brings up a tooltip, which covers its rows.
+        await this.page.mouse.move(600, 600);
         return;
       } catch (error) {
         if (attemptsLeft === 1) throw new Error(`The palette did not offer "${label}".`, { cause: error });
