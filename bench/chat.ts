@@ -1,4 +1,5 @@
 // The chat in the installed package, in a short and in a long session, and `@` among many files.
+import { availableParallelism, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { installExtension } from '../scripts/lib/code-server.mjs';
 import { vsix } from '../scripts/lib/paths.mjs';
@@ -62,16 +63,36 @@ function watchTurn() {
   return seen;
 }
 
+interface TraceEvent {
+  tid: number;
+  /** The thread's own CPU time, in microseconds. */
+  tdur?: number;
+  args?: { name?: string };
+}
+
+/** The most CPU time that one task of a page took during the work, which other load on the machine changes little. */
+async function longestTaskDuring({ page }: Workbench, work: () => Promise<void>): Promise<number> {
+  const browser = page.context().browser();
+  await browser?.startTracing(page, { categories: ['-*', 'toplevel'] });
+  await work();
+  const events: TraceEvent[] = JSON.parse(String(await browser?.stopTracing())).traceEvents;
+  const pages = new Set(events.filter(({ args }) => args?.name === 'CrRendererMain').map(({ tid }) => tid));
+  return events.reduce((most, { tid, tdur = 0 }) => (pages.has(tid) ? Math.max(most, tdur / 1000) : most), 0);
+}
+
 async function measure(window: Workbench, messages: number) {
   const chat = chatOf(window);
   await chat.newSession();
   const opening = await chat.button(new RegExp(`^${messages} messages`)).evaluate(timeOpening);
   const watch = await window.chat.locator('main').evaluateHandle(watchTurn);
   model.script(say([...TOKENS, 'Finished.'], { pauseMs: 5 }));
-  await chat.send('Go on');
-  // Playwright's own searches would count as the page's tasks.
-  while (!model.requests.at(-1)?.answered) await new Promise((resume) => setTimeout(resume, 500));
-  await new Promise((resume) => setTimeout(resume, 1000));
+  await chat.box.fill('Go on');
+  const longestCpu = await longestTaskDuring(window, async () => {
+    await window.page.keyboard.press('Enter');
+    // Playwright's own searches would count as the page's tasks.
+    while (!model.requests.at(-1)?.answered) await new Promise((resume) => setTimeout(resume, 500));
+    await new Promise((resume) => setTimeout(resume, 1000));
+  });
   const { bytes, longTasks } = await watch.evaluate(({ bytes, longTasks }) => ({ bytes, longTasks }));
   model.requests.length = 0;
   await chat.answered('Finished.');
@@ -79,6 +100,7 @@ async function measure(window: Workbench, messages: number) {
     'opens in, ms': rounded(opening, 0),
     'tasks over 50 ms': longTasks.length,
     'the longest, ms': Math.max(0, ...longTasks),
+    'the longest, CPU ms': rounded(longestCpu, 0),
     'bytes a token': rounded(bytes / TOKENS.length),
     elements: await window.chat.locator('*').count(),
   };
@@ -95,6 +117,10 @@ try {
   const rows: Record<string, object> = {};
   for (const messages of SIZES) rows[`${messages} messages`] = await measure(window, messages);
   console.table(rows);
+  console.log(`Load average: ${rounded(loadavg()[0] ?? 0)} on ${availableParallelism()} cores`);
+} catch (error) {
+  await editor.screenshot('failed-bench-chat');
+  throw error;
 } finally {
   await editor.close();
   model.close();
