@@ -9,6 +9,7 @@ import { keep, post, useHostMessages, useWindowFocus } from './host';
 import { Requests } from './requests/requests';
 import { FailureCard } from './transcript/failure';
 import { Transcript } from './transcript/transcript';
+import { UndoneContext } from './transcript/turn-end';
 import { initialView, reduceView } from './view-state';
 import { Unavailable, Welcome } from './welcome';
 
@@ -27,7 +28,7 @@ export function App() {
 }
 
 function Chat() {
-  const [{ session, unavailable, offers, activeFile }, dispatch] = useReducer(reduceView, initialView);
+  const [{ session, unavailable, offers, undone, activeFile }, dispatch] = useReducer(reduceView, initialView);
   useHostMessages(dispatch);
   useWindowFocus(reportFocus);
   useLayoutEffect(() => post({ type: 'ready' }), []);
@@ -46,7 +47,9 @@ function Chat() {
         {isEmpty ? (
           <Welcome state={state} offers={offers} />
         ) : (
-          <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+          <UndoneContext.Provider value={undone}>
+            <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+          </UndoneContext.Provider>
         )}
         <div class="dock">
           <Requests requests={requests} />

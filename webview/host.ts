@@ -16,6 +16,12 @@ export const tell = (command: ViewSessionCommand) => post({ type: 'session', com
 export const run = (command: ViewCommand, args?: CommandArguments) => post({ type: 'run', command, args });
 export const openFile = (path: string, line?: number) => post({ type: 'open-file', path, line });
 
+/** For a control that the command removes: the keyboard's place moves to the message box, and is not lost. */
+export function tellAndLeave(command: ViewSessionCommand): void {
+  tell(command);
+  document.getElementById('message')?.focus();
+}
+
 export function useHostMessages(listener: (message: HostMessage) => void): void {
   const latest = useRef(listener);
   latest.current = listener;

@@ -2,19 +2,20 @@ import type { FileReference } from '../src/protocol/commands';
 import type { Failure } from '../src/protocol/entries';
 import type { SessionEvent } from '../src/protocol/events';
 import { applyEvent } from '../src/protocol/transcript';
-import { type HostMessage, type Offers, PAGE_SIZE, type Snapshot } from '../src/protocol/view';
+import { type HostMessage, type Offers, PAGE_SIZE, type Snapshot, type Undone } from '../src/protocol/view';
 
 export interface ViewState {
   session?: Snapshot;
   unavailable?: { failure?: Failure };
   offers: Offers;
+  undone: Undone;
   activeFile?: FileReference;
 }
 
 /** `trim` forgets all but the last page, which the extension can send again. */
 export type ViewAction = HostMessage | { type: 'trim' };
 
-export const initialView: ViewState = { offers: { agents: [], commands: [], recent: [] } };
+export const initialView: ViewState = { offers: { agents: [], commands: [], recent: [] }, undone: {} };
 
 export function reduceView(view: ViewState, action: ViewAction): ViewState {
   switch (action.type) {
@@ -24,6 +25,8 @@ export function reduceView(view: ViewState, action: ViewAction): ViewState {
       return { ...view, session: undefined, unavailable: { failure: action.failure } };
     case 'offers':
       return { ...view, offers: action.offers };
+    case 'undone':
+      return { ...view, undone: action.undone };
     case 'active-file':
       return { ...view, activeFile: action.file };
     default: {

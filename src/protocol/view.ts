@@ -65,6 +65,9 @@ export interface Offers {
   failure?: Failure;
 }
 
+/** By turn, for those that an undo has touched. */
+export type Undone = Record<string, { canUndo: boolean; canRedo: boolean }>;
+
 export interface Snapshot {
   state: SessionState;
   requests: PersonRequest[];
@@ -82,6 +85,7 @@ export type HostMessage =
   /** There is no session: no folder is open, or else for the reason given. */
   | { type: 'unavailable'; failure?: Failure }
   | { type: 'offers'; offers: Offers }
+  | { type: 'undone'; undone: Undone }
   | { type: 'active-file'; file?: FileReference }
   | { type: 'mentions'; query: string; mentions: Mention[] }
   /** What the message box held when it was last open, and the prompts sent before, oldest first. */

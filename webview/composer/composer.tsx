@@ -6,7 +6,7 @@ import { Icon, IconButton } from '../controls/button';
 import { Picker } from '../controls/picker';
 import { post, run, tell, useHostMessages, useWindowFocus } from '../host';
 import { Chips } from './chips';
-import { droppedUris, imageChip } from './files';
+import { droppedUris, imageChip, useDrops } from './files';
 import { MessageBox } from './message-box';
 import { chipKey, uniqueChips, useDraft } from './use-draft';
 
@@ -62,6 +62,7 @@ export function Composer({ state, offers, activeFile }: ComposerProps) {
       );
     }
   };
+  useDrops((event) => receive(event, event.dataTransfer));
   const startMention = () => {
     focus();
     const { value = '', selectionStart = 0 } = box.current ?? {};
@@ -83,12 +84,7 @@ export function Composer({ state, offers, activeFile }: ComposerProps) {
           <IconButton icon="close" label="Close notice" onClick={() => setNotice('')} />
         </div>
       )}
-      <form
-        class="input-frame composer"
-        aria-label="Prompt"
-        onDragOver={(event) => event.preventDefault()}
-        onDrop={(event) => receive(event, event.dataTransfer)}
-      >
+      <form class="input-frame composer" aria-label="Prompt">
         <Chips chips={uniqueChips([...offered, ...chips])} onRemove={remove} />
         <MessageBox
           box={box}

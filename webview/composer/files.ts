@@ -1,3 +1,4 @@
+import { useLayoutEffect } from 'preact/hooks';
 import { type Chip, IMAGE_TYPES } from '../../src/protocol/view';
 
 const MAX_IMAGE_BYTES = 5_000_000;
@@ -23,4 +24,17 @@ export async function imageChip(file: File): Promise<Chip> {
 export function droppedUris(data: DataTransfer): string[] {
   const list = data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list');
   return list.split(/\r?\n/).filter((line) => /^(file|vscode-remote):/.test(line));
+}
+
+/** The whole chat takes a drop. VS Code claims a dragged file for its editor unless the page has claimed it first. */
+export function useDrops(onDrop: (event: DragEvent) => void): void {
+  useLayoutEffect(() => {
+    const listening = new AbortController();
+    const options = { signal: listening.signal };
+    const claim = (event: DragEvent) => event.preventDefault();
+    document.addEventListener('dragenter', claim, options);
+    document.addEventListener('dragover', claim, options);
+    document.addEventListener('drop', onDrop, options);
+    return () => listening.abort();
+  }, [onDrop]);
 }

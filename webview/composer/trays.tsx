@@ -5,7 +5,7 @@ import { showInvisibles } from '../../src/protocol/explain';
 import { Icon, IconButton } from '../controls/button';
 import { Fold } from '../controls/fold';
 import { InlineEditor } from '../controls/text-area';
-import { post, tell, useKept } from '../host';
+import { post, tellAndLeave, useKept } from '../host';
 import { TodoList } from '../transcript/todo-list';
 
 const isSettled = ({ status }: Todo) => status === 'completed' || status === 'cancelled';
@@ -57,7 +57,7 @@ function Jobs({ jobs }: { jobs: JobStatus[] }) {
           <span class="grow clip mono" title={showInvisibles(command)}>
             {showInvisibles(command)}
           </span>
-          <IconButton icon="stop-circle" label={`Stop ${id}`} onClick={() => tell({ type: 'stop-job', id })} />
+          <IconButton icon="stop-circle" label={`Stop ${id}`} onClick={() => tellAndLeave({ type: 'stop-job', id })} />
         </li>
       ))}
     </ul>
@@ -73,7 +73,7 @@ function Queued({ prompt: { id, text, command } }: { prompt: QueuedPrompt }) {
 
   if (edited !== null) {
     const save = () => {
-      tell({ type: 'edit-queued', id, text: edited });
+      tellAndLeave({ type: 'edit-queued', id, text: edited });
       setEdited(null);
     };
     return (
@@ -96,7 +96,11 @@ function Queued({ prompt: { id, text, command } }: { prompt: QueuedPrompt }) {
         {command ? `/${command} ${text}` : text}
       </span>
       <IconButton icon="edit" label="Edit queued message" onClick={() => setEdited(text)} />
-      <IconButton icon="close" label="Withdraw queued message" onClick={() => tell({ type: 'withdraw-queued', id })} />
+      <IconButton
+        icon="close"
+        label="Withdraw queued message"
+        onClick={() => tellAndLeave({ type: 'withdraw-queued', id })}
+      />
     </li>
   );
 }

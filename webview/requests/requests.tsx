@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { Answer, PersonRequest } from '../../src/protocol/requests';
 import { IconButton } from '../controls/button';
-import { tell } from '../host';
+import { tellAndLeave } from '../host';
 import { ApprovalCard } from './approval-card';
 import { QuestionCard } from './question-card';
 
@@ -33,10 +33,7 @@ export function Requests({ requests }: { requests: PersonRequest[] }) {
 }
 
 function Card({ request }: { request: PersonRequest }) {
-  const onAnswer = (answer: Answer) => {
-    tell({ type: 'answer', requestId: request.id, answer });
-    document.getElementById('message')?.focus();
-  };
+  const onAnswer = (answer: Answer) => tellAndLeave({ type: 'answer', requestId: request.id, answer });
   return (
     <section class="request" aria-label={request.kind === 'approval' ? 'Approval' : 'Question'}>
       {request.task !== undefined && (

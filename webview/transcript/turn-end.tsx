@@ -1,7 +1,9 @@
-import { useState } from 'preact/hooks';
+import { createContext } from 'preact';
+import { useContext, useState } from 'preact/hooks';
 import type { ChangeKind } from '../../src/protocol/display';
 import type { TurnChanges } from '../../src/protocol/entries';
 import type { EndItem } from '../../src/protocol/transcript';
+import type { Undone } from '../../src/protocol/view';
 import { Button, Icon, IconButton } from '../controls/button';
 import { useShownPath } from '../controls/file-link';
 import { Fold } from '../controls/fold';
@@ -18,6 +20,8 @@ const KIND_ICONS: Record<ChangeKind, string> = {
   deleted: 'diff-removed',
 };
 const retry = () => tell({ type: 'retry' });
+
+export const UndoneContext = createContext<Undone>({});
 
 export function TurnEnd({ end: { turn, outcome, failure, changes }, latest }: { end: EndItem; latest: boolean }) {
   return (
@@ -53,17 +57,19 @@ export function TurnEnd({ end: { turn, outcome, failure, changes }, latest }: { 
 
 function Changes({ turn, changes: { files, uncovered } }: { turn: string; changes: TurnChanges }) {
   const [limit, setLimit] = useState(FILES_AT_ONCE);
+  const { canUndo, canRedo } = useContext(UndoneContext)[turn] ?? { canUndo: true, canRedo: false };
+  const standing = canRedo ? (canUndo ? 'partly undone' : 'undone') : 'changed';
   const shownPath = useShownPath();
   return (
     <fieldset class="changes" aria-label="Changed files">
       {files.length > 0 && (
         <div class="line head">
           <span class="grow">
-            {counted(files.length, 'file')} changed <LineCounts files={files} />
+            {counted(files.length, 'file')} {standing} <LineCounts files={files} />
           </span>
           <IconButton icon="diff-multiple" label="Review" onClick={() => run('reins.reviewChanges', { turn })} />
-          <IconButton icon="discard" label="Undo" onClick={() => run('reins.undoLastTurn', { turn })} />
-          <IconButton icon="redo" label="Redo" onClick={() => run('reins.redo', { turn })} />
+          {canUndo && <IconButton icon="discard" label="Undo" onClick={() => run('reins.undoLastTurn', { turn })} />}
+          {canRedo && <IconButton icon="redo" label="Redo" onClick={() => run('reins.redo', { turn })} />}
         </div>
       )}
       {files.slice(0, limit).map((file) => (

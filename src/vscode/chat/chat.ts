@@ -11,6 +11,7 @@ import { Drafts } from './drafts';
 import { Feed } from './feed';
 import { type HandlerParts, handle } from './handle';
 import { exportSession, showHistory } from './history';
+import { closeIdleSessions } from './idle-sessions';
 import type { TerminalWatch } from './last-command';
 import { Mentions } from './mentions';
 import { checkedMessage } from './messages';
@@ -72,6 +73,11 @@ export class Chat implements Feature {
       sessions.onDidFocus((session) => session && !this.tabOf(session) && this.view.show(session)),
       // From a turn's start, so that a chat opened in mid-reply has all of it.
       sessions.onDidOpen((session) => this.feedOf(session)),
+      ...closeIdleSessions({
+        sessions,
+        isShown: (session) => this.view.session === session || !!this.tabOf(session),
+        report: (error) => log.warn(`An idle session could not be closed: ${messageOf(error)}`),
+      }),
       vscode.window.onDidChangeActiveTextEditor(sendActiveFile),
       vscode.window.onDidChangeTextEditorSelection(sendActiveFile),
     ];

@@ -5,9 +5,12 @@ import { applyEvent, type Item, transcriptOf } from '../../protocol/transcript';
 import { type HostMessage, PAGE_SIZE } from '../../protocol/view';
 
 const BATCH_MS = 30;
+const MOST_UNDER_WAY = 2;
+const LONGEST_HOLD_MS = 1000;
 
 type Source = Pick<Session, 'state' | 'entries' | 'requests' | 'subscribe'>;
-type Post = (message: HostMessage) => void;
+/** May give a promise, which settles once the window has taken the message. */
+type Post = (message: HostMessage) => unknown;
 
 /**
  * A session's transcript, the reply in flight included, from which a webview can be built at any moment:
@@ -18,6 +21,7 @@ export class Feed {
   private readonly viewers = new Set<Post>();
   private batch: SessionEvent[] = [];
   private timer?: NodeJS.Timeout;
+  private underWay = 0;
 
   constructor(
     private readonly session: Source,
@@ -80,14 +84,25 @@ export class Feed {
     const joined = join(this.batch.at(-1), event);
     if (joined) this.batch[this.batch.length - 1] = joined;
     else this.batch.push(event.type === 'request' ? { ...event, request: this.shown(event.request) } : event);
-    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+    if (!this.timer) this.flushSoon(BATCH_MS);
+  }
+
+  /** A window that falls behind gets fewer and larger batches, so that it shows the present and not a backlog. */
+  private flushSoon(held: number): void {
+    this.timer = setTimeout(() => {
+      if (this.underWay >= MOST_UNDER_WAY && held < LONGEST_HOLD_MS) this.flushSoon(held + BATCH_MS);
+      else this.flush();
+    }, BATCH_MS);
   }
 
   private flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
     const events = this.batch.splice(0);
-    if (events.length > 0) for (const post of this.viewers) post({ type: 'events', events });
+    if (events.length === 0) return;
+    this.underWay++;
+    const posts = [...this.viewers].map((post) => post({ type: 'events', events }));
+    void Promise.allSettled(posts).then(() => this.underWay--);
   }
 }
 

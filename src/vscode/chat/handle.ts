@@ -28,7 +28,9 @@ export async function handle(message: ViewMessage, surface: Surface, parts: Hand
     case 'drop':
       return surface.addToDraft({ text: '', chips: message.uris.map((uri) => ({ kind: 'file', path: pathOf(uri) })) });
     case 'run':
-      return vscode.commands.executeCommand(message.command, { ...message.args, sessionId: session?.id });
+      await vscode.commands.executeCommand(message.command, { ...message.args, sessionId: session?.id });
+      // An undo that had no file to change leaves no note.
+      return message.args?.turn && surface.sendUndone();
     case 'open-session':
       return parts.open(message.id);
     case 'open-file':

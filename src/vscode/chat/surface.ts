@@ -1,13 +1,17 @@
+import { basename } from 'node:path';
 import type * as vscode from 'vscode';
 import { failureOf } from '../../core/errors';
 import type { Session } from '../../core/session';
-import type { Failure } from '../../protocol/entries';
+import { Ledger } from '../../node/undo/ledger';
+import { quietly } from '../../node/undo/quietly';
+import type { Entry, Failure } from '../../protocol/entries';
 import type { Draft, HostMessage, Offers } from '../../protocol/view';
 import type { Sessions } from '../sessions';
 import type { Drafts } from './drafts';
 import { activeFile } from './editor';
 import type { Feed } from './feed';
 import { slashCommands } from './prompt';
+import { undoneTurns } from './undone';
 
 const RECENT_SESSIONS = 3;
 
@@ -37,9 +41,7 @@ export class Surface {
     return this.frame?.visible ?? false;
   }
 
-  readonly post = (message: HostMessage): void => {
-    if (this.stage !== 'none') void this.frame?.webview.postMessage(message);
-  };
+  readonly post = (message: HostMessage): unknown => this.stage !== 'none' && this.frame?.webview.postMessage(message);
 
   show(session: Session): void {
     if (session === this.session) return;
@@ -106,6 +108,14 @@ export class Surface {
     this.post({ type: 'offers', offers });
   }
 
+  /** A ledger that cannot be read says why when Undo is clicked. */
+  sendUndone(): void {
+    const { session } = this;
+    if (!session || this.stage === 'none') return;
+    const history = quietly(() => new Ledger(session.services.workspace.store, session.id).history());
+    this.post({ type: 'undone', undone: history ? undoneTurns(history) : {} });
+  }
+
   private connect(): void {
     for (const stop of this.stops.splice(0)) stop();
     const { session } = this;
@@ -113,6 +123,7 @@ export class Surface {
     this.showTitle();
     this.stops.push(
       session.subscribe((event) => {
+        if (event.type === 'entry' && mayFollowUndo(event.entry)) this.sendUndone();
         if (event.type !== 'state') return;
         if ('title' in event.changed) this.showTitle();
         if ('model' in event.changed || event.changed.activity?.kind === 'idle') this.sendOffers();
@@ -123,10 +134,20 @@ export class Surface {
     this.shownFile = '';
     this.sendActiveFile();
     this.sendOffers();
+    this.sendUndone();
   }
 
   private showTitle(): void {
-    const title = this.session?.state.title;
-    if (this.frame) this.frame.title = title || ('reveal' in this.frame ? 'Reins' : 'Chat');
+    const { frame, session } = this;
+    if (!frame || !session) return;
+    const { title, root } = session.state;
+    const folder = session.services.workspace.roots.length > 1 ? `${basename(root)} · ` : '';
+    frame.title = folder + (title || ('reveal' in frame ? 'Reins' : 'Chat'));
   }
+}
+
+/** An undo or redo leaves a note, and a turn that is retried after one adds changes of its own. */
+function mayFollowUndo(entry: Entry): boolean {
+  if (entry.type === 'turn-end') return !!entry.changes?.files.length;
+  return entry.type === 'rewind' || (entry.type === 'note' && entry.audience === 'both');
 }

@@ -60,9 +60,11 @@ export function modelsFeature({ context, sessions, log }: Parts): Feature {
     } catch (error) {
       if (!(error instanceof ReinsError)) throw error;
       log.warn(error.message);
+      // A mistyped key is asked for again; where a way has no model to offer, another is picked.
+      const retry = { sessionId: session?.id, via: error.kind === 'no-model' ? undefined : via };
       void vscode.window
         .showErrorMessage(plainText(error.message), 'Try Again')
-        .then((again) => again && vscode.commands.executeCommand('reins.setUpModel', { sessionId: session?.id }));
+        .then((again) => again && vscode.commands.executeCommand('reins.setUpModel', retry));
     }
   }
 

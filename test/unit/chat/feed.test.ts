@@ -52,6 +52,22 @@ test('neither the snapshot nor a token costs more in a long session', () => {
   expect(long?.snapshot).toBeLessThan(1.1 * (short?.snapshot ?? 0));
 });
 
+test.each([
+  ['keeps up gets a batch for each token', () => Promise.resolve(), 50],
+  ['has fallen behind gets few batches, and every token', () => new Promise(() => {}), 4],
+])('a window that %s', async (_, taken, batches) => {
+  const { feed, emit } = feedOn([user('go')]);
+  const messages: HostMessage[] = [];
+  feed.connect((message) => messages.push(message) && taken());
+  for (let token = 0; token < 50; token++) {
+    emit(delta('x'));
+    await vi.advanceTimersByTimeAsync(30);
+  }
+  await vi.runAllTimersAsync();
+  expect(messages.filter(({ type }) => type === 'events')).toHaveLength(batches);
+  expect(messages.reduce(reduceView, initialView).session?.items.at(-1)).toMatchObject({ text: 'x'.repeat(50) });
+});
+
 test('a view built in mid-run has the reply in flight and the waiting requests', () => {
   const request: PersonRequest = { kind: 'question', id: 'r', agent: 'explore', task: 'Look', questions: [] };
   const { feed, emit } = feedOn([user('go')], [request]);
