@@ -1,6 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { configured, spelled } from '../../support/config';
+import { policyFor } from '../../support/policy';
 
 /** Each example starts with a comment that names its file. */
 function examplesIn(page: string) {
@@ -34,4 +35,27 @@ test('the examples of the page on extending', () => {
     { skills: [{ name: 'release' }] },
     { mcp: { db: { type: 'local' }, tracker: { type: 'remote' } } },
   ]);
+});
+
+test('the example of the page on agents', () => {
+  expect(examplesIn('agents')).toMatchObject([
+    { agents: { reviewer: { readOnly: true, rules: [{ name: 'bash', pattern: 'npm test *', action: 'allow' }] } } },
+  ]);
+});
+
+const plainExamples = (file: string) =>
+  Array.from(readFileSync(file, 'utf8').matchAll(/```json\n(.*?)```/gs), ([, text]) => JSON.parse(text));
+
+test('the config examples of every page load without a warning', () => {
+  const isConfig = (example) => !['key', 'type', 'reins.shell'].some((key) => key in example);
+  const examples = readdirSync('docs').flatMap((page) => plainExamples(`docs/${page}`).filter(isConfig));
+  expect(examples.length).toBeGreaterThan(5);
+  expect(examples.flatMap((example) => configured({ 'reins.json': example }).warnings())).toEqual([]);
+});
+
+test("the README's rules stop what it says they stop", async () => {
+  const [{ permission }] = plainExamples('README.md');
+  const project = policyFor({ permission, files: { 'secrets/key': '' } });
+  const lines = ['env git -C . push', "sh -c 'git push'", 'cat secrets/*', 'npm test'];
+  expect(await Promise.all(lines.map(project.bash))).toEqual(['deny', 'deny', 'deny', 'allow']);
 });
