@@ -1,5 +1,5 @@
 import type { Prompt, SessionCommand } from '../protocol/commands';
-import type { Choices, Entry, Unstamped } from '../protocol/entries';
+import type { Choices, Entry } from '../protocol/entries';
 import type { Activity, SessionEvent, SessionState } from '../protocol/events';
 import type { Grant } from '../protocol/permissions';
 import type { PersonRequest } from '../protocol/requests';
@@ -56,7 +56,7 @@ export class Session {
     this.state = this.currentState();
     services.shells.onChange(() => this.publishState());
     services.mcp.onChange(() => this.publishState());
-    if (history.facts.turnIsOpen) this.closeTurnOfDeadWriter();
+    history.closeAbandonedTurn();
   }
 
   /** Without what a rewind took back. */
@@ -79,6 +79,7 @@ export class Session {
 
   /** Resolves once the command is taken, not when the turn ends. Rejects with a `ReinsError` where it is not. */
   async send(command: SessionCommand): Promise<void> {
+    const { history, requests } = this.parts;
     switch (command.type) {
       case 'prompt':
         if (!this.running) return void this.startTurn({ prompt: command });
@@ -93,30 +94,30 @@ export class Session {
       case 'stop':
         return this.running?.turn.stop();
       case 'retry':
-        if (!this.running && (this.parts.history.facts.message || this.inbox.hasPrompts)) this.startTurn({});
+        if (!this.running && (history.facts.message || this.inbox.hasPrompts)) this.startTurn({});
         return;
       case 'compact':
         this.expectIdle('compact the conversation');
-        if (!this.parts.history.facts.message) throw new ReinsError('usage', 'There is nothing to compact yet.');
+        if (!history.facts.message) throw new ReinsError('usage', 'There is nothing to compact yet.');
         return void this.startTurn({ work: async (thread) => compact(await prepareStep(thread)).then(() => '') });
       case 'answer':
-        return this.parts.requests.answer(command.requestId, command.answer);
+        return requests.answer(command.requestId, command.answer);
       case 'choose':
         return this.choose(command.choices);
       case 'grant':
-        return this.record({ type: 'grants', grants: [...this.grantsWithout(command.grant), command.grant] });
+        return history.record({ type: 'grants', grants: [...this.grantsWithout(command.grant), command.grant] });
       case 'revoke':
-        return this.record({ type: 'grants', grants: this.grantsWithout(command.grant) });
+        return history.record({ type: 'grants', grants: this.grantsWithout(command.grant) });
       case 'stop-job':
         return this.services.shells.stopJob(command.id);
       case 'rename':
-        return this.record({ type: 'title', title: oneLine(command.title, 200) || this.state.title });
+        return history.record({ type: 'title', title: oneLine(command.title, 200) || this.state.title });
       case 'rewind':
         this.expectIdle('rewind');
         return this.rewind(command.to);
       case 'note': {
         const note = { type: 'note', text: command.text, audience: command.audience } as const;
-        return this.running ? this.inbox.addNote(note) : this.record(note);
+        return this.running ? this.inbox.addNote(note) : history.record(note);
       }
     }
   }
@@ -166,7 +167,7 @@ export class Session {
     unattended?: Unattended;
     work?(thread: Thread): Promise<string>;
   }): Promise<TurnReport> {
-    this.acquire();
+    this.parts.history.acquire();
     if (start.prompt) this.inbox.add(start.prompt);
     const thread = new Thread(this.parts, new Turn(start.unattended));
     const { promise: report, resolve } = Promise.withResolvers<TurnReport>();
@@ -194,7 +195,7 @@ export class Session {
     const given = Object.entries({ ...choices, agent }).filter(([, value]) => value !== undefined);
     if (given.length === 0) return;
     if (choices.shell) this.services.shells.retryTerminal();
-    this.record({ type: 'choices', choices: Object.fromEntries(given) });
+    this.parts.history.record({ type: 'choices', choices: Object.fromEntries(given) });
     await this.refresh();
   }
 
@@ -205,37 +206,8 @@ export class Session {
   private rewind(to: string): void {
     if (!this.entries.some((entry) => entry.id === to))
       throw new ReinsError('usage', 'That message is no longer in the conversation.');
-    this.record({ type: 'rewind', to });
-    if (this.parts.history.facts.turnIsOpen) this.closeTurnOfDeadWriter();
-  }
-
-  /** Between turns the log is held only for the write, so that other windows and the command line can use it. */
-  private record(entry: Unstamped): void {
-    const { history } = this.parts;
-    if (!this.running) this.acquire();
-    try {
-      history.append(entry);
-    } finally {
-      if (!this.running) history.release();
-    }
-  }
-
-  private acquire(): void {
-    try {
-      this.parts.history.acquire();
-    } catch (error) {
-      this.parts.history.release();
-      throw error;
-    }
-  }
-
-  private closeTurnOfDeadWriter(): void {
-    try {
-      this.acquire();
-      this.parts.history.release();
-    } catch {
-      // The writer is alive or the store is read-only. The session can still be read; the next write says why it fails.
-    }
+    this.parts.history.record({ type: 'rewind', to });
+    this.parts.history.closeAbandonedTurn();
   }
 
   private expectIdle(wish: string): void {

@@ -76,14 +76,16 @@ test('a key never reaches the log, an event or the model', async () => {
 });
 
 describe('Stop', () => {
-  test('keeps the text so far', async () => {
+  test('keeps the text so far, and Retry goes on from it', async () => {
     const s = await scenario();
     await s.start([say('Half a tho', { end: 'stall' })]);
     await vi.waitUntil(() => s.events.some(({ type }) => type === 'delta'), 20_000);
     await s.session.send({ type: 'stop' });
     expect((await s.session.idle()).outcome).toBe('stopped');
-    await s.run([]);
+    await s.session.send({ type: 'retry' });
+    await s.session.idle();
     expect(s.model.requests[1].raw).toContain('Half a tho');
+    expect(s.model.requests[1].body.messages.at(-1).role).toBe('user');
   });
 
   test('in the second of three calls gives each a result, and the session goes on elsewhere', async () => {

@@ -15,6 +15,7 @@ export class History {
   private readonly callIds = new Set<string>();
   private readonly openCalls = new Map<string, { call: ToolCall; thread?: string }>();
   private readonly unwritten: Entry[] = [];
+  private isHeld = false;
 
   constructor(
     private readonly log: SessionLog,
@@ -58,17 +59,45 @@ export class History {
 
   /** Becomes the only writer, catches up with other processes, and closes what a dead writer left open. */
   acquire(): void {
-    for (const entry of this.log.acquire()) {
-      this.absorb(entry);
-      this.onEntry(entry);
+    try {
+      for (const entry of this.log.acquire()) {
+        this.absorb(entry);
+        this.onEntry(entry);
+      }
+      const { turn, turnIsOpen } = this.facts;
+      this.closeOpenCalls();
+      if (turn && turnIsOpen) this.append({ type: 'turn-end', turn, outcome: 'stopped' });
+      this.isHeld = true;
+    } catch (error) {
+      this.release();
+      throw error;
     }
-    const { turn, turnIsOpen } = this.facts;
-    this.closeOpenCalls();
-    if (turn && turnIsOpen) this.append({ type: 'turn-end', turn, outcome: 'stopped' });
   }
 
   release(): void {
+    this.isHeld = false;
     this.log.release();
+  }
+
+  /** Appends at any time. Between turns the log is held only for the write, so that others can use it. */
+  record(body: Unstamped): void {
+    const wasHeld = this.isHeld;
+    if (!wasHeld) this.acquire();
+    try {
+      this.append(body);
+    } finally {
+      if (!wasHeld) this.release();
+    }
+  }
+
+  closeAbandonedTurn(): void {
+    if (!this.facts.turnIsOpen) return;
+    try {
+      this.acquire();
+      this.release();
+    } catch {
+      // Its writer is alive or the store is read-only. The session can still be read; the next write says why it fails.
+    }
   }
 
   closeOpenCalls(): void {
