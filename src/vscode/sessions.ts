@@ -80,8 +80,8 @@ export class Sessions {
   async close(id: string): Promise<void> {
     const session = this.opened.get(id);
     if (!session) return;
-    await session.close();
     this.opened.delete(id);
+    await session.close();
     if (this.focused === session) {
       this.focused = undefined;
       await this.memory.update(LAST_SESSION, undefined);

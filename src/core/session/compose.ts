@@ -96,8 +96,7 @@ async function attach(given: PromptAttachment, caller: Caller, problems: string[
 
   const path = absolutePath(given.path, workspace);
   const lines = given.kind === 'file' ? given.lines : undefined;
-  const label =
-    given.kind === 'text' ? given.label : shownPath(path, workspace) + (lines ? `:${lines.from}-${lines.to}` : '');
+  const label = given.kind === 'text' ? given.label : shownPath(path, workspace) + rangeLabel(lines);
   const range = lines && { offset: lines.from, limit: lines.to - lines.from + 1 };
   const { status, output, images } = await callTool('read', { filePath: path, ...range }, caller);
   caller.thread.repeats.forgive();
@@ -107,4 +106,9 @@ async function attach(given: PromptAttachment, caller: Caller, problems: string[
   }
   if (given.kind === 'text') return given;
   return images?.[0] ? { kind: 'image', label, ...images[0] } : { kind: 'text', label, path, text: output };
+}
+
+function rangeLabel(lines: FileReference['lines']): string {
+  if (!lines) return '';
+  return lines.from === lines.to ? `:${lines.from}` : `:${lines.from}-${lines.to}`;
 }
