@@ -598,6 +598,58 @@ table(
 );
 
 table(
+  'paths that come from find',
+  { permission: { bash: 'allow', read: { 'secrets/*': 'deny' }, edit: { '*': 'allow', 'locked/*': 'deny' } } },
+  {
+    allow: raw`
+      find lib -type f -exec cat {} +
+      find . -name '*.ts' -exec grep blue {} \;
+      find lib -name '*.txt' 2>/dev/null | xargs grep blue
+      find lib -type f -print0 | xargs -0 cat
+      find . -name '*.ts' -not -path './node_modules/*' | xargs -I{} wc -l {}
+      find lib -name '*.txt' -exec sed -i s/a/b/ {} +
+      find . -name '*.pyc' | xargs rm`,
+    person: raw`
+      find secrets -type f | xargs cat
+      find lib alias/ -type f | xargs cat
+      find . ! -name '*.ts' -exec cat {} +
+      find . -name '*.ts' -o -type f -exec cat {} +
+      find . -exec cat {} \; -name '*.ts'
+      find . -print -name '*.ts' | xargs cat
+      find . -name secrets -exec grep -r key {} +
+      find lib -exec cat {}/../secrets/key.txt \;
+      find lib -printf 'secrets/key.txt\n' | xargs cat
+      find lib | sed s/lib.*/secrets/ | xargs grep -r key
+      find lib | xargs -a notes.txt cat
+      find lib | xargs cat < notes.txt
+      find "$x" | xargs cat
+      find() { echo secrets/key.txt; }; find lib | xargs cat
+      find . -name '*.md' | xargs rm
+      find . -name locked | xargs rm -r
+      find . -name locked -exec cp notes.txt {} \;`,
+  },
+);
+
+table(
+  'a reader that is handed all that find finds',
+  { permission: { bash: 'allow' } },
+  {
+    allow: "find . -name '*.ts' | xargs cat\nfind lib -type f -exec cat {} +",
+    ask: 'find . -type f -exec cat {} +\nfind . -type f | xargs grep TOKEN',
+  },
+);
+
+table(
+  'computed paths in the sandbox',
+  { permission: { read: { 'secrets/*': 'deny' }, edit: { 'locked/*': 'deny' } }, shell: { sandboxed: true } },
+  {
+    allow: 't=$(mktemp) && cp "$t" m\ngit ls-files | xargs wc -l',
+    person: 'touch "$x"',
+    deny: 'cat secrets/key.txt\ncat "secrets/$x"',
+  },
+);
+
+table(
   'the sandbox in a read-only agent',
   { agents: ['plan'], shell: { sandboxed: true } },
   { allow: 'npm test\nmkdir m' },

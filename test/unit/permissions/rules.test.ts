@@ -11,7 +11,7 @@ describe('wildcards', () => {
   const textOf = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 });
   const subjects = textOf('a', 'b', ' ', '/', '\n', '😀', '.', '[', ']', '*', '?');
 
-  test('agree with a regular expression', () => {
+  test('agree with a regular expression', async () => {
     const expressionOf = (pattern: string) =>
       pattern
         .replace(/[.[\]]/g, '\\$&')
@@ -19,18 +19,18 @@ describe('wildcards', () => {
         .replace(/ \*$|\*/g, (star) => (star === '*' ? '.*' : '( .*)?'));
     const agrees = (pattern: string, subject: string) =>
       wildcard(pattern)(subject) === new RegExp(`^${expressionOf(pattern)}$`, 'su').test(subject);
-    fc.assert(fc.property(textOf('a', 'b', ' ', '*', '*', '?', '.', '['), subjects, agrees), {
+    await fc.assert(fc.property(textOf('a', 'b', ' ', '*', '*', '?', '.', '['), subjects, agrees), {
       seed: 1,
       numRuns: 5000,
     });
   });
 
-  test('an exact pattern matches its own text and no other', () => {
+  test('an exact pattern matches its own text and no other', async () => {
     const isExact = (text: string, other: string) => {
       const matches = wildcard(exactPattern(text), { escapes: true });
       return matches(text) && matches(other) === (other === text);
     };
-    fc.assert(fc.property(subjects, subjects, isExact), { seed: 1, numRuns: 5000 });
+    await fc.assert(fc.property(subjects, subjects, isExact), { seed: 1, numRuns: 5000 });
   });
 
   test('a pattern that would make a regular expression backtrack for years is answered', () => {

@@ -37,6 +37,8 @@ export interface PathUse extends PathArg {
   folder: string | undefined;
   host: string | undefined;
   command?: Command;
+  /** The sandbox keeps the command from denied files. */
+  isConfined?: boolean;
 }
 
 /** All that a line is found to do. */

@@ -1,25 +1,29 @@
 import { type Launch, type Program, pathsFor } from './effects';
-import { type Arg, literal, mayBeOption, Options } from './options';
+import { foundBy } from './found';
+import { type Arg, type Found, literal, mayBeOption, Options } from './options';
 
 /** Makes unknown each argument into which the launcher will put text. */
-function filledIn(args: Arg[], placeholder: string, start = ''): Arg[] {
+function filledIn(args: Arg[], placeholder: string, start = '', found?: Found): Arg[] {
   return args.map((arg) => {
     const index = arg.value?.indexOf(placeholder) ?? -1;
-    return index < 0 ? arg : { shown: arg.shown, start: arg.value?.slice(0, index) + start };
+    if (index < 0) return arg;
+    const filled = { shown: arg.shown, start: arg.value?.slice(0, index) + start };
+    return arg.value === placeholder ? { ...filled, found } : filled;
   });
 }
 
 const FROM_INPUT: Arg = { shown: '', splits: true };
 
-export const xargs: Program = (args) => {
+export const xargs: Program = (args, { input }) => {
   const valued = `-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars --process-slot-var
     -e? -i? -l?`;
   const options = new Options(args, { valued, stopsAtOperand: true });
   const replaces = options.has('-I -J -i --replace');
   const placeholders = [...options.valuesOf('-I -J -i --replace').flatMap(({ value }) => value || []), '{}'];
+  const found = options.has('-a --arg-file -d --delimiter') ? undefined : input?.found;
   const launched = replaces
-    ? placeholders.reduce((filled, placeholder) => filledIn(filled, placeholder), options.operands)
-    : [...options.operands, FROM_INPUT];
+    ? placeholders.reduce((filled, placeholder) => filledIn(filled, placeholder, '', found), options.operands)
+    : [...options.operands, { ...FROM_INPUT, found }];
   return {
     takesData: true,
     onlyExact: true,
@@ -47,7 +51,9 @@ export const find: Program = (args) => {
         rest[at]?.value === ';' || (rest[at]?.value === '+' && rest[at - 1]?.value === '{}');
       let end = index + 1;
       while (end < rest.length && !endsAt(end)) end++;
-      const launched = filledIn(rest.slice(index + 1, end), '{}', found.start);
+      const isBounded = value === '-exec' && launches.length === 0 && rest.length <= end + 1;
+      const handed = isBounded ? foundBy(starts, rest.slice(0, index)) : undefined;
+      const launched = filledIn(rest.slice(index + 1, end), '{}', found.start, handed);
       launches.push({ args: launched, ...(value.endsWith('dir') && { folder: found }) });
       index = end;
     } else if (value === '-delete') {

@@ -21,7 +21,8 @@ export function judgeLine(need: CommandNeed, judge: Judge): { judged: Judged[]; 
 
   // Paths come first: they tell which commands read what cannot be known.
   const onPaths = uses.flatMap((use) => {
-    if (use.access !== 'mention') return judgePathUse(use, judge).map(confined(use.host));
+    const isConfined = need.sandboxed && use.host === undefined;
+    if (use.access !== 'mention') return judgePathUse({ ...use, isConfined }, judge).map(confined(use.host));
     return computed.size > 0 ? judgeMention(use, computed, judge).map(confined(use.host)) : [];
   });
   const start = need.host === undefined ? locationsOf(need.folder, judge) : [];

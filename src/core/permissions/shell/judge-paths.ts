@@ -2,6 +2,7 @@ import type { Case, Judge, Judged } from '../judge';
 import { judgeChange, judgeEdit, judgeOutside, judgeRead } from '../judge-path';
 import { type Location, locationsOf, pathTest } from '../path-rules';
 import type { PathUse } from './analysis';
+import { findsNothingDenied, judgeFoundReads } from './judge-found';
 import { changeBelow, readBelow } from './judge-trees';
 import { isSpelledOut, judgeBlindly } from './judge-unknown-path';
 
@@ -59,7 +60,10 @@ function judgeComputed(use: PathUse, judge: Judge): Judged[] {
   const known =
     folder === undefined ? [] : judgePathUse({ ...use, arg: { value: `${folder}…`, shown: arg.shown } }, judge);
   const settled = known.filter((judged) => mattersToWriter(judged) || judged.finding.name === 'external_directory');
-  return [...settled, ...judgeBlindly(access === 'read' || access === 'place' ? 'read' : 'edit', use, judge)];
+  const name = access === 'read' || access === 'place' ? 'read' : 'edit';
+  // The sandbox cannot keep a denied file from being made, so a writer's path stays in doubt there.
+  const missesDenied = (use.isConfined && name === 'read') || findsNothingDenied(name, use, judge);
+  return [...settled, ...judgeFoundReads(use, judge), ...judgeBlindly(name, use, judge, missesDenied)];
 }
 
 /** Another host's disk cannot be looked at, so its paths are judged by their text. */

@@ -12,7 +12,7 @@ export function isSpelledOut({ command }: PathUse, judge: Judge, denies: Entry[]
 }
 
 /** A path that is not known could be any, so the strictest rule that it could meet counts. */
-export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge): Judged[] {
+export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge, missesDenied = false): Judged[] {
   const { access, arg, command } = use;
   if (command && name === 'read') command.readsBlindly = true;
   const any: Case = { name, subject: arg.shown || 'paths from its input', test: ({ catchAll }) => catchAll };
@@ -25,7 +25,7 @@ export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge):
       { finding: { name, subject: any.subject, verdict: 'deny', reason: `The ${agent.name} agent is read-only.` } },
     ];
 
-  const names = access === 'place' ? ['external_directory'] : [name, 'external_directory'];
+  const names = access === 'place' || missesDenied ? ['external_directory'] : [name, 'external_directory'];
   const denies = names.flatMap((other) => judge.rules(other).inForce('deny'));
   const [deny] = denies;
   if (deny && !isSpelledOut(use, judge, denies)) return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];

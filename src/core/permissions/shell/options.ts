@@ -1,3 +1,12 @@
+/** The paths that `find` comes up with. */
+export interface Found {
+  starts: string[];
+  /** Each path's name matches one of these globs, if there are any. */
+  names: string[];
+  /** No other test narrows them. */
+  isExact: boolean;
+}
+
 /** One argument of a command, after expansion. */
 export interface Arg {
   /** Absent where it cannot be known beforehand. */
@@ -10,6 +19,8 @@ export interface Arg {
   splits?: boolean;
   /** A process substitution: a pipe, not a file. */
   isPipe?: boolean;
+  /** An unknown value, or an input, that is known to hold only such paths. */
+  found?: Found;
 }
 
 export const quoted = (text: string) =>

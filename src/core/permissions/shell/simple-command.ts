@@ -1,8 +1,9 @@
-import type { Assignment, Command } from 'unbash';
+import type { Assignment, Command, SyntaxNode } from 'unbash';
 import { noteBashSyntax, type Scope } from './analysis';
 import { perform } from './expansions';
+import { printedByFind } from './found';
 import { invoke } from './invoke';
-import type { Arg } from './options';
+import type { Arg, Found } from './options';
 import { mayFailToOpen, redirect, redirectText } from './redirects';
 import { distinct, either, lookUp, type Outcome, type State, type Value, withVariable } from './state';
 import { assign, variableArg } from './variables';
@@ -28,6 +29,20 @@ export function simpleCommand(node: Command, before: State, scope: Scope): Outco
   const state = withoutPrefix(node, assigned, expanded);
   const outcome = invoke({ variables, args, redirects: redirectText(node.redirects) }, state, { ...scope, input });
   return mayFailToOpen(node.redirects) ? { ...outcome, failed: distinct([...outcome.failed, state]) } : outcome;
+}
+
+/** What the next stage of a pipeline is given, where this one is a plain `find`. */
+export function pathsPrinted(
+  node: SyntaxNode | undefined,
+  [state, ...others]: State[],
+  scope: Scope,
+): Found | undefined {
+  if (node?.type !== 'Command' || node.name?.text !== 'find' || node.prefix.length > 0) return undefined;
+  if (!state || others.length > 0 || state.functions.has('find')) return undefined;
+  if (node.redirects.some(({ operator }) => operator !== '>')) return undefined;
+  return printedByFind(
+    node.args.flatMap((word) => (word.type === 'Word' ? expandWord(word, state, scope) : { shown: word.text })),
+  );
 }
 
 /** Each assignment sees the ones before it. Without a command they last. */

@@ -33,7 +33,9 @@ export function destinations(
   options: Options,
 ): Arg[] {
   const { value } = target;
-  if (value === undefined || options.has('-T --no-target-directory')) return [target];
+  // What `find` found may be a folder, in which a file of any name is then made.
+  if (value === undefined) return [{ ...target, found: undefined }];
+  if (options.has('-T --no-target-directory')) return [target];
   const isFolder = folder !== undefined && disk.info(absolutePath(value, workspace, folder))?.kind === 'folder';
   const { basename } = pathsOf(workspace.platform);
   const inside = sources.map(({ value: source, shown }): Arg => {
