@@ -1,6 +1,6 @@
 import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { sampleProject } from '../../scripts/demo/sample';
@@ -42,8 +42,8 @@ async function exchange(text: string | undefined, answer: string): Promise<void>
 
 /** A step of the script that the model takes only once the test lets it. */
 function held(reply: ReturnType<typeof say>) {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  return { step: () => promise.then(() => reply), release: resolve };
+  const { promise, resolve: release } = Promise.withResolvers<void>();
+  return { step: () => promise.then(() => reply), release };
 }
 
 beforeAll(async () => {
@@ -119,7 +119,8 @@ describe('requests', () => {
     await chat.approval.locator('pre', { hasText: 'touch "a⟨U+202E⟩b"' }).waitFor();
     await keyboard.press('Enter');
     await chat.button('Withdraw queued message').click();
-    await chat.box.press('Shift+Tab');
+    await chat.button('Withdraw queued message').waitFor({ state: 'detached' });
+    await keyboard.press('Shift+Tab');
     await keyboard.type('use a plain name');
     await keyboard.press('Enter');
     await chat.answered('Understood.');
@@ -252,6 +253,60 @@ describe('the transcript', () => {
   });
 });
 
+describe('taking back', () => {
+  const changes = window.chat.getByRole('group', { name: 'Changed files' });
+  const offered = () =>
+    changes
+      .locator('.head')
+      .getByRole('button')
+      .evaluateAll((all) => all.map((one) => one.ariaLabel));
+  const confirm = (name: string) => window.dialog.getByRole('button', { name, exact: true }).click();
+
+  test('changes are reviewed, undone and redone, and only the button that applies shows', async () => {
+    window.write({ 'notes.txt': 'old\n' });
+    await chat.newSession();
+    await exchange('first', 'Noted.');
+    model.script(bash('echo new > notes.txt'), say('Rewritten.'));
+    await chat.send('rewrite it');
+    await chat.button('Allow once').click();
+    await chat.answered('Rewritten.');
+    expect(await offered()).toEqual(['Review', 'Undo']);
+    await chat.button('Review').click();
+    await activeTab('Changes: rewrite it').waitFor();
+    await chat.button('Undo').click();
+    await confirm('Undo');
+    await expect.poll(offered).toEqual(['Review', 'Redo']);
+    expect(window.read('notes.txt')).toBe('old\n');
+    await window.screenshot('chat-undone');
+
+    await chat.newSession();
+    await chat.button(/^first/).click();
+    await changes.getByText('1 file undone').waitFor();
+    await chat.button('Redo').click();
+    await confirm('Redo');
+    await expect.poll(offered).toEqual(['Review', 'Undo']);
+    expect(window.read('notes.txt')).toBe('new\n');
+  });
+
+  test('a fork leaves the files and the first session, and a rewind takes both back', async () => {
+    await chat.button('Fork from here').click();
+    await expect.poll(() => chat.box.inputValue()).toBe('rewrite it');
+    expect(await chat.log.innerText()).toMatch(/Noted\.\s*$/);
+    expect(window.read('notes.txt')).toBe('new\n');
+    await chat.box.fill('');
+
+    await chat.newSession();
+    await chat.button(/^first(?! \(fork)/).click();
+    await chat.answered('Rewritten.');
+    await chat.button('Rewind to here').click();
+    await confirm('Rewind');
+    await expect.poll(() => chat.box.inputValue()).toBe('rewrite it');
+    expect(await chat.log.innerText()).toMatch(/Noted\.\s*$/);
+    expect(window.read('notes.txt')).toBe('old\n');
+    await chat.box.fill('');
+  });
+});
+
 describe('the message box', () => {
   test('the selection is attached once, and a removed chip is not', async () => {
     await chat.newSession();
@@ -336,6 +391,23 @@ describe('the message box', () => {
     expect(await chat.box.inputValue()).toBe('日本');
     await exchange(undefined, 'A bridle.');
     expect(lastRequest()).toContain(png.toString('base64'));
+  });
+
+  test('an image is dropped anywhere on the chat, and with Shift after crossing the editor', async () => {
+    const browser = await window.page.context().newCDPSession(window.page);
+    const data = { items: [], files: [resolve('media/icon.png')], dragOperationsMask: 1 };
+    const [overChat, overEditor, shift] = [150, 800, 8];
+    async function dragAlong(places: number[], modifiers: number): Promise<void> {
+      const drag = (type: 'dragEnter' | 'dragOver' | 'drop', x = overChat) =>
+        browser.send('Input.dispatchDragEvent', { type, x, y: 200, data, modifiers });
+      await drag('dragEnter', places[0]);
+      for (const x of places) await drag('dragOver', x);
+      await drag('drop');
+      await chat.button('Remove icon.png').click();
+    }
+    await dragAlong([overChat, overChat], 0);
+    await dragAlong([overEditor, overChat, overChat], shift);
+    expect(await chat.chips.getByText('icon.png').count()).toBe(0);
   });
 
   test('a message sent during a turn is edited in the queue and arrives at the next step', async () => {

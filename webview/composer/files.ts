@@ -26,12 +26,15 @@ export function droppedUris(data: DataTransfer): string[] {
   return list.split(/\r?\n/).filter((line) => /^(file|vscode-remote):/.test(line));
 }
 
-/** The whole chat takes a drop. VS Code claims a dragged file for its editor unless the page has claimed it first. */
+/** The whole chat takes a drop. VS Code claims a dragged file for its editor if it hears of the drag. */
 export function useDrops(onDrop: (event: DragEvent) => void): void {
   useLayoutEffect(() => {
     const listening = new AbortController();
     const options = { signal: listening.signal };
-    const claim = (event: DragEvent) => event.preventDefault();
+    const claim = (event: DragEvent) => {
+      event.preventDefault();
+      event.stopPropagation();
+    };
     document.addEventListener('dragenter', claim, options);
     document.addEventListener('dragover', claim, options);
     document.addEventListener('drop', onDrop, options);
