@@ -6,6 +6,8 @@ import { type Setting, stage } from './scenario';
 import type { ScriptStep } from './scripted-model';
 
 export const CLI = resolve(dist, 'cli.js');
+/** Each stage has a temporary folder of its own, where the cache would start empty every time. */
+const NODE_COMPILE_CACHE = resolve(dist, 'compile-cache');
 
 export interface Launch {
   cwd?: string;
@@ -25,7 +27,7 @@ export async function commandLine(setting: Setting = {}) {
     const limit = ['-c', `ulimit -f ${fileKilobytes}; trap '' XFSZ; exec "$0" "$@"`, process.execPath];
     const child = spawn(fileKilobytes ? 'bash' : process.execPath, [...(fileKilobytes ? limit : []), CLI, ...args], {
       cwd,
-      env: { ...staged.env, ...env },
+      env: { ...staged.env, NODE_COMPILE_CACHE, ...env },
       stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
     });
     if (stdin !== null) child.stdin?.on('error', () => {}).end(stdin);
