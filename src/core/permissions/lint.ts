@@ -67,6 +67,8 @@ function placeOf({ source }: Rule, from: Rule): string {
 function shadowed(rule: Rule, later: RuleIndex): string | undefined {
   const winner = later.covering(rule).find((other) => {
     if (other.action === rule.action) return false;
+    const isRestated = other.name === rule.name && other.pattern === rule.pattern;
+    if (isRestated && other.source.file !== rule.source.file && rule.action !== 'deny') return false;
     // Overriding the user's general stance is what a project's config is for, and it cannot lift a deny.
     const acrossLayers = isFromProject(other) && !isFromProject(rule);
     return !acrossLayers || (rule.action === 'ask' && !isCatchAll(rule.pattern));

@@ -192,6 +192,16 @@ describe('warnings', () => {
     return ruleWarnings(source.current().rules, workspace).map(({ line, message }) => `${line}: ${message}`);
   };
 
+  test('a later file may restate a rule with another action, unless that drops a deny', () => {
+    const restated = (action: string) =>
+      warningsFor({
+        files: { 'opencode.json': { permission: { bash: { 'make *': action } } } },
+        permission: { bash: { 'make *': 'allow' } },
+      });
+    expect(restated('ask')).toEqual([]);
+    expect(restated('deny')).toEqual([expect.stringContaining('can never win')]);
+  });
+
   test.each<[PolicySetting, RegExp]>([
     [
       { permission: { bash: { 'touch *': 'deny', '*': 'allow' } } },
