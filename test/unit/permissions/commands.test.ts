@@ -608,9 +608,18 @@ table(
       find lib -type f -print0 | xargs -0 cat
       find . -name '*.ts' -not -path './node_modules/*' | xargs -I{} wc -l {}
       find lib -name '*.txt' -exec sed -i s/a/b/ {} +
+      wc -l $(find lib -type f)
+      git ls-files lib | xargs cat
+      wc -l $(git ls-files '*.ts')
       find . -name '*.pyc' | xargs rm`,
     person: raw`
       find secrets -type f | xargs cat
+      git ls-files | xargs cat
+      git ls-files :/ | xargs cat
+      git ls-files lib "$x" | xargs cat
+      cat $(git ls-files '*.txt')
+      cat $(find lib; echo secrets/key.txt)
+      cat $(find lib)/../secrets/key.txt
       find lib alias/ -type f | xargs cat
       find . ! -name '*.ts' -exec cat {} +
       find . -name '*.ts' -o -type f -exec cat {} +
@@ -627,6 +636,16 @@ table(
       find . -name '*.md' | xargs rm
       find . -name locked | xargs rm -r
       find . -name locked -exec cp notes.txt {} \;`,
+  },
+);
+
+table(
+  'paths from find where the outside is denied',
+  { permission: { bash: 'allow', external_directory: 'deny' } },
+  {
+    allow: 'find lib -type f | xargs cat',
+    person: "find . -name 'x*' | xargs cat",
+    deny: 'find ../outside | xargs cat',
   },
 );
 

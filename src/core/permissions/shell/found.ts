@@ -19,8 +19,19 @@ export function foundBy(starts: Arg[], tests: Arg[]): Found | undefined {
   };
 }
 
-/** What a `find` with these arguments prints, if that is nothing but the paths that it finds. */
-export function printedByFind(args: Arg[]): Found | undefined {
+/** What a command prints, if that is nothing but paths that it finds. */
+export function printedBy([program, ...args]: Arg[]): Found | undefined {
+  if (program?.value === 'find') return printedByFind(args);
+  return program?.value === 'git' && args[0]?.value === 'ls-files' ? printedByGit(args.slice(1)) : undefined;
+}
+
+function printedByGit(args: Arg[]): Found | undefined {
+  const specs = args.map(({ value = '' }) => value).filter((word) => word !== '-z' && word !== '--');
+  if (specs.every((spec) => /^\*\.\w+$/.test(spec))) return { starts: ['.'], names: specs, isExact: false };
+  return specs.every((spec) => /^[\w.][\w./-]*$/.test(spec)) ? { starts: specs, names: [], isExact: false } : undefined;
+}
+
+function printedByFind(args: Arg[]): Found | undefined {
   const rest = /^-print0?$/.test(args.at(-1)?.value ?? '') ? args.slice(0, -1) : args;
   if (rest.some(({ value = '' }) => ACTION.test(value)) || /^-([HLPEsxD]|O\d|-.*)$/.test(rest[0]?.value ?? ''))
     return undefined;

@@ -1,5 +1,5 @@
 import type { Judge, Judged } from '../judge';
-import { locationsOf, pathTest } from '../path-rules';
+import { type Location, locationsOf, pathTest } from '../path-rules';
 import type { PathUse } from './analysis';
 import { filesBelow } from './descend';
 import { readBelow } from './judge-trees';
@@ -11,15 +11,19 @@ function reachOf({ arg: { found }, folder, host, below }: PathUse, judge: Judge)
   return { tops, descent: { include: below ? [] : found.names, followsLinks: true } };
 }
 
-/** Whether the path comes from a `find` that reaches no denied file. */
+/** Whether the path comes from a `find` that reaches nothing that a deny could cover. */
 export function findsNothingDenied(name: 'read' | 'edit', use: PathUse, judge: Judge): boolean {
-  const reach = judge.rules(name).inForce('deny').length > 0 ? reachOf(use, judge) : undefined;
+  const hasDeny = (permission: string) => judge.rules(permission).inForce('deny').length > 0;
+  const staysInside = hasDeny('external_directory');
+  const reach = staysInside || hasDeny(name) ? reachOf(use, judge) : undefined;
   if (!reach) return false;
+  const isClear = (file: Location | undefined) =>
+    file !== undefined &&
+    (!staysInside || file.root !== undefined) &&
+    judge.rules(name, file.root).winner(pathTest(file, judge)).action !== 'deny';
   for (const top of reach.tops) {
-    if (judge.disk.info(top.absolute) === undefined) return false;
-    for (const files of [[top], filesBelow(top, reach.descent, judge, ['.git'])])
-      for (const file of files)
-        if (!file || judge.rules(name, file.root).winner(pathTest(file, judge)).action === 'deny') return false;
+    if (judge.disk.info(top.absolute) === undefined || !isClear(top)) return false;
+    for (const file of filesBelow(top, reach.descent, judge, ['.git'])) if (!isClear(file)) return false;
   }
   return true;
 }

@@ -61,9 +61,11 @@ function judgeComputed(use: PathUse, judge: Judge): Judged[] {
     folder === undefined ? [] : judgePathUse({ ...use, arg: { value: `${folder}…`, shown: arg.shown } }, judge);
   const settled = known.filter((judged) => mattersToWriter(judged) || judged.finding.name === 'external_directory');
   const name = access === 'read' || access === 'place' ? 'read' : 'edit';
-  // The sandbox cannot keep a denied file from being made, so a writer's path stays in doubt there.
-  const missesDenied = (use.isConfined && name === 'read') || findsNothingDenied(name, use, judge);
-  return [...settled, ...judgeFoundReads(use, judge), ...judgeBlindly(name, use, judge, missesDenied)];
+  return [
+    ...settled,
+    ...judgeFoundReads(use, judge),
+    ...judgeBlindly(name, use, judge, findsNothingDenied(name, use, judge)),
+  ];
 }
 
 /** Another host's disk cannot be looked at, so its paths are judged by their text. */

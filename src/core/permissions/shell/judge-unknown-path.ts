@@ -25,8 +25,10 @@ export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge, 
       { finding: { name, subject: any.subject, verdict: 'deny', reason: `The ${agent.name} agent is read-only.` } },
     ];
 
-  const names = access === 'place' || missesDenied ? ['external_directory'] : [name, 'external_directory'];
-  const denies = names.flatMap((other) => judge.rules(other).inForce('deny'));
+  // The sandbox hides denied files, but cannot keep one from being made.
+  const isHarmless = access === 'place' || (use.isConfined && name === 'read');
+  const names = isHarmless ? ['external_directory'] : [name, 'external_directory'];
+  const denies = missesDenied ? [] : names.flatMap((other) => judge.rules(other).inForce('deny'));
   const [deny] = denies;
   if (deny && !isSpelledOut(use, judge, denies)) return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];
   const isRedirect = access === 'edit' || (access === 'read' && !command);

@@ -1,7 +1,7 @@
-import type { Assignment, Command, SyntaxNode } from 'unbash';
+import type { Assignment, Command, SyntaxNode, Word } from 'unbash';
 import { noteBashSyntax, type Scope } from './analysis';
 import { perform } from './expansions';
-import { printedByFind } from './found';
+import { printedBy } from './found';
 import { invoke } from './invoke';
 import type { Arg, Found } from './options';
 import { mayFailToOpen, redirect, redirectText } from './redirects';
@@ -15,7 +15,7 @@ export function simpleCommand(node: Command, before: State, scope: Scope): Outco
   const name = node.name ? [node.name] : [];
   const expanded = [...name, ...node.suffix].reduce((next, word) => perform(word, next, scope), before);
   const args = [...name, ...node.args].flatMap((word) =>
-    word.type === 'Word' ? expandWord(word, expanded, scope) : declared(word, expanded, scope),
+    word.type === 'Word' ? argsOf(word, expanded, scope) : declared(word, expanded, scope),
   );
   const both = node.redirects.find(({ operator }) => operator.startsWith('&>'));
   if (both && (node.args.at(-1) ?? node.name ?? both).pos > both.pos) noteBashSyntax('&>', before, scope);
@@ -31,18 +31,28 @@ export function simpleCommand(node: Command, before: State, scope: Scope): Outco
   return mayFailToOpen(node.redirects) ? { ...outcome, failed: distinct([...outcome.failed, state]) } : outcome;
 }
 
-/** What the next stage of a pipeline is given, where this one is a plain `find`. */
+/** The paths that a plain `find` or `git ls-files` prints into a pipe or a substitution. */
 export function pathsPrinted(
   node: SyntaxNode | undefined,
   [state, ...others]: State[],
   scope: Scope,
 ): Found | undefined {
-  if (node?.type !== 'Command' || node.name?.text !== 'find' || node.prefix.length > 0) return undefined;
-  if (!state || others.length > 0 || state.functions.has('find')) return undefined;
-  if (node.redirects.some(({ operator }) => operator !== '>')) return undefined;
-  return printedByFind(
-    node.args.flatMap((word) => (word.type === 'Word' ? expandWord(word, state, scope) : { shown: word.text })),
+  if (node?.type !== 'Command' || !node.name || !/^(find|git)$/.test(node.name.text)) return undefined;
+  if (!state || others.length > 0 || state.functions.has(node.name.text)) return undefined;
+  if (node.prefix.length > 0 || node.redirects.some(({ operator }) => operator !== '>')) return undefined;
+  return printedBy(
+    [node.name, ...node.args].flatMap((word) =>
+      word.type === 'Word' ? expandWord(word, state, scope) : { shown: word.text },
+    ),
   );
+}
+
+function argsOf(word: Word, state: State, scope: Scope): Arg[] {
+  const args = expandWord(word, state, scope);
+  const part = word.parts?.length === 1 ? word.parts[0] : undefined;
+  const statements = part?.type === 'CommandExpansion' ? part.script?.commands : undefined;
+  const found = statements?.length === 1 ? pathsPrinted(statements[0]?.command, [state], scope) : undefined;
+  return found ? args.map((arg) => ({ ...arg, found })) : args;
 }
 
 /** Each assignment sees the ones before it. Without a command they last. */
