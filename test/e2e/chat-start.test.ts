@@ -4,7 +4,7 @@ import { afterAll, expect, test } from 'vitest';
 import { chatOf } from '../support/chat';
 import { openWindow } from '../support/editor/window';
 import { writeTree } from '../support/scratch';
-import { say, startModel } from '../support/scripted-model';
+import { httpError, say, startModel } from '../support/scripted-model';
 
 /** An MCP server with no tools, which keeps a file in the given folder for as long as it runs. */
 const SERVER = `
@@ -65,6 +65,21 @@ test('the walkthrough leads to a model, even with no folder', async () => {
   await window.page.getByRole('button', { name: 'Set Up Model', exact: true }).click();
   await window.quickPickRow('Paste an API key').waitFor();
   await window.screenshot('chat-walkthrough');
+  await window.page.keyboard.press('Escape');
+});
+
+test('after a wrong key, Try Again goes straight back to the keys', async () => {
+  model.script(httpError(401, { message: 'Incorrect API key' }));
+  await window.command('Reins: Set Up Model');
+  await window.pick('Paste an API key');
+  await window.pick('Another server');
+  await window.quickInput.getByText('base URL').waitFor();
+  await window.enter(model.baseURL);
+  await window.quickInput.getByText('The API key').waitFor();
+  await window.enter('mistyped-key-0123456789');
+  await window.pick(/^main/);
+  await window.notification('refused the API key').getByRole('button', { name: 'Try Again' }).click();
+  await window.quickInput.getByPlaceholder('Whose key do you have?').waitFor();
   await window.page.keyboard.press('Escape');
 });
 

@@ -14,7 +14,7 @@ import { type Sessions, workspaceRoots } from '../sessions';
 import { forgetKey, readKey, storeKey } from './keys';
 import type { Surroundings } from './offers';
 import { selectModel } from './select';
-import { announce, findModel } from './set-up';
+import { announce, chooseWay, type Way } from './set-up';
 
 interface Parts {
   context: vscode.ExtensionContext;
@@ -42,8 +42,8 @@ export function modelsFeature({ context, sessions, log }: Parts): Feature {
     };
   }
 
-  async function setUp(session: Session | undefined, via?: unknown): Promise<void> {
-    const checked = await findModel(via, surroundings(session));
+  async function setUp(session: Session | undefined, way: Way): Promise<void> {
+    const checked = await way.run(surroundings(session));
     if (!checked) return;
     if (checked.server) await (await import('./save-provider')).saveProvider(configHome, checked.server);
     if (checked.pasted) await storeKey(context, checked.pasted.provider, checked.pasted.key);
@@ -55,13 +55,15 @@ export function modelsFeature({ context, sessions, log }: Parts): Feature {
 
   /** A failure offers another try, and nothing of a failed try is saved. */
   async function setUpWithRetry(session: Session | undefined, via?: unknown): Promise<void> {
+    const way = await chooseWay(via);
+    if (!way) return;
     try {
-      await setUp(session, via);
+      await setUp(session, way);
     } catch (error) {
       if (!(error instanceof ReinsError)) throw error;
       log.warn(error.message);
       // A mistyped key is asked for again; where a way has no model to offer, another is picked.
-      const retry = { sessionId: session?.id, via: error.kind === 'no-model' ? undefined : via };
+      const retry = { sessionId: session?.id, via: error.kind === 'no-model' ? undefined : way.via };
       void vscode.window
         .showErrorMessage(plainText(error.message), 'Try Again')
         .then((again) => again && vscode.commands.executeCommand('reins.setUpModel', retry));

@@ -4,7 +4,7 @@ import { explained } from '../../core/models/failures';
 import { EDITOR } from '../../core/models/providers';
 import { plainText } from '../plain-text';
 import { editorModels } from './editor-models';
-import { editorOffers, type Surroundings } from './offers';
+import { editorOffers } from './offers';
 import { offerItem, pickFrom, whileWaiting } from './picker';
 import { type CheckedModel, setUpLocal, setUpWithKey } from './set-up-server';
 
@@ -29,10 +29,11 @@ const WAYS = [
   },
 ];
 
+export type Way = (typeof WAYS)[number];
+
 /** Undefined where the person backed out. */
-export async function findModel(via: unknown, around: Surroundings): Promise<CheckedModel | undefined> {
-  const way = WAYS.find((known) => known.via === via) ?? (await pickFrom(WAYS, 'Where does your model come from?'));
-  return way?.run(around);
+export async function chooseWay(via: unknown): Promise<Way | undefined> {
+  return WAYS.find((known) => known.via === via) ?? pickFrom(WAYS, 'Where does your model come from?');
 }
 
 async function setUpEditorModel(): Promise<CheckedModel | undefined> {
