@@ -222,8 +222,10 @@ describe('the transcript', () => {
     await chat.button('Copy').click();
     await expect.poll(() => window.page.evaluate(() => navigator.clipboard.readText())).toMatch(/^<img.*script>$/);
     await chat.button('Insert at cursor').click();
-    await window.page.locator('.view-line', { hasText: 'onerror' }).waitFor();
-    await window.command('File: Revert File');
+    const inserted = window.page.locator('.view-line', { hasText: 'onerror' });
+    await inserted.click({ position: { x: 2, y: 5 } });
+    await keyboard.press('ControlOrMeta+z');
+    await inserted.waitFor({ state: 'detached' });
   });
 
   test('it follows the stream unless one has scrolled up', async () => {

@@ -35,12 +35,13 @@ const window = await openWindow({
 const chat = chatOf(window);
 
 async function shoot(name: string): Promise<void> {
-  await window.page.mouse.move(0, 0);
+  await window.page.mouse.move(900, 600, { steps: 5 });
+  await window.page.locator('.monaco-hover:visible').waitFor({ state: 'detached' });
   await window.page.screenshot({ path: `media/screenshots/${name}.png`, animations: 'disabled' });
 }
 
 test("the README's pictures", async () => {
-  await window.page.setViewportSize({ width: 1280, height: 800 });
+  await window.page.setViewportSize({ width: 1280, height: 880 });
   await window.openFile('cart.js');
   await window.command('Reins: Open Chat');
   await chat.setWidth(480);
