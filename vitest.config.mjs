@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const project = (name, options) => ({
-  test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 30_000, ...options },
+  test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 30_000, maxWorkers: '100%', ...options },
 });
 
 const built = { globalSetup: 'test/support/editor/build-first.ts', testTimeout: 120_000, hookTimeout: 120_000 };

@@ -65,11 +65,12 @@ export class Processes {
 
   private async launch(planned: Launch | Promise<Launch>, id: string): Promise<Subprocess> {
     const launch = await planned;
+    // First, so that there is no moment at which a kill would leave the command behind.
+    if (hasGroups) this.watchdog ??= startWatchdog(this.tag, this.temp.pathIfAny());
     const child = await startSubprocess({ ...launch, env: { ...launch.env, [this.tag]: id } }, this.pipes);
     if (!hasGroups) return child;
     this.groups.add(child.pid);
-    this.watchdog ??= startWatchdog(this.tag, this.temp.pathIfAny());
-    this.watchdog.watch([...this.groups]);
+    this.watchdog?.watch([...this.groups]);
     return child;
   }
 
