@@ -47,13 +47,8 @@ export function createFetch(env: Environment): typeof fetch {
 }
 
 async function outgoingOf(input: string | URL | Request, init: RequestInit = {}): Promise<Outgoing> {
-  const headersOf = (given: RequestInit['headers']) => ({
-    accept: '*/*',
-    'user-agent': 'reins',
-    ...Object.fromEntries(new Headers(given)),
-  });
   // A model's request takes this way, which spares it the copies that a Request makes of a long body.
-  if (!(input instanceof Request) && typeof init.body === 'string') {
+  if (typeof input === 'string' && typeof init.body === 'string') {
     const { method = 'GET', signal, redirect } = init;
     return {
       url: new URL(input),
@@ -69,6 +64,13 @@ async function outgoingOf(input: string | URL | Request, init: RequestInit = {})
   const signal = init.signal ?? (input instanceof Request ? input.signal : undefined);
   const { method, redirect } = request;
   return { url: new URL(request.url), method, headers: headersOf(request.headers), body, signal, redirect };
+}
+
+/** A plain object stays clear of `Headers`, whose first use loads all of Node's own fetch. */
+function headersOf(given: RequestInit['headers'] = {}): Record<string, string> {
+  const pairs = Symbol.iterator in given ? new Headers(given) : Object.entries(given);
+  const lowered = Array.from(pairs, ([name, value]) => [name.toLowerCase(), String(value).trim()]);
+  return { accept: '*/*', 'user-agent': 'reins', ...Object.fromEntries(lowered) };
 }
 
 function redirected(from: Outgoing, url: URL, status: number | undefined): Outgoing {
@@ -105,7 +107,8 @@ function send({ url, method, headers, body, signal }: Outgoing, route: Route): P
       incoming = response;
       resolve(response);
     });
-    request.end(body);
+    // The answer will need that class; loading it now uses the wait.
+    request.end(body, () => new Response());
   });
 }
 
