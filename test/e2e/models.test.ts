@@ -61,7 +61,6 @@ async function answer(prompt: string, text: string): Promise<void> {
 }
 
 async function pasteKeyForCompany(): Promise<void> {
-  await window.pick('Paste an API key');
   await window.pick('Another server');
   await answer('base URL', `https://${HOST}:${tls.port}`);
   await answer('The API key', KEY);
@@ -84,6 +83,7 @@ test("one of the editor's models is set up from the chat, and calls tools", asyn
 test('a wrong key is named as the cause, and nothing is saved', async () => {
   company.script(httpError(401, { message: `Incorrect API key: ${KEY}` }));
   await window.command('Reins: Set Up Model');
+  await window.pick('Paste an API key');
   await pasteKeyForCompany();
   await window.notification('refused the API key').waitFor();
   await window.screenshot('models-wrong-key');
