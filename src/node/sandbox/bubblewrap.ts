@@ -60,8 +60,9 @@ export function socketZones(exposed: readonly string[]): Zone[] {
     isFolder: true,
     access: name ? 'read' : 'none',
   }));
-  const bound = attempt(() => readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm)) ?? [];
-  const sockets = [...new Set(bound)]
+  const bound = () => attempt(() => readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm)) ?? [];
+  // The table comes a page at a time, and a reading skips a row where another socket closes meanwhile.
+  const sockets = [...new Set([...bound(), ...bound()])]
     .flatMap((path) => attempt(() => (lstatSync(path).isSocket() ? realpathSync.native(path) : undefined)) ?? [])
     .filter((path) => !isBelow(path, '/dev') && !exposed.some((folder) => isBelow(path, folder)));
   return [...run, ...sockets.map((path): Zone => ({ path, isFolder: false, access: 'none' }))];

@@ -103,8 +103,7 @@ export class Sandbox {
       return { file: plan.programs.jail, args: this.argumentsFor(shell, plan, { folder, temp, proxy }), env };
     };
     // bubblewrap cannot cover a socket that has closed since it was listed.
-    const lostSocket = (output: string) =>
-      output.startsWith('bwrap: ') && plan.sockets.some((path) => output.includes(path));
+    const lostSocket = (complaint: string) => plan.sockets.some((path) => complaint.includes(path));
     const command = retrying((again) => this.shell.start(again, wrap), request, lostSocket);
     const finish = async (end: CommandEnd): Promise<CommandEnd> => {
       proxy?.close();
