@@ -318,6 +318,7 @@ table(
       grep -r blue . --exclude=.env
       rg blue
       git grep blue
+      git log -p -3
       git log --oneline -- .env
       ls -la secrets .env
       cat *.txt
@@ -415,6 +416,9 @@ table(
       cat notes.txt | rg red
       grep secrets/key.txt notes.txt
       echo secrets/key.txt
+      git log --stat
+      git log -p main -- lib
+      git log -L1,2:notes.txt
       git diff --stat secrets`,
     person: raw`
       grep -r key .
@@ -422,6 +426,10 @@ table(
       rg key
       git grep key
       git log -p -- '*.txt'
+      git log -p
+      git log --patch main
+      cd lib && git log -p
+      git -C lib whatchanged -p
       tar cf a.tar .
       git archive HEAD
       cat $(echo secrets/key.txt)

@@ -1,5 +1,5 @@
 import type { Disk } from '../../disk';
-import { pathsOf, shownPath } from '../../paths';
+import { isInside, pathsOf, shownPath } from '../../paths';
 import type { Workspace } from '../../workspace';
 import type { Site } from './effects';
 
@@ -15,6 +15,12 @@ function repositoryAround(folder: string, workspace: Workspace, disk: Disk): str
   const { dirname, join } = pathsOf(workspace.platform);
   if (disk.info(join(folder, '.git'))) return folder;
   return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder), workspace, disk);
+}
+
+/** As much of a command's repository as the workspace holds. */
+export function repositoryOf({ workspace, disk, folder }: Site): string | undefined {
+  const top = folder === undefined ? undefined : repositoryAround(folder, workspace, disk);
+  return top !== undefined && isInside(workspace.root, top, workspace.platform) ? workspace.root : top;
 }
 
 /** What an alias in the user's or the repository's git config stands for. Included files are not followed. */

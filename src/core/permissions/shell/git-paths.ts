@@ -1,5 +1,6 @@
 import { absolutePath } from '../../paths';
 import { type PathArg, pathsFor, type Site } from './effects';
+import { repositoryOf } from './git-files';
 import { type Arg, literal, type Options } from './options';
 
 const PRINTS_PATCH = '-p -u --patch -L -U --unified -c --cc --word-diff --color-words';
@@ -44,7 +45,10 @@ export function gitPaths(name: string, rest: Arg[], options: Options, site: Site
     case 'log':
     case 'whatchanged': {
       const traced = options.valuesOf('-L').map(({ value = '' }) => literal(value.replace(/.*:/, '')));
-      return options.has(PRINTS_PATCH) ? contents([...options.operands, ...traced]) : written;
+      if (!options.has(PRINTS_PATCH)) return written;
+      const named = [...options.operands, ...traced];
+      const isNarrowed = traced.length > 0 || files(options.operands).length > 0;
+      return contents(isNarrowed ? named : [...named, literal(repositoryOf(site) ?? '.')]);
     }
     case 'diff':
     case 'show':
