@@ -254,6 +254,10 @@ describe('turns', () => {
     expect(s.model.requests.at(-1)?.raw).toContain(
       "The user undid the agent's changes to f.txt, gone.txt, new.txt (removed).",
     );
+    expect(s.model.requests.at(-1)?.raw).not.toContain('Undid the changes');
+    expect(s.session.entries.filter((entry) => entry.type === 'note' && entry.audience !== 'model')).toMatchObject([
+      { text: 'Undid the changes to f.txt, gone.txt, new.txt (removed).' },
+    ]);
   });
 
   test('that were stopped are undone as far as they got', async () => {

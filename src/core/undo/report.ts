@@ -1,6 +1,6 @@
 import type { Conflict, Plan, Step } from './plan';
 
-const MOST_NAMED_TO_MODEL = 40;
+const MOST_NAMED = 40;
 
 export type StepKind = 'remove' | 'recreate' | 'revert' | 'unsaved';
 
@@ -22,24 +22,23 @@ export function stepsToShow(steps: readonly Step[]): Step[] {
 
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** What the model is told, so that it does not build on changes that are gone. */
-export function noteFor(
+/** A line for the transcript, and what the model is told so that it does not build on changes that are gone. */
+export function notesFor(
   { selection }: Plan,
   { done, conflicts }: { done: readonly Step[]; conflicts: readonly Conflict[] },
   shown: (path: string) => string,
-): string {
+): { person: string; model: string } {
   const names = (paths: string[]) => {
-    const more = paths.length - MOST_NAMED_TO_MODEL;
-    return paths.slice(0, MOST_NAMED_TO_MODEL).join(', ') + (more > 0 ? ` and ${more} more` : '');
+    const more = paths.length - MOST_NAMED;
+    return paths.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
   };
   const changed = names(stepsToShow(done).map((step) => shown(step.path) + (step.wanted ? '' : ' (removed)')));
-  const opening =
-    selection.direction === 'undo'
-      ? `The user undid the agent's changes to ${changed}.`
-      : `The user redid the changes that were undone in ${changed}.`;
   const left =
     conflicts.length > 0
       ? ` Left as they were, for a conflict: ${names(conflicts.map(({ path }) => shown(path)))}.`
       : '';
-  return `${opening}${left}`;
+  const files = `${changed}.${left}`;
+  return selection.direction === 'undo'
+    ? { person: `Undid the changes to ${files}`, model: `The user undid the agent's changes to ${files}` }
+    : { person: `Redid the changes to ${files}`, model: `The user redid the changes that were undone in ${files}` };
 }

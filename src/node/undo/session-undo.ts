@@ -5,7 +5,7 @@ import type { Session } from '../../core/session';
 import { type History, lastOpenTurn, type Selection, selectRewind, selectUndo } from '../../core/undo/history';
 import { UNDO_LIMITS } from '../../core/undo/limits';
 import { makePlan, type Plan, type Surroundings } from '../../core/undo/plan';
-import { noteFor } from '../../core/undo/report';
+import { notesFor } from '../../core/undo/report';
 import { textCodec } from '../../core/undo/text-codec';
 import type { Entry } from '../../protocol/entries';
 import { type Applied, applySteps, itemAt } from './apply';
@@ -102,7 +102,9 @@ export class SessionUndo {
   /** Tells the model, and leaves a line in the transcript. */
   async tell(plan: Plan, applied: Applied): Promise<void> {
     if (applied.done.length === 0) return;
-    await this.session.send({ type: 'note', audience: 'both', text: noteFor(plan, applied, this.shown) });
+    const notes = notesFor(plan, applied, this.shown);
+    for (const audience of ['model', 'person'] as const)
+      await this.session.send({ type: 'note', audience, text: notes[audience] });
   }
 
   private expectIdle(): void {

@@ -149,5 +149,5 @@ export class Surface {
 /** An undo or redo leaves a note, and a turn that is retried after one adds changes of its own. */
 function mayFollowUndo(entry: Entry): boolean {
   if (entry.type === 'turn-end') return !!entry.changes?.files.length;
-  return entry.type === 'rewind' || (entry.type === 'note' && entry.audience === 'both');
+  return entry.type === 'rewind' || (entry.type === 'note' && entry.audience === 'person');
 }
