@@ -134,7 +134,7 @@ export interface ResultEntry extends Stamp {
   findings?: Finding[];
   /** Instruction files of subfolders that were added to `output`. */
   instructionFiles?: string[];
-  /** Fingerprints of the files whose text the model now knows, by real path. */
+  /** What the model now knows of files, as marks of `SeenFiles` by real path. */
   seen?: Record<string, string>;
   started: number;
 }

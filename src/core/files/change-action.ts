@@ -85,7 +85,11 @@ async function make(changes: readonly Change[], services: FileServices, context:
   const reports = changes.map((change) => {
     const { file, after, known } = change;
     const { real } = change.movedTo ?? file;
-    if (known && after) seen[real] = services.seen.note(thread, real, after.text);
+    if (known && after) {
+      // An edit moves lines, so a partial read no longer says which were seen.
+      const whole = change.rewritten || services.seen.linesSeen(thread, file.real) === Infinity;
+      seen[real] = services.seen.note(thread, real, after.text, { first: 1, last: whole ? Infinity : 0 });
+    }
     const diff = diffOf(change);
     const hunks = known || policy.mayRead(file.path) ? headOf(diff.hunks, MAX_LOGGED_DIFF) : '';
     return { diff: { ...diff, hunks }, text: reportOn(change, { ...diff, hunks }) };

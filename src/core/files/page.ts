@@ -1,5 +1,6 @@
 import { ToolError } from '../errors';
 import { headOf } from '../text';
+import type { ShownLines } from './seen';
 
 const MAX_LINES = 2000;
 const MAX_LINE_LENGTH = 2000;
@@ -12,6 +13,7 @@ export class Page {
   private lines = 0;
   private open = { head: '', length: 0 };
   private closed = false;
+  private firstCutLine = Infinity;
 
   constructor(
     private readonly first: number,
@@ -24,6 +26,12 @@ export class Page {
 
   get isFull(): boolean {
     return this.closed;
+  }
+
+  /** Holds once all of a file was added and rendered. */
+  get shownInFull(): ShownLines {
+    const last = Math.min(this.first + this.shown.length, this.firstCutLine) - 1;
+    return { first: this.first, last: last >= this.lines ? Infinity : last };
   }
 
   /** Takes text with LF line endings. */
@@ -60,6 +68,7 @@ export class Page {
     if (this.wantsLine()) {
       const { head, length } = this.open;
       const cut = length > MAX_LINE_LENGTH ? `… (line cut; it has ${length} characters)` : '';
+      if (cut) this.firstCutLine = Math.min(this.firstCutLine, this.lines + 1);
       const line = `${this.lines + 1}|${headOf(head, MAX_LINE_LENGTH).toWellFormed()}${cut}`;
       this.room -= line.length + 1;
       if (this.room >= 0) this.shown.push(line);

@@ -16,6 +16,8 @@ export interface Change {
   movedTo?: Target;
   /** The model knew the file's text, and so will know the new one. */
   known: boolean;
+  /** The model gave all of the new text. */
+  rewritten?: boolean;
   /** The text was not quite as quoted, so the model is shown what became of it. */
   inexact?: boolean;
 }
@@ -55,14 +57,12 @@ export class Planner {
     if (!(content instanceof TextFile)) {
       throw new ToolError(`${file.shown} is a notebook, whose outputs would be lost. Edit the text of its cells.`);
     }
-    if (content.text !== '' && !this.checkIsKnown(file)) {
-      throw new ToolError(`${file.shown} exists and you have not read it. Read it first, so that no work is lost.`);
-    }
+    if (content.text !== '') this.checkWasReadWhole(file);
     const after = content.edited([{ start: 0, end: content.text.length, text: fresh }]);
     if (isNotebook(file) && !(await import('./notebook')).Notebook.parse(after)) {
       throw new ToolError('A notebook must be valid JSON with a "cells" array.');
     }
-    return { file, after: withoutHiddenKey(content, after), known: true };
+    return { file, after: withoutHiddenKey(content, after), known: true, rewritten: true };
   }
 
   async remove(given: string): Promise<Change> {
@@ -123,6 +123,17 @@ export class Planner {
     const knowledge = content ? this.services.seen.knowledge(this.context.thread, real, content.text) : 'unread';
     if (knowledge !== 'stale') return knowledge === 'current';
     throw new ToolError(`${shown} has changed since you read it. Read it again and keep those changes.`);
+  }
+
+  private checkWasReadWhole(file: OpenFile): void {
+    if (!this.checkIsKnown(file)) {
+      throw new ToolError(`${file.shown} exists and you have not read it. Read it first, so that no work is lost.`);
+    }
+    const lines = this.services.seen.linesSeen(this.context.thread, file.real);
+    if (lines === Infinity) return;
+    throw new ToolError(
+      `You have seen only part of ${file.shown}, and the rest would be lost. Change just that part, or read on from offset ${lines + 1}. To discard the file, delete it first.`,
+    );
   }
 
   private checkCanGo({ path, shown, unsaved }: OpenFile): void {

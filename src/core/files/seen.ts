@@ -3,24 +3,44 @@ import type { Entry } from '../../protocol/entries';
 
 export type Knowledge = 'unread' | 'current' | 'stale';
 
-/** Which version of each file the model of each conversation knows. Files go by their real path. */
+/** Lines that were shown in full, from 1. `last` is infinite where they reach the end of the file. */
+export interface ShownLines {
+  first: number;
+  last: number;
+}
+
+const WHOLE: ShownLines = { first: 1, last: Infinity };
+
+/**
+ * Which version of each file the model of each conversation knows. Files go by their real path.
+ * A mark is the text's fingerprint, followed by `:N` where only its first N lines were shown.
+ */
 export class SeenFiles {
   private readonly threads = new Map<string, Map<string, string>>();
 
   /** `history` carries what was seen before the session was continued. */
   constructor(private readonly history: () => readonly Entry[] = () => []) {}
 
-  /** Returns the fingerprint, for the log. */
-  note(thread: string, path: string, text: string): string {
+  /** Returns the mark, for the log. */
+  note(thread: string, path: string, text: string, { first, last } = WHOLE): string {
     const fingerprint = fingerprintOf(text);
-    this.of(thread).set(path, fingerprint);
-    return fingerprint;
+    const before = this.of(thread).get(path)?.startsWith(fingerprint) ? this.linesSeen(thread, path) : 0;
+    const lines = first <= before + 1 ? Math.max(before, last) : before;
+    const mark = lines === Infinity ? fingerprint : `${fingerprint}:${lines}`;
+    this.of(thread).set(path, mark);
+    return mark;
   }
 
   knowledge(thread: string, path: string, text: string): Knowledge {
-    const known = this.of(thread).get(path);
-    if (known === undefined) return 'unread';
-    return known === fingerprintOf(text) ? 'current' : 'stale';
+    const mark = this.of(thread).get(path);
+    if (mark === undefined) return 'unread';
+    return mark.startsWith(fingerprintOf(text)) ? 'current' : 'stale';
+  }
+
+  /** How many lines from the top were shown with no gap. Infinite for the whole file. */
+  linesSeen(thread: string, path: string): number {
+    const mark = this.of(thread).get(path);
+    return mark === undefined ? 0 : Number(mark.split(':')[1] ?? Infinity);
   }
 
   private of(thread: string): Map<string, string> {

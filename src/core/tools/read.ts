@@ -81,7 +81,8 @@ async function read(reading: Reading): Promise<ToolResult> {
   const page = new Page(reading.first, reading.limit, context.model.contextLimit);
   page.add(content.text);
   const output = [page.render(true), ...notesOn(file, services)].join('\n');
-  return { output, seen: { [target.real]: services.seen.note(context.thread, target.real, content.text) } };
+  const mark = services.seen.note(context.thread, target.real, content.text, page.shownInFull);
+  return { output, seen: { [target.real]: mark } };
 }
 
 function notesOn({ path, content, unsaved }: OpenFile, { files }: FileServices): string[] {

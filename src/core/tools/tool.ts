@@ -50,7 +50,7 @@ export interface ToolResult {
   display?: Display;
   /** The call went wrong, but has output or a display worth keeping. Otherwise throw a `ToolError`. */
   failed?: boolean;
-  /** Fingerprints of the files whose text the model now knows, by real path. */
+  /** What the model now knows of files, as marks of `SeenFiles` by real path. */
   seen?: Record<string, string>;
 }
 

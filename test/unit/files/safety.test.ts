@@ -42,6 +42,34 @@ test('write needs a read in the same conversation, and an edit does not stand in
 });
 
 test.each([
+  ['the top', [{ limit: 2 }], 3],
+  ['the end', [{ offset: 3 }], 1],
+  ['both ends', [{ limit: 1 }, { offset: 3 }], 2],
+])('write is refused after a read of only %s, until the rest is read', async (_, pages, offset) => {
+  const { call, overwrite, text } = project({ f: 'a\nb\nc\nd' });
+  for (const page of pages) await call('read', { filePath: 'f', ...page });
+  expect((await overwrite('f', 'new')).output).toMatch(`read on from offset ${offset}.`);
+  expect(text('f')).toBe('a\nb\nc\nd');
+  await call('read', { filePath: 'f', offset });
+  await call('read', { filePath: 'f', limit: 1 });
+  await overwrite('f', 'new');
+  await overwrite('f', 'newer');
+  expect(text('f')).toBe('newer');
+});
+
+test.each([
+  ['more lines than a read shows', `top\n${'x\n'.repeat(2000)}`],
+  ['a line that a read cuts', `top\n${'x'.repeat(2001)}\n`],
+])('a file with %s can be edited, but not overwritten', async (_, content) => {
+  const { read, edit, overwrite, text } = project({ f: content });
+  await read('f');
+  expect((await overwrite('f', 'new')).output).toMatch(/only part of f/);
+  await edit('f', 'top', 'TOP');
+  expect((await overwrite('f', 'new')).output).toMatch(/only part of f/);
+  expect(text('f')).toBe(content.replace('top', 'TOP'));
+});
+
+test.each([
   ['is changed', 'f', 'echo user > f'],
   ['is deleted', 'f', 'rm f'],
   ['is created', 'new', 'echo user > new'],
