@@ -43,10 +43,11 @@ test('a denied edit tells the model nothing about the file', async () => {
 });
 
 test('a continued session knows which files its model has seen', async () => {
-  const stage = await scenario({ files: { same: 'old', changed: 'old' } });
-  await stage.run([read('same'), read('changed')]);
+  const stage = await scenario({ files: { same: 'old', changed: 'old', half: 'a\nb' } });
+  await stage.run([read('same'), read('changed'), call('read', { filePath: 'half', limit: 1 })]);
   await stage.session.close();
   stage.write({ changed: 'user' });
-  await stage.open(stage.session.id).run([write('same', 'model'), write('changed', 'model')]);
-  expect([stage.text('same'), stage.text('changed')]).toEqual(['model', 'user']);
+  const names = ['same', 'changed', 'half'];
+  await stage.open(stage.session.id).run(names.map((name) => write(name, 'model')));
+  expect(names.map(stage.text)).toEqual(['model', 'user', 'a\nb']);
 });
