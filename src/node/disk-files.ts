@@ -8,7 +8,6 @@ import {
   mkdirSync,
   openSync,
   readSync,
-  realpathSync,
   renameSync,
   rmdirSync,
   rmSync,
@@ -17,9 +16,11 @@ import {
   writeSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf, messageOf } from '../core/errors';
 import type { Files } from '../core/files/files';
+import { resolvedPath } from '../core/paths';
+import { nodeDisk } from './disk';
 
 /** Files under /proc claim to be empty, and some of them never end. */
 const MAX_UNSIZED_BYTES = 1 << 20;
@@ -82,16 +83,17 @@ function readAt(file: number, start: number, length: number): Uint8Array {
   return bytes;
 }
 
-function create(path: string, bytes: Uint8Array): void {
+/** Written beside its place and renamed, so that a killed process cannot leave it empty or cut short. */
+function create(given: string, bytes: Uint8Array): void {
+  const path = resolvedPath(resolve(given), nodeDisk);
+  const draft = join(dirname(path), `.reins-new-${randomUUID()}`);
   mkdirSync(dirname(path), { recursive: true });
-  const file = openSync(path, 'w');
   try {
-    writeFileSync(file, bytes);
+    writeFileSync(draft, bytes, { flag: 'wx' });
+    renameSync(draft, path);
   } catch (error) {
-    rmSync(realpathSync(path), { force: true });
+    discard(draft);
     throw error;
-  } finally {
-    closeSync(file);
   }
 }
 
@@ -135,9 +137,9 @@ function backUp(path: string, bytes: Uint8Array): string | undefined {
   }
 }
 
-function discard(backup: string | undefined): void {
+function discard(copy: string | undefined): void {
   try {
-    if (backup) unlinkSync(backup);
+    if (copy) unlinkSync(copy);
   } catch {
     // One that was never made, or that the system has already cleared away.
   }

@@ -100,7 +100,9 @@ async function soak({ steps, ending, atStep, afterMs, diskKilobytes }: Run, numb
   const shared = c.text('shared.txt');
   expect(shared.replaceAll('café new', 'café old')).toBe(ORIGINAL + saved.join(''));
   expect(c.text('untouched.txt')).toBe(ORIGINAL);
-  for (const name of c.exists('made') ? readdirSync(c.path('made')) : []) expect(c.text(`made/${name}`)).toBe(ORIGINAL);
+  const isDraft = (name: string) => first.exit === 'SIGKILL' && name.startsWith('.reins-new-');
+  const made = c.exists('made') ? readdirSync(c.path('made')).filter((name) => !isDraft(name)) : [];
+  for (const name of made) expect(c.text(`made/${name}`)).toBe(ORIGINAL);
   await vi.waitFor(
     () => expect(execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' }).split('\n')).not.toContain(sleep),
     10_000,

@@ -1,6 +1,6 @@
-import { lstatSync, readdirSync, statSync } from 'node:fs';
+import { lstatSync, readdirSync, statSync, watch } from 'node:fs';
 import { buildSync } from 'esbuild';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { link } from '../../support/scratch';
 import { project } from './project';
 
@@ -14,6 +14,25 @@ test('an edit goes through links and keeps the inode and mode', async () => {
   expect(text('hard.sh')).toBe('#!/bin/sh\necho 2\n');
   expect([lstatSync(path('soft.sh')).isSymbolicLink(), statSync(path('real.sh')).mode & 0o777]).toEqual([true, 0o755]);
   expect(writes).toMatchObject([{ path: path('real.sh') }]);
+});
+
+test.runIf(process.platform === 'linux')('a new file has all of its content from the moment it appears', async () => {
+  const { overwrite, path, root } = project({});
+  const events = [];
+  const watcher = watch(root, (event, name) => events.push(`${event} ${name}`));
+  onTestFinished(() => watcher.close());
+  await overwrite('new', 'content');
+  await overwrite('later', 'content');
+  await vi.waitFor(() => expect(events).toContain('rename later'));
+  expect(events.filter((event) => event.endsWith(' new'))).toEqual(['rename new']);
+  expect(readdirSync(root).sort()).toEqual(['later', 'new']);
+  expect(statSync(path('new')).mode & 0o777).toBe(0o666 & ~process.umask());
+});
+
+test('a write through a dangling link makes its target', async () => {
+  const { overwrite, path, text } = project({ soft: link('sub/target') });
+  await overwrite('soft', 'content');
+  expect([lstatSync(path('soft')).isSymbolicLink(), text('sub/target')]).toEqual([true, 'content']);
 });
 
 test('a file that changed since it was read must be read again', async () => {
@@ -161,4 +180,5 @@ test.each([
   expect(shell('ulimit -f 4; node write.cjs')).toBe('EFBIG\n');
   expect(exists('f') ? { f: text('f') } : {}).toEqual(old);
   expect(readdirSync(env.TMPDIR ?? '')).toEqual([]);
+  expect(readdirSync(path('.')).sort()).toEqual([...Object.keys(old), 'write.cjs']);
 });
