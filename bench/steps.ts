@@ -1,5 +1,5 @@
 // What an agent adds to a model that answers at once. Linux only, since memory is read from /proc.
-// Options: --pi PATH, --files N, --steps N, --rules N, --runs N.
+// Options: --pi PATH, --files N[,N…], --steps N, --rules N, --runs N.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
@@ -14,6 +14,8 @@ const { values } = parseArgs({
   options: { pi: { type: 'string' }, files: number(100), steps: number(300), rules: number(0), runs: number(5) },
 });
 const rounds = Math.ceil(Number(values.steps) / 3);
+/** A start varies more than a step, of which a long run has many. */
+const SHORT_RUNS = 3;
 const fileName = (index: number) => `src/part${index % 200}/file${index}.txt`;
 
 async function runScript(contender: Contender, scratch: Scratch, script: ScriptedReply[]) {
@@ -50,7 +52,12 @@ async function runScript(contender: Contender, scratch: Scratch, script: Scripte
 async function measure(contender: Contender, scratch: Scratch, run: number): Promise<Record<string, number>> {
   const [from, to] = [`run ${run};`, `run ${run + 1};`];
   const paths = Array.from({ length: rounds }, (_, index) => fileName(index));
-  const short = await runScript(contender, scratch, []);
+  const shortRuns: Record<string, number>[] = [];
+  while (shortRuns.length < SHORT_RUNS) {
+    const { steps: _, ...figures } = await runScript(contender, scratch, []);
+    shortRuns.push(figures);
+  }
+  const { start = Number.NaN, megabytes = Number.NaN, promptBytes = Number.NaN } = medians(shortRuns);
   const long = await runScript(
     contender,
     scratch,
@@ -59,31 +66,32 @@ async function measure(contender: Contender, scratch: Scratch, run: number): Pro
   if (!paths.every((path) => scratch.text(path).startsWith(to))) throw new Error(`${contender.name} left out edits`);
   const early = (kind: number) => median(long.steps.slice(0, 90).filter((_, index) => index % 3 === kind));
   return {
-    'start to first request, ms': short.start,
+    'start to first request, ms': start,
     'read step, ms': early(0),
     'edit step, ms': early(1),
     'bash step, ms': early(2),
     [`step ${rounds * 3}, ms`]: median(long.steps.slice(-30)),
     'slowest step, ms': Math.max(...long.steps),
     'last reply to exit, ms': long.exit,
-    'peak memory of a short run, MB': short.megabytes,
+    'peak memory of a short run, MB': megabytes,
     'peak memory of the long run, MB': long.megabytes,
-    'prompt and tools, bytes': short.promptBytes,
+    'prompt and tools, bytes': promptBytes,
   };
 }
 
-const fileCount = Math.max(rounds, Number(values.files));
-const files = Object.fromEntries(
-  Array.from({ length: fileCount }, (_, index) => [
-    fileName(index),
-    `run 0;\n${`a line of file ${index}\n`.repeat(30)}`,
-  ]),
+const filesOf = (count: number) =>
+  Object.fromEntries(
+    Array.from({ length: count }, (_, index) => [fileName(index), `run 0;\n${`a line of file ${index}\n`.repeat(30)}`]),
+  );
+const sizes = [...new Set(values.files.split(',').map((count) => Math.max(rounds, Number(count))))];
+const contenders = [reins(Number(values.rules)), ...(values.pi ? [pi(values.pi)] : [])];
+const entrants = sizes.flatMap((size) =>
+  contenders.map((contender) => {
+    const scratch = makeScratch(filesOf(size));
+    scratch.shell('git init -q');
+    return { size, contender, scratch, runs: [] as Record<string, number>[] };
+  }),
 );
-const entrants = [reins(Number(values.rules)), ...(values.pi ? [pi(values.pi)] : [])].map((contender) => {
-  const scratch = makeScratch(files);
-  scratch.shell('git init -q');
-  return { contender, scratch, runs: [] as Record<string, number>[] };
-});
 
 try {
   // Warms the compile cache and the undo baseline, which a user pays for once.
@@ -95,9 +103,18 @@ try {
   for (const { scratch } of entrants) scratch.remove();
 }
 
-const [ours = {}, theirs] = entrants.map(({ runs }) => medians(runs));
-const rowOf = (figure: string, value: number) => {
-  const peer = theirs?.[figure];
-  return { Reins: rounded(value), ...(peer && { pi: rounded(peer), ratio: rounded(value / peer, 2) }) };
-};
-console.table(Object.fromEntries(Object.entries(ours).map(([figure, value]) => [figure, rowOf(figure, value)])));
+const figuresAt = (files?: number) => entrants.filter(({ size }) => size === files).map(({ runs }) => medians(runs));
+const [first] = figuresAt(sizes[0]);
+for (const size of sizes) {
+  const [ours = {}, theirs] = figuresAt(size);
+  const rowOf = (figure: string, value: number) => {
+    const [peer, own] = [theirs?.[figure], size !== sizes[0] && first?.[figure]];
+    return {
+      Reins: rounded(value),
+      ...(peer && { pi: rounded(peer), ratio: rounded(value / peer, 2) }),
+      ...(own && { [`ratio to ${sizes[0]} files`]: rounded(value / own, 2) }),
+    };
+  };
+  console.log(`Among ${size} files`);
+  console.table(Object.fromEntries(Object.entries(ours).map(([figure, value]) => [figure, rowOf(figure, value)])));
+}
