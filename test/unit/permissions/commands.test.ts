@@ -418,6 +418,7 @@ table(
       echo secrets/key.txt
       git log --stat
       git log -p main -- lib
+      git grep blue -- lib ':!lib/old'
       git log -L1,2:notes.txt
       git diff --stat secrets`,
     person: raw`
@@ -428,6 +429,8 @@ table(
       git log -p -- '*.txt'
       git log -p
       git log --patch main
+      git log -p -- ':!lib'
+      git grep key -- ':(exclude)lib'
       cd lib && git log -p
       git -C lib whatchanged -p
       tar cf a.tar .

@@ -37,18 +37,18 @@ export function gitPaths(name: string, rest: Arg[], options: Options, site: Site
     ),
     ...written,
   ];
+  // A word that starts with a colon, as `:!lib` or `:/`, may leave all the rest in.
+  const orAll = (operands: Arg[], top: string) =>
+    files(operands).some(({ value }) => !value?.startsWith(':')) ? operands : [...operands, literal(top)];
   switch (name) {
-    case 'grep': {
-      const operands = options.operands.slice(options.has('-e -f') ? 0 : 1);
-      return contents(files(operands).length > 0 ? operands : [...operands, literal('.')]);
-    }
+    case 'grep':
+      return contents(orAll(options.operands.slice(options.has('-e -f') ? 0 : 1), '.'));
     case 'log':
     case 'whatchanged': {
       const traced = options.valuesOf('-L').map(({ value = '' }) => literal(value.replace(/.*:/, '')));
       if (!options.has(PRINTS_PATCH)) return written;
-      const named = [...options.operands, ...traced];
-      const isNarrowed = traced.length > 0 || files(options.operands).length > 0;
-      return contents(isNarrowed ? named : [...named, literal(repositoryOf(site) ?? '.')]);
+      if (traced.length > 0) return contents([...options.operands, ...traced]);
+      return contents(orAll(options.operands, repositoryOf(site) ?? '.'));
     }
     case 'diff':
     case 'show':
