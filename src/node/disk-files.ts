@@ -16,11 +16,9 @@ import {
   writeSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { codeOf, messageOf } from '../core/errors';
 import type { Files } from '../core/files/files';
-import { resolvedPath } from '../core/paths';
-import { nodeDisk } from './disk';
 
 /** Files under /proc claim to be empty, and some of them never end. */
 const MAX_UNSIZED_BYTES = 1 << 20;
@@ -84,8 +82,7 @@ function readAt(file: number, start: number, length: number): Uint8Array {
 }
 
 /** Written beside its place and renamed, so that a killed process cannot leave it empty or cut short. */
-function create(given: string, bytes: Uint8Array): void {
-  const path = resolvedPath(resolve(given), nodeDisk);
+function create(path: string, bytes: Uint8Array): void {
   const draft = join(dirname(path), `.reins-new-${randomUUID()}`);
   mkdirSync(dirname(path), { recursive: true });
   try {

@@ -9,8 +9,6 @@ export interface ShownLines {
   last: number;
 }
 
-const WHOLE: ShownLines = { first: 1, last: Infinity };
-
 /**
  * Which version of each file the model of each conversation knows. Files go by their real path.
  * A mark is the text's fingerprint, followed by `:N` where only its first N lines were shown.
@@ -22,7 +20,7 @@ export class SeenFiles {
   constructor(private readonly history: () => readonly Entry[] = () => []) {}
 
   /** Returns the mark, for the log. */
-  note(thread: string, path: string, text: string, { first, last } = WHOLE): string {
+  note(thread: string, path: string, text: string, { first, last }: ShownLines): string {
     const fingerprint = fingerprintOf(text);
     const before = this.of(thread).get(path)?.startsWith(fingerprint) ? this.linesSeen(thread, path) : 0;
     const lines = first <= before + 1 ? Math.max(before, last) : before;
