@@ -26,6 +26,9 @@ afterEach(() => window.command('Notifications: Clear All Notifications'));
 
 test('the status bar item is there from the start, and switches the agent by hand', async () => {
   expect(await statusText()).toContain('Reins: code');
+  await window.command('Reins: Switch Agent');
+  await window.pick(/^debug/);
+  await expect.poll(statusText).toContain('Reins: debug');
   await status.click();
   await window.pick(/^plan/);
   await expect.poll(statusText).toContain('Reins: plan');

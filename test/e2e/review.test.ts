@@ -68,13 +68,6 @@ async function requestAfter(act: () => Promise<unknown>): Promise<SeenRequest> {
   return promise;
 }
 
-async function selectLines(file: string, from: number, count: number): Promise<void> {
-  await window.openFile(file);
-  await page.keyboard.press('Control+Home');
-  for (let line = 1; line < from; line++) await page.keyboard.press('ArrowDown');
-  for (let line = 0; line < count; line++) await page.keyboard.press('Shift+ArrowDown');
-}
-
 /** A menu takes no click in its first moments, so this goes by the keyboard. */
 async function chooseInMenu(name: string): Promise<void> {
   await menuItem(name).hover();
@@ -96,14 +89,14 @@ describe('actions', () => {
   });
 
   test('Fix Problem finds the problem from anywhere in the file', async () => {
-    await selectLines('notes.txt', 2, 0);
+    await window.selectLines('notes.txt', 2, 0);
     expect(lastMessage(await requestAfter(() => window.command('Reins: Fix Problem')))).toContain(
       'Nobody spells it so',
     );
   });
 
   test('Explain Selection asks the read-only agent about the selected lines', async () => {
-    await selectLines('cart.js', 7, 4);
+    await window.selectLines('cart.js', 7, 4);
     const request = await requestAfter(() => window.command('Reins: Explain Selection'));
     expect(lastMessage(request)).toContain('function format');
     expect(request.raw).not.toContain('function total');
@@ -111,7 +104,7 @@ describe('actions', () => {
   });
 
   test('Write Tests gives the coding agent the file', async () => {
-    await selectLines('cart.js', 1, 0);
+    await window.selectLines('cart.js', 1, 0);
     const request = await requestAfter(() => window.command('Reins: Write Tests'));
     expect(lastMessage(request)).toMatch(/function total[\s\S]*function format/);
     expect([lastMessage(request).includes('Write tests'), request.tools.includes('write')]).toEqual([true, true]);
@@ -137,7 +130,7 @@ describe('actions', () => {
     await page.getByRole('treeitem', { name: 'small.txt' }).click({ button: 'right' });
     await chooseInMenu('Add to Chat');
     await window.chat.getByText('small.txt').waitFor();
-    await selectLines('cart.js', 1, 2);
+    await window.selectLines('cart.js', 1, 2);
     await page.keyboard.press('Control+k');
     await page.keyboard.press('a');
     await window.chat.getByText('cart.js:1-2').first().waitFor();
@@ -147,7 +140,7 @@ describe('actions', () => {
   });
 
   test('Edit Selection changes the file unasked, for review in place', async () => {
-    await selectLines('small.txt', 2, 1);
+    await window.selectLines('small.txt', 2, 1);
     model.script(...readAndEdit('small.txt', 'two', 'TWO'));
     await window.command('Reins: Edit Selection');
     await window.enter('Shout it');
@@ -218,7 +211,7 @@ describe('review', () => {
   });
 
   test('marks follow typing, and a hunk is undone by its button', async () => {
-    await selectLines('cart.js', 1, 0);
+    await window.selectLines('cart.js', 1, 0);
     await expect.poll(() => lens('Keep').count()).toBe(2);
     await page.keyboard.type('mine();\n');
     await page.keyboard.press('Control+s');

@@ -60,6 +60,14 @@ export class Workbench {
     await this.page.locator('.tab.active', { hasText: label }).first().waitFor();
   }
 
+  async selectLines(file: string, from: number, count: number): Promise<void> {
+    const { keyboard } = this.page;
+    await this.openFile(file);
+    await keyboard.press('Control+Home');
+    for (let line = 1; line < from; line++) await keyboard.press('ArrowDown');
+    for (let line = 0; line < count; line++) await keyboard.press('Shift+ArrowDown');
+  }
+
   async pick(text: string | RegExp): Promise<void> {
     await this.quickPickRow(text).click();
   }
