@@ -121,11 +121,18 @@ function mergeSection(versions: Versions): MergeEdit[] {
   if (first?.edits !== usual) return usual;
   // Lines added next to the agent's can always be read as lying just inside them, so such a conflict says nothing.
   const onlyAdded = presentAlignments[0]?.every((hunk) => lengthOf(hunk.old) === 0);
+  const touchesEdit = ({ old }: Hunk) => usual.some(({ source }) => areNeighbours(base, old, source.old));
+  const dependsOnMoves = !onlyAdded || presentAlignments[0]?.some(touchesEdit);
   const agree =
     clean.every(({ result }) => sameLines(result, first.result)) &&
-    (onlyAdded || (clean.length === attempts.length && !movesLines(base, wanted)));
+    (onlyAdded || clean.length === attempts.length) &&
+    !(dependsOnMoves && movesLines(base, wanted));
   return agree ? usual : [wholeConflict(versions)];
 }
+
+/** Only blanks and brackets lie between them. */
+const areNeighbours = (lines: Lines, one: Span, other: Span) =>
+  !lines.slice(Math.min(one.end, other.end), Math.max(one.start, other.start)).some(hasWord);
 
 /** Whether the diff takes a line that occurs once for moved. What it takes for unchanged may then be chance. */
 function movesLines(before: Lines, after: Lines): boolean {
@@ -181,14 +188,33 @@ function mergeAligned({ base, present, wanted }: Versions, ours: Hunk[], theirs:
     const [span, wantedSpan] = [spanIn('present'), spanIn('wanted')];
     const [now, lines] = [linesAt(present, span), linesAt(wanted, wantedSpan)];
     if (group.edits.every(({ side }) => side === 'present') || sameLines(now, lines)) continue;
+    if (isDoneWithAdditions({ base: linesAt(base, group), present: now, wanted: lines }, base)) continue;
     const own = group.edits.filter(({ side }) => side === 'present');
     const removesTheRest =
       lines.length === 0 && own.every((edit) => edit.lines.length === 0) && isCovered(group, 'wanted');
-    const conflict = !sameLines(now, linesAt(base, group)) && !removesTheRest;
+    // The user may have put the lines back, where the diff sees only a removal beside them.
+    const mayBeBack = lines.length > now.length && standsAt(present, span, lines) && !standsAt(base, group, lines);
+    const conflict = mayBeBack || (!sameLines(now, linesAt(base, group)) && !removesTheRest);
     edits.push({ span, lines, source: { old: { start: group.start, end: group.end }, new: wantedSpan }, conflict });
   }
   return edits;
 }
+
+/** Whether the user has made the change by hand and added lines of their own. Common lines could match by chance. */
+function isDoneWithAdditions({ base, present, wanted }: Versions, section: Lines): boolean {
+  const { head, tail } = sharedEnds(present, wanted);
+  if (head + tail < wanted.length || wanted.length === 0) return false;
+  const [inSection, inBase] = [new Set(section), new Set(base)];
+  const added = present.slice(head, present.length - tail);
+  return (
+    wanted.some((line) => hasWord(line) && !inSection.has(line)) &&
+    !added.some((line) => hasWord(line) && inBase.has(line))
+  );
+}
+
+/** Whether `text` has the lines from the start of the span on, or up to its end. */
+const standsAt = (text: Lines, { start, end }: Span, lines: Lines) =>
+  [start, end - lines.length].some((first) => lines.every((line, index) => text[first + index] === line));
 
 type Side = 'present' | 'wanted';
 
@@ -210,11 +236,15 @@ const sideEdit = (hunk: Hunk, side: Side, lines: Lines): SideEdit => ({
 const isCovered = (group: Group, side: Side) =>
   group.edits.some((edit) => edit.side === side && lengthOf(edit) === lengthOf(group));
 
-/** Where lines come back right beside a block that the user added or rewrote, they may belong on either side of it. */
+/**
+ * Lines that come back right beside lines that the user wrote may belong on either side of them, since a rewrite can
+ * also be read as a removal and an addition. Only a single line beside a single rewritten one keeps its place.
+ */
 function mayComeInEitherOrder(one: SideEdit, other: SideEdit): boolean {
   const [ours, theirs] = one.side === 'present' ? [one, other] : [other, one];
-  const grows = (edit: SideEdit) => edit.lines.length > lengthOf(edit);
-  return one.side !== other.side && grows(theirs) && (grows(ours) || (ours.lines.length > 0 && lengthOf(ours) > 1));
+  const comeBack = theirs.lines.length - lengthOf(theirs);
+  const areSingleLines = comeBack === 1 && ours.lines.length === 1 && lengthOf(ours) === 1;
+  return one.side !== other.side && comeBack > 0 && ours.lines.length > 0 && !areSingleLines;
 }
 
 function overlapping(base: Lines, edits: SideEdit[]): Group[] {
@@ -223,7 +253,7 @@ function overlapping(base: Lines, edits: SideEdit[]): Group[] {
     const group = groups.at(-1);
     const bothInsertHere = group?.start === edit.end;
     const orderIsOpen = group?.edits.some(
-      (other) => mayComeInEitherOrder(other, edit) && !base.slice(other.end, edit.start).some(hasWord),
+      (other) => mayComeInEitherOrder(other, edit) && areNeighbours(base, other, edit),
     );
     const wouldJoinLines = !endsLine(group?.edits.at(-1)?.lines.at(-1) ?? '\n');
     if (group && (edit.start < group.end || bothInsertHere || orderIsOpen || wouldJoinLines)) {

@@ -19,6 +19,10 @@ test.each([
   ['a line added below an added one', 'a\nagent\n', 'a\nagent\nmine\n', 'a\n', 'a\nmine\n'],
   ['a line added above an added one', 'a\nagent\n', 'a\nmine\nagent\n', 'a\n', 'a\nmine\n'],
   ['a hunk that is already undone', 'A\nb\nC\n', 'a\nb\nC\n', 'a\nb\nc\n', 'a\nb\nc\n'],
+  ['a line that comes back beside a rewritten one', 'a\nb\n', 'a\nB\n', 'a\nold\nb\n', 'a\nold\nB\n'],
+  ['an undone line with a new one below', 'a\nB\nc\n', 'a\nb\nmine\nc\n', 'a\nb\nc\n', 'a\nb\nmine\nc\n'],
+  ['an undone line with a new one above', 'a\nB\nc\nD\n', 'a\nmine\nb\nc\nD\n', 'a\nb\nc\nd\n', 'a\nmine\nb\nc\nd\n'],
+  ['lines put back with a new one between', 'a\nd\n', 'a\nb\nmine\nc\nd\n', 'a\nb\nc\nd\n', 'a\nb\nmine\nc\nd\n'],
   ['mixed endings and stray bytes', 'A\r\n\xe9\nc', 'A\r\n\xe9\nC', 'a\r\n\xe9\nc', 'a\r\n\xe9\nC'],
 ])('merges %s', (_, base, present, wanted, merged) => {
   expect(merge(base, present, wanted)).toBe(merged);
@@ -31,6 +35,25 @@ test.each([
   ['a line after a final newline that goes', 'a\n', 'a\nmine\n', 'a', { line: 1, present: 'a\nmine\n', wanted: 'a' }],
 ])('reports a clash over %s', (_, base, present, wanted, clash) => {
   expect(merge(base, present, wanted)).toEqual([clash]);
+});
+
+test("an old line typed beside the agent's does not count as undoing it", () => {
+  expect(merge('a\nB\nc\n', 'a\nb\nmine\nB\nc\n', 'a\nb\nc\n')).toBeInstanceOf(Array);
+});
+
+test('does not guess on which side of a rewritten function another one comes back', () => {
+  const fn = (name: string) => `function ${name}() {\n  for (const item of items) log(item);\n  return ${name};\n}\n\n`;
+  // The user either renamed `second`, or added `mine` and removed `second`.
+  expect(merge(fn('second'), fn('mine'), fn('first') + fn('second'))).toBeInstanceOf(Array);
+});
+
+test.each([
+  ['a function that the user added looks like a renamed one', 76_678],
+  ['a common loop looks moved, and the user added a function beside it', 139_681],
+  ['a blank line that the user put back looks like part of a function that they removed', 236_664],
+])('reports a conflict where %s', (_, seed) => {
+  const { base, present, original } = mergeCase(seed, { ownEdits: true });
+  expect(merge(base, present, original)).toBeInstanceOf(Array);
 });
 
 test.each(['little', 'big'])('merges UTF-16 with the %s end first by its own lines', (order) => {
