@@ -3,7 +3,7 @@ import { oneLine } from '../core/text';
 import type { Uncovered } from '../core/undo/change';
 import { linesOf } from '../core/undo/merge';
 import type { Applied, Conflict, Plan, Step } from '../core/undo/plan';
-import { counted, countedSteps, kindOf, type StepKind, stepsToShow } from '../core/undo/report';
+import { counted, countedSteps, kindOf, type StepKind, stepsToShow, trashNotice } from '../core/undo/report';
 import type { Resumed } from '../core/undo/store';
 import type { Workspace } from '../core/workspace';
 import type { SessionEvent } from '../protocol/events';
@@ -32,7 +32,7 @@ interface Options {
 
 export function describeUndo(
   plan: Plan,
-  { done, conflicts }: Applied,
+  { done, conflicts, trash }: Applied,
   { shown, title, dryRun, skip }: Options,
 ): string {
   const { direction } = plan.selection;
@@ -45,6 +45,7 @@ export function describeUndo(
   const lines = [
     ...(steps.length === 0 && conflicts.length === 0 ? [`No file to ${direction}${source}.`] : []),
     ...section(`${verb} the changes to ${countedSteps(done)}${source}:`, stepLines(done, shown)),
+    ...(trash ? [trashNotice(trash)] : []),
     ...section(
       skip
         ? `${dryRun ? 'Would give' : 'Gave'} up on ${inConflict}, left untouched:`

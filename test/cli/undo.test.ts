@@ -177,6 +177,15 @@ test.each(['text', 'json'])(
   },
 );
 
+test('says where it has put what a command wrote', async () => {
+  const c = await commandLine();
+  await c.run([bash('echo made > made.txt')]);
+  const [, trash] = /removed {2}made.txt\nCopies of what commands had written are in (.*)\n/.exec(
+    (await c.reins(['undo'])).stdout,
+  );
+  expect(c.shell(`cat '${trash}${c.root}/made.txt'`)).toBe('made\n');
+});
+
 test('an unreadable file is a conflict, a read-only folder is none, and folders are not counted', async () => {
   const c = await commandLine();
   await c.run([bash('echo 1 > a.txt; echo 2 > b.txt; mkdir locked empty; echo 3 > locked/c.txt; chmod 555 locked')]);

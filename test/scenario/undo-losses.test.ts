@@ -1,10 +1,12 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import type { Session } from '../../src/core/session';
 import type { UndoRequest } from '../../src/core/undo/commands';
-import { ledgerFolder } from '../../src/node/undo/folders';
+import { UNDO_LIMITS } from '../../src/core/undo/limits';
+import { cleanUp } from '../../src/node/undo/clean-up';
+import { ledgerFolder, trashFolder } from '../../src/node/undo/folders';
 import { scenario } from '../support/scenario';
 import { bash, call, say } from '../support/scripted-model';
 import { LINES, pictureOf, readAndEdit, takeBack } from '../support/undo';
@@ -190,6 +192,61 @@ describe('the last copy', () => {
     expect(Object.keys((await takeBack(s.session)).doubtful)).toEqual([copy]);
     expect(s.bytes(copy).equals(made)).toBe(true);
     expect(notesOf(s.session)[0]).toMatch(/undo cannot take back/i);
+  });
+
+  test.each([
+    ['a script overwrites a deep ignored file', 'sh deep.sh', 'copy', 'out/deep/a.txt'],
+    ['a script overwrites a large ignored file', 'sh large.sh', 'copy', 'big.db'],
+    ['a script appends it to another file', 'sh append.sh', 'notes.txt', 'out/deep/a.txt'],
+    ['a later turn overwrites what was compressed', 'gzip -k .env', '.env.gz', '.env'],
+    ['another session removes the original', 'tar cf out.tar out', 'out.tar', 'out/deep/a.txt'],
+  ])('outlives undo and clean-up in the trash where %s', async (how, line, copy, original) => {
+    const s = await review({
+      files: {
+        ...files,
+        '.gitignore': '.env\nout/\nbig.db\n',
+        'big.db': 'row\n'.repeat(50_000),
+        'deep.sh': 'cp out/deep/a.txt copy; echo new > out/deep/a.txt',
+        'large.sh': 'cp big.db copy; echo new > big.db',
+        'append.sh': 'cat out/deep/a.txt >> notes.txt; echo new > out/deep/a.txt',
+      },
+    });
+    const old = s.text(original);
+    await aged();
+    await s.run([bash(line)]);
+    if (how.includes('later turn')) await s.run([bash('echo other > .env')]);
+    if (how.includes('another session')) await s.open().run([bash('rm -r out')]);
+    expect(s.exists(original) && s.text(original)).not.toBe(old);
+    const made = s.bytes(copy);
+    const { trash } = await s.undo({ kind: 'all' });
+    expect(s.exists(copy) && s.bytes(copy).equals(made)).toBe(false);
+    await cleanUp(s.workspace.store, { ...UNDO_LIMITS, quotaBytes: 0, keepDays: 0 });
+    expect(readdirSync(ledgerFolder(s.workspace.store))).toEqual([]);
+    expect(readFileSync(join(trash, s.path(copy))).equals(made)).toBe(true);
+    expect(notesOf(s.session).at(-1)).toContain(trash);
+  });
+
+  test('goes to the trash with the undo of one hunk too', async () => {
+    const s = await review({ files });
+    await s.run([bash("sed -i -e '3r .env' -e '12r notes.txt' long.md")]);
+    const { trash } = await s.undo(s.hunk('long.md', 3));
+    expect(s.text('long.md')).not.toContain('KEY=1');
+    expect(readFileSync(join(trash, s.path('long.md')), 'utf8')).toContain('KEY=1');
+  });
+
+  test('nothing goes to the trash for edits by tools, or for a redo', async () => {
+    const s = await review({ files });
+    await s.run([call('write', { filePath: 'new.txt', content: 'x\n' }), bash('rm notes.txt')]);
+    expect((await s.undo({ kind: 'turn' })).trash).toBeUndefined();
+    expect((await s.undo({ kind: 'redo' })).trash).toBeUndefined();
+  });
+
+  test('stays in its place where the trash cannot be written', async () => {
+    const s = await review({ files });
+    await s.run([bash('cp .env copy')]);
+    writeFileSync(trashFolder(s.workspace.store), '');
+    await expect(s.undo({ kind: 'turn' })).rejects.toThrow('Undo cannot write its record');
+    expect(s.text('copy')).toBe('KEY=1\n');
   });
 
   test('stays when a later turn removes what it was copied from', async () => {

@@ -257,6 +257,7 @@ describe('turns', () => {
     expect(s.model.requests.at(-1)?.raw).not.toContain('Undid the changes');
     expect(s.session.entries.filter((entry) => entry.type === 'note' && entry.audience !== 'model')).toMatchObject([
       { text: 'Undid the changes to f.txt, gone.txt, new.txt (removed).' },
+      { text: expect.stringContaining('Copies of what commands had written are in') },
     ]);
   });
 

@@ -53,6 +53,7 @@ export function memoryUndo(sessions = ['one', 'two']) {
     pathsIn: () => [],
     recover: async () => undefined,
     locked: (work) => work(),
+    saveInTrash: () => undefined,
     async perform(intent, steps) {
       for (const { path, wanted, unsaved, underBuffer } of steps) {
         if (underBuffer && !wanted) disk.delete(path);

@@ -7,7 +7,7 @@ import type { Services } from '../session/services';
 import { cutMiddle } from '../text';
 import { type History, isApplied, mainChanges } from './history';
 import type { Applied, Plan } from './plan';
-import { notesFor } from './report';
+import { notesFor, trashNotice } from './report';
 import { type Additions, lastOpenTurn, type Selection, selectRedo, selectRewind, selectTurns } from './selection';
 import type { Resumed, UndoStore } from './store';
 import { type ReviewScope, Undo } from './undo';
@@ -109,6 +109,7 @@ export class UndoCommands {
         const done = applied.done.filter(({ path }) => paths.has(path));
         this.tell(session, plan.selection.direction, { ...applied, done }, plan);
       }
+      if (applied.trash) this.session.note('person', trashNotice(applied.trash));
       return { ...applied, rewound };
     });
   }

@@ -50,6 +50,8 @@ export interface Plan {
 export interface Applied {
   done: Step[];
   conflicts: Conflict[];
+  /** The folder that holds what commands had written and the undo took away. */
+  trash?: string;
 }
 
 export const LAST_COPY = 'it was moved here from a path that cannot be restored, and may be the only copy';

@@ -29,6 +29,8 @@ export function countedSteps(steps: readonly Step[]): string {
   return files.size > 0 ? counted(files.size, 'file') : counted(stepsToShow(steps).length, 'folder');
 }
 
+export const trashNotice = (trash: string) => `Copies of what commands had written are in ${trash}`;
+
 /** A line for the transcript, and what the model is told so that it does not build on changes that are gone. */
 export function notesFor(
   direction: Direction,

@@ -29,6 +29,8 @@ export interface UndoStore {
   recover(session: string): Promise<Resumed | undefined>;
   /** Runs `work` while no other process of Reins writes. */
   locked<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Saves what the steps take away in a new folder that is never cleaned up, and returns it if there was anything. */
+  saveInTrash(steps: readonly Step[]): string | undefined;
   /** Stores the intent, makes the steps and appends the intent's records. The caller holds the lock. */
   perform(intent: OperationIntent, steps: readonly Step[]): Promise<Applied>;
 }

@@ -92,8 +92,9 @@ export class Undo {
     return this.store.locked(async () => {
       if (plan.revision !== this.history().revision)
         throw new ReinsError('usage', 'Changes were made, kept or undone since the preview, so no file was changed.');
+      const trash = this.store.saveInTrash(this.stepsOverCommandOutput(plan));
       const { done, conflicts } = await this.store.perform(intentOf(plan, this.store), plan.steps);
-      return { done, conflicts: [...plan.conflicts, ...conflicts] };
+      return { done, conflicts: [...plan.conflicts, ...conflicts], trash };
     });
   }
 
@@ -185,6 +186,13 @@ export class Undo {
       }
     });
     return discarded;
+  }
+
+  /** What a command wrote may be the last copy of something that undo does not cover, and Reins cannot always tell. */
+  private stepsOverCommandOutput({ selection: { direction, changes }, splits, steps }: Plan): Step[] {
+    const all = [...changes, ...splits.flatMap(({ path }) => this.unreviewed(path))];
+    const written = new Set(all.filter(({ write }) => !write).map(({ path }) => path));
+    return direction === 'undo' ? steps.filter(({ path }) => written.has(path)) : [];
   }
 
   private async isOnDisk({ path, disk }: { path: string; disk?: string }, made: Selection): Promise<boolean> {

@@ -1,5 +1,5 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { messageOf, ReinsError } from '../../core/errors';
 import type { Files } from '../../core/files/files';
 import { UNDO_LIMITS } from '../../core/undo/limits';
@@ -7,7 +7,7 @@ import type { Resumed, UndoStore } from '../../core/undo/store';
 import type { Workspace } from '../../core/workspace';
 import { itemAt } from './apply';
 import { finishIntent, performSteps } from './finish-intent';
-import { outermostRoots } from './folders';
+import { outermostRoots, PRIVATE_FILE, PRIVATE_FOLDER, trashFolder } from './folders';
 import { hashOf } from './hash';
 import { abandonedIntents, dropIntent, hasIntents, saveIntent } from './intents';
 import { Ledger } from './ledger';
@@ -41,6 +41,16 @@ export function openUndoStore(workspace: Workspace, files: Files): UndoStore {
       return resumed;
     },
     locked: (work) => withWriteLock(store, () => finishAbandoned().then(work)).catch(explained),
+    saveInTrash(steps) {
+      const folder = join(trashFolder(store), new Date().toISOString().replaceAll(':', '-'));
+      for (const { path, present } of steps) {
+        if (present?.kind !== 'file' || present.bytes.length === 0) continue;
+        const copy = join(folder, path.replace(/^(\w):/, '$1'));
+        mkdirSync(dirname(copy), PRIVATE_FOLDER);
+        writeFileSync(copy, present.bytes, PRIVATE_FILE);
+      }
+      return existsSync(folder) ? folder : undefined;
+    },
     async perform(intent, steps) {
       saveIntent(store, outermostRoots(workspace), intent);
       const applied = await performSteps(intent, steps, { store, files });
