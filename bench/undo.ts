@@ -2,6 +2,8 @@
 import { execFileSync } from 'node:child_process';
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { Undo } from '../src/core/undo/undo';
+import { diskFiles } from '../src/node/disk-files';
 import { openJournal } from '../src/node/undo/journal';
 import { openWorkspace } from '../src/node/workspace';
 import { makeScratch } from '../test/support/scratch';
@@ -31,15 +33,15 @@ async function turn(root: string, line?: string) {
   const steps: number[] = [];
   for (let index = 0; index < STEPS; index++)
     steps.push(await timed(() => command(() => utimesSync(join(root, fileName(index)), new Date(), new Date()))));
-  let recorded = 0;
-  const end = await timed(async () => {
-    recorded = (await journal.turnEnds()).files.length;
-  });
+  const end = await timed(() => journal.turnEnds());
+  if (line) {
+    const undo = new Undo(await journal.store(), diskFiles, ['bench']);
+    await undo.apply(await undo.planScope({ kind: 'all' }));
+  }
   return {
     first,
     later: median(steps),
     end,
-    recorded,
     memory: Math.round((process.memoryUsage.rss() - memory) / 2 ** 20),
   };
 }
@@ -78,7 +80,8 @@ async function measure(size: number) {
   const deleted = Array.from({ length: count }, (_, index) =>
     fileName(size - 1 - index * Math.floor((size - STEPS) / count)),
   );
-  const { recorded } = run(`rm ${deleted.join(' ')}`);
+  run(`rm ${deleted.join(' ')}`);
+  const differing = shell('git status --short').split('\n').filter(Boolean).length;
   remove();
   return {
     'first command, cold, ms': cold.first,
@@ -92,7 +95,7 @@ async function measure(size: number) {
     'added memory, warm, MB': of('memory'),
     'tree, MB': tree,
     'store, MB': store,
-    'deleted files recorded': `${recorded} of ${count}`,
+    'deleted files restored': `${count - differing} of ${count}`,
   };
 }
 
