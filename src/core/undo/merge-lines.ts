@@ -121,7 +121,9 @@ function mergeSection(versions: Versions): MergeEdit[] {
   if (first?.edits !== usual) return usual;
   // Lines added next to the agent's can always be read as lying just inside them, so such a conflict says nothing.
   const onlyAdded = presentAlignments[0]?.every((hunk) => lengthOf(hunk.old) === 0);
-  const touchesEdit = ({ old }: Hunk) => usual.some(({ source }) => areNeighbours(base, old, source.old));
+  const inBase = uniquePositions(base);
+  const uniqueLines = base.map((line) => (inBase.get(line) === -1 ? '' : line));
+  const touchesEdit = ({ old }: Hunk) => usual.some(({ source }) => areNeighbours(uniqueLines, old, source.old));
   const dependsOnMoves = !onlyAdded || presentAlignments[0]?.some(touchesEdit);
   const agree =
     clean.every(({ result }) => sameLines(result, first.result)) &&

@@ -50,6 +50,7 @@ test('does not guess on which side of a rewritten function another one comes bac
 test.each([
   ['a function that the user added looks like a renamed one', 76_678],
   ['a common loop looks moved, and the user added a function beside it', 139_681],
+  ['only common lines lie between a function that looks moved and an added one', 491_291],
   ['a blank line that the user put back looks like part of a function that they removed', 236_664],
 ])('reports a conflict where %s', (_, seed) => {
   const { base, present, original } = mergeCase(seed, { ownEdits: true });
