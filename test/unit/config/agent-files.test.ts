@@ -15,6 +15,14 @@ test.each(['permissions:\n  bash:\n    allow:\n      - "ls*"', 'permission:\n\te
   },
 );
 
+test.each([
+  { 'reins.json': { agent: { helper: { permission: { edit: 'denny' } } } } },
+  { [USER]: { mode: { helper: { permissions: [{ action: 'edit', resource: '*', effect: 'denny' }] } } } },
+  helper('permission:\n  edit: denny'),
+])('an unknown action in a custom agent stops the run: %j', (files) => {
+  expect(configured(files).rules).toThrow(/\.(json|md):\d+: The action "denny" is unknown/);
+});
+
 test('a broken file that names a built-in agent stops the run', () => {
   expect(configured(helper('name: plan\npermission:\n\tedit: deny')).rules).toThrow('YAML');
 });

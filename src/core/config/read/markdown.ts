@@ -7,6 +7,7 @@ import { agentNamed, readAgent, readCommand } from './entries';
 import { parseMarkdown } from './front-matter';
 import { mapOf } from './keys';
 import { Reader, type Surroundings } from './reader';
+import { UnknownActionError } from './rules';
 import { fieldsNamed } from './written';
 
 const MAX_FOLDER_DEPTH = 6;
@@ -30,7 +31,7 @@ export function disablingIfBroken(reader: Reader, given: string, read: (own: Rea
     reader.file.warnings.push(...warnings);
     return;
   }
-  if (BUILT_IN_AGENTS.some((agent) => agent.name === name)) throw error;
+  if (error instanceof UnknownActionError || BUILT_IN_AGENTS.some((agent) => agent.name === name)) throw error;
   reader.add({ key: 'agent', name, line: error.where.line, value: { fault: error.message } });
   reader.warn(
     error.where.line,

@@ -1,10 +1,11 @@
 import type { Verdict } from '../../../protocol/permissions';
+import { ReinsError } from '../../errors';
 import { isStricter } from '../../permissions/rulebook';
 import { covers, fixedStart } from '../../permissions/wildcard';
 import type { WrittenRule } from '../setting';
 import { similarTo } from './keys';
 import type { Reader } from './reader';
-import { fieldsNamed, isNull, type Written } from './written';
+import { configError, fieldsNamed, isNull, type Written } from './written';
 
 const ACTIONS: readonly Verdict[] = ['allow', 'ask', 'deny'];
 const EDIT_TOOLS = new Set(['edit', 'write', 'patch', 'apply_patch', 'multiedit']);
@@ -16,6 +17,9 @@ const VERSION_2_NAMES = new Map([
 
 /** The keys that hold rules, lowest first. */
 export const RULE_KEYS = ['tools', 'permission', 'permissions', 'policies'];
+
+/** Stops the run wherever the rule stands, even in an agent that is not in use. */
+export class UnknownActionError extends ReinsError {}
 
 type AddRule = (rule: WrittenRule, line: number | undefined, switchesOn?: boolean) => void;
 
@@ -149,7 +153,9 @@ function actionOf(reader: Reader, written: Written): Verdict {
   if (written.kind !== 'scalar') reader.fail(written.line, 'A rule needs an action here: "allow", "ask" or "deny".');
   const meant = similarTo(word ?? '', ACTIONS);
   const next = meant ? `Did you mean "${meant}"?` : 'Write "allow", "ask" or "deny".';
-  reader.fail(written.line, `The action ${JSON.stringify(written.value)} is unknown. ${next}`);
+  const cause = `The action ${JSON.stringify(written.value)} is unknown. ${next}`;
+  const { message, where } = configError(reader.file.path, written.line, cause);
+  throw new UnknownActionError('config', message, where);
 }
 
 /** A deny on `write` can only be meant for `edit`. An allow there must not lift a deny on `edit`. */
