@@ -68,3 +68,12 @@ test('an "Always" answer is listed, and once revoked the command asks again', as
   await approval('mkdir c', 'Reject').click();
   await window.chat.getByRole('log').getByText('Left out.').waitFor();
 });
+
+test('a notification names the folder that the command runs in', async () => {
+  window.write({ 'pkg/out': '' });
+  model.script(bash('rm out', { workdir: 'pkg' }), say('Kept.'));
+  await window.ask('Clean up.');
+  await window.notification('wants to run in pkg: rm out').getByRole('button', { name: 'Reject' }).click();
+  await window.chat.getByRole('log').getByText('Kept.').waitFor();
+  expect(window.read('pkg/out')).toBe('');
+});

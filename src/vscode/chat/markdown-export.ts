@@ -1,7 +1,7 @@
 import type { Workspace } from '../../core/workspace';
 import type { Entry } from '../../protocol/entries';
 import { type CallItem, type Item, transcriptOf } from '../../protocol/transcript';
-import { describeCall } from '../../protocol/transcript-calls';
+import { commandTitle, describeCall } from '../../protocol/transcript-calls';
 
 type Folders = Pick<Workspace, 'root' | 'home'>;
 
@@ -51,12 +51,12 @@ function blocksOfItem(item: Item): string[] {
 }
 
 function callBlocks(call: CallItem): string[] {
-  const { verb, subject } = describeCall(call);
+  const { verb, subject, folder } = describeCall(call);
   const { status, display, output, steps } = call;
   const heading = `**${verb}**${status === 'done' ? '' : ` (${status})`}`;
   if (display?.kind === 'diff')
     return [heading, ...display.files.map(({ path, hunks }) => fenced(`--- ${path}\n${hunks}`, 'diff'))];
-  const result = fenced([subject, output].filter(Boolean).join('\n\n'));
+  const result = fenced([commandTitle('', folder) + subject, output].filter(Boolean).join('\n\n'));
   return [heading, steps ? quoted(blocksOf(steps.filter(({ kind }) => kind !== 'user')).join('\n\n')) : '', result];
 }
 

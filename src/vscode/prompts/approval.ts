@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
+import { shownPath } from '../../core/paths';
 import { headOf } from '../../core/text';
 import { describeFinding, showInvisibles } from '../../protocol/explain';
 import type { GrantProposal, GrantScope } from '../../protocol/permissions';
@@ -20,7 +21,7 @@ export async function notifyApproval(
   request: ApprovalRequest,
   prompt: NativePrompt,
 ): Promise<ApprovalAnswer | undefined> {
-  const subject = subjectOf(request);
+  const subject = subjectOf(request, prompt.root);
   const isCut = subject.length > LONGEST_SUBJECT;
   const shown = isCut ? `${headOf(subject, LONGEST_SUBJECT)}… (cut short)` : subject;
   const reasons = request.findings
@@ -46,10 +47,13 @@ export async function notifyApproval(
   return choice === 'Allow once' ? { kind: 'once' } : pickGrants(request.proposals, prompt.settled);
 }
 
-function subjectOf({ tool, title, preview }: ApprovalRequest): string {
+function subjectOf({ tool, title, preview }: ApprovalRequest, root: string): string {
   switch (preview?.kind) {
-    case 'command':
-      return `run${preview.host ? ` on ${preview.host}` : ''}: ${preview.command}`;
+    case 'command': {
+      const { host, folder, command } = preview;
+      const place = host ? `${host}:${folder}` : shownPath(folder, { root, platform: process.platform });
+      return `run${place === '.' ? '' : ` in ${place}`}: ${command}`;
+    }
     case 'diff': {
       const sum = (key: 'addedLines' | 'removedLines') => preview.files.reduce((lines, file) => lines + file[key], 0);
       return `change ${title} (+${sum('addedLines')} −${sum('removedLines')})`;

@@ -5,6 +5,7 @@ import type { PersonRequest } from '../../protocol/requests';
 export interface NativePrompt {
   /** Cancelled once the request is answered anywhere or stopped. It closes the request's quick picks. */
   settled: vscode.CancellationToken;
+  root: string;
   /** The session's title, where it is not the one in focus. */
   otherSession?: string;
   /** Tells whether this click on a button is the second half of a double click on another notification. */

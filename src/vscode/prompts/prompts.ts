@@ -26,6 +26,7 @@ export function promptsFeature({ sessions, chat }: { sessions: Sessions; chat: C
   function promptFor({ session, request, settled }: Waiting): NativePrompt {
     return {
       settled: settled.token,
+      root: session.state.root,
       otherSession: session === sessions.focused ? undefined : session.state.title,
       isStrayClick,
       showInChat: () => chat.reveal(session, { focus: true }),

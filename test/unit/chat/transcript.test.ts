@@ -145,6 +145,8 @@ test("a rename's card says what it renames", () => {
 test.each([
   { command: 'rm -r out', workdir: 'pkg' },
   { cmd: ['rm', '-r', 'out'], cwd: 'pkg' },
-])("a command's card names its folder: %j", (input) => {
+])("a command's card and its export name its folder: %j", (input) => {
   expect(describeCall({ name: 'bash', input })).toEqual({ verb: 'Run', subject: 'rm -r out', folder: 'pkg' });
+  const entries = [reply([call('c', 'bash', input)]), result('c')];
+  expect(sessionMarkdown('Title', entries, { root: '/work', home: '/home/me' })).toContain('\n(in pkg) rm -r out\n');
 });
