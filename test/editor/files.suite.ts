@@ -128,6 +128,13 @@ function typeScriptProject(folder: string) {
   };
 }
 
+test('an edit while TypeScript starts calls no old error new', async () => {
+  const { two } = typeScriptProject('files/cold');
+  const { output } = await tools().edit('files/cold/two.ts', 'sum(1, 1)', 'sum(2, 2)');
+  assert.equal(output, 'Edited files/cold/two.ts (+1 -1).');
+  assert.match(onDisk(two), /sum\(2, 2\)/);
+});
+
 test('a type error that an edit brings in comes back, old ones do not, and no tab opens', async () => {
   const { one } = typeScriptProject('files/errors');
   const { edit, call, overwrite } = tools();
@@ -146,7 +153,7 @@ test('a type error that an edit brings in comes back, old ones do not, and no ta
 });
 
 test('a changed signature brings the errors of closed files that use it', async () => {
-  typeScriptProject('files/closed');
+  await language.problems(typeScriptProject('files/closed').sum.fsPath);
   const { output } = await tools().edit('files/closed/sum.ts', 'b: number', 'b: number, c: number');
   assert.match(output, /one\.ts:2:20 error: Expected 3 arguments/);
   assert.match(output, /two\.ts:2:\d+ error: Expected 3 arguments/);
@@ -203,4 +210,16 @@ test('the errors that another language server publishes come back too', async ()
 
   const { output } = await tools().edit('files/a.words', 'good', 'bad2');
   assert.match(output, /New errors:\nfiles\/a\.words:2:1 error: bad2 is bad$/);
+});
+
+test('a first report that comes only after the write is not taken for new errors', async () => {
+  const collection = vscode.languages.createDiagnosticCollection('late');
+  const old = [new vscode.Diagnostic(new vscode.Range(0, 0, 0, 0), 'an old error')];
+  afterTest(() => collection.dispose());
+  collection.set(writeFile('files/other.late', ''), old);
+  const uri = writeFile('files/a.late', 'a\n');
+
+  const check = await language.watchErrors([{ path: uri.fsPath }], new AbortController().signal);
+  collection.set(uri, old);
+  assert.deepEqual(await check(), []);
 });

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { CodeSymbol, Language, Place, Position } from '../../core/language/language';
 import { diskFiles } from '../../node/disk-files';
 import { reloaded } from '../files/documents';
-import { ErrorWatch, openAndSettle } from './error-watch';
+import { openAndSettle, watchErrors } from './error-watch';
 import { isChecked, publishedProblems } from './published';
 import { isTypeScript, typeScriptProblems } from './typescript';
 
@@ -10,9 +10,8 @@ type Located = vscode.Location | vscode.LocationLink;
 
 /** Whatever language extensions the user has, reached through the editor's own commands. */
 export function editorLanguage(): Language {
-  const watch = new ErrorWatch();
   return {
-    watchErrors: (files, signal) => watch.start(files, signal),
+    watchErrors,
     async problems(path) {
       const document = await current(path);
       const asked = isTypeScript(path) ? await typeScriptProblems(document) : undefined;

@@ -5,67 +5,61 @@ import { within } from '../../core/language/within';
 import { nodeDisk } from '../../node/disk';
 import { dependentFiles } from './dependents';
 import { fsPathOf, isChecked, publishedProblems, Reports, tabPaths } from './published';
-import { isTypeScript, startTypeScript, typeScriptProblems } from './typescript';
+import { hasTypeScriptAnswered, isTypeScript, typeScriptProblems } from './typescript';
 
 const MAX_FILES = 10;
 const MAX_DEPENDENTS = 10;
 const MAX_FILE_BYTES = 1 << 20;
-const FIRST_ANSWER_MILLISECONDS = 15_000;
+const BEFORE_WRITE_MILLISECONDS = 1000;
 const ANSWER_MILLISECONDS = 4000;
 const HEAD_START_MILLISECONDS = 300;
 
 type Check = () => Promise<Problem[]>;
 
 /** Compares the editor's errors before and after a write. Documents are opened, but never shown. */
-export class ErrorWatch {
-  /** Only the first question waits for the TypeScript server to load the project. */
-  private patience = FIRST_ANSWER_MILLISECONDS;
+export async function watchErrors(written: readonly FileToWrite[], signal: AbortSignal): Promise<Check> {
+  const files = written.slice(0, MAX_FILES).map((file) => ({ ...file, path: fsPathOf(file.path) }));
+  const checks = await Promise.all([
+    askingTypeScript(
+      files.filter(({ path }) => isTypeScript(path)),
+      signal,
+    ),
+    listening(
+      files.map(({ path }) => path),
+      signal,
+    ),
+  ]);
+  return async () => (await Promise.all(checks.map((check) => check()))).flat();
+}
 
-  async start(written: readonly FileToWrite[], signal: AbortSignal): Promise<Check> {
-    const files = written.slice(0, MAX_FILES).map((file) => ({ ...file, path: fsPathOf(file.path) }));
-    const checks = await Promise.all([
-      this.askingTypeScript(
-        files.filter(({ path }) => isTypeScript(path)),
-        signal,
-      ),
-      listening(
-        files.map(({ path }) => path),
-        signal,
-      ),
-    ]);
-    return async () => (await Promise.all(checks.map((check) => check()))).flat();
-  }
-
-  /** Covers the files in tabs too, and those that use a declaration which is about to change. */
-  private async askingTypeScript(written: FileToWrite[], signal: AbortSignal): Promise<Check> {
-    if (written.length === 0) return async () => [];
-    const inView = new Set(
-      [...written.map(({ path }) => path), ...tabPaths().filter(isTypeScript)].slice(0, MAX_FILES),
+/** Covers the files in tabs too, and those that use a declaration which is about to change. */
+async function askingTypeScript(written: FileToWrite[], signal: AbortSignal): Promise<Check> {
+  if (written.length === 0) return async () => [];
+  const inView = new Set([...written.map(({ path }) => path), ...tabPaths().filter(isTypeScript)].slice(0, MAX_FILES));
+  const askAll = (documents: (vscode.TextDocument | undefined)[]) =>
+    Promise.all(
+      documents.map((document) => (document ? within(ANSWER_MILLISECONDS, typeScriptProblems(document), signal) : [])),
     );
-    const dependents = new Set((await within(this.patience, dependentsOf(written), signal)) ?? []);
-    const paths = [...inView, ...[...dependents].filter((path) => !inView.has(path)).slice(0, MAX_DEPENDENTS)];
-    const askAll = async (documents: (vscode.TextDocument | undefined)[]) => {
-      const ask = (document: vscode.TextDocument) => within(this.patience, typeScriptProblems(document), signal);
-      const answers = await Promise.all(documents.map((document) => (document ? ask(document) : [])));
-      if (documents.some(Boolean)) this.patience = ANSWER_MILLISECONDS;
-      return answers;
-    };
-    const documents = await Promise.all(paths.map(opened));
-    // The server answers in order, so the write need not wait for more than the question to be on its way.
-    const asked = askAll(documents);
-    await within(HEAD_START_MILLISECONDS, asked, signal);
-    return async () => {
-      const before = await asked;
-      // Without an answer from before, old errors would pass for new ones.
-      const after = await askAll(await Promise.all(paths.filter((_, index) => before[index]).map(opened)));
-      const all = (answers: typeof before) => answers.flatMap((problems) => problems ?? []);
-      return newErrors(all(before), all(after));
-    };
+  if (!hasTypeScriptAnswered()) {
+    // The question starts the server. While it loads the project, writes go unchecked instead of waiting.
+    const answers = await within(HEAD_START_MILLISECONDS, Promise.all([...inView].map(opened)).then(askAll), signal);
+    if (!answers) return async () => [];
   }
+  const dependents = new Set(await within(BEFORE_WRITE_MILLISECONDS, dependentsOf(written), signal));
+  const paths = [...inView, ...[...dependents].filter((path) => !inView.has(path)).slice(0, MAX_DEPENDENTS)];
+  // The server answers in order, so the write need not wait for more than the question to be on its way.
+  const asked = askAll(await Promise.all(paths.map(opened)));
+  await within(HEAD_START_MILLISECONDS, asked, signal);
+  return async () => {
+    const before = await asked;
+    // Without an answer from before, old errors would pass for new ones.
+    const after = await askAll(await Promise.all(paths.filter((_, index) => before[index]).map(opened)));
+    const all = (answers: typeof before) => answers.flatMap((problems) => problems ?? []);
+    return newErrors(all(before), all(after));
+  };
 }
 
 async function dependentsOf(files: FileToWrite[]): Promise<string[]> {
-  await startTypeScript();
   const found = files.map(async ({ path, lines }) => {
     const document = lines && (await opened(path));
     return document && lines ? dependentFiles(document, lines).catch(() => []) : [];
@@ -74,26 +68,24 @@ async function dependentsOf(files: FileToWrite[]): Promise<string[]> {
 }
 
 async function listening(paths: string[], signal: AbortSignal): Promise<Check> {
-  await openAndSettle(paths, signal);
+  const silent = await openAndSettle(paths, signal, BEFORE_WRITE_MILLISECONDS);
   const before = publishedProblems();
   return async () => {
     const reports = new Reports();
-    await reports.waitFor(await checkedDocuments(paths), signal);
+    await reports.waitFor(await checkedDocuments(paths.filter((path) => !silent.includes(path))), signal);
     reports.dispose();
-    return newErrors(before, publishedProblems());
+    return newErrors(before, publishedProblems()).filter(({ path }) => !silent.includes(path));
   };
 }
 
-/** A server's first report on a file holds its old errors. */
-export async function openAndSettle(paths: string[], signal?: AbortSignal): Promise<void> {
+/** A server's first report on a file holds its old errors. Gives the files whose first report is still to come. */
+export async function openAndSettle(paths: string[], signal?: AbortSignal, milliseconds?: number): Promise<string[]> {
   const alreadyOpen = new Set(vscode.workspace.textDocuments);
   const reports = new Reports();
-  const documents = await checkedDocuments(paths);
-  await reports.waitFor(
-    documents.filter((document) => !alreadyOpen.has(document)),
-    signal,
-  );
+  const documents = (await checkedDocuments(paths)).filter((document) => !alreadyOpen.has(document));
+  const silent = await reports.waitFor(documents, signal, milliseconds);
   reports.dispose();
+  return silent;
 }
 
 async function checkedDocuments(paths: string[]): Promise<vscode.TextDocument[]> {

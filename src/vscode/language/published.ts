@@ -77,16 +77,21 @@ export class Reports {
     this.onReport();
   });
 
-  /** Bounded, since many servers stay silent about a clean file. */
-  async waitFor(documents: readonly vscode.TextDocument[], signal?: AbortSignal): Promise<void> {
-    if (documents.length === 0) return;
+  /** Bounded, since many servers stay silent about a clean file. Gives the files that got no report. */
+  async waitFor(
+    documents: readonly vscode.TextDocument[],
+    signal?: AbortSignal,
+    milliseconds = REPORT_MILLISECONDS,
+  ): Promise<string[]> {
+    if (documents.length === 0) return [];
+    const silent = () => documents.map(({ uri }) => uri.fsPath).filter((path) => !this.reported.has(path));
     const { promise, resolve } = Promise.withResolvers<true>();
     this.onReport = () => {
-      if (documents.every(({ uri }) => this.reported.has(uri.fsPath))) resolve(true);
+      if (silent().length === 0) resolve(true);
     };
     this.onReport();
-    if (await within(REPORT_MILLISECONDS, promise, signal)) await sleep(SETTLE_MILLISECONDS);
-    this.reported.clear();
+    if (await within(milliseconds, promise, signal)) await sleep(SETTLE_MILLISECONDS);
+    return silent();
   }
 
   dispose(): void {

@@ -23,21 +23,21 @@ export function isTypeScript(path: string): boolean {
   return vscode.workspace.getConfiguration(section).get('validate.enable') !== false;
 }
 
-export async function startTypeScript(): Promise<void> {
-  await vscode.extensions
-    .getExtension(EXTENSION)
-    ?.activate()
-    .then(undefined, () => {});
-}
+let hasAnswered = false;
+export const hasTypeScriptAnswered = () => hasAnswered;
 
 /**
  * VS Code's TypeScript server publishes problems only for files in a tab, and says nothing when a clean file stays
  * clean. Asked directly, it answers for any open document, and no sooner or later than it knows.
  */
 export async function typeScriptProblems({ uri }: vscode.TextDocument): Promise<Problem[] | undefined> {
-  await startTypeScript();
+  await vscode.extensions
+    .getExtension(EXTENSION)
+    ?.activate()
+    .then(undefined, () => {});
   const ask = (request: string) => vscode.commands.executeCommand('typescript.tsserverRequest', request, { file: uri });
   const answers = z.array(response).safeParse(await Promise.all(REQUESTS.map(ask)).catch(() => undefined));
+  hasAnswered ||= answers.success;
   return answers.data
     ?.flatMap(({ body }) => body)
     .filter(({ category }) => category === 'error' || category === 'warning')
