@@ -1,17 +1,62 @@
 import { execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
+import { REDACTED } from '../../src/core/secrets';
 import { chatOf } from '../support/chat';
 import { openWindow } from '../support/editor/window';
+import { serveOnLoopback } from '../support/loopback';
+import { writeTree } from '../support/scratch';
 import { bash, call, contentOf, httpError, say, startModel, together } from '../support/scripted-model';
 
 const asides = [];
 const model = await startModel([], { aside: () => asides.shift() ?? say('A summary.') });
 afterAll(model.close);
+
+/** Another extension, whose commands bring about what no click can time. */
+const meddler = {
+  manifest: {
+    name: 'meddler',
+    contributes: {
+      commands: ['Stop at Turn End', 'Throw in Listener', 'Prompt after Close'].map((title) => ({
+        command: title,
+        title,
+      })),
+    },
+  },
+  code: `const vscode = require('vscode');
+    const tell = (text) => void vscode.window.showInformationMessage(text);
+    const command = (name, act) => vscode.commands.registerCommand(name, async () => {
+      const { sessions } = await vscode.extensions.getExtension('reins.reins').exports.app();
+      await act(await sessions.current(), sessions);
+      tell(name + ' is done');
+    });
+    exports.activate = () => {
+      vscode.languages.registerRenameProvider('plaintext', { provideRenameEdits: () => new Promise(() => tell('Renaming for ever')) });
+      command('Stop at Turn End', (session) => {
+        const leave = session.subscribe(({ entry }) => {
+          if (entry?.type !== 'turn-end') return;
+          leave();
+          session.send({ type: 'prompt', text: 'too late' });
+          session.send({ type: 'stop' });
+        });
+      });
+      command('Throw in Listener', (session) => session.subscribe(() => { throw new Error('broken listener'); }));
+      command('Prompt after Close', async (session, sessions) => {
+        await sessions.close(session.id);
+        await session.send({ type: 'prompt', text: 'more' }).catch((error) => tell(error.message));
+      });
+    };`,
+};
+const apiKey = 'sk-"quoted"\\slashed-0123';
+const config = model.config({
+  options: { apiKey },
+  model: { attachment: true, modalities: { input: ['text', 'image'] } },
+});
 const window = await openWindow({
+  extensions: [meddler],
   files: { 'lib/b.txt': 'first bee\n', 'b.txt': 'the other one\n', '.vscode/settings.json': {} },
-  config: model.config({ model: { attachment: true, modalities: { input: ['text', 'image'] } } }),
+  config,
   prepare: ({ root }) => void execSync('git init -q', { cwd: root }),
 });
 const { page } = window;
@@ -234,6 +279,72 @@ describe('the queue', () => {
     expect([await chat.box.inputValue(), await queue.count()]).toEqual(['stale words', 0]);
     await chat.button('Remove image.png').click();
   });
+});
+
+describe('the end of a turn', () => {
+  async function meddle(title: string): Promise<void> {
+    await window.command(title);
+    await window.notification(`${title} is done`).waitFor();
+  }
+
+  beforeEach(() => chat.newSession());
+  afterEach(() => window.command('Notifications: Clear All Notifications'));
+
+  test('Stop while a turn closes leaves the queued message waiting', async () => {
+    await meddle('Stop at Turn End');
+    await exchange('in time', 'Closing.');
+    await queue.getByText('too late').waitFor();
+    expect(lastMessage()).toBe('in time');
+    await chat.button('Withdraw queued message').click();
+  });
+
+  test('Stop does not wait for instructions that are slow to come', async () => {
+    const downloads = [];
+    const server = await serveOnLoopback((_, response) => downloads.push(response));
+    const configure = (more = {}) => writeTree(window.home, { '.config/reins/reins.json': { ...config, ...more } });
+    onTestFinished(() => {
+      configure();
+      server.close();
+    });
+    configure({ instructions: [`${server.url}/rules.md`] });
+    await chat.send('by the rules');
+    await expect.poll(() => downloads).toHaveLength(1);
+    await stop();
+    expect(downloads.map(({ closed }) => closed)).toEqual([false]);
+    expect(model.sent()).not.toContain('by the rules');
+  });
+
+  test('Stop does not wait for a rename that a language server never works out', async () => {
+    model.script(call('lsp', { operation: 'rename', filePath: 'b.txt', symbol: 'other', newName: 'same' }));
+    await chat.send('rename it');
+    await window.notification('Renaming for ever').waitFor();
+    await stop();
+    expect([lastMessage(), window.read('b.txt')]).toEqual(['rename it', 'the other one\n']);
+  });
+
+  test('a listener that throws harms no turn, and a closed session takes no prompt', async () => {
+    await meddle('Throw in Listener');
+    await exchange('first', 'Unharmed.');
+    await exchange('second', 'Still unharmed.');
+    await meddle('Prompt after Close');
+    await window.notification('This session has been closed').waitFor();
+    expect(lastMessage()).toBe('second');
+  });
+});
+
+test('a printed key with quotes and a backslash reaches neither the model, the chat nor the stored session', async () => {
+  await chat.newSession();
+  window.write({ plain: apiKey, 'keys.json': { apiKey } });
+  const print = bash('cat plain keys.json');
+  model.script(print, say(`It is ${apiKey}, then.`));
+  await chat.send('print the key');
+  await chat.answered(`It is ${REDACTED}, then.`);
+  expect(model.resultOf(print).split(REDACTED)).toHaveLength(3);
+  const stored = execSync('grep -rhF -e "hidden by Reins" -e slashed .local/share/reins --include="*.jsonl"', {
+    cwd: window.home,
+  }).toString();
+  expect(stored).toContain(REDACTED);
+  expect([model.sent(), stored, await chat.log.textContent()].join()).not.toContain('slashed');
 });
 
 test('in a low window, a long command and the buttons are both within reach', async () => {

@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { sampleProject } from '../../scripts/demo/sample';
 import { dist } from '../../scripts/lib/paths.mjs';
 import { openSessionStore } from '../../src/node/store/session-store';
@@ -326,8 +326,16 @@ describe('the message box', () => {
 
   test('@ attaches files, symbols, problems and git changes, within the read rules', async () => {
     window.write({ 'secret.txt': 'hunter2' });
-    await chat.box.pressSequentially('@total');
-    await option(/^total.*cart\.js:2/).click();
+    // The editor finds symbols only in the projects of open files, and only once its server has loaded them.
+    await window.openFile('cart.test.js');
+    await vi.waitFor(
+      async () => {
+        await chat.box.fill('');
+        await chat.box.pressSequentially('@total');
+        await option(/^total.*cart\.js:2/).click({ timeout: 3000 });
+      },
+      { timeout: 60_000 },
+    );
     await window.openFile('broken.json');
     await window.page.locator('.squiggly-error').first().waitFor({ state: 'attached' });
     await chat.box.pressSequentially('@e');
