@@ -13,6 +13,8 @@ export interface Workspace {
     /** What `git status` lists, with its two letters. Undefined where git cannot tell at once. */
     changes(): Promise<{ state: string; path: string }[] | undefined>;
   };
+  /** Whether git takes one of these revisions for a file or a folder rather than a commit. True where it cannot tell. */
+  namesBareObject(folder: string, revisions: string[]): boolean;
   home: string;
   /** `XDG_CONFIG_HOME`, else ~/.config. */
   configHome: string;

@@ -1,15 +1,25 @@
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Environment, Workspace } from '../core/workspace';
 import { nodeDisk } from './disk';
+import { gitOptions } from './undo/git';
+
+const GIT_TIME_LIMIT_MS = 3000;
 
 export function openWorkspace(root: string, env: Environment, roots: readonly string[] = [root]): Workspace {
   return {
     root,
     roots,
     repository: looksForRepository(env) ? repositoryAbove(root, env) : undefined,
+    namesBareObject(folder, revisions) {
+      const input = revisions.map((revision) => `${revision}^{}\n`).join('');
+      const options = { ...gitOptions(folder, env), input, timeout: GIT_TIME_LIMIT_MS };
+      const { status, stdout } = spawnSync('git', ['cat-file', '--batch-check=%(objecttype)'], options);
+      return status !== 0 || /^(blob|tree)$| ambiguous$/m.test(stdout.toString());
+    },
     ...userFolders(env),
     scratch: scratchFolderOf(root, env),
     platform: process.platform,

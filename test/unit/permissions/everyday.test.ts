@@ -141,3 +141,12 @@ test.each(['code', 'plan'])('of 200 more such lines, few ask in %s', async (agen
     'env | sort',
   ]);
 });
+
+test.each([
+  ["docker ps -a --format 'table {{.Names}}\\t{{.Status}}'", 'allow'],
+  ['docker ps -n 5 -f status=exited', 'allow'],
+  ["docker images --format '{{.Repository}} {{.Size}}' node:22", 'allow'],
+  ['docker ps -H example.com', 'ask'],
+  ['kubectl get secret db -o yaml', 'ask'],
+  ['npm view react version', 'ask'],
+])('%s gets %s', async (line, outcome) => expect(await policyFor().bash(line)).toBe(outcome));

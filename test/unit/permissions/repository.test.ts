@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { policyFor } from '../../support/policy';
 
@@ -19,6 +20,59 @@ test.each(['2', '4'])('a diff is judged by the files that it prints, with an ind
   expect(await verdicts()).toEqual(['person', 'allow', 'allow', 'person', 'allow']);
   project.shell('rm -r secrets');
   expect(await project.bash('git diff')).toBe('person');
+});
+
+test('an object named by its hash or a tag may be a denied file, unless it is a commit', async () => {
+  const project = policyFor({ permission: { bash: 'allow', ...DENY_SECRETS } });
+  project.shell(`git init -q && git add notes.txt lib secrets && ${COMMIT}`);
+  project.shell('git -c user.name=a -c user.email=a@example.com tag -am note old HEAD:secrets/key.txt');
+  const [blob, tree, commit] = ['HEAD:secrets/key.txt', 'HEAD:secrets', 'HEAD'].map((name) =>
+    execFileSync('git', ['rev-parse', '--short', name], { cwd: project.root }).toString().trim(),
+  );
+  project.write({ 'secrets/key.txt': 'changed\n' });
+  project.shell(`git add secrets && ${COMMIT}`);
+  const printing = [
+    `git show --stat ${blob}`,
+    `git show -s HEAD ${blob}`,
+    `git show ${blob} -- lib`,
+    `git -C lib show --name-only ${blob}`,
+    'git show --stat old',
+    'git show --stat $(git rev-parse old)',
+    `git diff ${blob} -- notes.txt`,
+    `git grep key ${blob} -- lib`,
+    `git show ${tree}:key.txt`,
+    `git cat-file -p ${tree}:key.txt`,
+    `git archive ${tree} -- key.txt`,
+    `git unpack-file ${blob}`,
+    'git diff HEAD:secrets HEAD~:secrets',
+  ];
+  for (const line of printing) expect(await project.bash(line), line).toMatch(/person|deny/);
+  const harmless = [
+    `git show --stat ${commit}`,
+    `git show ${commit}:notes.txt`,
+    `git diff ${commit}..HEAD -- lib`,
+    `git diff $(git merge-base ${commit} HEAD) -- lib`,
+    `git cat-file -t ${blob}`,
+    'git grep old lib',
+  ];
+  for (const line of harmless) expect(await project.bash(line), line).toBe('allow');
+});
+
+test.each([
+  ["git diff -- . ':!secrets'", 'allow'],
+  ["git diff HEAD -- ':(exclude)secrets/'", 'allow'],
+  ["git log -p -- . ':^secrets/key.txt'", 'allow'],
+  ["git diff -- . ':!secret'", 'person'],
+  ["git diff -- . ':!secrets/key.txt/'", 'person'],
+  ["git grep -v -- ':!secrets'", 'person'],
+  ["git diff -- . ':!Secrets'", 'person'],
+  ["git -C lib diff -- :/ ':!secrets'", 'person'],
+  ["git --literal-pathspecs diff -- . ':!secrets'", 'person'],
+  ["git log -p --full-diff -- . ':!secrets'", 'person'],
+])('with a denied file changed, %s gets %s', async (line, outcome) => {
+  const project = policyFor({ permission: DENY_SECRETS });
+  project.shell(`git init -q && git add notes.txt lib secrets && ${COMMIT} && echo more >> secrets/key.txt`);
+  expect(await project.bash(line)).toBe(outcome);
 });
 
 test('a tracked .env makes a diff ask only once it has changed', async () => {

@@ -1,3 +1,4 @@
+import { pathsOf } from '../../paths';
 import type { Judge } from '../judge';
 import { childOf, type Location, locate } from '../path-rules';
 import type { Descent } from './effects';
@@ -24,11 +25,15 @@ export function* filesBelow(
   skipped: string[],
 ): Generator<Location | undefined> {
   const { disk, workspace } = judge;
+  const { sep } = pathsOf(workspace.platform);
   const isIncluded = filterOf(descent.include, true);
   const isExcluded = filterOf(descent.exclude, false);
   const isExcludedFolder = filterOf(descent.excludeFolders, false);
   const tracked = descent.onlyTracked && trackedBelow(top, judge);
-  if (tracked) return yield* tracked.filter(({ absolute }) => isIncluded(absolute.replace(/.*[\\/]/s, '')));
+  const isReached = ({ absolute }: Location) =>
+    isIncluded(absolute.replace(/.*[\\/]/s, '')) &&
+    !descent.excludePaths?.some((path) => `${absolute}${sep}`.startsWith(`${path}${sep}`));
+  if (tracked) return yield* tracked.filter(isReached);
   const folders = [
     { folder: top, ignoreFiles: descent.skipsIgnored ? ignoreFilesFor(top.absolute, judge) : undefined },
   ];

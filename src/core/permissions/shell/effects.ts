@@ -16,6 +16,10 @@ export interface Descent {
   onlyTracked?: boolean;
   /** It prints only files that differ: between the index and the disk, or between revisions. */
   onlyChanged?: 'unstaged' | 'revisions';
+  /** Absolute paths that are left out of the tracked files, with all below them. */
+  excludePaths?: string[];
+  /** Whether it reaches any file at all. Costly, so it is asked only once a file under a rule is found. */
+  applies?(): boolean;
   skipsIgnored?: boolean;
   include?: string[];
   exclude?: string[];

@@ -19,8 +19,48 @@ const WITHOUT_PATCH = `${SUMMARIES} -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 -n --max-count
 
 const namesCommitOrFile = ({ value = '' }: Arg) => /^(HEAD([~^]\d*)*|blob|commit|tree|tag)$|:/.test(value);
 
+const PLAIN_EXCLUSION = /^:(?:[!^]|\(exclude\))(\w[\w./-]*|\.[\w./-]+)$/;
+
 /** The files whose content a subcommand prints or changes. */
-export function gitPaths(name: string, rest: Arg[], options: Options, site: Site): PathArg[] {
+export function gitPaths(name: string, rest: Arg[], options: Options, site: Site, hasMagic: boolean): PathArg[] {
+  const dashes = rest.findIndex(({ value }) => value === '--');
+  const operands = options.operands.slice(name === 'grep' && !options.has('-e -f') ? 1 : 0);
+  const pathspecs = dashes < 0 ? [] : operands.filter((arg) => rest.includes(arg, dashes));
+  const { workspace, folder } = site;
+  const excludePaths = pathspecs.flatMap(({ value = '' }) => {
+    const path = hasMagic && !options.has('--full-diff --follow') && PLAIN_EXCLUSION.exec(value)?.[1];
+    if (!path || !folder) return [];
+    const absolute = absolutePath(path, workspace, folder);
+    // With a slash at its end, a file's name excludes nothing.
+    return /[/.]$/.test(path) && site.disk.info(absolute)?.kind !== 'folder' ? [] : absolute;
+  });
+  const revisions = operands.filter((arg) => !pathspecs.includes(arg));
+  return [...namedPaths(name, rest, options, site, excludePaths), ...bareObjects(name, revisions, options, site)];
+}
+
+/** A hash or a tag may stand for any file or folder of any revision, which git then prints whatever the paths say. */
+function bareObjects(name: string, given: Arg[], options: Options, site: Site): PathArg[] {
+  const printsContent =
+    /^(show|grep|archive|unpack-file)$/.test(name) ||
+    (name === 'cat-file' && !options.hasOnly('-t -s -e')) ||
+    (name === 'diff' && !(options.has(SUMMARIES) && options.hasOnly(WITHOUT_PATCH)));
+  const { workspace, folder } = site;
+  const top = printsContent ? repositoryOf(site) : undefined;
+  if (top === undefined || folder === undefined) return [];
+  const isComputed = given.some(
+    ({ value, shown }) => value === undefined && !/^"?\$\(git merge-base [^;&|$`]*\)"?$/.test(shown),
+  );
+  const revisions = given
+    .flatMap(({ value = '' }) => value.replace(/:.*/s, '').split(/\.{2,3}/))
+    .map((revision) => revision.replace(/^\^|\^[!@-]\d*$/g, ''))
+    .filter((revision) => !/^(HEAD([~^]\d*)*)?$/.test(revision));
+  if (!isComputed && revisions.length === 0) return [];
+  let isBare: boolean | undefined = isComputed || undefined;
+  const applies = () => (isBare ??= workspace.namesBareObject(folder, revisions));
+  return pathsFor('read', [literal(top)], { onlyTracked: true, applies });
+}
+
+function namedPaths(name: string, rest: Arg[], options: Options, site: Site, excludePaths: string[]): PathArg[] {
   const dashes = rest.findIndex(({ value }) => value === '--');
   const exists = ({ value }: Arg) =>
     value !== undefined &&
@@ -32,7 +72,7 @@ export function gitPaths(name: string, rest: Arg[], options: Options, site: Site
     return operands.filter((arg) => certain.has(arg) || exists(arg) || /[*?]/.test(arg.value ?? ''));
   };
   const written = pathsFor('change', options.valuesOf(name === 'archive' ? '-o --output' : '--output'));
-  const below: Descent = { onlyTracked: !options.has('--no-index --untracked --recurse-submodules') };
+  const below: Descent = { onlyTracked: !options.has('--no-index --untracked --recurse-submodules'), excludePaths };
   const contents = (operands: Arg[]) => [
     ...files(operands).map((arg): PathArg => {
       const glob = /[*?]/.test(arg.value ?? '') && !exists(arg) ? arg.value : undefined;
@@ -47,6 +87,8 @@ export function gitPaths(name: string, rest: Arg[], options: Options, site: Site
     ...pathsFor(
       'read',
       operands.flatMap((operand) => inRevision(operand, site)),
+      // These two only list a folder's names.
+      name === 'show' || name === 'cat-file' ? undefined : below,
     ),
     ...written,
   ];

@@ -89,7 +89,10 @@ export const git: Program = (args, site) => {
     })),
     paths: [
       ...pathsFor('place', [...(folder ? [folder] : []), ...globals.valuesOf('--git-dir --work-tree')]),
-      ...(name === 'config' ? configChanges(options, there) : gitPaths(name, rest, options, there)).map((path) => ({
+      ...(name === 'config'
+        ? configChanges(options, there)
+        : gitPaths(name, rest, options, there, !globals.has('--literal-pathspecs'))
+      ).map((path) => ({
         ...path,
         arg: inFolder(folder, path.arg),
       })),

@@ -20,13 +20,14 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, judge: 
   const hasExceptions = rules
     .inForce('allow')
     .some((entry) => !entry.catchAll && entry.rule.source.layer !== 'default');
-  if (rule.action === 'deny' && !hasExceptions) return [judge.settle(whole, rule)];
+  if (rule.action === 'deny' && !hasExceptions) return descent.applies?.() === false ? [] : [judge.settle(whole, rule)];
 
   // A dependency's `.env` is nobody's secret, and most of the files would be there.
   const onlyDefaults = restrictions.every((entry) => entry.rule.source.layer === 'default');
   const hasDeny = restrictions.some((entry) => entry.rule.action === 'deny');
   const found: Judged[] = [];
   for (const file of filesBelow(top, descent, judge, onlyDefaults ? ['.git', 'node_modules'] : ['.git'])) {
+    if (!file && descent.applies?.() === false) return [];
     if (!file)
       return [
         ...found,
@@ -39,6 +40,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, judge: 
     // Which files differ between revisions is not known, so there only a default ask is waived for an unchanged one.
     const isWaivable = descent.onlyChanged === 'unstaged' || (descent.onlyChanged && inner.source.layer === 'default');
     if (isWaivable && !hasUnstagedChange(file.absolute, judge)) continue;
+    if (descent.applies?.() === false) return [];
     if (inner.action === 'deny')
       return isSpelledOut(use, judge, rules.inForce('deny'))
         ? []

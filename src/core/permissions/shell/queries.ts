@@ -21,7 +21,7 @@ const LOADED_FILES = tableOf({
 
 const NAME = String.raw`[\w@][\w@/.-]*`;
 const PIP = `(list|freeze|check|show)( (${NAME}|-v|-f|--files|--format=\\w+))*`;
-const CONTAINERS = String.raw`( (-[aq]+|--all|--quiet|--format[= ][^-]+(?= -|$)|--filter[= ]\w\S*|${NAME}))*`;
+const CONTAINERS = String.raw`( (-[aqsln]+|--(all|quiet|size|latest|digests)|--format[= ][^-]+(?= -|$)|--filter[= ]\w\S*|-f \w+=\S+|[\w@][\w@/.:-]*))*`;
 
 /** The arguments with which a program only reports on what is installed or running. */
 const REPORTS = tableOf({
