@@ -325,7 +325,7 @@ describe('the message box', () => {
   });
 
   test('@ attaches files, symbols, problems and git changes, within the read rules', async () => {
-    window.write({ 'secret.txt': 'hunter2' });
+    window.write({ 'secret.txt': 'hunter2', 'README.md': `${window.read('README.md')}\nNot yet committed.\n` });
     // The editor finds symbols only in the projects of open files, and only once its server has loaded them.
     await window.openFile('cart.test.js');
     await vi.waitFor(
@@ -348,12 +348,7 @@ describe('the message box', () => {
       await chat.chips.getByText(word.replace('@', '')).waitFor();
     }
     await exchange(undefined, 'Seen.');
-    for (const part of [
-      'export function total',
-      'Reins demo',
-      'broken.json:1: error',
-      '+    sum += item.price * item.quantity',
-    ])
+    for (const part of ['export function total', 'Reins demo', 'broken.json:1: error', '+Not yet committed.'])
       expect(lastMessage()).toContain(part);
     expect(model.sent()).not.toContain('hunter2');
   });

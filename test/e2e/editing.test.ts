@@ -27,6 +27,7 @@ test('the user types on while the agent searches, edits and hears of its type er
   await window.openFile('notes.txt');
   const { keyboard } = window.page;
   const editor = window.page.locator('.editor-instance .view-lines');
+  await editor.click();
   await keyboard.type('before ');
   await editor.getByText('before').waitFor();
   typing.resolve();
