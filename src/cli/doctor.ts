@@ -1,4 +1,4 @@
-import { doctorReport } from '../core/doctor';
+import { doctorReport } from '../engine/doctor';
 import { parseArguments } from './arguments';
 import { print } from './console';
 import type { Subcommand } from './host';

@@ -1,6 +1,6 @@
 import type { Agent } from '../core/agents/agent';
 import type { CommandNeed, Policy } from '../core/permissions/need';
-import { headlineOf, needOf } from '../core/permissions/trial';
+import { headlineOf, needOf } from '../engine/permissions';
 import { describeFinding, showInvisibles } from '../protocol/explain';
 
 interface Question {

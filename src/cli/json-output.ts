@@ -1,5 +1,5 @@
-import { describeWarning } from '../core/doctor';
 import { newId } from '../core/ids';
+import { describeWarning } from '../engine/doctor';
 import type { Entry, FailureKind, ReplyEntry, ResultEntry, Tokens, ToolCall } from '../protocol/entries';
 import type { Finding } from '../protocol/permissions';
 import { totalTokens } from '../protocol/usage';

@@ -1,12 +1,12 @@
 import { BUILD_ID } from '../core/build';
 import { createConfigSource } from '../core/config/source';
-import { describeWarning } from '../core/doctor';
 import { failureOf, messageOf } from '../core/errors';
+import { describeWarning } from '../engine/doctor';
+import { openSession } from '../engine/services';
 import { nodeDisk } from '../node/disk';
 import { createFetch } from '../node/fetch';
 import { openHoldStore } from '../node/hold-store';
 import { locateRipgrep } from '../node/ripgrep';
-import { openSession } from '../node/services';
 import { openSessionStore } from '../node/store/session-store';
 import { openWorkspace } from '../node/workspace';
 import { rootOf, usageError, type WorkspaceFlags } from './arguments';

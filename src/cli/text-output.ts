@@ -1,7 +1,7 @@
-import { describeWarning } from '../core/doctor';
 import { textOf } from '../core/loop';
 import { oneLine } from '../core/text';
 import { counted } from '../core/undo/report';
+import { describeWarning } from '../engine/doctor';
 import type { Entry, ResultEntry, TurnEndEntry, Usage } from '../protocol/entries';
 import type { Activity } from '../protocol/events';
 import { describeFinding } from '../protocol/explain';

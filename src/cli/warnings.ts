@@ -1,5 +1,5 @@
-import { describeWarning } from '../core/doctor';
 import type { Session } from '../core/session';
+import { describeWarning } from '../engine/doctor';
 import type { McpStatus } from '../protocol/events';
 import { tell } from './console';
 

@@ -3,10 +3,11 @@ import { Secrets } from '../core/secrets';
 import type { Session } from '../core/session';
 import type { SessionLog } from '../core/store';
 import type { Workspace } from '../core/workspace';
+import { openSession } from '../engine/services';
 import { createFetch } from '../node/fetch';
 import { locateRipgrep } from '../node/ripgrep';
-import { openSession } from '../node/services';
 import { openSessionStore } from '../node/store/session-store';
+import { terminalShell } from '../node/terminal/terminal-shell';
 import { openWorkspace, userFolders } from '../node/workspace';
 import type { Grant } from '../protocol/permissions';
 import { actionsFeature } from './actions/actions';
@@ -30,7 +31,6 @@ import { sessionCommands } from './session-commands';
 import { Sessions, workspaceRoots } from './sessions';
 import { showFailure } from './show-failure';
 import type { StatusBar } from './status-bar';
-import { terminalShell } from './terminal/terminal-shell';
 
 export interface App {
   sessions: Sessions;

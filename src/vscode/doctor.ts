@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { doctorReport } from '../core/doctor';
+import { doctorReport } from '../engine/doctor';
 import type { Feature } from './feature';
 import type { Sessions } from './sessions';
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { describeWarning } from '../core/doctor';
 import { failureOf } from '../core/errors';
+import { describeWarning } from '../engine/doctor';
 import type { Failure } from '../protocol/entries';
 import type { Log } from './log';
 import { plainText } from './plain-text';

@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import type { ConfigSource } from '../../core/config/config';
 import { messageOf } from '../../core/errors';
 import type { Workspace } from '../../core/workspace';
+import { WindowConfig } from '../../engine/config/folders';
+import { saveRules } from '../../engine/config/save-rules';
 import type { Grant } from '../../protocol/permissions';
 import type { Feature } from '../feature';
 import { announcer, reviewConfig } from './review';
-import { saveRules } from './save-rules';
 import { showSquiggles } from './squiggles';
-import { WindowConfig } from './window-config';
 
 const CONFIG_FILES = '**/{reins.json*,opencode.json*,kilo.json*,.kilocodeignore,.reins/**,.opencode/**,.kilo/**}';
 const SETTLE_MS = 50;

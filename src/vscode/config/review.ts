@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 import { describeSetting } from '../../core/config/consent';
 import type { Unconfirmed } from '../../core/config/folder-config';
 import { describeHold } from '../../core/config/holds';
+import type { Pending, WindowConfig } from '../../engine/config/folders';
 import { showInvisibles } from '../../protocol/explain';
 import { plainText } from '../plain-text';
-import type { Pending, WindowConfig } from './window-config';
 
 /** About what a row of a quick pick shows before it is cut off. */
 const LONGEST_ROW = 75;

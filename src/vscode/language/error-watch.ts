@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { FileToWrite, Problem } from '../../core/language/language';
-import { newErrors } from '../../core/language/new-errors';
 import { within } from '../../core/language/within';
 import { nodeDisk } from '../../node/disk';
 import { dependentFiles } from './dependents';
+import { newErrors } from './new-errors';
 import { fsPathOf, isChecked, publishedProblems, Reports, tabPaths } from './published';
 import { hasTypeScriptAnswered, isTypeScript, typeScriptProblems } from './typescript';
 

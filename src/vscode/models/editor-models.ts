@@ -6,8 +6,8 @@ import type {
 } from '@ai-sdk/provider';
 import * as vscode from 'vscode';
 import { ReinsError } from '../../core/errors';
-import { editorError, editorFinishReason } from '../../core/models/editor-errors';
 import type { EditorModels } from '../../core/models/resolver';
+import { editorError, editorFinishReason } from './editor-errors';
 
 const { User, Assistant } = vscode.LanguageModelChatMessage;
 

@@ -50,7 +50,7 @@ export function modelsFeature({ context, sessions, log, config }: Parts): Featur
     if (!checked) return;
     const { server } = checked;
     if (server) {
-      const { saveProvider } = await import('./save-provider');
+      const { saveProvider } = await import('../../engine/config/save-provider');
       await config.writeOwn(
         ({ key, name }) => key === 'provider' && name === server.provider,
         () => saveProvider(configHome, server),

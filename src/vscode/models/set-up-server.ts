@@ -7,10 +7,10 @@ import { type Offer, partyOf } from '../../core/models/listing';
 import { LocalServer, SMALL_WINDOW } from '../../core/models/local-server';
 import { packageOf } from '../../core/models/packages';
 import { KNOWN_PROVIDERS } from '../../core/models/providers';
+import type { SavedProvider } from '../../engine/config/save-provider';
 import { plainText } from '../plain-text';
 import { offersOf, type Surroundings } from './offers';
 import { askFor, offerItem, pickFrom, whileWaiting } from './picker';
-import type { SavedProvider } from './save-provider';
 
 /** A model that has answered. Nothing of it has been saved yet. */
 export interface CheckedModel {

@@ -5,8 +5,8 @@ import { MissingRecord, type UndoCommands, type UndoRequest } from '../../core/u
 import type { Conflict, Plan } from '../../core/undo/plan';
 import { counted, kindOf, type StepKind, stepsToShow } from '../../core/undo/report';
 import { MissingSnapshot } from '../../core/undo/versions';
+import { conflictsOf, previewOf } from '../../engine/undo/comparisons';
 import { plainText } from '../plain-text';
-import { conflictsOf, previewOf } from './comparisons';
 import type { Diffs } from './diffs';
 
 const MOST_ROWS = 8;

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { LiveShell } from './live-shell';
-import type { ShellView } from './persistent-shell';
+import type { LiveShell } from '../../node/terminal/live-shell';
+import type { ShellView } from '../../node/terminal/persistent-shell';
 
 const DRAW_EVERY_MS = 16;
 /** About 4 MB a second, which the editor can draw. The model's copy is not cut by this. */

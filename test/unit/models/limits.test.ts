@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { editorError, editorFinishReason } from '../../../src/core/models/editor-errors';
 import { failureFor, retryAfter } from '../../../src/core/models/failures';
 import { faultOf, statedWindow } from '../../../src/core/models/faults';
+import { editorError, editorFinishReason } from '../../../src/vscode/models/editor-errors';
 
 const refused = (statusCode: number | undefined, message: string) => faultOf({ statusCode, message });
 

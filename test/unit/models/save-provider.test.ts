@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { parse } from 'jsonc-parser';
 import { expect, onTestFinished, test } from 'vitest';
-import { saveProvider } from '../../../src/vscode/models/save-provider';
+import { saveProvider } from '../../../src/engine/config/save-provider';
 import { link, makeScratch, type Tree } from '../../support/scratch';
 
 const SERVER = { provider: 'mine', baseURL: 'http://gpu.local/v1', model: 'a/b.c', contextLimit: 8192 };

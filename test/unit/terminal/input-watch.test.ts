@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { endsInPrompt } from '../../../src/vscode/terminal/input-watch';
+import { endsInPrompt } from '../../../src/node/terminal/input-watch';
 
 test.each([
   ["deploy@box's password: ", true],

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandText, driverVariables, remoteDriverCommand } from '../../../src/vscode/terminal/driver';
-import { type Marker, MarkerParser, markerStart } from '../../../src/vscode/terminal/markers';
+import { commandText, driverVariables, remoteDriverCommand } from '../../../src/node/terminal/driver';
+import { type Marker, MarkerParser, markerStart } from '../../../src/node/terminal/markers';
 
 const NONCE = 'n0nce';
 const START = markerStart(NONCE);

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { loginOf } from '../../../src/vscode/terminal/ssh';
+import { loginOf } from '../../../src/node/terminal/ssh';
 
 test.each([
   ['ssh box', 'box'],

@@ -1,4 +1,4 @@
-import type { Problem } from './language';
+import type { Problem } from '../../core/language/language';
 
 const keyOf = ({ path, message }: Problem) => `${path}\n${message}`;
 

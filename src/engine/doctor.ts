@@ -1,14 +1,14 @@
+import { primaryAgent } from '../core/agents/agents';
+import { BUILD_ID } from '../core/build';
+import type { Config, ConfigWarning } from '../core/config/config';
+import { messageOf } from '../core/errors';
+import type { ModelInfo } from '../core/models/model';
+import type { Session } from '../core/session';
+import type { Services } from '../core/session/services';
+import { ANY_MODEL, noModelError, sessionModel, textsFor } from '../core/session/step';
+import { Thread } from '../core/session/thread';
+import { Turn } from '../core/session/turn';
 import type { SandboxStatus } from '../protocol/events';
-import { primaryAgent } from './agents/agents';
-import { BUILD_ID } from './build';
-import type { Config, ConfigWarning } from './config/config';
-import { messageOf } from './errors';
-import type { ModelInfo } from './models/model';
-import type { Session } from './session';
-import type { Services } from './session/services';
-import { ANY_MODEL, noModelError, sessionModel, textsFor } from './session/step';
-import { Thread } from './session/thread';
-import { Turn } from './session/turn';
 
 interface Checkup {
   session: Session;

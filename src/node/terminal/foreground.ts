@@ -1,5 +1,5 @@
 import { readFileSync, readlinkSync } from 'node:fs';
-import { listProcesses } from '../../node/shell/process-table';
+import { listProcesses } from '../shell/process-table';
 
 /** The numbers of `read`, and of the calls that wait for a child, a signal or time to pass, by processor. */
 const SYSTEM_CALLS: Record<string, { read: number; waits: number[] }> = {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandEnd, CommandRequest, RunningCommand } from '../../core/shell/shell';
-import { signalProcess } from '../../node/shell/process-tree';
+import { signalProcess } from '../shell/process-tree';
 import { commandText, summons } from './driver';
 import { awaitsTerminal, commandProcesses } from './foreground';
 import { InputWatch } from './input-watch';

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { TerminalShellFactory } from '../../core/shell/shell';
-import { nodeDisk } from '../../node/disk';
-import { findShell } from '../../node/shell/programs';
+import { TerminalView } from '../../vscode/terminal/view';
+import { nodeDisk } from '../disk';
+import { findShell } from '../shell/programs';
 import { LiveShell } from './live-shell';
 import { PersistentShell } from './persistent-shell';
 import { editorPty } from './pty';
-import { TerminalView } from './view';
 
 export const terminalShell: TerminalShellFactory = ({ root, hiddenVariables, changed }) => {
   const hidden = new Set([...hiddenVariables, 'ELECTRON_RUN_AS_NODE']);

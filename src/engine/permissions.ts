@@ -1,7 +1,7 @@
-import type { Agent } from '../agents/agent';
-import { findAgent } from '../agents/agents';
-import { ReinsError } from '../errors';
-import type { CommandNeed, Decision, Need } from './need';
+import type { Agent } from '../core/agents/agent';
+import { findAgent } from '../core/agents/agents';
+import { ReinsError } from '../core/errors';
+import type { CommandNeed, Decision, Need } from '../core/permissions/need';
 
 interface Trial {
   /** A permission's name, or a tool's. */

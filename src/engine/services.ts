@@ -7,15 +7,15 @@ import type { TerminalShellFactory } from '../core/shell/shell';
 import type { SessionLog } from '../core/store';
 import { builtInTools } from '../core/tools';
 import type { Workspace } from '../core/workspace';
+import { nodeDisk as disk } from '../node/disk';
+import { diskFiles } from '../node/disk-files';
+import { openGrantStore } from '../node/grant-store';
+import { createMcpServers } from '../node/mcp/servers';
+import { createModels } from '../node/models';
+import { locateRipgrep, ripgrepSearch } from '../node/ripgrep';
+import { createShells } from '../node/shell/shells';
+import { openJournal } from '../node/undo/journal';
 import type { Entry } from '../protocol/entries';
-import { nodeDisk as disk } from './disk';
-import { diskFiles } from './disk-files';
-import { openGrantStore } from './grant-store';
-import { createMcpServers } from './mcp/servers';
-import { createModels } from './models';
-import { locateRipgrep, ripgrepSearch } from './ripgrep';
-import { createShells } from './shell/shells';
-import { openJournal } from './undo/journal';
 
 /** What a host brings. All that is optional comes from the editor alone. */
 interface Host

@@ -9,9 +9,9 @@ import type { Workspace } from '../../core/workspace';
 import { nodeDisk } from '../../node/disk';
 import { openHoldStore } from '../../node/hold-store';
 import { openWorkspace, userFolders } from '../../node/workspace';
-import { workspaceRoots } from '../sessions';
+import { settingsLayers } from '../../vscode/config/settings-layers';
+import { workspaceRoots } from '../../vscode/sessions';
 import { Confirmations } from './confirmations';
-import { settingsLayers } from './settings-layers';
 
 export interface Pending {
   unconfirmed: Unconfirmed[];

@@ -5,7 +5,7 @@ import { isFolderStep } from '../../core/undo/report';
 import { selectTurns } from '../../core/undo/selection';
 import type { Undo } from '../../core/undo/undo';
 import { itemOf } from '../../core/undo/versions';
-import type { Comparison, DiffSide } from './diffs';
+import type { Comparison, DiffSide } from '../../vscode/review/diffs';
 
 async function frozen(ledgers: Undo, path: string, item: Item | undefined, unsaved = false): Promise<DiffSide> {
   if (item?.kind === 'link') return { text: `A link to ${item.target}\n` };

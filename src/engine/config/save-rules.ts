@@ -6,7 +6,7 @@ import { appendRules } from '../../core/config/append-rules';
 import { messageOf, ReinsError } from '../../core/errors';
 import { rulesToShare } from '../../core/permissions/share';
 import type { Grant } from '../../protocol/permissions';
-import type { WindowConfig } from './window-config';
+import type { WindowConfig } from './folders';
 
 /** Writes an "Always" answer to the folder's settings. It never yields, so no other change can pass for this one. */
 export function saveRules(config: WindowConfig, root: string, grants: readonly Grant[]): void {

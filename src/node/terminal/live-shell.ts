@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Environment } from '../../core/workspace';
-import { endTree, signalProcess } from '../../node/shell/process-tree';
-import { startWatchdog, type Watchdog } from '../../node/shell/watchdog';
+import { endTree, signalProcess } from '../shell/process-tree';
+import { startWatchdog, type Watchdog } from '../shell/watchdog';
 import { BASH_ARGUMENTS, CLEAR_LINE, driverVariables, NO_COMMAND, remoteDriverCommand, ticketFor } from './driver';
 import { type Marker, MarkerParser } from './markers';
 import type { Pty, SpawnPty } from './pty';
