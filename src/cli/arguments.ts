@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type ParseArgsOptionsConfig, parseArgs } from 'node:util';
-import { messageOf, ReinsError } from '../core/errors';
+import { messageOf, ReinsError } from '../engine/light';
 
 export const usageError = (message: string) => new ReinsError('usage', message);
 

@@ -1,6 +1,6 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import pTimeout from 'p-timeout';
-import { codeOf } from '../core/errors';
+import { codeOf } from '../engine/light';
 
 /** Escape sequences could drive the terminal at the end of a pipe, and bidirectional overrides could reorder its text. */
 const UNSAFE_CHARACTERS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,27 +1,21 @@
-import type { Agent } from '../core/agents/agent';
-import type { CommandNeed, Policy } from '../core/permissions/need';
-import { headlineOf, needOf } from '../engine/permissions';
-import { describeFinding, showInvisibles } from '../protocol/explain';
+import { describeFinding, describeVerdict, showInvisibles } from '../protocol/explain';
+import { formatOf, parseArguments, usageError } from './arguments';
+import { print, printJson } from './console';
+import { openEngine, type Subcommand } from './host';
+import { warner } from './warnings';
 
-interface Question {
-  name: string;
-  subject: string;
-  policy: Policy;
-  /** The shell that would run a command. */
-  need: Omit<CommandNeed, 'line'>;
-  agents: readonly Agent[];
-  format?: 'text' | 'json';
-}
-
-/** The verdict on one line, then each part that was judged with its rule, then what "Always" would save. Runs nothing. */
-export async function explain({ name, subject, policy, need, agents, format }: Question): Promise<string> {
-  const decision = await policy.decide([needOf({ name, subject, shell: need, agents })]);
-  const { verdict, findings } = decision;
-  const always = decision.proposals().map(({ name, pattern }) => ({ name, pattern }));
-  if (format === 'json') {
-    const needsPerson = verdict === 'ask' && findings.some((finding) => finding.needsPerson);
-    return JSON.stringify({ verdict, needsPerson, findings, always });
-  }
-  const saved = always.map(({ name, pattern }) => showInvisibles(`"Always" would save ${name} "${pattern}".`));
-  return [headlineOf(decision), ...[...findings.map(describeFinding), ...saved].map((line) => `  ${line}`)].join('\n');
-}
+/** The verdict on one line, then each part that was judged with its rule, then what "Always" would save. */
+export const explain: Subcommand = async (args) => {
+  const { values, positionals } = parseArguments(args, { agent: { type: 'string' }, format: { type: 'string' } });
+  const format = formatOf(values.format);
+  const [name, ...words] = positionals;
+  if (!name) throw usageError('Name a permission and a subject, as in: reins explain bash "git push origin"');
+  const { engine, root } = openEngine(values);
+  const session = engine.create({ root });
+  warner(session)();
+  const result = await session.permissions.explain({ name, subject: words.join(' ') || '*', agent: values.agent });
+  const saved = result.always.map((grant) => showInvisibles(`"Always" would save ${grant.name} "${grant.pattern}".`));
+  if (format === 'json') printJson(`${JSON.stringify(result)}\n`);
+  else print(`${[describeVerdict(result), ...result.findings.map(describeFinding), ...saved].join('\n  ')}\n`);
+  return 0;
+};

@@ -1,15 +1,23 @@
-import type { Session } from '../core/session';
-import type { SessionLog, SessionStore } from '../core/store';
-import type { Workspace } from '../core/workspace';
-import type { WorkspaceFlags } from './arguments';
-
-export interface Host {
-  workspace: Workspace;
-  store: SessionStore;
-  ripgrep(): string | undefined;
-  /** A new session unless a log is given. */
-  openSession(log?: SessionLog): Session;
-}
+import { createEngine, type Engine } from '../engine';
+import { failureOf } from '../engine/light';
+import { rootOf, type WorkspaceFlags } from './arguments';
+import { tell } from './console';
 
 /** Resolves with the exit code. */
-export type Subcommand = (args: string[], openHost: (flags: WorkspaceFlags) => Host) => Promise<number>;
+export type Subcommand = (args: string[]) => Promise<number>;
+
+/** The command line trusts its one folder wholly, or with --no-project-config not at all. */
+export function openEngine(flags: WorkspaceFlags): { engine: Engine; root: string } {
+  const root = rootOf(flags);
+  const engine = createEngine({
+    env: process.env,
+    roots: () => [root],
+    trustsProject: () => !flags['no-project-config'],
+    reportError: (error) => tell(`reins: ${failureOf(error).message}`),
+  });
+  return { engine, root };
+}
+
+/** The id of the folder's latest session that can be read. */
+export const latestSession = (engine: Engine, root: string) =>
+  engine.history.list({ roots: [root] }).find((summary) => summary.root !== '')?.id;

@@ -1,6 +1,6 @@
-import { newId } from '../core/ids';
-import { describeWarning } from '../engine/doctor';
+import { newId } from '../engine/light';
 import type { Entry, FailureKind, ReplyEntry, ResultEntry, Tokens, ToolCall } from '../protocol/entries';
+import { describeWarning } from '../protocol/explain';
 import type { Finding } from '../protocol/permissions';
 import { totalTokens } from '../protocol/usage';
 import { printJson, tell } from './console';

@@ -1,21 +1,12 @@
-import { BUILD_ID } from '../core/build';
-import { createConfigSource } from '../core/config/source';
-import { failureOf, messageOf } from '../core/errors';
-import { describeWarning } from '../engine/doctor';
-import { openSession } from '../engine/services';
-import { nodeDisk } from '../node/disk';
-import { createFetch } from '../node/fetch';
-import { openHoldStore } from '../node/hold-store';
-import { locateRipgrep } from '../node/ripgrep';
-import { openSessionStore } from '../node/store/session-store';
-import { openWorkspace } from '../node/workspace';
-import { rootOf, usageError, type WorkspaceFlags } from './arguments';
+import { BUILD_ID, failureOf, messageOf } from '../engine/light';
+import { describeWarning } from '../protocol/explain';
+import { usageError } from './arguments';
 import { flushed, outputError, print, tell, watchOutput } from './console';
 import { doctor } from './doctor';
 import { EXIT_BY_FAILURE } from './exit-codes';
-import { explainCommand as explain } from './explain-command';
+import { explain } from './explain';
 import { HELP } from './help';
-import type { Host, Subcommand } from './host';
+import type { Subcommand } from './host';
 import { run } from './run';
 import { sessions } from './sessions';
 
@@ -25,31 +16,10 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     doctor,
     sessions,
     explain,
-    confirm: async (args, host) => (await import('./confirm')).confirm(args, host),
-    undo: async (args, host) => (await import('./undo')).undo(args, host),
+    confirm: async (args) => (await import('./confirm')).confirm(args),
+    undo: async (args) => (await import('./undo')).undo(args),
   } satisfies Record<string, Subcommand>),
 );
-
-function openHost(flags: WorkspaceFlags): Host {
-  const { env } = process;
-  const workspace = openWorkspace(rootOf(flags), env);
-  const store = openSessionStore(workspace.store);
-  const config = createConfigSource({
-    workspace,
-    disk: nodeDisk,
-    projectConfig: !flags['no-project-config'],
-    holdStore: openHoldStore(workspace),
-  });
-  const ripgrep = () => locateRipgrep({ env });
-  const reportError = (error: unknown) => tell(`reins: ${failureOf(error).message}`);
-  return {
-    workspace,
-    store,
-    ripgrep,
-    openSession: (log = store.create(workspace.root)) =>
-      openSession(log, { workspace, config, ripgrep, reportError, fetch: createFetch(env) }),
-  };
-}
 
 async function main([name = 'help', ...args]: string[]): Promise<number> {
   const flags = [name, ...(args.includes('--') ? args.slice(0, args.indexOf('--')) : args)];
@@ -60,7 +30,7 @@ async function main([name = 'help', ...args]: string[]): Promise<number> {
   }
   const subcommand = SUBCOMMANDS.get(name);
   if (!subcommand) throw usageError(`There is no command "${name}". Try: reins run "your task", or reins --help.`);
-  return subcommand(args, openHost);
+  return subcommand(args);
 }
 
 watchOutput();

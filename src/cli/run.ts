@@ -1,22 +1,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { primaryAgent } from '../core/agents/agents';
-import type { Limits } from '../core/config/config';
-import { commandsOf } from '../core/context/commands';
-import { failureOf, ReinsError } from '../core/errors';
-import type { Session } from '../core/session';
-import type { TurnReport } from '../core/session/run-turn';
-import { noModelError } from '../core/session/step';
-import { timerDelay } from '../core/session/turn';
-import type { SessionLog } from '../core/store';
-import { nodeDisk } from '../node/disk';
-import { isSameFolder } from '../node/workspace';
+import type { Limits, Session, TurnReport } from '../engine';
+import { failureOf, isSameFolder, ReinsError, timerDelay } from '../engine/light';
 import type { FileReference, Prompt } from '../protocol/commands';
 import { NO_USAGE } from '../protocol/usage';
 import { formatOf, parseArguments, positiveNumber, usageError } from './arguments';
 import { flushed, tell } from './console';
 import { EXIT_BY_FAILURE, EXIT_FOR_WANT_OF_PERSON } from './exit-codes';
-import type { Host, Subcommand } from './host';
+import { latestSession, openEngine, type Subcommand } from './host';
 import { watchInterrupts } from './interrupts';
 import { jsonOutput } from './json-output';
 import type { RunResult } from './output';
@@ -42,7 +33,7 @@ const FLAGS = {
 
 type Flags = ReturnType<typeof parseArguments<typeof FLAGS>>['values'];
 
-export const run: Subcommand = async (args, openHost) => {
+export const run: Subcommand = async (args) => {
   let session: Session | undefined;
   // Known before the flags are parsed, so that even a usage error ends with a `result` line.
   const wantsJson = args.some(
@@ -56,17 +47,17 @@ export const run: Subcommand = async (args, openHost) => {
     const { values: flags, positionals: words } = parseArguments(args, FLAGS);
     formatOf(flags.format);
     const limits = limitsOf(flags);
-    const host = openHost(flags);
-    session = host.openSession(logToContinue(flags, host));
+    session = sessionFor(flags);
     const warn = warner(session);
     warn();
-    await checkSetUp(session, flags);
-    deadline = withDeadline(interrupts.signal, limits.seconds ?? session.services.config.current().limits.seconds);
-    const prompt = await promptOf(words, flags, host, deadline);
+    checkModelName(flags.model);
+    await session.checkChoices(flags);
+    deadline = withDeadline(interrupts.signal, limits.seconds ?? session.settings().limits.seconds);
+    const prompt = await promptOf(words, flags, session.state.root, deadline);
     interrupts.signal.throwIfAborted();
     await session.send({ type: 'choose', choices: { agent: flags.agent, model: flags.model } });
     session.subscribe(output.event);
-    session.subscribe(tellUncovered(host.workspace));
+    session.subscribe(tellUncovered(session.folders));
     result = resultOf(await session.runUnattended(prompt, { autoApprove: !flags['no-auto-approve'], limits }));
     warn();
     if (!result.failure && !interrupts.exitCode && session.state.agent === 'plan')
@@ -92,42 +83,29 @@ function limitsOf(flags: Flags): Limits {
   return Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit !== undefined));
 }
 
-function logToContinue(flags: Flags, { store, workspace: { root } }: Host): SessionLog | undefined {
-  if (flags.session !== undefined) {
-    const log = store.open(flags.session, root);
-    if (isSameFolder(log.header.root, root)) return log;
-    if (!nodeDisk.info(log.header.root)) {
-      tell(`reins: warning: that session began in ${log.header.root}, which is gone, so it goes on in ${root}.`);
-      return log;
-    }
-    throw usageError(`That session belongs to ${log.header.root}. Run it there, or pass --dir.`);
-  }
-  if (!flags.continue) return undefined;
-  const latest = store.list({ roots: [root] }).find((summary) => summary.root !== '');
-  if (!latest) tell('reins: warning: this folder has no session to continue, so a new one begins.');
-  return latest && store.open(latest.id, root);
+function sessionFor(flags: Flags): Session {
+  const { engine, root } = openEngine(flags);
+  const id = flags.session ?? (flags.continue ? latestSession(engine, root) : undefined);
+  if (id !== undefined) return engine.open(id, { root, choose: (firstRoot) => goOnIn(root, firstRoot) });
+  if (flags.continue) tell('reins: warning: this folder has no session to continue, so a new one begins.');
+  return engine.create({ root });
 }
 
-/** Fails before anything is read or logged, so that a mistake leaves no session behind. */
-async function checkSetUp({ services, state }: Session, flags: Flags): Promise<void> {
-  const config = services.config.current();
-  const agent = primaryAgent(config, flags.agent ?? state.agent);
-  if (flags.model !== undefined && !/^[^/]+\/./.test(flags.model)) {
-    throw usageError(`--model takes PROVIDER/MODEL, such as anthropic/claude-sonnet-4-5, not "${flags.model}".`);
-  }
-  if (flags.model !== undefined) await services.models.resolve(flags.model, config);
-  if (flags.command === undefined) {
-    if (!(flags.model ?? agent.model ?? state.model)) throw noModelError('command-line');
-    return;
-  }
-  const names = commandsOf(config).map(({ name }) => name);
-  if (!names.includes(flags.command))
-    throw usageError(`There is no command "${flags.command}". Choose one of: ${names.join(', ')}.`);
+function goOnIn(root: string, firstRoot: string): string {
+  if (isSameFolder(firstRoot, root)) return root;
+  if (existsSync(firstRoot)) throw usageError(`That session belongs to ${firstRoot}. Run it there, or pass --dir.`);
+  tell(`reins: warning: that session began in ${firstRoot}, which is gone, so it goes on in ${root}.`);
+  return root;
 }
 
-async function promptOf(words: string[], flags: Flags, { workspace }: Host, signal: AbortSignal): Promise<Prompt> {
+function checkModelName(model: string | undefined): void {
+  if (model === undefined || /^[^/]+\/./.test(model)) return;
+  throw usageError(`--model takes PROVIDER/MODEL, such as anthropic/claude-sonnet-4-5, not "${model}".`);
+}
+
+async function promptOf(words: string[], flags: Flags, root: string, signal: AbortSignal): Promise<Prompt> {
   const { command, file: files = [] } = flags;
-  const references = files.map((file) => referenceTo(file, workspace.root));
+  const references = files.map((file) => referenceTo(file, root));
   const typed = words.filter((word) => word !== '-').join(' ');
   const needsInput = words.includes('-') || (!typed && command === undefined && isPipeOrFile());
   const piped = await readPipedInput({ optional: !needsInput, signal });

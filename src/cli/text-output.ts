@@ -1,10 +1,7 @@
-import { textOf } from '../core/loop';
-import { oneLine } from '../core/text';
-import { counted } from '../core/undo/report';
-import { describeWarning } from '../engine/doctor';
-import type { Entry, ResultEntry, TurnEndEntry, Usage } from '../protocol/entries';
+import { counted, oneLine } from '../engine/light';
+import { type Entry, type ResultEntry, replyText, type TurnEndEntry, type Usage } from '../protocol/entries';
 import type { Activity } from '../protocol/events';
-import { describeFinding } from '../protocol/explain';
+import { describeFinding, describeWarning } from '../protocol/explain';
 import { print, tell } from './console';
 import { EXIT_FOR_WANT_OF_PERSON } from './exit-codes';
 import type { Output } from './output';
@@ -57,7 +54,7 @@ export function textOutput(sessionId: () => string): Output {
     if (entry.type !== 'reply') return;
     const indent = entry.thread ? `${calls.get(entry.thread)?.indent ?? ''}  ` : '';
     for (const part of entry.parts) if (part.type === 'call') calls.set(part.id, { name: part.name, indent });
-    if (!entry.thread && !streams) write(textOf(entry.parts));
+    if (!entry.thread && !streams) write(replyText(entry.parts));
     closeLine();
   }
 

@@ -1,11 +1,5 @@
-import { shownPath } from '../core/paths';
-import { oneLine } from '../core/text';
-import type { Uncovered } from '../core/undo/change';
-import { linesOf } from '../core/undo/merge';
-import type { Applied, Conflict, Plan, Step } from '../core/undo/plan';
-import { counted, countedSteps, kindOf, type StepKind, stepsToShow, trashNotice } from '../core/undo/report';
-import type { Resumed } from '../core/undo/store';
-import type { Workspace } from '../core/workspace';
+import type { FileNote, Folders, StepKind, UndoReport } from '../engine';
+import { counted, oneLine, shownPath } from '../engine/light';
 import type { SessionEvent } from '../protocol/events';
 import { showInvisibles } from '../protocol/explain';
 import { tell } from './console';
@@ -23,29 +17,25 @@ const WORDS: Record<StepKind, string> = {
 };
 
 interface Options {
-  shown(path: string): string;
   /** Of the message that began the turn. */
   title?: string;
   dryRun: boolean;
   skip?: boolean;
 }
 
-export function describeUndo(
-  plan: Plan,
-  { done, conflicts, trash }: Applied,
-  { shown, title, dryRun, skip }: Options,
-): string {
-  const { direction } = plan.selection;
-  const steps = stepsToShow(done);
+const withReason = ({ name, reason }: FileNote) => `${name}: ${reason}`;
+const stepLines = ({ steps }: UndoReport) => steps.map(({ kind, name }) => `${WORDS[kind].padEnd(9)}${name}`);
+
+export function describeUndo(report: UndoReport, { title, dryRun, skip }: Options): string {
+  const { direction, steps, conflicts } = report;
   const verb = dryRun ? `Would ${direction}` : direction === 'undo' ? 'Undid' : 'Redid';
   const source = title === undefined ? '' : ` from "${title}"`;
-  const withReason = ({ path, reason }: Uncovered) => `${shown(path)}: ${reason}`;
   const inConflict = counted(conflicts.length, 'conflict') + (steps.length === 0 ? source : '');
   const again = direction === 'undo' ? 'reins undo' : 'reins undo --redo';
   const lines = [
     ...(steps.length === 0 && conflicts.length === 0 ? [`No file to ${direction}${source}.`] : []),
-    ...section(`${verb} the changes to ${countedSteps(done)}${source}:`, stepLines(done, shown)),
-    ...(trash ? [trashNotice(trash)] : []),
+    ...section(`${verb} the changes to ${report.amount}${source}:`, stepLines(report)),
+    ...(report.trashNotice ? [report.trashNotice] : []),
     ...section(
       skip
         ? `${dryRun ? 'Would give' : 'Gave'} up on ${inConflict}, left untouched:`
@@ -55,22 +45,22 @@ export function describeUndo(
     ),
     ...section(
       "The agent's change is not in:",
-      plan.absent.map(withReason),
+      report.absent.map(withReason),
       'If it comes back, as with another branch or the old name, "reins undo" takes it then.',
     ),
     ...section(
       "Left, as they may not be the agent's:",
-      plan.doubtful.map(withReason),
+      report.doubtful.map(withReason),
       'To undo these too: "reins undo --also PATH", or --also-all.',
     ),
-    ...section('What you kept stays, in:', plan.kept.map(shown), 'To undo these too: "reins undo --also-kept".'),
-    ...section('Not covered by undo:', plan.uncovered.map(withReason)),
+    ...section('What you kept stays, in:', report.kept, 'To undo these too: "reins undo --also-kept".'),
+    ...section('Not covered by undo:', report.uncovered.map(withReason)),
   ];
   return `${showInvisibles(lines.join('\n'))}\n`;
 }
 
 /** A listener that says, as a turn ends, which of its changes undo will not take back. */
-export const tellUncovered = (workspace: Workspace) => (event: SessionEvent) => {
+export const tellUncovered = (workspace: Folders) => (event: SessionEvent) => {
   if (event.type !== 'entry' || event.entry.type !== 'turn-end') return;
   const rows = (event.entry.changes?.uncovered ?? []).map(
     ({ path, reason }) => `${shownPath(path, workspace)}: ${reason}`,
@@ -80,20 +70,14 @@ export const tellUncovered = (workspace: Workspace) => (event: SessionEvent) => 
     tell(showInvisibles(line));
 };
 
-export function describeResumed({ direction, done, conflicts }: Resumed, shown: Options['shown']): string {
+export function describeResumed(report: UndoReport): string {
   const lines = [
-    `Finished the ${direction} that was interrupted${done.length > 0 ? ':' : '.'}`,
-    ...section('', stepLines(done, shown)).slice(1),
-    ...section(
-      'In conflict, and left untouched:',
-      conflicts.map(({ path, reason }) => `${shown(path)}: ${reason}`),
-    ),
+    `Finished the ${report.direction} that was interrupted${report.steps.length > 0 ? ':' : '.'}`,
+    ...section('', stepLines(report)).slice(1),
+    ...section('In conflict, and left untouched:', report.conflicts.map(withReason)),
   ];
   return `${showInvisibles(lines.join('\n'))}\n`;
 }
-
-const stepLines = (steps: readonly Step[], shown: Options['shown']) =>
-  stepsToShow(steps).map((step) => `${WORDS[kindOf(step)].padEnd(9)}${shown(step.path)}`);
 
 function section(heading: string, rows: string[], advice?: string): string[] {
   if (rows.length === 0) return [];
@@ -101,9 +85,9 @@ function section(heading: string, rows: string[], advice?: string): string[] {
   return [heading, ...[...rows.slice(0, MOST_ROWS), ...more].map((row) => `  ${row}`), ...(advice ? [advice] : [])];
 }
 
-function regionLines({ regions }: Conflict, direction: string): string[] {
+function regionLines({ regions }: UndoReport['conflicts'][number], direction: string): string[] {
   const quoted = (label: string, text: string) =>
-    (text ? linesOf(text) : ['(nothing)'])
+    (text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? ['(nothing)'])
       .slice(0, MOST_REGION_LINES)
       .map((line) => `  ${label.padEnd(5)}| ${oneLine(line, 160)}`);
   return regions

@@ -1,21 +1,21 @@
-import type { Session } from '../core/session';
-import { describeWarning } from '../engine/doctor';
+import type { Session } from '../engine';
 import type { McpStatus } from '../protocol/events';
+import { describeWarning } from '../protocol/explain';
 import { tell } from './console';
 
 /** Each call of the result prints the warnings about config and MCP servers that are new since the last. */
-export function warner({ services }: Session): () => void {
+export function warner(session: Session): () => void {
   const told = new Set<string>();
   function configWarnings(): string[] {
     try {
-      return services.config.current().warnings.map(describeWarning);
+      return session.settings().warnings.map(describeWarning);
     } catch {
       // Config that cannot be read is an error, which whoever needs it reports.
       return [];
     }
   }
   return () => {
-    for (const warning of [...configWarnings(), ...services.mcp.status().flatMap(mcpWarning)]) {
+    for (const warning of [...configWarnings(), ...session.mcp.status().flatMap(mcpWarning)]) {
       if (!told.has(warning)) tell(`reins: warning: ${warning}`);
       told.add(warning);
     }

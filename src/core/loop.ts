@@ -1,4 +1,4 @@
-import type { ReplyPart, ToolCall } from '../protocol/entries';
+import { replyText, type ToolCall } from '../protocol/entries';
 import { CUT_OFF } from '../protocol/transcript';
 import { type Delegate, runCall } from './call';
 import { ReinsError, ToolError } from './errors';
@@ -38,7 +38,7 @@ export async function runLoop(thread: Thread, inbox?: Inbox): Promise<string> {
     }
     if (calls.length > 0) corrections.sawCalls();
     if (calls.length > 0 || inbox?.hasPrompts) continue;
-    const text = textOf(parts);
+    const text = replyText(parts);
     if (corrections.asksAgain(text, finish, step)) continue;
     if (finish === 'length') {
       thread.append({ type: 'note', audience: 'both', text: CUT_OFF });
@@ -50,10 +50,6 @@ export async function runLoop(thread: Thread, inbox?: Inbox): Promise<string> {
 function announceEndedJobs(thread: Thread): void {
   const text = thread.session.services.shells.jobs.takeEndNotices(thread.id).join('\n');
   if (text) thread.append({ type: 'note', audience: 'model', text });
-}
-
-export function textOf(parts: readonly ReplyPart[]): string {
-  return parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
 }
 
 /** Gives each call exactly one result, also after Stop. */

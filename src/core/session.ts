@@ -24,8 +24,8 @@ import type { UndoCommands, UndoSession } from './undo/commands';
 
 type Listener = (event: SessionEvent) => void;
 
-/** One conversation with its agent, model and grants: commands in, events out. */
-export class Session {
+/** One conversation with its agent, model and grants. `Session` in src/engine documents what hosts use of it. */
+export class AgentSession {
   readonly id: string;
   private readonly firstRoot: string;
   readonly parts: SessionParts;
@@ -63,7 +63,6 @@ export class Session {
     history.closeAbandonedTurn();
   }
 
-  /** Without what a rewind took back. */
   get entries(): readonly Entry[] {
     return this.parts.history.entries;
   }
@@ -81,7 +80,6 @@ export class Session {
     return () => this.listeners.delete(listener);
   }
 
-  /** Resolves once the command is taken, not when the turn ends. Rejects with a `ReinsError` where it is not. */
   async send(command: SessionCommand): Promise<void> {
     const { history, requests } = this.parts;
     switch (command.type) {
@@ -133,14 +131,13 @@ export class Session {
     }
   }
 
-  /** One turn that never waits for a person. */
   runUnattended(prompt: Prompt, unattended: Unattended): Promise<TurnReport> {
     this.expectIdle('start an unattended run');
     return this.startTurn('answer', { prompt, unattended });
   }
 
-  /** Keep, undo, rewind and redo, for this session and `others` together. They are loaded on first use. */
-  async undo(others: readonly Session[] = []): Promise<UndoCommands> {
+  /** Undo is loaded on first use. */
+  async undoCommands(others: readonly AgentSession[] = []): Promise<UndoCommands> {
     const [{ UndoCommands }, store] = await Promise.all([import('./undo/commands'), this.services.journal.store()]);
     return new UndoCommands(
       store,
@@ -149,14 +146,12 @@ export class Session {
     );
   }
 
-  /** Resolves when no turn runs, with the report of the last one that it waited for. */
   async idle(): Promise<TurnReport | undefined> {
     let report: TurnReport | undefined;
     while (this.running) report = await this.running.report;
     return report;
   }
 
-  /** The agents that a person can pick. */
   agents(): Agent[] {
     const config = this.readableConfig();
     return (config ? agentsOf(config) : BUILT_IN_AGENTS).filter((agent) => leadsSessions(agent) && !agent.hidden);
@@ -168,14 +163,12 @@ export class Session {
     return policyIn(this.parts, { config, agent, unattended: this.state.unattended });
   }
 
-  /** Takes in changes to config and grants that were made elsewhere. */
   async refresh(): Promise<void> {
     this.config = this.readableConfig();
     this.publishState();
     await this.parts.requests.releaseCovered();
   }
 
-  /** Stops the turn and ends every process that the session started. No turn can begin afterwards. */
   async close(): Promise<void> {
     this.closed = true;
     this.running?.turn.stop();

@@ -22,3 +22,5 @@ export function oneLine(text: string, length: number): string {
   const line = text.trim().replace(/\s+/g, ' ');
   return line.length <= length ? line : `${headOf(line, length - 1)}…`;
 }
+
+export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,39 +1,34 @@
 import { primaryAgent } from '../core/agents/agents';
 import { BUILD_ID } from '../core/build';
-import type { Config, ConfigWarning } from '../core/config/config';
+import type { Config } from '../core/config/config';
 import { messageOf } from '../core/errors';
 import type { ModelInfo } from '../core/models/model';
-import type { Session } from '../core/session';
+import type { AgentSession } from '../core/session';
 import type { Services } from '../core/session/services';
 import { ANY_MODEL, noModelError, sessionModel, textsFor } from '../core/session/step';
 import { Thread } from '../core/session/thread';
 import { Turn } from '../core/session/turn';
 import type { SandboxStatus } from '../protocol/events';
+import { describeWarning } from '../protocol/explain';
 
-interface Checkup {
-  session: Session;
+export interface DoctorOptions {
   /** In place of the session's own. */
   agent?: string;
   model?: string;
-  ripgrep: string | undefined;
   /** Adds the exact system prompt and tool texts. */
   prompt: boolean;
   unattended: boolean;
 }
 
-export function describeWarning({ file, line, message }: ConfigWarning): string {
-  return file && !message.includes(file) ? `${file}${line ? `:${line}` : ''}: ${message}` : message;
-}
-
 /** What this installation would really use. Throws a `ReinsError` only where config cannot be read. */
-export async function doctorReport(checkup: Checkup): Promise<string> {
-  const { state, services } = checkup.session;
+export async function doctorReport(session: AgentSession, options: DoctorOptions): Promise<string> {
+  const { state, services } = session;
   const { workspace, shells } = services;
   const config = services.config.current();
-  const agent = primaryAgent(config, checkup.agent ?? state.agent);
+  const agent = primaryAgent(config, options.agent ?? state.agent);
   const model = await modelIn(
     services,
-    checkup.model ?? sessionModel(checkup.session.parts.history.facts, agent, config),
+    options.model ?? sessionModel(session.parts.history.facts, agent, config),
     config,
   );
   const shell = shells.facts(state.shell.kind);
@@ -49,14 +44,14 @@ export async function doctorReport(checkup: Checkup): Promise<string> {
     Model: [typeof model === 'string' ? model : describeModel(model)],
     Shell: [`${shell.kind}, ${shell.program}${shell.host ? `, connected to ${shell.host}` : ''}`],
     Sandbox: [describeSandbox(await shells.checkSandbox(state.shell.kind))],
-    ripgrep: [checkup.ripgrep ?? 'not found, so glob and grep cannot work; install ripgrep'],
+    ripgrep: [services.ripgrep() ?? 'not found, so glob and grep cannot work; install ripgrep'],
     MCP: Object.entries(config.mcp).map(([name, server]) => `${name} (${server.enabled ? server.type : 'disabled'})`),
   };
   const table = Object.entries(rows).flatMap(([label, values]) =>
     values.map((value, index) => (index === 0 ? label : '').padEnd(12) + value),
   );
-  const texts = checkup.prompt
-    ? await modelTexts(checkup, agent.name, config, typeof model === 'string' ? ANY_MODEL : model)
+  const texts = options.prompt
+    ? await modelTexts(session, options.unattended, agent.name, config, typeof model === 'string' ? ANY_MODEL : model)
     : [];
   return services.secrets.redact([table.join('\n'), ...texts].join('\n\n'));
 }
@@ -80,7 +75,8 @@ function describeSandbox(sandbox: SandboxStatus): string {
 }
 
 async function modelTexts(
-  { session, unattended }: Checkup,
+  session: AgentSession,
+  unattended: boolean,
   agent: string,
   config: Config,
   model: ModelInfo,

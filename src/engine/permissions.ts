@@ -1,42 +1,88 @@
 import type { Agent } from '../core/agents/agent';
-import { findAgent } from '../core/agents/agents';
+import { agentsOf, findAgent } from '../core/agents/agents';
 import { ReinsError } from '../core/errors';
-import type { CommandNeed, Decision, Need } from '../core/permissions/need';
+import { DEFAULT_RULES } from '../core/permissions/defaults';
+import type { Need } from '../core/permissions/need';
+import type { AgentSession } from '../core/session';
+import type { Grant } from '../protocol/permissions';
 
 interface Trial {
   /** A permission's name, or a tool's. */
   name: string;
   subject: string;
-  shell: Omit<CommandNeed, 'line'>;
-  agents: readonly Agent[];
+  /** In place of the session's own. */
+  agent?: string;
 }
 
-/** The need that a call with this name and subject would have, for trying the rules without running anything. */
-export function needOf({ name, subject, shell, agents }: Trial): Need {
-  switch (name) {
-    case 'bash':
-    case 'job':
-      return { ...shell, line: subject };
-    case 'read':
-      return { kind: 'path', name, path: subject };
-    case 'edit':
-    case 'write':
-    case 'apply_patch':
-      return { kind: 'path', name: 'edit', path: subject };
-    case 'external_directory':
-      return { kind: 'place', path: subject };
-    case 'switch_agent':
-      return { kind: 'switch', target: agentNamed(subject, agents) };
-    case 'doom_loop':
-    case 'leave_sandbox':
-      return { kind: 'person', name, subject, reason: 'Only a rule that spells it out allows it.' };
-    default:
-      return { kind: 'subject', name, subject };
+/** What the rules of a session say. Nothing here runs a tool. */
+export class PermissionsApi {
+  constructor(private readonly session: AgentSession) {}
+
+  /** The read rules as they are now. A file that is neither allowed nor denied is asked about. */
+  reading(): Record<'allows' | 'denies', (path: string) => boolean> {
+    const policy = this.session.policy();
+    return {
+      allows: (path) => policy.mayRead(path),
+      denies: (path) => policy.verdictOnPath('read', path).verdict === 'deny',
+    };
+  }
+
+  /** The verdict on a call, each part that was judged, and what "Always" would save. */
+  async explain(trial: Trial) {
+    const decision = await this.session.policy(trial.agent).decide([await this.needOf(trial)]);
+    const { verdict, findings } = decision;
+    return {
+      verdict,
+      needsPerson: verdict === 'ask' && findings.some((finding) => finding.needsPerson),
+      findings,
+      always: decision.proposals().map(({ name, pattern }) => ({ name, pattern })),
+    };
+  }
+
+  /** Every rule and grant that bears on the session's agent, each list in the order in which it was written. */
+  list() {
+    const { services, state, grants } = this.session;
+    const config = services.config.current();
+    const { ownRules = [], builtInRules = [], readOnly } = findAgent(agentsOf(config), state.agent) ?? {};
+    return {
+      agent: { ownRules, builtInRules, readOnly },
+      configured: config.rules,
+      defaults: DEFAULT_RULES,
+      sessionGrants: grants,
+      workspaceGrants: services.grants.list(),
+    };
+  }
+
+  revokeInWorkspace = (grant: Grant) => this.session.services.grants.revoke(grant);
+
+  private async needOf({ name, subject }: Trial): Promise<Need> {
+    const { shells, config } = this.session.services;
+    switch (name) {
+      case 'bash':
+      case 'job': {
+        const shell = this.session.state.shell.kind;
+        const { dialect, folder, env, host } = shells.facts(shell);
+        const sandboxed = (await shells.checkSandbox(shell)).state === 'on';
+        return { kind: 'command', line: subject, dialect, folder, env, host, sandboxed };
+      }
+      case 'read':
+        return { kind: 'path', name, path: subject };
+      case 'edit':
+      case 'write':
+      case 'apply_patch':
+        return { kind: 'path', name: 'edit', path: subject };
+      case 'external_directory':
+        return { kind: 'place', path: subject };
+      case 'switch_agent':
+        return { kind: 'switch', target: agentNamed(subject, agentsOf(config.current())) };
+      case 'doom_loop':
+      case 'leave_sandbox':
+        return { kind: 'person', name, subject, reason: 'Only a rule that spells it out allows it.' };
+      default:
+        return { kind: 'subject', name, subject };
+    }
   }
 }
-
-export const headlineOf = ({ verdict, findings }: Decision) =>
-  verdict === 'ask' && findings.some(({ needsPerson }) => needsPerson) ? 'ask (needs a person)' : verdict;
 
 function agentNamed(name: string, agents: readonly Agent[]): Agent {
   const agent = findAgent(agents, name);

@@ -1,77 +1,69 @@
 import type { Config, ConfigSource } from '../core/config/config';
-import type { Files } from '../core/files/files';
-import { Secrets } from '../core/secrets';
-import { Session } from '../core/session';
+import { createResolver } from '../core/models/resolver';
+import type { Secrets } from '../core/secrets';
 import type { Services } from '../core/session/services';
-import type { TerminalShellFactory } from '../core/shell/shell';
-import type { SessionLog } from '../core/store';
 import { builtInTools } from '../core/tools';
 import type { Workspace } from '../core/workspace';
+import { openCatalogue } from '../node/catalogue';
 import { nodeDisk as disk } from '../node/disk';
 import { diskFiles } from '../node/disk-files';
 import { openGrantStore } from '../node/grant-store';
 import { createMcpServers } from '../node/mcp/servers';
-import { createModels } from '../node/models';
-import { locateRipgrep, ripgrepSearch } from '../node/ripgrep';
+import { ripgrepSearch } from '../node/ripgrep';
 import { createShells } from '../node/shell/shells';
 import { openJournal } from '../node/undo/journal';
+import { openWorkspace } from '../node/workspace';
 import type { Entry } from '../protocol/entries';
+import type { ConfigFolders } from './config/folders';
+import type { Host } from './host';
 
-/** What a host brings. All that is optional comes from the editor alone. */
-interface Host
-  extends Pick<Services, 'saveRules' | 'reportError'>,
-    Pick<Parameters<typeof createModels>[0], 'storedKey' | 'editorModels'> {
-  workspace: Workspace;
-  config: ConfigSource;
-  fetch: typeof fetch;
-  secrets?: Secrets;
-  files?: Files;
-  ripgrep?(): string | undefined;
-  terminal?: TerminalShellFactory;
-  language?: Parameters<typeof builtInTools>[0]['language'];
+/** What all sessions of one engine use together. */
+export interface SharedServices extends Pick<Services, 'fetch' | 'ripgrep'> {
+  host: Host;
+  config: ConfigFolders;
+  secrets: Secrets;
 }
 
-export function openSession(log: SessionLog, host: Host): Session {
-  const session: Session = new Session(
-    log,
-    createServices(host, log.header.id, () => session.entries),
-  );
-  return session;
-}
-
-/** Starts nothing and reads nothing; each service does that when it is first used. */
-function createServices(host: Host, sessionId: string, history: () => readonly Entry[]): Services {
-  const { workspace, fetch, terminal, language, storedKey, editorModels, saveRules } = host;
-  const { secrets = new Secrets(), files = diskFiles, ripgrep = () => locateRipgrep({ env: workspace.env }) } = host;
-  const config = remembering(host.config, workspace.root);
+export function createServices(
+  { host, config: folders, secrets, fetch, ripgrep }: SharedServices,
+  root: string,
+  sessionId: string,
+  history: () => readonly Entry[],
+): Services {
+  const { files = diskFiles, terminal, language, storedKey, models: editorModels } = host.editor ?? {};
+  const workspace = liveWorkspace(root, host);
+  const config = remembering(folders.sourceFor(workspace), root);
   const shells = createShells({ workspace, config: config.last, disk, secrets, terminal, history });
   const journal = openJournal({ workspace, sessionId, files });
+  const catalogue = openCatalogue(workspace, fetch);
   const remoteHost = () => shells.status('terminal').host;
+  const common = { disk, files, shells, journal, fetch };
+  const tools = builtInTools({ ...common, language, remoteHost, history, search: ripgrepSearch(ripgrep) });
   return {
+    ...common,
     workspace,
-    disk,
-    files,
     config,
-    shells,
-    journal,
     secrets,
-    fetch,
-    saveRules,
+    ripgrep,
+    saveRules: host.editor && ((grants) => folders.saveRules(root, grants)),
     reportError: host.reportError,
     grants: openGrantStore(workspace),
-    models: createModels({ workspace, fetch, secrets, storedKey, editorModels }),
+    models: createResolver({ env: host.env, catalogue, fetch, secrets, storedKey, editorModels }),
     mcp: createMcpServers({ workspace, fetch, secrets }),
-    tools: builtInTools({
-      files,
-      disk,
-      journal,
-      shells,
-      fetch,
-      language,
-      remoteHost,
-      history,
-      search: ripgrepSearch(ripgrep),
-    }),
+    tools: [...tools, ...(host.tools ?? [])],
+  };
+}
+
+/** A workspace whose other roots follow the folders that the user adds and removes. */
+function liveWorkspace(root: string, host: Host): Workspace {
+  let roots: readonly string[] = [];
+  return {
+    ...openWorkspace(root, host.env),
+    get roots() {
+      const now = [...new Set([root, ...host.roots()])];
+      if (now.join('\0') !== roots.join('\0')) roots = now;
+      return roots;
+    },
   };
 }
 

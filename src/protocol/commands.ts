@@ -50,3 +50,5 @@ export type SessionCommand =
   | { type: 'rewind'; to: string }
   /** Tells the model at its next step, without beginning a turn. */
   | { type: 'note'; text: string; audience: NoteEntry['audience'] };
+
+export const typedText = ({ command, text }: Prompt) => (command ? `/${command} ${text}`.trimEnd() : text);

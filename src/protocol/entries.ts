@@ -226,3 +226,7 @@ export interface SessionSummary {
   /** Why the session cannot be opened. It is listed all the same, and never deleted for it. */
   unreadable?: string;
 }
+
+/** The words of a reply, without its reasoning and calls. */
+export const replyText = (parts: readonly ReplyPart[]) =>
+  parts.map((part) => (part.type === 'text' ? part.text : '')).join('');

@@ -42,3 +42,11 @@ export function describeFinding({ name, subject, verdict, rule, needsPerson, rea
     `${subject === '*' ? name : `${name} "${subject}"`} ${outcome}${byRule}.${reason ? ` ${reason}` : ''}`,
   );
 }
+
+/** A warning or failure with its file and line in front, unless the message already names the file. */
+export function describeWarning({ file, line, message }: { file?: string; line?: number; message: string }): string {
+  return file && !message.includes(file) ? `${file}${line ? `:${line}` : ''}: ${message}` : message;
+}
+
+export const describeVerdict = ({ verdict, needsPerson }: Pick<Finding, 'verdict' | 'needsPerson'>) =>
+  needsPerson ? 'ask (needs a person)' : verdict;

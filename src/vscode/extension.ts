@@ -9,7 +9,7 @@ import { StatusBar } from './status-bar';
 let loading: Promise<App> | undefined;
 
 /** Registers what VS Code must know at once. Everything else is another bundle, loaded on first use. */
-export function activate(context: vscode.ExtensionContext): { app(): Promise<App> } {
+export function activate(context: vscode.ExtensionContext): { app(): Promise<App> } | undefined {
   const statusBar = new StatusBar(context.workspaceState);
   const terminals = watchTerminals();
   const declared: { command: string }[] = context.extension.packageJSON.contributes.commands;
@@ -39,7 +39,8 @@ export function activate(context: vscode.ExtensionContext): { app(): Promise<App
   );
   // Marks that were there before a reload come back without any command.
   if (context.workspaceState.get(HAS_MARKS)) void app();
-  return { app };
+  // Any other extension can read what is returned, and the app holds keys and can answer approvals.
+  return process.env.REINS_TEST_API ? { app } : undefined;
 }
 
 /** Stops running turns and ends their processes when the window closes. */

@@ -1,17 +1,16 @@
 import * as vscode from 'vscode';
-import type { Secrets } from '../core/secrets';
 import type { SessionEvent } from '../protocol/events';
 
 export type Log = Pick<vscode.LogOutputChannel, 'info' | 'warn' | 'error' | 'debug' | 'show' | 'dispose'>;
 
 /** The "Reins" output channel. Whatever goes in is freed of keys first. */
-export function openLog(secrets: Secrets): Log {
+export function openLog(redact: (text: string) => string): Log {
   const channel = vscode.window.createOutputChannel('Reins', { log: true });
   const textOf = (part: unknown) => (part instanceof Error ? (part.stack ?? part.message) : String(part));
   const at =
     (level: 'info' | 'warn' | 'error' | 'debug') =>
     (...parts: unknown[]) =>
-      channel[level](secrets.redact(parts.map(textOf).join(' ')));
+      channel[level](redact(parts.map(textOf).join(' ')));
   return {
     info: at('info'),
     warn: at('warn'),

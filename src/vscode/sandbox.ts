@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import type { Session } from '../core/session';
-import type { EditorConfig } from './config/editor-config';
+import type { ConfigApi, Session } from '../engine';
 import type { Feature } from './feature';
 import { plainText } from './plain-text';
 import type { Sessions } from './sessions';
@@ -8,19 +7,19 @@ import type { Sessions } from './sessions';
 const SETTINGS = 'Open Settings';
 const STATELESS = 'Use Stateless Shell';
 
-export function sandboxFeature({ sessions, config }: { sessions: Sessions; config: EditorConfig }): Feature {
+export function sandboxFeature({ sessions }: { sessions: Sessions }): Feature {
+  const { config } = sessions.engine;
   return { commands: { 'reins.enableSandbox': async (argument) => enable(await sessions.named(argument), config) } };
 }
 
-async function enable(session: Session, config: EditorConfig): Promise<void> {
+async function enable(session: Session, config: ConfigApi): Promise<void> {
   // An enabled sandbox that cannot start makes every command ask, so it is tried first.
-  const cause = await session.services.shells.trySandbox();
+  const cause = await session.trySandbox();
   if (cause) return void vscode.window.showErrorMessage(plainText(`The sandbox was not enabled: ${cause}`));
   const settings = vscode.workspace.getConfiguration('reins');
   const own = settings.inspect<object>('sandbox')?.globalValue;
-  await config.writeOwn(
-    ({ key }) => key === 'sandbox',
-    () => settings.update('sandbox', { ...own, enabled: true }, vscode.ConfigurationTarget.Global),
+  await config.writeOwn({ key: 'sandbox' }, () =>
+    settings.update('sandbox', { ...own, enabled: true }, vscode.ConfigurationTarget.Global),
   );
   await session.refresh();
   void announce(session);

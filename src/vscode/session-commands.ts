@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import type { Session } from '../core/session';
-import type { TurnReport } from '../core/session/run-turn';
-import { oneLine } from '../core/text';
+import type { Session, TurnReport } from '../engine';
+import { oneLine } from '../engine/light';
 import type { AutoAccept } from '../protocol/permissions';
 import type { Chat } from './chat/chat';
 import type { Feature } from './feature';

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { ReinsError } from '../core/errors';
-import type { Session } from '../core/session';
-import type { SessionLog, SessionStore } from '../core/store';
+import type { Engine, Session } from '../engine';
+import { ReinsError } from '../engine/light';
 import type { Choices } from '../protocol/entries';
 import type { SessionEvent } from '../protocol/events';
 
@@ -35,9 +34,8 @@ export class Sessions {
   readonly onEvent = this.events.event;
 
   constructor(
-    readonly store: SessionStore,
+    readonly engine: Engine,
     private readonly memory: vscode.Memento,
-    private readonly sessionFor: (log: SessionLog) => Session,
   ) {}
 
   all(): Session[] {
@@ -47,7 +45,7 @@ export class Sessions {
   /** The session in focus; else the one that had it before the window was reloaded; else a new one. */
   async current(): Promise<Session> {
     if (this.focused) return this.focused;
-    const session = this.restored() ?? this.adopt(this.store.create(defaultRoot()));
+    const session = this.restored() ?? this.adopt(this.engine.create({ root: defaultRoot() }));
     this.focus(session);
     return session;
   }
@@ -61,14 +59,14 @@ export class Sessions {
 
   /** Does not take the focus. */
   async create({ root, choices }: { root?: string; choices?: Choices } = {}): Promise<Session> {
-    const session = this.adopt(this.store.create(root ?? defaultRoot()));
+    const session = this.adopt(this.engine.create({ root: root ?? defaultRoot() }));
     if (choices) await session.send({ type: 'choose', choices });
     return session;
   }
 
   /** Does not take the focus. */
   async open(id: string): Promise<Session> {
-    return this.opened.get(id) ?? this.adopt(this.store.open(id, defaultRoot()));
+    return this.opened.get(id) ?? this.adopt(this.engine.open(id, { root: defaultRoot() }));
   }
 
   focus(session: Session): void {
@@ -93,7 +91,7 @@ export class Sessions {
 
   async delete(id: string): Promise<void> {
     await this.close(id);
-    this.store.delete(id);
+    this.engine.history.delete(id);
     this.deleting.fire(id);
   }
 
@@ -108,15 +106,14 @@ export class Sessions {
   private restored(): Session | undefined {
     const id = this.memory.get<string>(LAST_SESSION);
     try {
-      return id ? (this.opened.get(id) ?? this.adopt(this.store.open(id, defaultRoot()))) : undefined;
+      return id ? (this.opened.get(id) ?? this.adopt(this.engine.open(id, { root: defaultRoot() }))) : undefined;
     } catch {
       // Nothing was said in it, it was deleted, or it is unreadable; History shows the last case with its cause.
       return undefined;
     }
   }
 
-  private adopt(log: SessionLog): Session {
-    const session = this.sessionFor(log);
+  private adopt(session: Session): Session {
     this.opened.set(session.id, session);
     session.subscribe((event) => this.events.fire({ session, event }));
     this.opening.fire(session);

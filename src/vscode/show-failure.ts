@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { failureOf } from '../core/errors';
-import { describeWarning } from '../engine/doctor';
+import { failureOf } from '../engine/light';
 import type { Failure } from '../protocol/entries';
+import { describeWarning } from '../protocol/explain';
 import type { Log } from './log';
 import { plainText } from './plain-text';
 import { NoFolderError } from './sessions';

@@ -303,7 +303,7 @@ describe('taking back', () => {
     await chat.button('Rewind to here').click();
     await confirm('Rewind');
     await expect.poll(() => chat.box.inputValue()).toBe('rewrite it');
-    expect(await chat.log.innerText()).toMatch(/Noted\.\s*$/);
+    expect(await chat.log.innerText()).toMatch(/Noted\.\s+Copies of what commands had written are in \S+\s*$/);
     expect(window.read('notes.txt')).toBe('old\n');
     await chat.box.fill('');
   });

@@ -8,7 +8,7 @@ const SETTINGS = join(workspaceRoot, '.vscode', 'settings.json');
 const settings = () => vscode.workspace.getConfiguration('reins', vscode.Uri.file(workspaceRoot));
 
 async function opened() {
-  const { config } = await app();
+  const { config } = (await app()).sessions.engine;
   const source = config.sourceFor({ root: workspaceRoot, roots: [workspaceRoot] });
   const rules = () =>
     source.current().rules.map(({ pattern, action, source }) => `${pattern} ${action} ${source.layer}:${source.line}`);

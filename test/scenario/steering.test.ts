@@ -1,6 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
 import { REDACTED, Secrets } from '../../src/core/secrets';
-import { referenceOf } from '../../src/core/session/compose';
 import { transcriptOf } from '../../src/protocol/transcript';
 import { scenario } from '../support/scenario';
 import { bash, call, contentOf, httpError, say } from '../support/scripted-model';
@@ -190,10 +189,10 @@ test('typed mentions are attached once, and each attachment leads back to its fi
   const text = 'See @lib/b.txt, @"my notes.md" and @locked. Ask @ada.';
   await s.run([], { prompt: { text, attachments, mentions: true } });
   expect(lastSent(s).match(/BEE|NOTES|SECRET/g)).toEqual(['BEE', 'NOTES']);
-  const sent = s.session.entries.find(({ type }) => type === 'user').attachments;
-  expect(sent.map((attachment) => referenceOf(attachment, s.workspace))).toEqual([
+  const sent = s.session.entries.find(({ type }) => type === 'user');
+  expect(s.session.draftOf(sent.id).chips).toEqual([
     ...attachments.slice(0, 3),
-    undefined,
+    attachments[3],
     whole('my notes.md'),
     whole('locked'),
   ]);

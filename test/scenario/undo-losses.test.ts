@@ -23,7 +23,7 @@ const aged = () => setTimeout(30);
 
 async function review(setting: Parameters<typeof scenario>[0]) {
   const s = await scenario(setting);
-  const commands = () => s.session.undo();
+  const commands = () => s.session.undoCommands();
   const hunk = (name: string, line: number) => ({ kind: 'hunk', path: s.path(name), hunk: { line } }) as const;
   return {
     ...s,
@@ -93,7 +93,7 @@ describe('hunks', () => {
     await s.run(readAndEdit('f.txt', 'one', 'two'));
     const other = s.open();
     await other.run(readAndEdit('f.txt', 'two', 'three'));
-    const commands = await s.session.undo([other.session]);
+    const commands = await s.session.undoCommands([other.session]);
     expect(await commands.ledgers.marks(s.path('f.txt'))).toEqual([
       { lines: { start: 2, end: 3 }, added: ['three\n'], removed: ['line 2.\n'], typedIn: false },
     ]);
@@ -339,8 +339,8 @@ describe('a session', () => {
   test('is busy while it undoes, for a turn and for a second undo, here and elsewhere', async () => {
     const s = await scenario({ files: { 'f.txt': LINES } });
     await s.run(readAndEdit('f.txt', 'line 1.', 'x'));
-    const [commands, elsewhere] = [await s.session.undo(), s.open(s.session.id)];
-    const [plan, others] = [await commands.preview({ kind: 'turn' }), await elsewhere.session.undo()];
+    const [commands, elsewhere] = [await s.session.undoCommands(), s.open(s.session.id)];
+    const [plan, others] = [await commands.preview({ kind: 'turn' }), await elsewhere.session.undoCommands()];
     const undoing = commands.apply(plan);
     const attempts = [commands.apply(plan), s.start([]), others.apply(plan), elsewhere.start([])];
     await Promise.all(attempts.map((attempt) => expect(attempt).rejects.toThrow('This session is busy')));

@@ -26,7 +26,7 @@ test.each([
   s.shell('git init -qb main && git add -A && git commit -qm first && git branch other');
   await s.run([bash(`${EDIT} a.txt`)]);
   s.shell(away);
-  const commands = await s.session.undo();
+  const commands = await s.session.undoCommands();
   expect(await commands.preview({ kind: 'turn' })).toMatchObject({ absent: [{ path: s.path('a.txt'), reason }] });
   await takeBack(s.session);
   expect(await takeBack(s.session)).toBeUndefined();

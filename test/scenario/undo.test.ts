@@ -329,10 +329,10 @@ describe('the store', () => {
         'data.bin': Buffer.alloc(11 * 1024 * 1024, 1),
       },
     });
-    s.workspace.store = s.path('store');
+    s.env.XDG_DATA_HOME = s.path('store');
     const { run, session } = s.open();
     await run([bash('rm -r a.log keep.log sub/local data.bin')]);
-    const stored = filesIn(s.path('store/undo'));
+    const stored = filesIn(s.path('store/reins/undo'));
     expect(stored.reduce((sum, file) => sum + statSync(file).size, 0)).toBeLessThan(10_000);
     expect(stored.map(s.text).join()).not.toContain(secret);
     expect(stored.map((file) => statSync(file).mode & 0o077)).toEqual(stored.map(() => 0));

@@ -2,10 +2,11 @@
 import { onTestFinished } from 'vitest';
 import { createConfigSource } from '../../src/core/config/source';
 import type { ModelRequest, Reply, ReplyListener } from '../../src/core/models/model';
+import { createResolver } from '../../src/core/models/resolver';
 import { Secrets } from '../../src/core/secrets';
+import { openCatalogue } from '../../src/node/catalogue';
 import { nodeDisk } from '../../src/node/disk';
 import { createFetch } from '../../src/node/fetch';
-import { createModels } from '../../src/node/models';
 import { openWorkspace } from '../../src/node/workspace';
 import type {
   Entry,
@@ -73,7 +74,7 @@ const READ = {
 export function modelsWith(
   config: object,
   env: Record<string, string> = {},
-  host: Partial<Parameters<typeof createModels>[0]> = {},
+  host: Partial<Parameters<typeof createResolver>[0]> = {},
 ) {
   const scratch = makeScratch();
   onTestFinished(scratch.remove);
@@ -81,7 +82,8 @@ export function modelsWith(
   const workspace = openWorkspace(scratch.root, { ...scratch.env, REINS_MODELS_URL: 'off', ...env });
   const source = createConfigSource({ workspace, disk: nodeDisk, projectConfig: false });
   const secrets = new Secrets();
-  const restart = () => createModels({ workspace, secrets, fetch: createFetch(env), ...host });
+  const { fetch = createFetch(env) } = host;
+  const restart = () => createResolver({ env, secrets, fetch, catalogue: openCatalogue(workspace, fetch), ...host });
   const heard = { text: '', warnings: [] as string[], retries: [] as Parameters<ReplyListener['retrying']>[0][] };
   const listener: ReplyListener = {
     delta: (_, text) => {

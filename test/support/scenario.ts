@@ -1,10 +1,6 @@
 import { expect, onTestFinished, vi } from 'vitest';
-import { createConfigSource } from '../../src/core/config/source';
-import type { Session } from '../../src/core/session';
 import type { Unattended } from '../../src/core/session/turn';
-import { openSession } from '../../src/engine/services';
-import { nodeDisk } from '../../src/node/disk';
-import { createFetch } from '../../src/node/fetch';
+import { createEngine, type Session } from '../../src/engine';
 import { openSessionStore } from '../../src/node/store/session-store';
 import { openWorkspace } from '../../src/node/workspace';
 import type { Prompt } from '../../src/protocol/commands';
@@ -25,6 +21,7 @@ export interface Setting {
   env?: Record<string, string>;
   /** Further workspace folders, relative to the project. */
   otherRoots?: string[];
+  hostTools?: Parameters<typeof createEngine>[0]['tools'];
 }
 
 /** A scratch project and a scripted model, both gone when the test ends. */
@@ -50,9 +47,15 @@ export async function scenario(setting: Setting = {}) {
 
   /** A new session, or a stored one as another process would open it. */
   function open(id?: string) {
-    const log = id ? store.open(id, staged.root) : store.create(staged.root);
-    const config = createConfigSource({ workspace, disk: nodeDisk, projectConfig: true });
-    const session = openSession(log, { workspace, config, fetch: createFetch(staged.env) });
+    const engine = createEngine({
+      env: staged.env,
+      roots: () => roots,
+      trustsProject: () => true,
+      reportError() {},
+      tools: setting.hostTools,
+    });
+    const at = { root: staged.root, choose: () => staged.root };
+    const session = id ? engine.open(id, at) : engine.create(at);
     onTestFinished(() => session.close());
     return drive(session, staged.model);
   }

@@ -33,7 +33,7 @@ export function pictureOf(root: string, folder = ''): Record<string, string> {
 
 /** Undoes the last turn, or redoes it, and names by their relative paths what was left. */
 export async function takeBack(session: Session, { redo = false, confirm = false } = {}) {
-  const undoing = await session.undo();
+  const undoing = await session.undoCommands();
   const plan = await undoing.preview(redo ? { kind: 'redo' } : { kind: 'turn', also: confirm ? 'all' : [] });
   if (!plan) return undefined;
   const applied = await undoing.apply(plan);

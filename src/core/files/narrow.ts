@@ -1,4 +1,4 @@
-import { changedRuns, linesOf, type Replacement, sharedEnds } from './lines';
+import { changedRuns, lineAt, lineStarts, linesOf, type Replacement, sharedEnds } from './lines';
 
 const STRAY = '\uFFFD';
 
@@ -51,4 +51,18 @@ function trimmed(offset: number, old: string, text: string): Replacement[] {
   if (/[\uD800-\uDBFF]/.test(old.charAt(head - 1))) head--;
   if (/[\uDC00-\uDFFF]/.test(old.charAt(old.length - tail))) tail--;
   return [{ start: offset + head, end: offset + old.length - tail, text: text.slice(head, text.length - tail) }];
+}
+
+/** The smallest edits that turn one text into the other, by line and character. Both have LF line endings. */
+export function editsBetween(old: string, text: string) {
+  const starts = lineStarts(old);
+  const positionOf = (offset: number) => {
+    const line = lineAt(starts, offset);
+    return { line, character: offset - (starts[line] ?? 0) };
+  };
+  return narrowed(old, [{ start: 0, end: old.length, text }]).map((edit) => ({
+    ...edit,
+    start: positionOf(edit.start),
+    end: positionOf(edit.end),
+  }));
 }

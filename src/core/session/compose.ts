@@ -1,4 +1,4 @@
-import type { FileReference, Prompt, PromptAttachment } from '../../protocol/commands';
+import { type FileReference, type Prompt, type PromptAttachment, typedText } from '../../protocol/commands';
 import type { Attachment, JsonObject, Unstamped, UserEntry } from '../../protocol/entries';
 import { describeFinding } from '../../protocol/explain';
 import { rangeLabel } from '../../protocol/view';
@@ -8,7 +8,6 @@ import { expandCommand } from '../context/commands';
 import { filesIn } from '../context/mentions';
 import { newId } from '../ids';
 import { absolutePath, shownPath } from '../paths';
-import type { Workspace } from '../workspace';
 import { ANY_MODEL, type Caller, contextOf } from './step';
 import type { Thread } from './thread';
 
@@ -20,10 +19,8 @@ export interface Composed {
   problems?: string[];
 }
 
-const NOT_ATTACHED = 'Not attached.';
-const COULD_NOT_ATTACH = 'This could not be attached. Read it yourself if you need it.';
-
-export const typedText = ({ command, text }: Prompt) => (command ? `/${command} ${text}`.trimEnd() : text);
+export const NOT_ATTACHED = 'Not attached.';
+export const COULD_NOT_ATTACH = 'This could not be attached. Read it yourself if you need it.';
 
 /** Turns a prompt into a user message. Files and shell snippets pass the gate as the model's own calls would. */
 export async function compose(prompt: Prompt, agent: string, thread: Thread): Promise<Composed> {
@@ -60,20 +57,6 @@ export function bareMessage(prompt: Prompt, agent: string): Unstamped<UserEntry>
   });
   return { type: 'user', agent, text: typedText(prompt), attachments };
 }
-
-/** The file that a sent attachment was read from, so that sending the message again reads it again. */
-export function referenceOf(attachment: Attachment, workspace: Workspace): FileReference | undefined {
-  const { label, path } = attachment;
-  if (attachment.kind === 'image') return path === undefined ? undefined : wholeFile(path);
-  if (path !== undefined && label === shownPath(path, workspace)) return wholeFile(path);
-  const [, name = label, from, to = from] = /^(.*):(\d+)(?:-(\d+))?$/s.exec(label) ?? [];
-  const wasLeftOut = attachment.text.startsWith(NOT_ATTACHED) || attachment.text === COULD_NOT_ATTACH;
-  if (path === undefined ? !wasLeftOut : name !== shownPath(path, workspace)) return undefined;
-  const file = wholeFile(path ?? absolutePath(name, workspace));
-  return from ? { ...file, lines: { from: Number(from), to: Number(to) } } : file;
-}
-
-const wholeFile = (path: string): FileReference => ({ kind: 'file', path });
 
 async function fromCommand(
   name: string,

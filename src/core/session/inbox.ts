@@ -1,4 +1,4 @@
-import type { Prompt, QueuedPrompt } from '../../protocol/commands';
+import { type Prompt, type QueuedPrompt, typedText } from '../../protocol/commands';
 import type { JsonObject, NoteEntry, ToolCall, Unstamped } from '../../protocol/entries';
 import { NO_USAGE } from '../../protocol/usage';
 import { defaultAgentName } from '../agents/agents';
@@ -8,7 +8,7 @@ import { newId } from '../ids';
 import { type Inbox, runCalls } from '../loop';
 import { oneLine } from '../text';
 import type { Workspace } from '../workspace';
-import { bareMessage, compose, typedText } from './compose';
+import { bareMessage, compose } from './compose';
 import { ANY_MODEL, contextOf, prepareStep } from './step';
 import type { Thread } from './thread';
 

@@ -24,6 +24,8 @@ export interface Services {
   mcp: McpServers;
   secrets: Secrets;
   fetch: typeof fetch;
+  /** The program's path, where there is one. */
+  ripgrep(): string | undefined;
   /** In the order in which the model gets them. */
   tools: readonly Tool[];
   /** Told of an error that belongs to no turn, such as one that a listener threw. */

@@ -5,11 +5,7 @@ import { addUsage, NO_USAGE } from '../../protocol/usage';
 import type { Limits } from '../config/config';
 import { ReinsError } from '../errors';
 import { newId } from '../ids';
-
-/** The longest delay that a timer takes; beyond it, Node fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-export const timerDelay = (seconds: number) => Math.min(seconds * 1000, LONGEST_TIMER_MS);
+import { timerDelay } from '../time';
 
 /** How a turn that nobody watches settles its asks. */
 export interface Unattended {

@@ -5,6 +5,7 @@ import { ReinsError } from '../errors';
 import { isInside, shownPath } from '../paths';
 import type { Services } from '../session/services';
 import { cutMiddle } from '../text';
+import { MissingRecord } from './errors';
 import { type History, isApplied, mainChanges } from './history';
 import type { Applied, Plan } from './plan';
 import { notesFor, trashNotice } from './report';
@@ -40,15 +41,6 @@ export interface UndoSession {
   mayRead(path: string): boolean;
   /** Its ledger has changed. */
   changed(): void;
-}
-
-export class MissingRecord extends ReinsError {
-  constructor() {
-    super(
-      'store',
-      "The snapshots of that turn are not in Reins's store, so no file was changed. They may have been cleaned up, or belong to the session that this one was forked from.",
-    );
-  }
 }
 
 /** Keep, undo, rewind and redo as commands of a session. With `others`, each command spans those sessions too. */

@@ -21,14 +21,6 @@ export function stepsToShow(steps: readonly Step[]): Step[] {
     .sort((one, other) => one.path.localeCompare(other.path));
 }
 
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-/** Folders are not counted, unless there is nothing else. */
-export function countedSteps(steps: readonly Step[]): string {
-  const files = new Set(steps.filter((step) => !isFolderStep(step)).map(({ path }) => path));
-  return files.size > 0 ? counted(files.size, 'file') : counted(stepsToShow(steps).length, 'folder');
-}
-
 export const trashNotice = (trash: string) => `Copies of what commands had written are in ${trash}`;
 
 /** A line for the transcript, and what the model is told so that it does not build on changes that are gone. */

@@ -2,6 +2,7 @@ import { ReinsError } from '../errors';
 import type { Files } from '../files/files';
 import { isInside } from '../paths';
 import { changesFile } from './change';
+import { MissingSnapshot } from './errors';
 import { type History, isUnreviewed, joinHistories, type RecordedChange } from './history';
 import { intentOf } from './intent';
 import { changesUnder, type Mark, type MarkedFile, markFile } from './marks';
@@ -12,7 +13,7 @@ import { withRenames } from './renames';
 import { changesIn, passedOver, type Selection, selectChanges } from './selection';
 import type { UndoStore } from './store';
 import { textCodec } from './text-codec';
-import { type FileVersions, MissingSnapshot, textItem } from './versions';
+import { type FileVersions, textItem } from './versions';
 
 /** Names a hunk by the line of the cursor, or by its content too, so that a stale button cannot hit another hunk. */
 export interface HunkReference {

@@ -1,6 +1,7 @@
 import { ReinsError } from '../errors';
 import { withLf } from '../files/lines';
 import type { Item, Snapshot } from './change';
+import { MissingSnapshot } from './errors';
 import type { Move } from './replay';
 import type { TextCodec } from './text-codec';
 
@@ -15,12 +16,6 @@ export interface FileVersions extends TextCodec {
 
 /** With `unsaved`, both sides are the text of a buffer in UTF-8. With `underBuffer`, it is for the disk alone. */
 export type RecordedMove = Move & { unsaved?: boolean; underBuffer?: boolean };
-
-export class MissingSnapshot extends ReinsError {
-  constructor(readonly path: string) {
-    super('store', `The snapshot of ${path} is missing from Reins's store or damaged, so no file was changed.`);
-  }
-}
 
 export const textItem = (text: string): Item => ({ kind: 'file', bytes: Buffer.from(text) });
 

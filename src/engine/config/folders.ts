@@ -1,132 +1,189 @@
-import * as vscode from 'vscode';
-import type { ConfigSource } from '../../core/config/config';
-import { consentId, needsConsent } from '../../core/config/consent';
-import { FolderConfig, type Reading, type Unconfirmed } from '../../core/config/folder-config';
-import { changesOf, type Hold, Holds, releaseAsShown } from '../../core/config/holds';
+import type { ConfigSource, ConfigWarning } from '../../core/config/config';
+import { consentId, describeSetting, needsConsent } from '../../core/config/consent';
+import { decode } from '../../core/config/decode';
+import { FolderConfig, type Reading } from '../../core/config/folder-config';
+import { changesOf, describeHold, type Hold, Holds, releaseAsShown } from '../../core/config/holds';
+import type { LayerOptions } from '../../core/config/layers';
 import type { Setting } from '../../core/config/setting';
 import { sourceOver } from '../../core/config/source';
 import type { Workspace } from '../../core/workspace';
 import { nodeDisk } from '../../node/disk';
 import { openHoldStore } from '../../node/hold-store';
+import { quietly } from '../../node/undo/quietly';
 import { openWorkspace, userFolders } from '../../node/workspace';
-import { settingsLayers } from '../../vscode/config/settings-layers';
-import { workspaceRoots } from '../../vscode/sessions';
+import type { Grant } from '../../protocol/permissions';
+import type { Host } from '../host';
 import { Confirmations } from './confirmations';
+import { settingsLayers } from './editor-settings';
+import type { SavedProvider } from './save-provider';
 
-export interface Pending {
-  unconfirmed: Unconfirmed[];
-  holds: Hold[];
+/** A setting that needs a person's consent, or, as `held`, a file that changed while the agent's command ran. */
+export interface PendingConfig {
+  id: string;
+  state: 'held' | 'new' | 'declined' | 'confirmed';
+  file: string;
+  line?: number;
+  title: string;
+  details: string[];
 }
 
-/** The config of every folder of this window. All sessions share it, so that a new one cannot shake off a hold. */
-export class WindowConfig {
-  private readonly folders = new Map<string, FolderConfig>();
-  private readonly holds = new Holds(openHoldStore(userFolders(process.env)));
-  private readonly confirmations = new Confirmations(userFolders(process.env).store, 'confirmed');
-  private readonly declined = new Confirmations(userFolders(process.env).store, 'declined');
+/** `text` is the line that the problem is about. */
+export type ConfigProblem = ConfigWarning & { severity: 'error' | 'warning'; text: string };
+
+export type ConfigApi = Omit<ConfigFolders, 'sourceFor' | 'saveRules'>;
+
+const distinct = <Item>(items: Item[], idOf: (item: Item) => string) => [
+  ...new Map(items.map((item) => [idOf(item), item])).values(),
+];
+
+/** The config of every open folder. All sessions share it, so that a new one cannot escape a held change. */
+export class ConfigFolders {
   /** While Reins writes config itself, its change looks held for a moment. */
   isWriting = false;
-  private settings: ReturnType<typeof settingsLayers>;
+  private readonly folders = new Map<string, FolderConfig>();
+  private readonly holds: Holds;
+  private readonly holdsAsShown = new WeakMap<PendingConfig, Hold>();
+  private readonly answers?: Record<'confirmed' | 'declined', Confirmations>;
+  private settings: LayerOptions['editor'];
 
-  constructor(
-    private readonly context: Parameters<typeof settingsLayers>[0],
-    private readonly onRead: () => void,
-  ) {
-    this.settings = settingsLayers(context);
-    this.confirmations.refresh();
+  constructor(private readonly host: Host) {
+    const { store } = userFolders(host.env);
+    this.holds = new Holds(openHoldStore({ store }));
+    if (!host.editor) return;
+    this.answers = { confirmed: new Confirmations(store, 'confirmed'), declined: new Confirmations(store, 'declined') };
+    this.answers.confirmed.refresh();
+    this.editorChanged();
   }
 
   sourceFor(workspace: Pick<Workspace, 'root' | 'roots'>): ConfigSource {
     return sourceOver(workspace, this.holds, (root) => this.folder(root));
   }
 
-  folder(root: string): FolderConfig {
+  private folder(root: string): FolderConfig {
+    const { host, answers } = this;
     const folder =
       this.folders.get(root) ??
       new FolderConfig({
-        workspace: openWorkspace(root, process.env),
+        workspace: openWorkspace(root, host.env),
         disk: nodeDisk,
         holds: this.holds,
-        layers: () => ({ projectConfig: vscode.workspace.isTrusted, editor: this.settings }),
-        isConfirmed: (id) => this.confirmations.has(id),
-        onRead: this.onRead,
+        layers: () => ({ projectConfig: host.trustsProject(), editor: this.settings }),
+        isConfirmed: answers && ((id) => answers.confirmed.has(id)),
+        onRead: host.editor?.configChanged,
       });
     this.folders.set(root, folder);
     return folder;
   }
 
-  readings(): Reading[] {
-    if (this.confirmations.refresh()) this.invalidate();
-    return workspaceRoots().map((root) => this.folder(root).reading());
+  /** The errors and warnings of all open folders, as of the files on disk. */
+  problems(): ConfigProblem[] {
+    const problems = this.readings().flatMap(({ errors, config }): Omit<ConfigProblem, 'text'>[] => [
+      ...errors.map(({ message, where }) => ({
+        ...where,
+        message: message.slice(where.file?.length).replace(/^[:\d]* /, ''),
+        severity: 'error' as const,
+      })),
+      ...config.warnings.map((warning) => ({ ...warning, severity: 'warning' as const })),
+    ]);
+    return distinct(problems, ({ file, line, message }) => `${file}:${line}:${message}`).map((problem) => {
+      const lines = quietly(() => decode(nodeDisk.read(problem.file ?? '')).text.split('\n'));
+      return { ...problem, text: lines?.[(problem.line ?? 1) - 1] ?? '' };
+    });
   }
 
   /** What waits for an answer, and what has one. Each comes once, though a file of the user's shows in every folder. */
-  pending(): Pending & { confirmed: Unconfirmed[]; declined: Unconfirmed[] } {
+  reviewItems(): PendingConfig[] {
     const readings = this.readings();
-    this.declined.refresh();
-    const distinct = <Item>(items: Item[], idOf: (item: Item) => string) => [
-      ...new Map(items.map((item) => [idOf(item), item])).values(),
-    ];
-    const settings = (state: 'unconfirmed' | 'confirmed') =>
-      distinct(
-        readings.flatMap((reading) => reading[state]),
-        ({ id }) => id,
-      );
-    return {
-      unconfirmed: settings('unconfirmed').filter(({ id }) => !this.declined.has(id)),
-      declined: settings('unconfirmed').filter(({ id }) => this.declined.has(id)),
-      confirmed: settings('confirmed'),
-      holds: distinct(
-        readings.flatMap(({ holds }) => holds),
-        ({ key }) => key,
-      ),
-    };
+    this.answers?.declined.refresh();
+    const held = this.currentHolds().map((hold) => {
+      const details = describeHold(hold);
+      const title = "Changed while the agent's command ran";
+      const item = { id: hold.key + details.join(), state: 'held' as const, file: hold.before.path, title, details };
+      this.holdsAsShown.set(item, hold);
+      return item;
+    });
+    const settings = (state: PendingConfig['state']) =>
+      readings
+        .flatMap((reading) => (state === 'confirmed' ? reading.confirmed : reading.unconfirmed))
+        .filter(({ id }) => state === 'confirmed' || this.answers?.declined.has(id) === (state === 'declined'))
+        .map(({ id, file, setting }): PendingConfig => {
+          const { title, detail } = describeSetting(setting);
+          return { id, state, file, line: setting.line, title, details: detail ? [detail] : [] };
+        });
+    return distinct([...held, ...settings('new'), ...settings('declined'), ...settings('confirmed')], ({ id }) => id);
   }
 
-  /** What is `declined` loses its confirmation, and is not brought up again until it changes. */
-  confirm({ unconfirmed, holds }: Pending, declined: readonly Unconfirmed[] = []): void {
-    const current = this.pending().holds;
+  /**
+   * A declined setting loses its confirmation, and is not brought up again until it changes. False where a held file
+   * has changed again since it was shown.
+   */
+  confirm(accepted: readonly PendingConfig[], declined: readonly PendingConfig[] = []): boolean {
+    const idsOf = (items: readonly PendingConfig[]) => items.flatMap(({ id, state }) => (state === 'held' ? [] : id));
+    const holds = accepted.flatMap((item) => this.holdsAsShown.get(item) ?? []);
+    return this.accept(holds, idsOf(accepted), idsOf(declined));
+  }
+
+  private accept(holds: readonly Hold[], accepted: readonly string[], declined: readonly string[] = []): boolean {
+    const current = this.currentHolds();
+    const released = holds.filter((hold) => releaseAsShown(this.holds, hold, current));
     // What a held change adds was shown with it, and is not asked about a second time.
-    const added = holds
-      .filter((hold) => releaseAsShown(this.holds, hold, current))
-      .flatMap((hold) =>
-        changesOf(hold).added.flatMap((setting) =>
-          needsConsent(hold.before, setting) ? [consentId(hold.before, setting)] : [],
-        ),
-      );
-    const [yes, no] = [[...unconfirmed.map(({ id }) => id), ...added], declined.map(({ id }) => id)];
-    this.confirmations.change(yes, no);
-    this.declined.change(no, yes);
+    const added = released.flatMap((hold) =>
+      changesOf(hold).added.flatMap((each) => (needsConsent(hold.before, each) ? consentId(hold.before, each) : [])),
+    );
+    this.answers?.confirmed.change([...accepted, ...added], declined);
+    this.answers?.declined.change(declined, [...accepted, ...added]);
     this.invalidate();
+    return released.length === holds.length;
   }
 
-  /** Runs a write of Reins's own to the user's config. The settings that it names count at once, even during a job. */
-  async writeOwn(isOwn: (setting: Setting) => boolean, write: () => PromiseLike<unknown>): Promise<void> {
-    const touchesOwn = (hold: Hold) => Object.values(changesOf(hold)).flat().some(isOwn);
-    // A command has already changed those very settings there, so a person must still see them.
-    const tampered = new Set(
-      this.pending()
-        .holds.filter(touchesOwn)
-        .map(({ key }) => key),
-    );
+  /** Runs a write of Reins's own to the user's config. The setting that it names counts at once, even during a job. */
+  async writeOwn(own: Pick<Setting, 'key' | 'name'>, write: () => PromiseLike<unknown>): Promise<void> {
+    const isOwn = ({ key, name }: Setting) => key === own.key && (own.name ?? name) === name;
+    const touchingOwn = () => this.currentHolds().filter((hold) => Object.values(changesOf(hold)).flat().some(isOwn));
+    // A command has already changed that very setting there, so a person must still see it.
+    const tampered = new Set(touchingOwn().map(({ key }) => key));
     this.isWriting = true;
     try {
       await write();
       this.editorChanged();
-      for (const hold of this.pending().holds) {
-        if (hold.before.layer === 'user' && !tampered.has(hold.key) && touchesOwn(hold))
-          this.holds.acceptOwn(hold, isOwn);
-      }
+      for (const hold of touchingOwn())
+        if (hold.before.layer === 'user' && !tampered.has(hold.key)) this.holds.acceptOwn(hold, isOwn);
     } finally {
       this.isWriting = false;
       this.invalidate();
+      this.host.editor?.configChanged();
     }
   }
 
-  /** For a change of settings, trust or folders. */
+  /** Adds a server to the user's reins.json. */
+  async saveProvider(server: SavedProvider): Promise<void> {
+    const { saveProvider } = await import('./save-provider');
+    const { configHome } = userFolders(this.host.env);
+    await this.writeOwn({ key: 'provider', name: server.provider }, () => saveProvider(configHome, server));
+  }
+
+  async saveRules(root: string, grants: readonly Grant[]): Promise<void> {
+    const { saveRules } = await import('./save-rules');
+    for (const [folder, own] of Map.groupBy(grants, (grant) => grant.root ?? root)) {
+      const { holds, ids } = saveRules(this.folder(folder), folder, own, this.host);
+      this.accept(holds, ids);
+    }
+  }
+
+  /** For a change of the editor's settings, trust or folders. */
   editorChanged(): void {
-    this.settings = settingsLayers(this.context);
+    this.settings = this.host.editor && settingsLayers(this.host.editor.settings());
     this.invalidate();
+  }
+
+  private readings(): Reading[] {
+    if (this.answers?.confirmed.refresh()) this.invalidate();
+    return this.host.roots().map((root) => this.folder(root).reading());
+  }
+
+  private currentHolds(): Hold[] {
+    const holds = this.readings().flatMap((reading) => reading.holds);
+    return distinct(holds, ({ key }) => key);
   }
 
   private invalidate(): void {

@@ -1,25 +1,26 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import * as vscode from 'vscode';
 import { appendRules } from '../../core/config/append-rules';
+import type { FolderConfig } from '../../core/config/folder-config';
 import { messageOf, ReinsError } from '../../core/errors';
 import { rulesToShare } from '../../core/permissions/share';
 import type { Grant } from '../../protocol/permissions';
-import type { WindowConfig } from './folders';
+import type { Host } from '../host';
 
-/** Writes an "Always" answer to the folder's settings. It never yields, so no other change can pass for this one. */
-export function saveRules(config: WindowConfig, root: string, grants: readonly Grant[]): void {
+/**
+ * Writes an "Always" answer to the folder's settings, and returns what must be accepted for it to count. It is
+ * synchronous, so that no other change can pass for this one.
+ */
+export function saveRules(folder: FolderConfig, root: string, grants: readonly Grant[], host: Host) {
   const file = join(root, '.vscode', 'settings.json');
-  const folder = config.folder(root);
   const rules = rulesToShare(grants, folder.current().rules);
   const refusal = (cause: string) => new ReinsError('config', `The rule was not saved to ${file}: ${cause}`, { file });
   const isHere = (hold: { before: { path: string } }) => hold.before.path === file;
 
-  if (!vscode.workspace.isTrusted) throw refusal('the settings of a workspace count only once you trust it.');
-  if (vscode.workspace.textDocuments.some(({ uri, isDirty }) => isDirty && uri.fsPath === file)) {
+  if (!host.trustsProject()) throw refusal('the settings of a workspace count only once you trust it.');
+  if (host.editor?.files.unsavedText(file) !== undefined)
     throw refusal('it has unsaved changes. Save or revert them first.');
-  }
   if (folder.reading().holds.some(isHere)) throw refusal('a change to it waits for "Reins: Review Project Config".');
 
   try {
@@ -40,5 +41,5 @@ export function saveRules(config: WindowConfig, root: string, grants: readonly G
       key === 'rule' &&
       rules.some(({ name, pattern }) => name === value.name && pattern === value.pattern),
   );
-  config.confirm({ holds: holds.filter(isHere), unconfirmed: saved });
+  return { holds: holds.filter(isHere), ids: saved.map(({ id }) => id) };
 }

@@ -5,7 +5,15 @@ import { isFolderStep } from '../../core/undo/report';
 import { selectTurns } from '../../core/undo/selection';
 import type { Undo } from '../../core/undo/undo';
 import { itemOf } from '../../core/undo/versions';
-import type { Comparison, DiffSide } from '../../vscode/review/diffs';
+
+/** A text that cannot be edited, the file itself, or nothing where there is no file. */
+export type DiffSide = { text: string } | 'file' | undefined;
+
+export interface Comparison {
+  path: string;
+  left: DiffSide;
+  right: DiffSide;
+}
 
 async function frozen(ledgers: Undo, path: string, item: Item | undefined, unsaved = false): Promise<DiffSide> {
   if (item?.kind === 'link') return { text: `A link to ${item.target}\n` };

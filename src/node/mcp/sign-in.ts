@@ -8,7 +8,7 @@ import { followingOwnRedirects } from './redirects';
 
 const PATIENCE_MS = 5 * 60_000;
 
-interface Browser {
+export interface SignInBrowser {
   /** Shows the page. The browser then comes back to `returnUrl`, on this machine's loopback. Where it cannot reach
    * that, `arrive` takes the address at which it ended up, and says whether that belongs to this sign-in. */
   open(page: URL, returnUrl: string, arrive: (address: string) => boolean): Promise<void>;
@@ -16,7 +16,7 @@ interface Browser {
 }
 
 /** The authorization code flow with PKCE. Nothing is stored unless it succeeds. */
-export async function signIn(server: RemoteServer, host: McpHost, browser: Browser): Promise<void> {
+export async function signIn(server: RemoteServer, host: McpHost, browser: SignInBrowser): Promise<void> {
   if (oauthSetting(server, 'clientSecret') && !oauthSetting(server, 'issuer')) {
     throw new Error(
       'A "clientSecret" is sent only to the authorization server that you name. Add its URL as "oauth.issuer".',

@@ -54,7 +54,10 @@ export function headerIn(bytes: Buffer, file: string): LogHeader | undefined {
   return header as unknown as LogHeader;
 }
 
-/** Skips the header and a torn last line. A damaged line becomes a note in its place. */
+/**
+ * Skips the header and a torn last line. A damaged line becomes a note in its place. An entry of a kind that only a
+ * later version knows is kept as it is: nothing shows it or sends it to the model, and a fork copies it.
+ */
 export function entriesIn(bytes: Buffer): Entry[] {
   const entries: Entry[] = [];
   for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
@@ -87,9 +90,9 @@ export function endingIn(bytes: Buffer): SessionSummary['ending'] {
 }
 
 function isEntry(value: Record<string, unknown> | undefined): value is Record<string, unknown> & Entry {
-  if (!value || !isText(value.id) || typeof value.type !== 'string' || !Object.hasOwn(REQUIRED, value.type))
-    return false;
-  return Object.entries(REQUIRED[value.type as Entry['type']]).every(([field, fits]) => fits(value[field]));
+  if (!value || !isText(value.id) || typeof value.type !== 'string' || value.type === 'session') return false;
+  const required = Object.hasOwn(REQUIRED, value.type) ? REQUIRED[value.type as Entry['type']] : {};
+  return Object.entries(required).every(([field, fits]) => fits(value[field]));
 }
 
 function parsed(line: string): Record<string, unknown> | undefined {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { codeOf, messageOf, ReinsError } from '../../core/errors';
 import { newId } from '../../core/ids';
 import type { SessionStore } from '../../core/store';
-import { type Entry, LOG_VERSION, type LogHeader } from '../../protocol/entries';
+import { type Entry, LOG_VERSION, type LogHeader, replyText } from '../../protocol/entries';
 import { ledgerFolder } from '../undo/folders';
 import { isSameFolder } from '../workspace';
 import { dropLease, takeLease } from './lease';
@@ -96,5 +96,5 @@ export function openSessionStore(store: string): SessionStore {
 function wordsOf(entry: Entry): string {
   if (entry.type === 'user') return entry.typed ?? entry.text;
   if (entry.type === 'title') return entry.title;
-  return entry.type === 'reply' ? entry.parts.map((part) => (part.type === 'text' ? part.text : '')).join('') : '';
+  return entry.type === 'reply' ? replyText(entry.parts) : '';
 }

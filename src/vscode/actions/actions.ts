@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import { cutMiddle, oneLine } from '../../core/text';
+import { cutMiddle, oneLine, ReinsError } from '../../engine/light';
 import type { Prompt } from '../../protocol/commands';
 import type { Chat } from '../chat/chat';
 import { textCopiedBy } from '../chat/clipboard';

@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import { newId } from '../../core/ids';
-import { withoutThinking } from '../../core/models/think-tags';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
+import { ReinsError } from '../../engine/light';
 import { gitChanges } from '../chat/git-changes';
 import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
@@ -19,10 +17,6 @@ interface GitExtension {
   enabled: boolean;
   getAPI(version: 1): { repositories: Repository[] };
 }
-
-const SYSTEM = `Write a git commit message for the changes. Give a short imperative subject, in the style of the recent \
-subjects where there are any, and a body after a blank line only where the reason needs explaining. If the user has \
-begun a draft, keep what it says. Answer with the message alone.`;
 
 export async function generateCommitMessage(sessions: Sessions, argument: unknown): Promise<void> {
   const repository = await repositoryOf(argument);
@@ -42,7 +36,7 @@ export async function generateCommitMessage(sessions: Sessions, argument: unknow
     });
     try {
       const text = await requestFor(repository, session, draft);
-      return await ask(session, text, sessions.focused?.state.model, stop.signal);
+      return await session.writeCommitMessage({ text, model: sessions.focused?.state.model, signal: stop.signal });
     } finally {
       await sessions.close(session.id);
     }
@@ -70,11 +64,11 @@ async function requestFor(repository: Repository, session: Session, draft: strin
   const staged = indexChanges.length > 0;
   const changes = staged ? indexChanges : [...workingTreeChanges, ...untrackedChanges];
   if (changes.length === 0) throw new ReinsError('usage', 'There are no changes to describe.');
-  const policy = session.policy();
-  if (!changes.some(({ uri }) => policy.mayRead(uri.fsPath))) {
+  const { allows } = session.permissions.reading();
+  if (!changes.some(({ uri }) => allows(uri.fsPath))) {
     throw new ReinsError('usage', 'The read rules keep every changed file from the model, so it cannot describe them.');
   }
-  const diff = await gitChanges(repository.rootUri.fsPath, (path) => policy.mayRead(path), { staged });
+  const diff = await gitChanges(repository.rootUri.fsPath, allows, { staged });
   // A repository without a commit has no log.
   const recent = await repository.log({ maxEntries: 8 }).catch(() => []);
   return [
@@ -84,30 +78,4 @@ async function requestFor(repository: Repository, session: Session, draft: strin
   ]
     .filter(Boolean)
     .join('\n\n');
-}
-
-async function ask(
-  session: Session,
-  text: string,
-  inUse: string | undefined,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const { models, secrets } = session.services;
-  const config = session.services.config.current();
-  const name = config.smallModel ?? inUse ?? session.state.model;
-  if (!name) throw new ReinsError('no-model', 'No model is set. Set one up, then try again.');
-  const model = await models.resolve(name, config);
-  const history = [
-    { type: 'user' as const, id: newId('ent'), time: Date.now(), agent: 'code', text: secrets.redact(text) },
-  ];
-  const { parts, finish } = await model.reply(
-    { system: SYSTEM, tools: [], history, effort: 'default', cacheKey: session.id, signal },
-    { delta() {}, retrying() {}, warn() {} },
-  );
-  if (finish === 'interrupted') return undefined;
-  if (finish === 'length')
-    throw new ReinsError('provider', `${name} reached its output limit before the message was whole. Try again.`);
-  const answer = withoutThinking(parts.map((part) => (part.type === 'text' ? part.text : '')).join('')).trim();
-  if (!answer || finish === 'refusal') throw new ReinsError('provider', `${name} gave no commit message. Try again.`);
-  return secrets.redact(/^```.*\n([\s\S]*?)\n```$/.exec(answer)?.[1] ?? answer);
 }

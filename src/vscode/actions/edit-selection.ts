@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { shownPath } from '../../core/paths';
-import type { Session } from '../../core/session';
-import { oneLine } from '../../core/text';
+import type { Session } from '../../engine';
+import { oneLine, shownPath } from '../../engine/light';
 import type { Grant } from '../../protocol/permissions';
 import type { Chat } from '../chat/chat';
 import { plainText } from '../plain-text';
@@ -26,7 +25,7 @@ export async function editSelection(
   if (!instruction?.trim()) return;
 
   const session = await sessionFor(sessions, document.uri, 'code');
-  const name = shownPath(document.uri.fsPath, session.services.workspace);
+  const name = shownPath(document.uri.fsPath, session.folders);
   const scope = selection.isEmpty
     ? `The cursor is at line ${lines.from} of ${name}. Make the change there`
     : `Make the change in ${describeLines(lines)} of ${name}`;
@@ -66,7 +65,7 @@ async function cancelEdit(session: Session, sessions: Sessions): Promise<void> {
 
 /** Asking for the edit answers the default question about it, for this file alone. A rule that the user wrote still asks. */
 async function grantFor(session: Session, path: string): Promise<Grant | undefined> {
-  const { verdict, findings } = await session.policy().decide([{ kind: 'path', name: 'edit', path }]);
+  const { verdict, findings } = await session.permissions.explain({ name: 'edit', subject: path });
   const byDefault = findings
     .filter((finding) => finding.verdict !== 'allow')
     .every(({ name, rule, needsPerson }) => name === 'edit' && !needsPerson && rule?.source.layer === 'default');

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
 import type { Sessions } from '../sessions';
 
 /**

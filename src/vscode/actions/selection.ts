@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
+import { ReinsError } from '../../engine/light';
 import type { PromptAttachment } from '../../protocol/commands';
 
 export interface Lines {

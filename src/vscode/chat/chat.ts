@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { failureOf, messageOf } from '../../core/errors';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
+import { failureOf, messageOf } from '../../engine/light';
 import type { PromptAttachment } from '../../protocol/commands';
 import type { Feature } from '../feature';
 import type { Log } from '../log';
@@ -31,7 +31,6 @@ interface ChatOptions {
   sessions: Sessions;
   log: Log;
   terminals: TerminalWatch;
-  ripgrep(): string | undefined;
 }
 
 export const chatFeature = (options: ChatOptions) => new Chat(options);
@@ -66,7 +65,7 @@ export class Chat implements Feature {
   private readonly lastInSideBar?: string;
 
   constructor(private readonly options: ChatOptions) {
-    const { context, sessions, log, terminals, ripgrep } = options;
+    const { context, sessions, log, terminals } = options;
     const storage = (context.storageUri ?? context.globalStorageUri).fsPath;
     const unsaved = (what: string) => (error: unknown) => log.warn(`${what} could not be saved: ${messageOf(error)}`);
     const drafts = new Drafts(join(storage, 'drafts.json'), unsaved("The chat's draft"));
@@ -81,7 +80,7 @@ export class Chat implements Feature {
       sessions,
       drafts,
       terminals,
-      mentions: new Mentions(ripgrep),
+      mentions: new Mentions(sessions.engine),
       feedOf: (session) => this.feedOf(session),
       open: (id) => this.open(id),
     };

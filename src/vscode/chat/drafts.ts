@@ -1,35 +1,27 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
 import * as z from 'zod';
+import { readPrivateJson, writePrivateJson } from '../../engine/light';
 import type { Draft } from '../../protocol/view';
 import { draftSchema } from './messages';
 
 const MAX_PROMPTS = 100;
 const SAVE_MS = 200;
 const EMPTY: Draft = { text: '', chips: [] };
-const stored = z.object({
-  version: z.literal(1),
-  drafts: z.record(z.string(), draftSchema),
-  prompts: z.array(z.string()),
-});
+const VERSION = 1;
+const stored = z.object({ drafts: z.record(z.string(), draftSchema), prompts: z.array(z.string()) });
 
 /** What each message box of a workspace holds, and the prompts sent from them, in one private file. */
 export class Drafts {
-  prompts: string[] = [];
-  private drafts = new Map<string, Draft>();
+  prompts: string[];
+  private readonly drafts: Map<string, Draft>;
   private timer?: NodeJS.Timeout;
 
   constructor(
     private readonly file: string,
     private readonly onError: (error: unknown) => void,
   ) {
-    try {
-      const { drafts, prompts } = stored.parse(JSON.parse(readFileSync(file, 'utf8')));
-      this.drafts = new Map(Object.entries(drafts));
-      this.prompts = prompts;
-    } catch {
-      // Nothing has been typed here yet.
-    }
+    const { drafts = {}, prompts = [] } = stored.safeParse(readPrivateJson(file, VERSION)).data ?? {};
+    this.drafts = new Map(Object.entries(drafts));
+    this.prompts = prompts;
   }
 
   of(box: string): Draft {
@@ -67,16 +59,8 @@ export class Drafts {
   private save(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const content: z.output<typeof stored> = {
-      version: 1,
-      drafts: Object.fromEntries(this.drafts),
-      prompts: this.prompts,
-    };
-    const temporary = `${this.file}.${process.pid}`;
     try {
-      mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
-      writeFileSync(temporary, JSON.stringify(content), { mode: 0o600 });
-      renameSync(temporary, this.file);
+      writePrivateJson(this.file, VERSION, { drafts: Object.fromEntries(this.drafts), prompts: this.prompts });
     } catch (error) {
       this.onError(error);
     }

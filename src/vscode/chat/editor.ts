@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import { absolutePath, isInside } from '../../core/paths';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
+import { absolutePath, isInside, ReinsError } from '../../engine/light';
 import type { FileReference } from '../../protocol/commands';
 
 /** While a chat in a tab has the focus no text editor is active, and the one beside it is meant. */
@@ -14,9 +13,9 @@ function nearestEditor(): vscode.TextEditor | undefined {
 
 /** Tells whether a file may go to the model with no one asked: it is in the workspace, and `read` allows it. */
 export function readsFreely(session: Session): (path: string) => boolean {
-  const { roots, platform } = session.services.workspace;
-  const policy = session.policy();
-  return (path) => roots.some((root) => isInside(path, root, platform)) && policy.mayRead(path);
+  const { roots, platform } = session.folders;
+  const { allows } = session.permissions.reading();
+  return (path) => roots.some((root) => isInside(path, root, platform)) && allows(path);
 }
 
 /** The file in the editor, or the lines selected in it, unless the read rules would ask or refuse. */
@@ -46,7 +45,7 @@ export async function insertAtCursor(text: string): Promise<void> {
 
 /** Models often name a file without its folder. Quick Open then lets the person pick it. */
 export async function openFile(given: string, line: number | undefined, session: Session | undefined): Promise<void> {
-  const path = session ? absolutePath(given, session.services.workspace) : given;
+  const path = session ? absolutePath(given, session.folders) : given;
   const uri = vscode.Uri.file(path);
   const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
   const { executeCommand } = vscode.commands;

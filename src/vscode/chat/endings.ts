@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import type { Session } from '../../core/session';
-import { oneLine } from '../../core/text';
+import type { Session } from '../../engine';
+import { oneLine } from '../../engine/light';
+import { replyText } from '../../protocol/entries';
 import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
 
@@ -58,5 +59,5 @@ export class Endings implements vscode.Disposable {
 
 function lastWords({ entries }: Session): string {
   const reply = entries.findLast((entry) => entry.type === 'reply');
-  return oneLine(reply?.parts.map((part) => (part.type === 'text' ? part.text : '')).join('') ?? '', 200);
+  return oneLine(replyText(reply?.parts ?? []), 200);
 }

@@ -1,4 +1,4 @@
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
 import type { SessionEvent } from '../../protocol/events';
 import type { PersonRequest } from '../../protocol/requests';
 import { applyEvent, type Item, transcriptOf } from '../../protocol/transcript';

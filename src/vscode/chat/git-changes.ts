@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { ReinsError } from '../../core/errors';
-import { cutMiddle } from '../../core/text';
+import { cutMiddle, ReinsError } from '../../engine/light';
 
 const MAX_FILES = 200;
 const MAX_LENGTH = 60_000;

@@ -1,14 +1,11 @@
 import * as vscode from 'vscode';
-import { keptAfterEdit } from '../../core/context/mentions';
-import { ReinsError } from '../../core/errors';
-import type { Session } from '../../core/session';
-import { typedText } from '../../core/session/compose';
-import type { UserEntry } from '../../protocol/entries';
+import type { Session } from '../../engine';
+import { typedText } from '../../protocol/commands';
 import type { Draft, Mention, ViewMessage } from '../../protocol/view';
 import { insertAtCursor, openFile } from './editor';
 import type { TerminalWatch } from './last-command';
 import type { Mentions } from './mentions';
-import { chipOf, commandOf } from './prompt';
+import { commandOf } from './prompt';
 import type { Surface, SurfaceParts } from './surface';
 
 export interface HandlerParts extends SurfaceParts {
@@ -69,7 +66,7 @@ async function handleInSession(
       return complete(message.query, session, surface, parts);
     case 'rewind': {
       const { text } = message;
-      const draft = draftOf(session, message.entryId, text);
+      const draft = session.draftOf(message.entryId, text);
       const rewound = await vscode.commands.executeCommand('reins.rewind', {
         sessionId: session.id,
         entryId: message.entryId,
@@ -79,8 +76,8 @@ async function handleInSession(
       return text === undefined ? surface.addToDraft(draft) : send(draft, session, surface, parts);
     }
     case 'fork': {
-      const draft = draftOf(session, message.entryId);
-      return (await parts.open(parts.sessions.store.fork(session.id, message.entryId))).addToDraft(draft);
+      const draft = session.draftOf(message.entryId);
+      return (await parts.open(parts.sessions.engine.history.fork(session.id, message.entryId))).addToDraft(draft);
     }
   }
 }
@@ -101,9 +98,9 @@ async function send(
   draft: Draft,
   session: Session,
   surface: Surface,
-  { drafts, terminals }: HandlerParts,
+  { drafts, terminals, sessions }: HandlerParts,
 ): Promise<void> {
-  drafts.remember(session.services.secrets.redactAll(draft.text));
+  drafts.remember(sessions.engine.redact(draft.text));
   try {
     const command = await commandOf(draft, session, terminals);
     await session.send(command);
@@ -111,16 +108,6 @@ async function send(
     surface.addToDraft(draft);
     throw error;
   }
-}
-
-function draftOf(session: Session, entryId: string, edited?: string): Draft {
-  const entry = session.entries.find((other): other is UserEntry => other.id === entryId && other.type === 'user');
-  if (!entry) throw new ReinsError('usage', 'That message is no longer in the conversation.');
-  const { workspace } = session.services;
-  const chips = (entry.attachments ?? []).map((attachment) => chipOf(attachment, workspace));
-  const before = entry.typed ?? entry.text;
-  const after = edited ?? before;
-  return { text: after, chips: keptAfterEdit(chips, { before, after }, workspace) };
 }
 
 /** What was queued belongs to the conversation that a rewind has just taken back, so it must not go out unasked. */

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
+import { ReinsError } from '../../engine/light';
 import type { SessionSummary } from '../../protocol/entries';
 import { timeAgo } from '../../protocol/view-time';
 import { type Sessions, workspaceRoots } from '../sessions';
@@ -37,7 +37,7 @@ const ACTIONS = [
     parts.openInTab(await parts.sessions.open(id)),
   ),
   action('edit', 'Rename', rename, true),
-  action('repo-forked', 'Fork', ({ id }, parts) => parts.open(parts.sessions.store.fork(id))),
+  action('repo-forked', 'Fork', ({ id }, parts) => parts.open(parts.sessions.engine.history.fork(id))),
   action('export', 'Export to Markdown', async ({ id }, parts) => exportSession(await parts.sessions.open(id))),
   DELETE,
 ];
@@ -46,7 +46,7 @@ const ACTIONS = [
 export function showHistory(parts: HistoryParts): void {
   const { sessions } = parts;
   const roots = workspaceRoots();
-  const summaries = sessions.store.list({ roots }).filter(({ title, unreadable }) => title || unreadable);
+  const summaries = sessions.engine.history.list({ roots }).filter(({ title, unreadable }) => title || unreadable);
   const pick = vscode.window.createQuickPick<Row>();
   let inMessages: ReadonlySet<string> = new Set();
   const show = (ids = inMessages) => {
@@ -61,7 +61,7 @@ export function showHistory(parts: HistoryParts): void {
     if (active) pick.activeItems = rows.filter(({ summary }) => summary === active);
   };
   const search = async (text: string) => {
-    const ids = await sessions.store.search(
+    const ids = await sessions.engine.history.search(
       summaries.map(({ id }) => id),
       text.trim(),
     );
@@ -151,8 +151,8 @@ async function remove({ id, title }: SessionSummary, parts: HistoryParts): Promi
 }
 
 /** Opens it unsaved, so that the person reads it before choosing where it goes. */
-export async function exportSession({ state, entries, services }: Session): Promise<void> {
+export async function exportSession({ state, entries, folders }: Session): Promise<void> {
   if (!state.title) throw new ReinsError('usage', 'This session is empty. Pick another with "Reins: Show History".');
-  const content = sessionMarkdown(state.title, entries, services.workspace);
+  const content = sessionMarkdown(state.title, entries, folders);
   await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
 }

@@ -1,5 +1,5 @@
 import type * as vscode from 'vscode';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
 import type { SessionState } from '../../protocol/events';
 import type { Sessions } from '../sessions';
 

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import * as vscode from 'vscode';
-import { tailOf } from '../../core/text';
+import { tailOf } from '../../engine/light';
 import type { Attachment } from '../../protocol/entries';
 import { LIVE_LABELS } from '../../protocol/view';
 import { textCopiedBy } from './clipboard';

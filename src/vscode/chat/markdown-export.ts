@@ -1,12 +1,14 @@
-import type { Workspace } from '../../core/workspace';
+import type { Folders } from '../../engine';
 import type { Entry } from '../../protocol/entries';
 import { type CallItem, type Item, transcriptOf } from '../../protocol/transcript';
 import { commandTitle, describeCall } from '../../protocol/transcript-calls';
 
-type Folders = Pick<Workspace, 'root' | 'home'>;
-
 /** An export is meant to be shared, so its paths are relative to the root or start with `~`. */
-export function sessionMarkdown(title: string, entries: readonly Entry[], { root, home }: Folders): string {
+export function sessionMarkdown(
+  title: string,
+  entries: readonly Entry[],
+  { root, home }: Pick<Folders, 'root' | 'home'>,
+): string {
   const blocks = [`# ${title || 'Reins session'}`, ...blocksOf(transcriptOf(entries))];
   const relative = blocks.join('\n\n').replace(folderPattern(root), (_, separator) => (separator ? '' : '.'));
   return `${relative.replace(folderPattern(home), '~$1')}\n`;

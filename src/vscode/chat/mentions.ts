@@ -1,8 +1,7 @@
 import { basename, join, posix } from 'node:path';
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import { shownPath } from '../../core/paths';
-import type { Session } from '../../core/session';
+import type { Engine, Session } from '../../engine';
+import { shownPath } from '../../engine/light';
 import type { LiveSource, Mention } from '../../protocol/view';
 import { indexFolder, type PathIndex } from './path-index';
 
@@ -27,11 +26,11 @@ const LIVE_MENTIONS = [
 export class Mentions {
   private readonly indexes = new Map<string, { index?: PathIndex; listed: number; listing?: Promise<void> }>();
 
-  constructor(private readonly ripgrep: () => string | undefined) {}
+  constructor(private readonly engine: Engine) {}
 
   /** Yields what is known at once, and again as a fresh listing and the language servers' symbols come in. */
   async *complete(query: string, session: Session): AsyncGenerator<Mention[]> {
-    const { roots } = session.services.workspace;
+    const { roots } = session.folders;
     const listings = roots.flatMap((root) => this.refresh(root) ?? []);
     let known = this.known(query, session);
     if (known.length > 0 || listings.length === 0) yield known;
@@ -48,20 +47,14 @@ export class Mentions {
     const cached = this.indexes.get(root) ?? { listed: 0 };
     this.indexes.set(root, cached);
     if (Date.now() - cached.listed < FRESH_MS) return undefined;
-    cached.listing ??= this.list(root)
+    cached.listing ??= indexFolder(root, this.engine)
       .then((index) => void Object.assign(cached, { index, listed: Date.now() }))
       .finally(() => (cached.listing = undefined));
     return cached.listing;
   }
 
-  private async list(root: string): Promise<PathIndex> {
-    const program = this.ripgrep();
-    if (program) return indexFolder(root, program);
-    throw new ReinsError('config', 'Files cannot be listed without ripgrep. Install it, or set reins.ripgrepPath.');
-  }
-
   private known(query: string, session: Session): Mention[] {
-    const { workspace } = session.services;
+    const workspace = session.folders;
     const found = workspace.roots
       .flatMap((root) =>
         (this.indexes.get(root)?.index?.find(query, MAX_PATHS) ?? []).map(({ path, rank }) => ({
@@ -72,7 +65,9 @@ export class Mentions {
       .sort((a, b) => a.rank - b.rank)
       .map(({ path }) => path);
     const open = query ? [] : openFiles();
-    const paths = [...new Set([...open, ...found])].filter(notDenied(session)).slice(0, MAX_PATHS);
+    // A file that `read` asks about is offered, and asked about when the message is sent.
+    const { denies } = session.permissions.reading();
+    const paths = [...new Set([...open, ...found])].filter((path) => !denies(path)).slice(0, MAX_PATHS);
     return [
       ...LIVE_MENTIONS.filter(({ label }) => label.startsWith(query.toLowerCase())),
       ...paths.map((path): Mention => {
@@ -82,12 +77,6 @@ export class Mentions {
       }),
     ];
   }
-}
-
-/** A file that `read` asks about is offered, and asked about when the message is sent. */
-function notDenied(session: Session): (path: string) => boolean {
-  const policy = session.policy();
-  return (path) => policy.verdictOnPath('read', path).verdict !== 'deny';
 }
 
 function openFiles(): string[] {
@@ -102,14 +91,14 @@ async function symbolMentions(query: string, session: Session): Promise<Mention[
     'vscode.executeWorkspaceSymbolProvider',
     query,
   );
-  const policy = session.policy();
+  const { allows } = session.permissions.reading();
   return (symbols ?? [])
     .slice(0, 10 * MAX_SYMBOLS)
-    .filter(({ location: { uri } }) => uri.scheme === 'file' && policy.mayRead(uri.fsPath))
+    .filter(({ location: { uri } }) => uri.scheme === 'file' && allows(uri.fsPath))
     .slice(0, MAX_SYMBOLS)
     .map(({ name, location: { uri, range } }) => ({
       label: name,
-      detail: `${shownPath(uri.fsPath, session.services.workspace)}:${range.start.line + 1}`,
+      detail: `${shownPath(uri.fsPath, session.folders)}:${range.start.line + 1}`,
       icon: 'symbol-method',
       chip: { kind: 'file', path: uri.fsPath, lines: { from: range.start.line + 1, to: range.end.line + 1 } },
     }));

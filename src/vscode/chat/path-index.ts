@@ -1,6 +1,8 @@
-import { spawn } from 'node:child_process';
+import { join, sep } from 'node:path';
+import type { Engine } from '../../engine';
 
 const MAX_PATHS = 500_000;
+const LONGEST_LISTING_MS = 60_000;
 
 /** A folder's files and subfolders (these end in `/`), relative to it, for finding by a few letters. */
 export class PathIndex {
@@ -60,24 +62,12 @@ function hasInOrder(path: string, letters: string, from: number): boolean {
 }
 
 /** Lists what ripgrep would search, and indexes it as it arrives, so that the extension host is never held up. */
-export function indexFolder(folder: string, ripgrep: string): Promise<PathIndex> {
+export async function indexFolder(folder: string, engine: Pick<Engine, 'listFiles'>): Promise<PathIndex> {
   const index = new PathIndex();
-  const flags = [
-    '--files',
-    '--no-config',
-    '--hidden',
-    '--glob=!.git',
-    '--no-require-git',
-    '--null',
-    '--path-separator=/',
-  ];
-  const child = spawn(ripgrep, flags, { cwd: folder, stdio: ['ignore', 'pipe', 'ignore'], timeout: 60_000 });
-  let rest = '';
-  child.stdout.setEncoding('utf8').on('data', (chunk: string) => {
-    const files = (rest + chunk).split('\0');
-    rest = files.pop() ?? '';
-    for (const file of files) index.add(file);
-    if (index.size > MAX_PATHS) child.kill();
-  });
-  return new Promise((resolve, reject) => child.on('error', reject).on('close', () => resolve(index)));
+  const start = join(folder, sep).length;
+  for await (const path of engine.listFiles(folder, AbortSignal.timeout(LONGEST_LISTING_MS))) {
+    index.add(path.slice(start).replaceAll(sep, '/'));
+    if (index.size > MAX_PATHS) break;
+  }
+  return index;
 }

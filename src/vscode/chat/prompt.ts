@@ -1,49 +1,24 @@
 import * as vscode from 'vscode';
-import { commandsOf } from '../../core/context/commands';
-import { ReinsError } from '../../core/errors';
-import { shownPath } from '../../core/paths';
-import type { Session } from '../../core/session';
-import { referenceOf } from '../../core/session/compose';
-import { oneLine } from '../../core/text';
-import type { Workspace } from '../../core/workspace';
+import type { Session } from '../../engine';
+import { oneLine, ReinsError, shownPath } from '../../engine/light';
 import type { PromptAttachment, SessionCommand } from '../../protocol/commands';
-import {
-  type Chip,
-  type Described,
-  type Draft,
-  LIVE_LABELS,
-  LIVE_SOURCES,
-  liveSourceOf,
-  mentionsSource,
-} from '../../protocol/view';
+import { type Chip, type Draft, LIVE_LABELS, LIVE_SOURCES, liveSourceOf, mentionsSource } from '../../protocol/view';
 import { readsFreely } from './editor';
 import { gitChanges } from './git-changes';
 import { lastCommandAttachment, type TerminalWatch } from './last-command';
 
 const MAX_PROBLEMS = 100;
-const COMPACT: Described = { name: 'compact', description: 'Summarise the conversation to free up context' };
 
-export function slashCommands(session: Session): Described[] {
-  return [COMPACT, ...commandsOf(session.services.config.current()).filter(({ name }) => name !== COMPACT.name)];
-}
-
-/** What sending a draft means. A `/word` that names no command is ordinary text, as a path would be. */
+/** What sending a draft means, with its live chips read now. */
 export async function commandOf(
   { text, chips }: Draft,
   session: Session,
   terminals: TerminalWatch,
 ): Promise<SessionCommand> {
-  const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
-  if (name === COMPACT.name) {
-    if (args) throw new ReinsError('usage', '/compact takes nothing after it. Send it alone.');
-    return { type: 'compact' };
-  }
+  const command = session.parseMessage(text);
+  if (command.type !== 'prompt') return command;
   const all = [...chips, ...typedSources(text, chips)];
-  const attachments = await Promise.all(all.map((chip) => attachmentOf(chip, session, terminals)));
-  const isCommand = name !== undefined && slashCommands(session).some((command) => command.name === name);
-  return isCommand
-    ? { type: 'prompt', command: name, text: args, attachments }
-    : { type: 'prompt', text, attachments, mentions: true };
+  return { ...command, attachments: await Promise.all(all.map((chip) => attachmentOf(chip, session, terminals))) };
 }
 
 /** `@problems` and the like count also where they were typed or recalled, and not picked from the list. */
@@ -51,16 +26,6 @@ function typedSources(text: string, chips: Chip[]): Chip[] {
   return LIVE_SOURCES.filter(
     (source) => mentionsSource(text, source) && !chips.some((chip) => liveSourceOf(chip) === source),
   ).map((source) => ({ kind: 'live', source }));
-}
-
-/** An attachment of a message that is to be sent again. Files, problems and changes are then read anew. */
-export function chipOf(attachment: PromptAttachment, workspace: Workspace): Chip {
-  if (attachment.kind === 'file') return attachment;
-  const source = liveSourceOf(attachment);
-  // The terminal's last command may be another one by now, and the message is about the earlier one.
-  return source && source !== 'terminal'
-    ? { kind: 'live', source }
-    : (referenceOf(attachment, workspace) ?? attachment);
 }
 
 async function attachmentOf(chip: Chip, session: Session, terminals: TerminalWatch): Promise<PromptAttachment> {
@@ -93,7 +58,7 @@ function problems(session: Session): string {
     .filter(({ diagnostic }) => diagnostic.severity <= vscode.DiagnosticSeverity.Warning)
     .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity);
   const lines = found.slice(0, MAX_PROBLEMS).map(({ path, diagnostic: { range, severity, message } }) => {
-    const place = `${shownPath(path, session.services.workspace)}:${range.start.line + 1}`;
+    const place = `${shownPath(path, session.folders)}:${range.start.line + 1}`;
     return `${place}: ${severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning'}: ${oneLine(message, 500)}`;
   });
   if (found.length > MAX_PROBLEMS) lines.push(`And ${found.length - MAX_PROBLEMS} more.`);

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type * as vscode from 'vscode';
-import { readPrivateJson, writePrivateJson } from '../../node/private-file';
+import { readPrivateJson, writePrivateJson } from '../../engine/light';
 import type { QueuedPrompt } from '../../protocol/commands';
 import type { Sessions } from '../sessions';
 

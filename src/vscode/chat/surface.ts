@@ -1,14 +1,13 @@
 import { basename } from 'node:path';
 import type * as vscode from 'vscode';
-import { failureOf } from '../../core/errors';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
+import { failureOf } from '../../engine/light';
 import type { Entry, Failure } from '../../protocol/entries';
 import type { Draft, HostMessage, Offers } from '../../protocol/view';
 import type { Sessions } from '../sessions';
 import type { Drafts } from './drafts';
 import { activeFile } from './editor';
 import type { Feed } from './feed';
-import { slashCommands } from './prompt';
 
 const RECENT_SESSIONS = 3;
 
@@ -100,10 +99,10 @@ export class Surface {
     const agents = session.agents().map(({ name, description }) => ({ name, description }));
     const offers: Offers = { agents, commands: [], recent: [] };
     try {
-      offers.commands = slashCommands(session);
+      offers.commands = session.slashCommands();
       const earlier = session.state.title
         ? []
-        : this.parts.sessions.store.list({ roots: session.services.workspace.roots });
+        : this.parts.sessions.engine.history.list({ roots: session.folders.roots });
       offers.recent = earlier.filter(({ title, unreadable }) => title && !unreadable).slice(0, RECENT_SESSIONS);
     } catch (error) {
       offers.failure = failureOf(error);
@@ -148,7 +147,7 @@ export class Surface {
     const { frame, session } = this;
     if (!frame || !session) return;
     const { title, root } = session.state;
-    const folder = session.services.workspace.roots.length > 1 ? `${basename(root)} · ` : '';
+    const folder = session.folders.roots.length > 1 ? `${basename(root)} · ` : '';
     frame.title = folder + (title || ('reveal' in frame ? 'Reins' : 'Chat'));
   }
 }

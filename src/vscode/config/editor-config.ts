@@ -1,54 +1,53 @@
+import { join } from 'node:path';
 import * as vscode from 'vscode';
-import type { ConfigSource } from '../../core/config/config';
-import { messageOf } from '../../core/errors';
-import type { Workspace } from '../../core/workspace';
-import { WindowConfig } from '../../engine/config/folders';
-import { saveRules } from '../../engine/config/save-rules';
-import type { Grant } from '../../protocol/permissions';
+import type { ConfigApi, EditorSettingSources } from '../../engine';
+import { messageOf } from '../../engine/light';
 import type { Feature } from '../feature';
+import type { Log } from '../log';
+import type { Sessions } from '../sessions';
 import { announcer, reviewConfig } from './review';
 import { showSquiggles } from './squiggles';
 
 const CONFIG_FILES = '**/{reins.json*,opencode.json*,kilo.json*,.kilocodeignore,.reins/**,.opencode/**,.kilo/**}';
+const SETTINGS = ['permission', 'model', 'shell', 'sandbox'];
 const SETTLE_MS = 50;
 
-export interface EditorConfig extends Feature {
-  sourceFor(workspace: Pick<Workspace, 'root' | 'roots'>): ConfigSource;
-  saveRules(root: string, grants: readonly Grant[]): Promise<void>;
-  writeOwn: WindowConfig['writeOwn'];
-  /** Fires shortly after any folder's config has changed. */
-  onDidChange: vscode.Event<void>;
+export function settingSources({ globalStorageUri }: vscode.ExtensionContext): EditorSettingSources {
+  const settings = vscode.workspace.getConfiguration('reins', null);
+  const valuesOf = (scope: 'globalValue' | 'workspaceValue') =>
+    Object.fromEntries(SETTINGS.map((key) => [key, settings.inspect(key)?.[scope]]));
+  // No API names the user's settings file. Under a profile or over Remote SSH it is not one of these.
+  const userFolder = join(globalStorageUri.fsPath, '..', '..');
+  const file = vscode.workspace.workspaceFile;
+  const unsaved = file && { path: 'Workspace settings', values: valuesOf('workspaceValue') };
+  return {
+    userFiles: [join(userFolder, 'settings.json'), join(userFolder, '..', 'Machine', 'settings.json')],
+    userValues: valuesOf('globalValue'),
+    workspace: file?.scheme === 'file' ? { path: file.fsPath } : unsaved,
+  };
 }
 
-export function editorConfig(options: {
-  context: Pick<vscode.ExtensionContext, 'globalStorageUri'>;
-  log: { error(message: string): void };
-}): EditorConfig {
+/** Shows what is wrong with config and what waits for consent. Sessions notice a change by themselves. */
+export function configFeature(config: ConfigApi, sessions: Sessions, log: Log): Feature & { changed(): void } {
   const squiggles = vscode.languages.createDiagnosticCollection('reins');
-  const changes = new vscode.EventEmitter<void>();
   const announce = announcer();
   let timer: NodeJS.Timeout | undefined;
   let hasNews = false;
 
-  // Sessions notice a change by themselves, at their next call. These events are only for what the person sees.
   const checkSoon = () => {
     timer ??= setTimeout(check, SETTLE_MS);
   };
-  const config = new WindowConfig(options.context, () => {
-    hasNews = true;
-    checkSoon();
-  });
 
   function check(): void {
     try {
-      const readings = config.readings();
+      const problems = config.problems();
       if (!hasNews || config.isWriting) return;
       hasNews = false;
-      showSquiggles(squiggles, readings);
-      announce(config.pending());
-      changes.fire();
+      showSquiggles(squiggles, problems);
+      announce(config.reviewItems());
+      sessions.refresh();
     } catch (error) {
-      options.log.error(`Config could not be checked: ${messageOf(error)}`);
+      log.error(`Config could not be checked: ${messageOf(error)}`);
     } finally {
       timer = undefined;
     }
@@ -71,16 +70,13 @@ export function editorConfig(options: {
   checkSoon();
 
   return {
-    sourceFor: (folders) => config.sourceFor(folders),
-    async saveRules(root, grants) {
-      for (const [folder, own] of Map.groupBy(grants, (grant) => grant.root ?? root)) saveRules(config, folder, own);
+    changed() {
+      hasNews = true;
+      checkSoon();
     },
-    writeOwn: (isOwn, write) => config.writeOwn(isOwn, write).finally(checkSoon),
-    onDidChange: changes.event,
     commands: { 'reins.confirmConfig': () => reviewConfig(config).finally(checkSoon) },
     subscriptions: [
       squiggles,
-      changes,
       watcher,
       ...hints.map((event) => event(checkSoon)),
       window.onDidChangeActiveTextEditor(checkSoon),

@@ -1,8 +1,5 @@
 import * as vscode from 'vscode';
-import { withLf } from '../../core/files/lines';
-import { within } from '../../core/language/within';
-import { comparablePath } from '../../core/paths';
-import { nodeDisk } from '../../node/disk';
+import { comparablePath, nodeDisk, within, withLf } from '../../engine/light';
 
 const RELOAD_MILLISECONDS = 3000;
 

@@ -1,9 +1,6 @@
 import * as vscode from 'vscode';
-import { ToolError } from '../../core/errors';
-import type { Files } from '../../core/files/files';
-import { lineAt, lineStarts, withLf } from '../../core/files/lines';
-import { narrowed } from '../../core/files/narrow';
-import { diskFiles } from '../../node/disk-files';
+import type { Files } from '../../engine';
+import { diskFiles, editsBetween, ToolError, withLf } from '../../engine/light';
 import { reloaded, showing } from './documents';
 
 const unsavedDocuments = () => vscode.workspace.textDocuments.filter(({ isDirty }) => isDirty);
@@ -58,15 +55,8 @@ function checkNotebookIsSaved(path: string): void {
 
 /** Touches only what differs, so that cursors, selections and folds elsewhere stay where they are. */
 function editTo(document: vscode.TextDocument, text: string): vscode.WorkspaceEdit {
-  const old = withLf(document.getText());
-  const starts = lineStarts(old);
-  const positionOf = (offset: number) => {
-    const line = lineAt(starts, offset);
-    return new vscode.Position(line, offset - (starts[line] ?? 0));
-  };
   const edit = new vscode.WorkspaceEdit();
-  for (const one of narrowed(old, [{ start: 0, end: old.length, text: withLf(text) }])) {
-    edit.replace(document.uri, new vscode.Range(positionOf(one.start), positionOf(one.end)), one.text);
-  }
+  for (const { start, end, text: added } of editsBetween(withLf(document.getText()), withLf(text)))
+    edit.replace(document.uri, new vscode.Range(start.line, start.character, end.line, end.character), added);
   return edit;
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { FileToWrite } from '../../core/language/language';
+import type { FileToWrite } from '../../engine';
 import { typeScriptProblems } from './typescript';
 
 type Lines = NonNullable<FileToWrite['lines']>;

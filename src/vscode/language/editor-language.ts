@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { CodeSymbol, Language, Place, Position } from '../../core/language/language';
-import { diskFiles } from '../../node/disk-files';
+import type { CodeSymbol, Language, Place, Position } from '../../engine';
+import { diskFiles } from '../../engine/light';
 import { reloaded } from '../files/documents';
 import { openAndSettle, watchErrors } from './error-watch';
 import { isChecked, publishedProblems } from './published';

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import type { FileToWrite, Problem } from '../../core/language/language';
-import { within } from '../../core/language/within';
-import { nodeDisk } from '../../node/disk';
+import type { FileToWrite, Problem } from '../../engine';
+import { nodeDisk, within } from '../../engine/light';
 import { dependentFiles } from './dependents';
 import { newErrors } from './new-errors';
 import { fsPathOf, isChecked, publishedProblems, Reports, tabPaths } from './published';

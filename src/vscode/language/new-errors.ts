@@ -1,4 +1,4 @@
-import type { Problem } from '../../core/language/language';
+import type { Problem } from '../../engine';
 
 const keyOf = ({ path, message }: Problem) => `${path}\n${message}`;
 

@@ -1,8 +1,8 @@
 import { basename, extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import type { Problem } from '../../core/language/language';
-import { within } from '../../core/language/within';
+import type { Problem } from '../../engine';
+import { within } from '../../engine/light';
 import { isTypeScript } from './typescript';
 
 interface DeclaredLanguage {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
-import type { Problem } from '../../core/language/language';
+import type { Problem } from '../../engine';
 
 const EXTENSION = 'vscode.typescript-language-features';
 const REQUESTS = ['syntacticDiagnosticsSync', 'semanticDiagnosticsSync'];

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { messageOf, ReinsError } from '../../core/errors';
-import type { Services } from '../../core/session/services';
-import { isSignedIn, type RemoteServer, signOut, usesOAuth } from '../../node/mcp/oauth';
+import type { McpApi, Session } from '../../engine';
+import { messageOf, ReinsError } from '../../engine/light';
 import type { McpStatus } from '../../protocol/events';
 import type { Feature } from '../feature';
 import { plainText } from '../plain-text';
@@ -15,37 +14,33 @@ const STATES: Record<McpStatus['state'], { icon: string; text: string }> = {
   disabled: { icon: 'circle-slash', text: 'disabled in config' },
 };
 
+type Account = NonNullable<ReturnType<McpApi['account']>>;
 type Row = vscode.QuickPickItem & { status: McpStatus };
 
 export function mcpFeature({ sessions }: { sessions: Sessions }): Feature {
   async function showServers(argument: unknown): Promise<void> {
     const session = await sessions.named(argument);
-    const { services } = session;
-    const config = services.config.current();
+    const { mcp } = session;
     // Opening the list starts the servers, so that their state can be seen before a first prompt.
-    void services.mcp.tools(config, new AbortController().signal);
-    if (services.mcp.status().length === 0) return sayNoneIsSet();
+    mcp.start();
+    if (mcp.status().length === 0) return sayNoneIsSet();
 
-    const status = await pickServer(services, (listener) =>
-      session.subscribe((event) => event.type === 'state' && listener()),
-    );
+    const status = await pickServer(session);
     if (!status || status.state === 'disabled') return;
     const { name } = status;
-    const entry = config.mcp[name];
-    const server = entry?.type === 'remote' && usesOAuth(entry) ? entry : undefined;
-    const account =
-      server && (status.state !== 'needs-sign-in' && isSignedIn(server, services) ? 'Sign out' : 'Sign in');
-    const actions = status.state === 'needs-sign-in' ? [account, 'Restart'] : ['Restart', account];
+    const account = mcp.account(name);
+    const signing = account && (status.state !== 'needs-sign-in' && account.isSignedIn ? 'Sign out' : 'Sign in');
+    const actions = status.state === 'needs-sign-in' ? [signing, 'Restart'] : ['Restart', signing];
     const action = await vscode.window.showQuickPick(
       actions.flatMap((each) => each ?? []),
       { title: plainText(`MCP server ${name}`) },
     );
     if (!action) return;
-    if (server && action === 'Sign in') await signInWithBrowser(name, server, services);
-    if (server && action === 'Sign out') signOut(server, services);
+    if (account && action === 'Sign in') await signInWithBrowser(name, account);
+    if (action === 'Sign out') account?.signOut();
     const affected = action === 'Restart' ? [session] : sessions.all();
-    await Promise.all(affected.map((each) => each.services.mcp.restart(name)));
-    const after = services.mcp.status().find((each) => each.name === name);
+    await Promise.all(affected.map((each) => each.mcp.restart(name)));
+    const after = mcp.status().find((each) => each.name === name);
     if (after)
       void vscode.window.showInformationMessage(
         plainText(`MCP server ${name}: ${summaryOf(after)}. ${after.reason ?? ''}`),
@@ -66,16 +61,13 @@ function summaryOf({ state, tools }: McpStatus): string {
   return state === 'ready' ? `ready, ${tools} ${tools === 1 ? 'tool' : 'tools'}` : STATES[state].text;
 }
 
-function pickServer(
-  { mcp }: Services,
-  subscribe: (listener: () => void) => () => void,
-): Promise<McpStatus | undefined> {
+function pickServer(session: Session): Promise<McpStatus | undefined> {
   const picker = vscode.window.createQuickPick<Row>();
   picker.title = 'Reins: MCP Servers';
   picker.placeholder = 'Pick a server to restart it or to sign in';
   let shown = '';
   const update = () => {
-    const statuses = mcp.status();
+    const statuses = session.mcp.status();
     if (shown === JSON.stringify(statuses)) return;
     shown = JSON.stringify(statuses);
     const active = picker.activeItems[0]?.status.name;
@@ -87,7 +79,7 @@ function pickServer(
     }));
     if (active) picker.activeItems = picker.items.filter(({ status }) => status.name === active);
   };
-  const unsubscribe = subscribe(update);
+  const unsubscribe = session.subscribe((event) => event.type === 'state' && update());
   update();
   picker.show();
   return new Promise<McpStatus | undefined>((resolve) => {
@@ -99,8 +91,7 @@ function pickServer(
   });
 }
 
-async function signInWithBrowser(name: string, server: RemoteServer, services: Services): Promise<void> {
-  const { signIn } = await import('../../node/mcp/sign-in');
+async function signInWithBrowser(name: string, account: Account): Promise<void> {
   const title = plainText(`Signing in to ${name}`);
   await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },
@@ -126,7 +117,7 @@ async function signInWithBrowser(name: string, server: RemoteServer, services: S
         );
       }
       try {
-        await signIn(server, services, { open, signal: cancel.signal });
+        await account.signIn({ open, signal: cancel.signal });
       } catch (error) {
         if (!cancel.signal.aborted)
           throw new ReinsError('config', `Signing in to the MCP server "${name}" failed: ${messageOf(error)}`);

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, ReinsError } from '../../core/errors';
+import { codeOf, messageOf, ReinsError } from '../../engine/light';
 
 /** What to do about each `LanguageModelError`. None of them passes within a retry. */
 const ADVICE_BY_CODE = new Map([

@@ -5,8 +5,8 @@ import type {
   LanguageModelV4StreamPart,
 } from '@ai-sdk/provider';
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import type { EditorModels } from '../../core/models/resolver';
+import type { EditorModels, Offer } from '../../engine';
+import { ReinsError } from '../../engine/light';
 import { editorError, editorFinishReason } from './editor-errors';
 
 const { User, Assistant } = vscode.LanguageModelChatMessage;
@@ -18,7 +18,14 @@ const NO_USAGE = {
   outputTokens: { total: undefined, text: undefined, reasoning: undefined },
 };
 
-export const idOf = ({ vendor, id }: vscode.LanguageModelChat) => `${vendor}/${id}`;
+export async function editorOffers(): Promise<Offer[]> {
+  const chats = await vscode.lm.selectChatModels();
+  return chats.map(({ vendor, id, name, maxInputTokens: input }) => ({
+    id: `${vendor}/${id}`,
+    name,
+    limit: { input },
+  }));
+}
 
 export const editorModels: EditorModels = async (id) => {
   const chat = await findChat(id);

@@ -1,65 +1,30 @@
 import * as vscode from 'vscode';
-import { createConfigSource } from '../../core/config/source';
-import { ReinsError } from '../../core/errors';
-import { objectOf } from '../../core/models/json';
-import type { Session } from '../../core/session';
-import { openCatalogue } from '../../node/catalogue';
-import { nodeDisk } from '../../node/disk';
-import { createFetch } from '../../node/fetch';
-import { openWorkspace, userFolders } from '../../node/workspace';
-import type { EditorConfig } from '../config/editor-config';
+import type { Session } from '../../engine';
+import { ReinsError } from '../../engine/light';
 import type { Feature } from '../feature';
 import type { Log } from '../log';
 import { plainText } from '../plain-text';
 import { type Sessions, workspaceRoots } from '../sessions';
-import { forgetKey, readKey, storeKey } from './keys';
-import type { Surroundings } from './offers';
+import type { Keys } from './keys';
 import { selectModel } from './select';
 import { announce, chooseWay, type Way } from './set-up';
 
-interface Parts {
-  config: Pick<EditorConfig, 'writeOwn'>;
-  context: vscode.ExtensionContext;
-  sessions: Sessions;
-  log: Log;
-}
-
-export function modelsFeature({ context, sessions, log, config }: Parts): Feature {
-  const { env } = process;
-  const { home, configHome, store } = userFolders(env);
-  const fetch = createFetch({});
-  const catalogue = openCatalogue({ env, store }, fetch);
-  const userConfig = () =>
-    createConfigSource({ workspace: openWorkspace(home, env), disk: nodeDisk, projectConfig: false });
-
-  function surroundings(session: Session | undefined): Surroundings {
-    const providers = (session?.services.config ?? userConfig()).current().providers;
-    return {
-      env,
-      hostKind: 'editor',
-      fetch,
-      catalogue,
-      providers,
-      keyOf: (provider) => readKey(context, provider),
-      forgetKey: (provider) => forgetKey(context, provider),
-    };
-  }
+export function modelsFeature({ sessions, keys, log }: { sessions: Sessions; keys: Keys; log: Log }): Feature {
+  const { engine } = sessions;
+  const saveDefault = (model: string) =>
+    engine.config.writeOwn({ key: 'model' }, () =>
+      vscode.workspace.getConfiguration('reins').update('model', model, vscode.ConfigurationTarget.Global),
+    );
 
   async function setUp(session: Session | undefined, way: Way): Promise<void> {
-    const checked = await way.run(surroundings(session));
+    const checked = await way.run(await engine.models(session?.state.root), keys);
     if (!checked) return;
-    const { server } = checked;
-    if (server) {
-      const { saveProvider } = await import('../../engine/config/save-provider');
-      await config.writeOwn(
-        ({ key, name }) => key === 'provider' && name === server.provider,
-        () => saveProvider(configHome, server),
-      );
-    }
-    if (checked.pasted) await storeKey(context, checked.pasted.provider, checked.pasted.key);
-    await saveDefault(checked.name, config);
-    await session?.send({ type: 'choose', choices: { model: checked.name } });
-    log.info(`Set up the model ${checked.name}`);
+    const { name, server, tried } = checked;
+    if (server) await engine.config.saveProvider(server);
+    if (tried.key) await keys.set(tried.provider, tried.key);
+    await saveDefault(name);
+    await session?.send({ type: 'choose', choices: { model: name } });
+    log.info(`Set up the model ${name}`);
     announce(checked);
   }
 
@@ -85,23 +50,16 @@ export function modelsFeature({ context, sessions, log, config }: Parts): Featur
       async 'reins.setUpModel'(argument) {
         // A model can be set up before any folder is open.
         const session = workspaceRoots().length > 0 ? await sessions.named(argument) : undefined;
-        await setUpWithRetry(session, objectOf(argument).via);
+        await setUpWithRetry(session, Object(argument).via);
       },
       async 'reins.selectModel'(argument) {
         const session = await sessions.named(argument);
-        const choices = await selectModel(session.state, surroundings(session));
+        const choices = await selectModel(session.state, await engine.models(session.state.root));
         if (choices === 'set-up') return setUpWithRetry(session);
         if (!choices) return;
-        if (choices.model && !session.services.config.current().model) await saveDefault(choices.model, config);
+        if (choices.model && !session.settings().model) await saveDefault(choices.model);
         await session.send({ type: 'choose', choices });
       },
     },
   };
-}
-
-function saveDefault(model: string, config: Parts['config']): Promise<void> {
-  return config.writeOwn(
-    ({ key }) => key === 'model',
-    () => vscode.workspace.getConfiguration('reins').update('model', model, vscode.ConfigurationTarget.Global),
-  );
 }

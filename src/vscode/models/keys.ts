@@ -1,34 +1,29 @@
 import type * as vscode from 'vscode';
-import type { StoredKey } from '../../core/models/resolver';
-
-type Context = Pick<vscode.ExtensionContext, 'secrets' | 'subscriptions'>;
 
 const nameFor = (provider: string) => `apiKey.${provider}`;
 
-export async function readKey({ secrets }: Context, provider: string): Promise<string | undefined> {
-  try {
-    return await secrets.get(nameFor(provider));
-  } catch {
-    // A locked keyring must not stop a provider whose key comes from elsewhere.
-    return undefined;
+/** The providers' keys in the editor's secret storage. Each is read once until it changes, since every step asks. */
+export class Keys {
+  private readonly read = new Map<string, Promise<string | undefined>>();
+  private readonly secrets: vscode.SecretStorage;
+
+  constructor({ secrets, subscriptions }: vscode.ExtensionContext) {
+    this.secrets = secrets;
+    subscriptions.push(secrets.onDidChange(({ key }) => this.read.delete(key)));
   }
-}
 
-export async function storeKey({ secrets }: Context, provider: string, key: string): Promise<void> {
-  await secrets.store(nameFor(provider), key);
-}
-
-export async function forgetKey({ secrets }: Context, provider: string): Promise<void> {
-  await secrets.delete(nameFor(provider));
-}
-
-/** Reads each key once until it changes, since every step asks. */
-export function storedKey(context: Context): StoredKey {
-  const read = new Map<string, Promise<string | undefined>>();
-  context.subscriptions.push(context.secrets.onDidChange(({ key }) => read.delete(key)));
-  return (provider) => {
-    const key = read.get(nameFor(provider)) ?? readKey(context, provider);
-    read.set(nameFor(provider), key);
+  readonly get = (provider: string): Promise<string | undefined> => {
+    const name = nameFor(provider);
+    // A locked keyring must not stop a provider whose key comes from elsewhere.
+    const key = this.read.get(name) ?? Promise.resolve(this.secrets.get(name)).catch(() => undefined);
+    this.read.set(name, key);
     return key;
   };
+
+  /** Without a key, forgets the stored one. */
+  async set(provider: string, key?: string): Promise<void> {
+    const name = nameFor(provider);
+    await (key ? this.secrets.store(name, key) : this.secrets.delete(name));
+    this.read.delete(name);
+  }
 }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Offer } from '../../core/models/listing';
+import type { Offer } from '../../engine';
 import { plainText } from '../plain-text';
 
 const SET_UP_TITLE = 'Reins: Set Up Model';

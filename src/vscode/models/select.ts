@@ -1,12 +1,10 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../core/errors';
-import { checkEndpoint, endpointOf } from '../../core/models/endpoint';
-import type { Offer } from '../../core/models/listing';
-import { EDITOR, KNOWN_PROVIDERS } from '../../core/models/providers';
+import type { ModelsApi, Offer, ProviderSummary } from '../../engine';
+import { EDITOR_PROVIDER, messageOf } from '../../engine/light';
 import type { Choices, Effort } from '../../protocol/entries';
 import type { SessionState } from '../../protocol/events';
 import { plainText } from '../plain-text';
-import { editorOffers, offersOf, type Surroundings } from './offers';
+import { editorOffers } from './editor-models';
 import { offerItem } from './picker';
 
 const TITLE = 'Reins: Select Model';
@@ -25,18 +23,19 @@ interface Item extends vscode.QuickPickItem {
   action?: 'effort' | 'set-up';
 }
 
+type Provider = Pick<ProviderSummary, 'id' | 'label' | 'configured' | 'keySource'>;
 type Current = Pick<SessionState, 'model' | 'effort'>;
 
 const separator = (label: string): Item => ({ label, kind: vscode.QuickPickItemKind.Separator });
 
-export async function selectModel(current: Current, around: Surroundings): Promise<Choices | 'set-up' | undefined> {
-  const picked = await pickModel(current, around);
+export async function selectModel(current: Current, models: ModelsApi): Promise<Choices | 'set-up' | undefined> {
+  const picked = await pickModel(current, models);
   if (picked?.action === 'effort') return pickEffort(current.effort);
   return picked?.action ?? (picked?.model ? { model: picked.model } : undefined);
 }
 
 /** Opens at once with what config names. Each provider's own list is added as it arrives. */
-async function pickModel(current: Current, around: Surroundings): Promise<Item | undefined> {
+async function pickModel(current: Current, models: ModelsApi): Promise<Item | undefined> {
   const picker = vscode.window.createQuickPick<Item>();
   const groups = new Map<string, Item[]>();
   const actions: Item[] = [
@@ -55,34 +54,27 @@ async function pickModel(current: Current, around: Surroundings): Promise<Item |
     if (active && !typed) picker.activeItems = [active];
   }
 
-  function offer(provider: string, offers: Offer[], ...more: Item[]): void {
+  function offer({ id, label }: Provider, offers: Offer[], ...more: Item[]): void {
     const items = offers.map((offered): Item => {
-      const model = `${provider}/${offered.id}`;
+      const model = `${id}/${offered.id}`;
       return {
         ...offerItem(offered),
         label: `${plainText(model)}${model === current.model ? ' $(check)' : ''}`,
         model,
       };
     });
-    groups.set(provider, [
-      separator(provider === EDITOR ? 'VS Code' : (KNOWN_PROVIDERS.get(provider)?.label ?? provider)),
-      ...items,
-      ...more,
-    ]);
+    groups.set(id, [separator(label), ...items, ...more]);
     if (open) show();
   }
 
-  async function list(provider: string): Promise<void> {
-    const configured = Object.entries(around.providers[provider]?.models ?? {}).map(([id, model]) => ({
-      ...model,
-      id,
-    }));
+  async function list(provider: Provider): Promise<void> {
+    const { configured = [] } = provider;
     offer(provider, configured);
     try {
-      const offers = await offersFrom(provider, around);
+      const offers = await offersFrom(provider, models);
       offer(provider, [...configured.filter(({ id }) => !offers.some((other) => other.id === id)), ...offers]);
     } catch (error) {
-      const label = `$(warning) ${plainText(provider)} gave no list`;
+      const label = `$(warning) ${plainText(provider.id)} gave no list`;
       offer(provider, configured, { label, detail: plainText(messageOf(error)), action: 'set-up' });
     }
   }
@@ -93,8 +85,8 @@ async function pickModel(current: Current, around: Surroundings): Promise<Item |
     matchOnDescription: true,
     busy: true,
   });
-  const providers = new Set([...Object.keys(around.providers), ...KNOWN_PROVIDERS.keys(), EDITOR]);
-  void Promise.all([...providers].map(list)).then(() => {
+  const providers = (await models.providers()).sort((a, b) => Number(!a.configured) - Number(!b.configured));
+  void Promise.all([...providers, { id: EDITOR_PROVIDER, label: 'VS Code' }].map(list)).then(() => {
     if (open) picker.busy = false;
   });
   picker.onDidChangeValue(show);
@@ -109,13 +101,11 @@ async function pickModel(current: Current, around: Surroundings): Promise<Item |
 }
 
 /** Only a provider that has a key or is named in config is asked. */
-async function offersFrom(provider: string, around: Surroundings): Promise<Offer[]> {
-  if (provider === EDITOR) return editorOffers();
-  const block = around.providers[provider];
-  const endpoint = endpointOf(provider, block, around, await around.keyOf(provider));
-  if (!block && !endpoint.key) return [];
-  checkEndpoint(endpoint, block);
-  return offersOf(endpoint, around);
+async function offersFrom({ id: provider, configured, keySource }: Provider, models: ModelsApi): Promise<Offer[]> {
+  if (provider === EDITOR_PROVIDER) return editorOffers();
+  if (!configured && !keySource) return [];
+  await models.validate({ provider });
+  return models.list({ provider });
 }
 
 async function pickEffort(current: Effort): Promise<Choices | undefined> {

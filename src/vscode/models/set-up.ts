@@ -1,13 +1,10 @@
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import { asSentence } from '../../core/models/advice';
-import { explained } from '../../core/models/failures';
-import { EDITOR } from '../../core/models/providers';
+import type { ModelsApi } from '../../engine';
+import { EDITOR_PROVIDER, ReinsError } from '../../engine/light';
 import { plainText } from '../plain-text';
-import { editorModels } from './editor-models';
-import { editorOffers } from './offers';
+import { editorOffers } from './editor-models';
 import { offerItem, pickFrom, whileWaiting } from './picker';
-import { type CheckedModel, setUpLocal, setUpWithKey } from './set-up-server';
+import { check, type ModelSetUp, setUpLocal, setUpWithKey } from './set-up-server';
 
 const WAYS = [
   {
@@ -38,7 +35,7 @@ export async function chooseWay(via: unknown): Promise<Way | undefined> {
   return WAYS.find((known) => known.via === via) ?? pickFrom(WAYS, 'Where does your model come from?');
 }
 
-async function setUpEditorModel(): Promise<CheckedModel | undefined> {
+async function setUpEditorModel(models: ModelsApi): Promise<ModelSetUp | undefined> {
   const offers = await whileWaiting('Asking VS Code for its models…', editorOffers);
   if (offers?.length === 0) {
     throw new ReinsError(
@@ -46,34 +43,17 @@ async function setUpEditorModel(): Promise<CheckedModel | undefined> {
       'VS Code offers no models. Sign in to GitHub Copilot or another extension that provides them, or use a key or a local server.',
     );
   }
-  const picked =
-    offers &&
-    (await pickFrom(
-      offers.map((offer) => ({ ...offerItem(offer), id: offer.id })),
-      'Pick a model',
-    ));
-  if (!picked) return undefined;
-  const name = `${EDITOR}/${picked.id}`;
-  return whileWaiting(`Checking ${name}…`, async (signal) => {
-    const [{ checkModel }, { language }] = await Promise.all([
-      import('../../core/models/check'),
-      editorModels(picked.id),
-    ]);
-    await checkModel(language, signal).catch((error) => {
-      throw explained(error, { provider: EDITOR, label: name, model: picked.id, hostKind: 'editor' });
-    });
-    return { name, remark: 'Each step of a task is one request, which your plan may count as a premium request.' };
-  });
+  const items = offers?.map((offer) => ({ ...offerItem(offer), offer }));
+  const picked = items && (await pickFrom(items, 'Pick a model'));
+  return picked && check({ provider: EDITOR_PROVIDER }, picked.offer, models);
 }
 
-export function announce({ name, server, smallWindow, remark }: CheckedModel): void {
-  if (smallWindow) {
-    const warning = `${name} is ready, but its window holds only ${smallWindow.tokens} tokens. ${asSentence(smallWindow.advice)}`;
-    void vscode.window.showWarningMessage(plainText(warning));
-    return;
-  }
-  const commandLine = server?.keyVariable && `The command line takes its key from ${server.keyVariable}.`;
-  void vscode.window.showInformationMessage(
-    plainText([`${name} is ready.`, commandLine, remark].filter(Boolean).join(' ')),
-  );
+export function announce({ name, server, warning, tried }: ModelSetUp): void {
+  if (warning) return void vscode.window.showWarningMessage(plainText(`${name} is ready, but ${warning}`));
+  const remarks = [
+    server?.keyVariable && `The command line takes its key from ${server.keyVariable}.`,
+    tried.provider === EDITOR_PROVIDER &&
+      'Each step of a task is one request, which your plan may count as a premium request.',
+  ];
+  void vscode.window.showInformationMessage(plainText([`${name} is ready.`, ...remarks].filter(Boolean).join(' ')));
 }

@@ -1,9 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as vscode from 'vscode';
-import { agentsOf, findAgent } from '../../core/agents/agents';
-import { DEFAULT_RULES } from '../../core/permissions/defaults';
-import type { Session } from '../../core/session';
+import type { Session } from '../../engine';
 import type { Grant, Rule } from '../../protocol/permissions';
 import type { Feature } from '../feature';
 import { plainText } from '../plain-text';
@@ -40,8 +38,9 @@ function actionRows(session: Session): Row[] {
 }
 
 function grantRows(session: Session, sessions: Sessions, refresh: () => void): Row[] {
-  const { grants, workspace } = session.services;
-  const folderOf = ({ root = workspace.root }: Grant) => plainText(basename(root));
+  const { permissions, folders } = session;
+  const { sessionGrants, workspaceGrants } = permissions.list();
+  const folderOf = ({ root = folders.root }: Grant) => plainText(basename(root));
   const row = (grant: Grant, scope: string, revoke: () => unknown): Row => ({
     label: `$(key) ${ruleText(grant)}`,
     description: `${scope}, in ${folderOf(grant)}`,
@@ -55,47 +54,46 @@ function grantRows(session: Session, sessions: Sessions, refresh: () => void): R
     },
   });
   return section('"Always" answers', [
-    ...session.grants.map((grant) => row(grant, 'this session', () => session.send({ type: 'revoke', grant }))),
-    ...grants.list().map((grant) => row(grant, 'this workspace', () => grants.revoke(grant))),
+    ...sessionGrants.map((grant) => row(grant, 'this session', () => session.send({ type: 'revoke', grant }))),
+    ...workspaceGrants.map((grant) => row(grant, 'this workspace', () => permissions.revokeInWorkspace(grant))),
   ]);
 }
 
 /** Strongest first, which is the reverse of how they are written. */
 function ruleRows(session: Session): Row[] {
-  const { config: source, workspace } = session.services;
-  const config = source.current();
-  const agent = findAgent(agentsOf(config), session.state.agent);
-  const warnings = new Map(config.warnings.map(({ file, line, message }) => [`${file}:${line}`, message]));
+  const { folders } = session;
+  const { agent, configured, defaults } = session.permissions.list();
+  const warnings = new Map(session.settings().warnings.map(({ file, line, message }) => [`${file}:${line}`, message]));
   const row = (rule: Rule): Row => {
     const warning = rule.source.file && warnings.get(`${rule.source.file}:${rule.source.line}`);
     return {
       label: `${VERDICT_ICONS[rule.action]} ${ruleText(rule)}: ${rule.action}`,
-      description: sourceText(rule.source, workspace),
+      description: sourceText(rule.source, folders),
       detail: warning?.includes(` "${rule.pattern}" `) ? `$(warning) ${plainText(warning)}` : undefined,
       open: openSource(rule.source),
     };
   };
-  const rows = (rules: readonly Rule[] = []) => rules.map(row).reverse();
+  const rows = (rules: readonly Rule[]) => rules.map(row).reverse();
   const readOnly = { label: '$(lock) read-only', description: 'no edits, and only commands that are known to read' };
   const readers = { label: `${VERDICT_ICONS.allow} bash: commands that only read`, description: 'the defaults' };
-  const taken = agent?.builtInRules.filter(({ action }) => action === 'deny') ?? [];
+  const taken = agent.builtInRules.filter(({ action }) => action === 'deny');
   return [
-    ...section('This agent', [...rows(agent?.ownRules), ...(agent?.readOnly ? [readOnly] : []), ...rows(taken)]),
+    ...section('This agent', [...rows(agent.ownRules), ...(agent.readOnly ? [readOnly] : []), ...rows(taken)]),
     ...section(
-      `Project (${basename(workspace.root)})`,
-      rows(config.rules.filter(({ source }) => source.layer === 'project')),
+      `Project (${basename(folders.root)})`,
+      rows(configured.filter(({ source }) => source.layer === 'project')),
     ),
-    ...section('User', rows(config.rules.filter(({ source }) => source.layer !== 'project'))),
+    ...section('User', rows(configured.filter(({ source }) => source.layer !== 'project'))),
     ...section('Built in', [
-      ...rows(agent?.builtInRules.filter((rule) => !taken.includes(rule))),
+      ...rows(agent.builtInRules.filter((rule) => !taken.includes(rule))),
       readers,
-      ...DEFAULT_RULES.map(row),
+      ...defaults.map(row),
     ]),
   ];
 }
 
-async function editOwnRules({ services }: Session): Promise<void> {
-  const json = join(services.workspace.configHome, 'reins', 'reins.json');
+async function editOwnRules({ folders }: Session): Promise<void> {
+  const json = join(folders.configHome, 'reins', 'reins.json');
   const file = existsSync(`${json}c`) ? `${json}c` : json;
   if (!existsSync(file)) {
     mkdirSync(dirname(file), { recursive: true });

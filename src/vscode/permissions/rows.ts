@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { isInside, shownPath } from '../../core/paths';
-import type { Workspace } from '../../core/workspace';
+import type { Folders } from '../../engine';
+import { isInside, shownPath } from '../../engine/light';
 import { describeSource } from '../../protocol/explain';
 import type { Grant, RuleSource, Verdict } from '../../protocol/permissions';
 import { plainText } from '../plain-text';
@@ -20,7 +20,7 @@ export const VERDICT_ICONS: Record<Verdict, string> = {
 
 export const ruleText = ({ name, pattern }: Grant) => plainText(`${name} "${pattern}"`);
 
-export function sourceText(source: RuleSource, workspace: Workspace): string {
+export function sourceText(source: RuleSource, workspace: Folders): string {
   const { home, platform } = workspace;
   const shown = source.file && shownPath(source.file, workspace);
   const file = shown && isInside(shown, home, platform) ? `~/${shownPath(shown, { root: home, platform })}` : shown;

@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { shownPath } from '../../core/paths';
-import { headOf } from '../../core/text';
+import { headOf, shownPath } from '../../engine/light';
 import { describeFinding, showInvisibles } from '../../protocol/explain';
 import type { GrantProposal, GrantScope } from '../../protocol/permissions';
 import type { ApprovalAnswer, ApprovalRequest } from '../../protocol/requests';

@@ -1,17 +1,9 @@
 import * as vscode from 'vscode';
+import type { Comparison, DiffSide } from '../../engine';
 
 const SCHEME = 'reins-review';
 /** An older view that is still open keeps what the editor has loaded of it. */
 const VIEWS_KEPT = 12;
-
-/** A text that cannot be edited, the file itself, or nothing where there is no file. */
-export type DiffSide = { text: string } | 'file' | undefined;
-
-export interface Comparison {
-  path: string;
-  left: DiffSide;
-  right: DiffSide;
-}
 
 /** Opens VS Code's own diff editors. It is only ever called on the user's request. */
 export class Diffs implements vscode.Disposable {

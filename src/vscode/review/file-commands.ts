@@ -1,10 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { ReinsError } from '../../core/errors';
-import { withLf } from '../../core/files/lines';
-import { edited } from '../../core/undo/hunks';
-import { linesOf } from '../../core/undo/merge';
-import type { HunkReference, ReviewScope } from '../../core/undo/undo';
+import type { HunkReference, ReviewScope } from '../../engine';
+import { ReinsError } from '../../engine/light';
 import type { CommandHandler } from '../feature';
 import type { Diffs } from './diffs';
 import { UndoDialog } from './undo-dialog';
@@ -37,9 +34,7 @@ export function fileCommands(changes: WindowChanges, diffs: Diffs): Record<strin
   let clicks: Promise<unknown> = Promise.resolve();
 
   async function commandsFor(scope: ReviewScope) {
-    const commands = await changes.commandsOf(
-      changes.ledgers.unreviewed(scope.kind === 'all' ? undefined : scope.path),
-    );
+    const commands = await changes.undoFor('unreviewed', scope.kind === 'all' ? undefined : scope.path);
     if (!commands) throw new ReinsError('usage', NOTHING_MARKED[scope.kind]);
     return commands;
   }
@@ -57,10 +52,10 @@ export function fileCommands(changes: WindowChanges, diffs: Diffs): Record<strin
 
   async function reviewFile(argument: unknown): Promise<void> {
     const document = await vscode.workspace.openTextDocument(uriOf(argument));
-    const edits = (await changes.marksOf(document)).map(({ lines, removed }) => ({ span: lines, lines: removed }));
-    if (edits.length === 0) throw new ReinsError('usage', NOTHING_MARKED.file);
-    const [path, left] = [document.uri.fsPath, { text: edited(linesOf(withLf(document.getText())), edits).join('') }];
-    await diffs.show(`${basename(path)} (changed by Reins)`, [{ path, left, right: 'file' }]);
+    const text = await (await changes.log()).withoutMarks(realPathOf(document.uri), document.getText());
+    if (text === undefined) throw new ReinsError('usage', NOTHING_MARKED.file);
+    const path = document.uri.fsPath;
+    await diffs.show(`${basename(path)} (changed by Reins)`, [{ path, left: { text }, right: 'file' }]);
   }
 
   return {

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
-import { oneLine } from '../../core/text';
-import type { Mark } from '../../core/undo/marks';
-import type { HunkReference } from '../../core/undo/undo';
+import type { HunkReference, Mark } from '../../engine';
+import { oneLine } from '../../engine/light';
 import type { WindowChanges } from './window-changes';
 
 const REDRAW_DELAY_MS = 60;

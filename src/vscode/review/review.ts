@@ -1,11 +1,7 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import type { Files } from '../../core/files/files';
-import { oneLine } from '../../core/text';
-import { MissingRecord } from '../../core/undo/commands';
-import type { History, Turn } from '../../core/undo/history';
-import { lastOpenTurn, selectRedo } from '../../core/undo/selection';
-import { changesOf } from '../../engine/undo/comparisons';
+import type { ChangeQuery } from '../../engine';
+import { oneLine } from '../../engine/light';
 import type { SessionEvent } from '../../protocol/events';
 import type { Feature } from '../feature';
 import type { Sessions } from '../sessions';
@@ -22,20 +18,10 @@ function textIn(argument: unknown, name: string): string | undefined {
 
 const say = (message: string) => void vscode.window.showInformationMessage(message);
 
-const lastChangingTurn = ({ turns }: History) => turns.findLast((turn) => turn.changes.some(({ doubt }) => !doubt));
-
 /** Looking at what the agent changed or wants to change, and keeping or undoing it. */
-export function reviewFeature({
-  sessions,
-  memory,
-  files,
-}: {
-  sessions: Sessions;
-  memory: vscode.Memento;
-  files: Files;
-}): Feature {
+export function reviewFeature({ sessions, memory }: { sessions: Sessions; memory: vscode.Memento }): Feature {
   const diffs = new Diffs();
-  const changes = new WindowChanges(sessions, memory, files);
+  const changes = new WindowChanges(sessions, memory);
   /** The titles of the diffs that are open for approvals, by request. */
   const previews = new Map<string, string>();
 
@@ -63,35 +49,27 @@ export function reviewFeature({
    * A button in the chat names its session. Other commands mean the window's latest changes, whichever session made
    * them, unless the user has opened a session from elsewhere that has changes of its own.
    */
-  async function commandsFor(argument: unknown, wanted: (history: History) => readonly (Turn | undefined)[]) {
+  async function undoFor(argument: unknown, wanted: ChangeQuery) {
     const named = await (await sessions.named(argument)).undo();
-    const isFromElsewhere = named.ledgers.history().turns.some(({ session }) => !changes.has(session));
-    if (textIn(argument, 'sessionId') || isFromElsewhere) return named;
-    return (await changes.commandsOf(wanted(changes.ledgers.history()).flatMap((turn) => turn ?? []))) ?? named;
+    const isFromElsewhere = named.log.sessionsWith('changes').some((id) => !changes.has(id));
+    return textIn(argument, 'sessionId') || isFromElsewhere ? named : ((await changes.undoFor(wanted)) ?? named);
   }
 
   async function reviewChanges(argument: unknown): Promise<void> {
-    const { ledgers } = await commandsFor(argument, (history) => [lastChangingTurn(history)]);
-    const [id, path] = [textIn(argument, 'turn'), textIn(argument, 'path')];
-    const turn = id ? ledgers.history().turns.find((each) => each.id === id) : lastChangingTurn(ledgers.history());
-    if (!turn && id) throw new MissingRecord();
-    const shown = turn?.changes.filter((change) => !path || [change.path, change.firstPath].includes(path)) ?? [];
-    const compared = turn ? await changesOf(ledgers, { ...turn, changes: shown }) : [];
-    if (!turn || compared.length === 0) return say('Reins has changed no files.');
-    const message = (await sessions.open(turn.session)).entries.find((entry) => entry.id === turn.id);
+    const path = textIn(argument, 'path');
+    const found = await (await undoFor(argument, 'last-change')).changes(textIn(argument, 'turn'), path);
+    if (!found?.files.length) return say('Reins has changed no files.');
+    const message = (await sessions.open(found.session)).entries.find((entry) => entry.id === found.turn);
     const asked = message?.type === 'user' ? `: ${oneLine(message.typed ?? message.text, 30)}` : '';
-    await diffs.show(path ? `${basename(path)} (changed by Reins)` : `Changes${asked}`, compared, { asList: !path });
+    await diffs.show(path ? `${basename(path)} (changed by Reins)` : `Changes${asked}`, found.files, { asList: !path });
   }
 
   async function undoOrRedo(kind: 'turn' | 'redo', argument: unknown): Promise<void> {
-    if (kind === 'turn') await changes.ledgers.reopenReturned();
-    const commands = await commandsFor(argument, (history) =>
-      kind === 'turn' ? [lastOpenTurn(history)] : (selectRedo(history)?.turns ?? []),
-    );
-    await new UndoDialog(commands, diffs).files({ kind, turn: textIn(argument, 'turn') });
+    if (kind === 'turn') await (await changes.log()).reopenReturned();
+    const undo = await undoFor(argument, kind === 'turn' ? 'next-undo' : 'next-redo');
+    await new UndoDialog(undo, diffs).files({ kind, turn: textIn(argument, 'turn') });
     // An undo in an unsaved buffer must be followed from here on, and a redo brings marks.
-    for (const session of new Set(commands.ledgers.history().operations.map((each) => each.session)))
-      changes.add(session);
+    for (const id of undo.log.sessionsWith('undos')) changes.add(id);
   }
 
   /** Resolves with whether the conversation was rewound. */

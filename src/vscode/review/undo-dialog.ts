@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../core/errors';
-import type { Uncovered } from '../../core/undo/change';
-import { MissingRecord, type UndoCommands, type UndoRequest } from '../../core/undo/commands';
-import type { Conflict, Plan } from '../../core/undo/plan';
-import { counted, kindOf, type StepKind, stepsToShow } from '../../core/undo/report';
-import { MissingSnapshot } from '../../core/undo/versions';
-import { conflictsOf, previewOf } from '../../engine/undo/comparisons';
+import {
+  type FileNote,
+  MissingRecord,
+  MissingSnapshot,
+  type StepKind,
+  type UndoApi,
+  type UndoReport,
+  type UndoRequest,
+} from '../../engine';
+import { counted, messageOf } from '../../engine/light';
 import { plainText } from '../plain-text';
 import type { Diffs } from './diffs';
 
@@ -21,35 +24,35 @@ const STEP_WORDS: Record<StepKind, string> = {
 
 const say = (message: string) => void vscode.window.showInformationMessage(message);
 
-const hasNews = ({ steps, conflicts, doubtful, uncovered, kept, absent }: Plan) =>
+const hasNews = ({ steps, conflicts, doubtful, uncovered, kept, absent }: UndoReport) =>
   [steps, conflicts, doubtful, uncovered, kept, absent].some((list) => list.length > 0);
 
 /** Undo, redo and rewind in the editor: a preview first, and conflicts shown afterwards. */
 export class UndoDialog {
   constructor(
-    private readonly commands: UndoCommands,
+    private readonly undo: UndoApi,
     private readonly diffs: Diffs,
   ) {}
 
   /** With `ask` off there is no preview, for a button beside changes in plain sight. */
   async files(request: UndoRequest, { ask = true } = {}): Promise<void> {
     const verb = request.kind === 'redo' ? 'Redo' : 'Undo';
-    const planned = await this.commands.preview(request).catch((error) => this.offerToSkip(error, request));
+    const planned = await this.undo.preview(request).catch((error) => this.offerToSkip(error, request));
     if (planned === 'missing') return;
-    if (planned && 'done' in planned) return say(`Reins finished the ${planned.direction} that was interrupted.`);
+    if (planned?.resumed) return say(`Reins finished the ${planned.direction} that was interrupted.`);
     if (!planned || !hasNews(planned)) {
       // A turn whose changes cancel out is settled too.
-      if (planned) await this.commands.apply(planned);
+      if (planned) await this.undo.apply(planned);
       return say(verb === 'Redo' ? 'There is nothing to redo.' : 'There is nothing left to undo.');
     }
     const plan = ask ? await this.confirm(planned, request, verb, `${verb} the agent's changes?`) : planned;
-    if (typeof plan === 'object') void this.showConflicts((await this.commands.apply(plan)).conflicts, plan);
+    if (typeof plan === 'object') void this.showConflicts(await this.undo.apply(plan));
   }
 
   /** Undefined where the user cancels. Where they choose the conversation alone, that is left to the caller. */
   async rewind(to: string): Promise<'done' | 'conversation' | undefined> {
     const request: UndoRequest = { kind: 'rewind', to };
-    let plan: Plan | 'conversation' | undefined;
+    let plan: UndoReport | 'conversation' | undefined;
     try {
       plan = await this.planOf(request);
       const question = 'Rewind the conversation and the files to before this message?';
@@ -61,21 +64,21 @@ export class UndoDialog {
       return answer ? 'conversation' : undefined;
     }
     if (typeof plan !== 'object') return plan;
-    void this.showConflicts((await this.commands.apply(plan, { to, despiteConflicts: true })).conflicts, plan);
+    void this.showConflicts(await this.undo.apply(plan, { to, despiteConflicts: true }));
     return 'done';
   }
 
-  private async planOf(request: UndoRequest): Promise<Plan | undefined> {
-    const plan = await this.commands.preview(request);
-    return plan && 'done' in plan ? undefined : plan;
+  private async planOf(request: UndoRequest): Promise<UndoReport | undefined> {
+    const plan = await this.undo.preview(request);
+    return plan?.resumed ? undefined : plan;
   }
 
   private async confirm(
-    plan: Plan,
+    plan: UndoReport,
     request: UndoRequest,
     verb: string,
     question: string,
-  ): Promise<Plan | 'conversation' | undefined> {
+  ): Promise<UndoReport | 'conversation' | undefined> {
     const buttons = [
       verb,
       ...(plan.steps.length > 0 ? [PREVIEW] : []),
@@ -94,34 +97,33 @@ export class UndoDialog {
     const earlier = Array.isArray(request.also) ? request.also : [];
     const wider: UndoRequest = {
       ...request,
-      ...(request.kind === 'turn' && { turn: plan.selection.turns[0]?.id }),
+      ...(request.kind === 'turn' && { turn: plan.turn }),
       ...(answer === CHOOSE ? { also: [...earlier, ...(await this.chooseDoubtful(plan))] } : { alsoKept: true }),
     };
     return this.confirm((await this.planOf(wider)) ?? plan, wider, verb, question);
   }
 
   /** A dialog would cover the diff, so the question moves to a notification. */
-  private async confirmBesideDiff(plan: Plan, verb: string, question: string): Promise<Plan | undefined> {
+  private async confirmBesideDiff(plan: UndoReport, verb: string, question: string): Promise<UndoReport | undefined> {
     const title = `${verb} preview`;
-    await this.diffs.show(title, await previewOf(this.commands.ledgers, plan.steps), { asList: true });
+    await this.diffs.show(title, await this.undo.compare(plan, 'steps'), { asList: true });
     const answer = await vscode.window.showInformationMessage(question, verb, 'Cancel');
     await this.diffs.close(title);
     return answer === verb ? plan : undefined;
   }
 
-  private async chooseDoubtful(plan: Plan): Promise<string[]> {
-    const items = plan.doubtful.map(({ path, reason }) => ({
+  private async chooseDoubtful(plan: UndoReport): Promise<string[]> {
+    const items = plan.doubtful.map(({ path, name, reason }) => ({
       path,
-      label: plainText(this.commands.shown(path)),
+      label: plainText(name),
       description: reason,
     }));
     const title = "Which of these changes were the agent's, and should be undone?";
     return (await vscode.window.showQuickPick(items, { title, canPickMany: true }))?.map(({ path }) => path) ?? [];
   }
 
-  private detailOf({ steps, conflicts, doubtful, uncovered, kept, absent }: Plan): string {
-    const { shown } = this.commands;
-    const withReason = ({ path, reason }: Uncovered) => `${shown(path)}: ${reason}`;
+  private detailOf({ steps, conflicts, doubtful, uncovered, kept, absent }: UndoReport): string {
+    const withReason = ({ name, reason }: FileNote) => `${name}: ${reason}`;
     const section = (heading: string, rows: string[]) => {
       const more = rows.length > MOST_ROWS ? [`and ${rows.length - MOST_ROWS} more`] : [];
       return rows.length > 0
@@ -132,32 +134,33 @@ export class UndoDialog {
       ...(steps.length === 0 ? ['No file would change.'] : []),
       ...section(
         'Keeping your own edits, Reins will:',
-        stepsToShow(steps).map((step) => `${STEP_WORDS[kindOf(step)]} ${shown(step.path)}`),
+        steps.map(({ kind, name }) => `${STEP_WORDS[kind]} ${name}`),
       ),
       ...section('In conflict, and left untouched:', conflicts.map(withReason)),
       ...section("The agent's change is not in these, and can be undone if it comes back:", absent.map(withReason)),
       ...section("Left, as they may not be the agent's:", doubtful.map(withReason)),
-      ...section('What you kept stays, in:', kept.map(shown)),
+      ...section('What you kept stays, in:', kept),
       ...section('Not covered:', uncovered.map(withReason)),
     ].join('\n\n');
   }
 
-  private async showConflicts(conflicts: Conflict[], plan: Plan): Promise<void> {
+  private async showConflicts(report: UndoReport): Promise<void> {
+    const { conflicts } = report;
     const [first] = conflicts;
     if (!first) return;
     const others = conflicts.length > 1 ? ` So was ${counted(conflicts.length - 1, 'other file')}.` : '';
-    const message = plainText(`${this.commands.shown(first.path)} was left untouched: ${first.reason}.${others}`);
+    const message = plainText(`${first.name} was left untouched: ${first.reason}.${others}`);
     const answer = await vscode.window.showWarningMessage(message, 'Show Conflicts', 'Keep Mine');
-    if (answer === 'Keep Mine') await this.commands.skip(plan).catch((error) => say(plainText(messageOf(error))));
+    if (answer === 'Keep Mine') await this.undo.skip(report).catch((error) => say(plainText(messageOf(error))));
     else if (answer)
-      await this.diffs.show('Conflicts (recorded ↔ yours)', await conflictsOf(this.commands.ledgers, conflicts));
+      await this.diffs.show('Conflicts (recorded ↔ yours)', await this.undo.compare(report, 'conflicts'));
   }
 
   private offerToSkip(error: unknown, request: UndoRequest): 'missing' {
     if (!(error instanceof MissingSnapshot)) throw error;
     void vscode.window
       .showErrorMessage(plainText(error.message), 'Skip These Changes')
-      .then((answer) => answer && this.commands.skip(request));
+      .then((answer) => answer && this.undo.skip(request));
     return 'missing';
   }
 }

@@ -1,14 +1,8 @@
 import * as vscode from 'vscode';
-import type { Files } from '../../core/files/files';
-import type { UndoCommands } from '../../core/undo/commands';
-import type { Mark } from '../../core/undo/marks';
-import { Undo } from '../../core/undo/undo';
-import { nodeDisk } from '../../node/disk';
-import { quietly } from '../../node/undo/quietly';
-import { openUndoStore } from '../../node/undo/store';
-import { openWorkspace } from '../../node/workspace';
-import { type Sessions, workspaceRoots } from '../sessions';
-import { HAS_MARKS, inRealFolder } from './saves';
+import type { ChangeLog, ChangeQuery, Mark, UndoApi } from '../../engine';
+import { inRealFolder, nodeDisk } from '../../engine/light';
+import type { Sessions } from '../sessions';
+import { HAS_MARKS } from './saves';
 
 const SESSIONS = 'reins.sessionsWithChanges';
 const MOST_SESSIONS = 100;
@@ -18,7 +12,7 @@ export const realPathOf = ({ fsPath }: vscode.Uri) => nodeDisk.realPath(fsPath) 
 /** The sessions that changed files from this window, also before a reload. All else is read from their ledgers. */
 export class WindowChanges implements vscode.Disposable {
   private ids: string[];
-  private reader?: Undo;
+  private opened?: Promise<ChangeLog>;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private readonly listeners: vscode.Disposable[];
@@ -26,7 +20,6 @@ export class WindowChanges implements vscode.Disposable {
   constructor(
     private readonly sessions: Sessions,
     private readonly memory: vscode.Memento,
-    private readonly files: Files,
   ) {
     this.ids = memory.get(SESSIONS, []);
     const { workspace } = vscode;
@@ -34,7 +27,7 @@ export class WindowChanges implements vscode.Disposable {
       sessions.onEvent(({ session, event }) => {
         const entry = event.type === 'entry' ? event.entry : undefined;
         if (entry?.type === 'turn-end' && entry.changes?.files.length) this.add(session.id);
-        else if (event.type === 'ledger-changed' && this.has(session.id)) this.publish();
+        else if (event.type === 'ledger-changed' && this.has(session.id)) void this.publish();
       }),
       sessions.onDidClose(() => this.changed.fire()),
       workspace.onDidRenameFiles(({ files: renamed }) => this.followRenames(renamed)),
@@ -43,15 +36,9 @@ export class WindowChanges implements vscode.Disposable {
     ];
   }
 
-  /** For reading only; commands go through `commandsOf`. */
-  get ledgers(): Undo {
-    const roots = workspaceRoots();
-    this.reader ??= new Undo(
-      openUndoStore(openWorkspace(roots[0] ?? '/', process.env, roots), this.files),
-      this.files,
-      this.ids,
-    );
-    return this.reader;
+  log(): Promise<ChangeLog> {
+    this.opened ??= this.sessions.engine.changeLog(this.ids);
+    return this.opened;
   }
 
   has(id: string): boolean {
@@ -60,14 +47,17 @@ export class WindowChanges implements vscode.Disposable {
 
   add(id: string): void {
     this.ids = [...this.ids.filter((other) => other !== id), id].slice(-MOST_SESSIONS);
-    this.reader = undefined;
+    this.opened = undefined;
     void this.memory.update(SESSIONS, this.ids);
-    this.publish();
+    void this.publish();
   }
 
-  /** The commands that span the sessions of these changes or turns. Undefined where there are none. */
-  async commandsOf(list: readonly { session: string }[]): Promise<UndoCommands | undefined> {
-    const ids = [...new Set(list.map(({ session }) => session))];
+  /** Undo across the sessions that have such a record. Undefined where none has. */
+  async undoFor(query: ChangeQuery, path?: string): Promise<UndoApi | undefined> {
+    return this.undoAcross((await this.log()).sessionsWith(query, path));
+  }
+
+  private async undoAcross(ids: string[]): Promise<UndoApi | undefined> {
     const [first, ...others] = await Promise.all(ids.map((id) => this.sessions.open(id)));
     return first?.undo(others);
   }
@@ -75,15 +65,22 @@ export class WindowChanges implements vscode.Disposable {
   /** A ledger or file that cannot be read says why when the user asks for an undo. */
   async marksOf({ uri }: vscode.TextDocument): Promise<Mark[]> {
     if (uri.scheme !== 'file' || this.ids.length === 0) return [];
-    return this.ledgers.marks(realPathOf(uri)).catch(() => []);
+    return (await this.log()).marks(realPathOf(uri)).catch(() => []);
   }
 
   dispose(): void {
     for (const each of [this.changed, ...this.listeners]) each.dispose();
   }
 
-  private publish(): void {
-    const hasMarks = quietly(() => this.ledgers.unreviewed().length > 0);
+  /** A ledger that cannot be read counts as empty here. */
+  private sessionsWith(query: ChangeQuery): Promise<string[]> {
+    return this.log()
+      .then((log) => log.sessionsWith(query))
+      .catch(() => []);
+  }
+
+  private async publish(): Promise<void> {
+    const hasMarks = (await this.sessionsWith('unreviewed')).length > 0;
     if (hasMarks !== this.memory.get(HAS_MARKS)) void this.memory.update(HAS_MARKS, hasMarks);
     this.changed.fire();
   }
@@ -91,13 +88,12 @@ export class WindowChanges implements vscode.Disposable {
   private async followRenames(renamed: vscode.FileRenameEvent['files']): Promise<void> {
     if (this.ids.length === 0) return;
     for (const { oldUri, newUri } of renamed)
-      await this.ledgers.followRename(inRealFolder(oldUri.fsPath), inRealFolder(newUri.fsPath));
-    this.publish();
+      await (await this.log()).followRename(inRealFolder(oldUri.fsPath), inRealFolder(newUri.fsPath));
+    void this.publish();
   }
 
   private async followBuffer({ uri, isDirty, isClosed }: vscode.TextDocument): Promise<void> {
-    if (uri.scheme !== 'file' || (isDirty && !isClosed)) return;
-    const closed = this.ids.length > 0 ? quietly(() => this.ledgers.closedBuffers()) : undefined;
-    await (await this.commandsOf(closed?.map(({ operation }) => operation) ?? []))?.followBuffers();
+    if (uri.scheme !== 'file' || (isDirty && !isClosed) || this.ids.length === 0) return;
+    await (await this.undoAcross(await this.sessionsWith('closed-buffers')))?.followBuffers();
   }
 }

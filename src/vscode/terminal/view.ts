@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import type { LiveShell } from '../../node/terminal/live-shell';
-import type { ShellView } from '../../node/terminal/persistent-shell';
+import type { LiveShell, ShellView } from '../../engine';
 
 const DRAW_EVERY_MS = 16;
 /** About 4 MB a second, which the editor can draw. The model's copy is not cut by this. */

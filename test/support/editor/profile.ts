@@ -42,6 +42,7 @@ export function createProfile(settings: Record<string, unknown> = {}) {
   writeTree(home, { '.bash_profile': `PATH="$PATH":${quoted(links)}\n` });
   const env: NodeJS.ProcessEnv = {
     ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
+    REINS_TEST_API: '1',
     HOME: home,
     XDG_CONFIG_HOME: join(home, '.config'),
     XDG_DATA_HOME: join(home, '.local', 'share'),

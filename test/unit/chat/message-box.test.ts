@@ -1,7 +1,7 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { locateRipgrep } from '../../../src/node/ripgrep';
+import { createEngine } from '../../../src/engine';
 import { Drafts } from '../../../src/vscode/chat/drafts';
 import { gitChanges } from '../../../src/vscode/chat/git-changes';
 import { checkedMessage } from '../../../src/vscode/chat/messages';
@@ -50,7 +50,7 @@ test('files and folders are found by a few letters, the closest name first, with
     'out/total.js': '',
     '.gitignore': 'out',
   });
-  const index = await indexFolder(root, locateRipgrep({ env: process.env }) ?? 'rg');
+  const index = await indexFolder(root, createEngine({ env: process.env, roots: () => [root] }));
   const found = (query: string) => index.find(query, 3).map(({ path }) => path);
   expect(found('Total')).toEqual(['docs/totals/', 'src/cart/total.ts', 'src/subtotal.ts']);
   expect(found('crttl')).toEqual(['src/cart/total.ts']);

@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { parse } from 'jsonc-parser';
+import type { LayerOptions } from '../../core/config/layers';
+import { reinsSettings } from '../../core/config/read/json-config';
+import { plainOf, writtenOf } from '../../core/config/read/written';
+import type { EditorSettingSources } from '../host';
+
+/**
+ * Reads the settings files directly, because the editor's API knows no lines, drops a repeated key, moves a key such
+ * as "7" to the front, and lags behind the disk. Its values stand in where the user's files turn out to be others.
+ */
+export function settingsLayers({ userFiles, userValues, workspace }: EditorSettingSources): LayerOptions['editor'] {
+  const keys = Object.keys(userValues);
+  const inFiles = Object.assign({}, ...userFiles.map((path) => valuesIn(path, keys)));
+  const user = isDeepStrictEqual(plainOf(writtenOf(userValues)), inFiles)
+    ? userFiles.map((path) => ({ path }))
+    : [{ path: 'User settings', values: userValues }];
+  return { keys, user, workspace: workspace ? [workspace] : [] };
+}
+
+/** As VS Code reads them, which is without minding a syntax error. */
+function valuesIn(path: string, keys: string[]): unknown {
+  try {
+    return plainOf(reinsSettings(writtenOf(parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, ''))), keys));
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,43 @@
+import type { Files } from '../core/files/files';
+import type { Language } from '../core/language/language';
+import type { EditorModels, StoredKey } from '../core/models/resolver';
+import type { TerminalShellFactory } from '../core/shell/shell';
+import type { Tool } from '../core/tools/tool';
+import type { Environment } from '../core/workspace';
+
+/** What a program brings when it runs the engine. */
+export interface Host {
+  env: Environment;
+  /** The folders that are open now. A session works in one of them and may reach the others. */
+  roots(): readonly string[];
+  /** Whether a project's own config and instructions count. */
+  trustsProject(): boolean;
+  /** Told of an error that belongs to no turn, such as one that a listener threw. */
+  reportError(error: unknown): void;
+  /** Offered to the model after the built-in tools. Their calls pass the same gate. */
+  tools?: readonly Tool[];
+  editor?: Editor;
+}
+
+/** What only an editor has. With one, a project's permissive settings count only once a person confirms them. */
+export interface Editor {
+  /** Where it is installed, and so where its own ripgrep is. */
+  appRoot: string;
+  ripgrepSetting(): string | undefined;
+  settings(): EditorSettingSources;
+  /** Called whenever a folder's config has been read anew. */
+  configChanged(): void;
+  files: Files;
+  language: Language;
+  terminal: TerminalShellFactory;
+  models: EditorModels;
+  storedKey: StoredKey;
+}
+
+/** The `reins.*` settings as the editor's API gives them, and the files that they probably come from. */
+export interface EditorSettingSources {
+  userFiles: string[];
+  userValues: Record<string, unknown>;
+  /** Only in a window that has a workspace file, saved or not. */
+  workspace?: { path: string; values?: Record<string, unknown> };
+}

@@ -1,0 +1,76 @@
+import { Secrets } from '../core/secrets';
+import type { SessionLog, SessionStore } from '../core/store';
+import { createFetch } from '../node/fetch';
+import { locateRipgrep, ripgrepSearch } from '../node/ripgrep';
+import { openSessionStore } from '../node/store/session-store';
+import { userFolders } from '../node/workspace';
+import { type ConfigApi, ConfigFolders } from './config/folders';
+import type { Host } from './host';
+import { ReinsError } from './light';
+import type { ModelsApi } from './models';
+import { createServices, type SharedServices } from './services';
+import { EngineSession, type Session } from './session';
+import type { ChangeLog } from './undo/change-log';
+
+export { Unreachable } from '../core/models/failures';
+export { OWN_NAMES as PERMISSION_NAMES } from '../core/permissions/defaults';
+export { defineTool } from '../core/tools/tool';
+export { MissingRecord, MissingSnapshot } from '../core/undo/errors';
+export { terminalShell } from '../node/terminal/terminal-shell';
+export type * from './types';
+
+/** All that a host can reach of Reins. What goes in and comes out is plain data. */
+export interface Engine {
+  /** Nothing is stored until the first message. */
+  create(at: { root: string }): Session;
+  /**
+   * A stored session, in the folder where it began unless `choose` names another. `root` stands in for that folder
+   * where a crash cut the log short.
+   */
+  open(id: string, at: { root: string; choose?(firstRoot: string): string }): Session;
+  history: Pick<SessionStore, 'list' | 'search' | 'fork' | 'delete'>;
+  config: ConfigApi;
+  /** For setting a model up, with a folder's providers or else the user's alone. */
+  models(root?: string): Promise<ModelsApi>;
+  /** Reads what these sessions changed, without opening them. */
+  changeLog(sessionIds: readonly string[]): Promise<ChangeLog>;
+  /** Absolute paths, without those that .gitignore hides. */
+  listFiles(folder: string, signal: AbortSignal): AsyncIterable<string>;
+  /** Takes out every key that a session has met. */
+  redact(text: string): string;
+}
+
+/** Starts nothing and reads nothing; each part does that when it is first used. */
+export function createEngine(host: Host): Engine {
+  const { env, editor } = host;
+  const store = openSessionStore(userFolders(env).store);
+  const shared: SharedServices = {
+    host,
+    config: new ConfigFolders(host),
+    secrets: new Secrets(),
+    // VS Code applies its own proxy and certificate settings.
+    fetch: createFetch(editor ? {} : env),
+    ripgrep: () => locateRipgrep({ setting: editor?.ripgrepSetting(), appRoot: editor?.appRoot, env }),
+  };
+  function sessionOf(log: SessionLog, root = log.header.root): Session {
+    const services = createServices(shared, root, log.header.id, () => session.entries);
+    const session: Session = new EngineSession(log, services);
+    return session;
+  }
+  return {
+    create: ({ root }) => sessionOf(store.create(root)),
+    open(id, { root, choose }) {
+      const log = store.open(id, root);
+      return sessionOf(log, choose?.(log.header.root));
+    },
+    history: store,
+    config: shared.config,
+    models: async (root) => new (await import('./models')).ModelsApi(shared, root),
+    changeLog: async (ids) => (await import('./undo/change-log')).openChangeLog(host, ids),
+    listFiles(place, signal) {
+      if (shared.ripgrep()) return ripgrepSearch(shared.ripgrep).files({ place, signal });
+      throw new ReinsError('config', 'Files cannot be listed without ripgrep. Install it, or set reins.ripgrepPath.');
+    },
+    redact: (text) => shared.secrets.redact(text),
+  };
+}
