@@ -16,7 +16,7 @@ export const tell = (command: ViewSessionCommand) => post({ type: 'session', com
 export const run = (command: ViewCommand, args?: CommandArguments) => post({ type: 'run', command, args });
 export const openFile = (path: string, line?: number) => post({ type: 'open-file', path, line });
 
-/** For a control that the command removes: the keyboard's place moves to the message box, and is not lost. */
+/** For a control that its own command removes: the focus moves to the message box. */
 export function tellAndLeave(command: ViewSessionCommand): void {
   tell(command);
   document.getElementById('message')?.focus();

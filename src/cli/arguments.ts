@@ -5,10 +5,12 @@ import { messageOf, ReinsError } from '../engine/light';
 
 export const usageError = (message: string) => new ReinsError('usage', message);
 
-/** The flags that every subcommand takes. */
 const WORKSPACE_FLAGS = { dir: { type: 'string' }, 'no-project-config': { type: 'boolean' } } as const;
 
-/** Text such as "- fix this" or front matter is no flag. The mark, which no argument can hold, gets it past the parser. */
+/**
+ * An argument such as "- fix this" is text, not a flag. A NUL in front, which no real argument has, hides it from the
+ * parser.
+ */
 const STARTS_LIKE_A_LIST = /^-+\s/;
 const TEXT_MARK = '\0';
 

@@ -14,7 +14,7 @@ let writeError: unknown;
 let isAbandoned = false;
 let isFile: boolean | undefined;
 
-/** A reader that has gone away, as `head` does, is no failure. No error ends the run halfway through an edit. */
+/** A closed pipe, as after `head`, is not a failure, and no output error may end the run in the middle of an edit. */
 export function watchOutput(): void {
   process.stderr.on('error', () => {});
   process.stdout.on('error', noteError);
@@ -24,13 +24,12 @@ function noteError(error: unknown): void {
   if (codeOf(error) !== 'EPIPE') writeError ??= error;
 }
 
-/** Why something that was printed did not arrive. */
 export const outputError = () => writeError;
 
 function write(text: string): void {
   try {
     isFile ??= fstatSync(process.stdout.fd).isFile();
-    // Node's stream takes a write that a full disk cut short for a success.
+    // Node's stream reports success for a write that a full disk cut short.
     if (isFile) writeFileSync(process.stdout.fd, text);
     else process.stdout.write(text, (error) => error && noteError(error));
   } catch (error) {
@@ -43,12 +42,11 @@ export const print = (text: string) => write(harmless(text));
 /** Takes serialised JSON. What `print` would replace is escaped, so the value stays exact. */
 export const printJson = (json: string) => write(json.replace(UNSAFE_CHARACTERS, jsonEscape));
 
-/** One line of progress or warning. */
 export function tell(line: string): void {
   process.stderr.write(`${harmless(line)}\n`);
 }
 
-/** Waits for the readers to take all output. False where they had not done so shortly after the signal. */
+/** Waits until all output has been read. False if it still has not shortly after the signal. */
 export async function flushed(signal?: AbortSignal): Promise<boolean> {
   if (isAbandoned) return false;
   const pending = [process.stdout, process.stderr].filter((stream) => stream.writableLength > 0);

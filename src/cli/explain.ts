@@ -4,7 +4,6 @@ import { print, printJson } from './console';
 import { openEngine, type Subcommand } from './host';
 import { warner } from './warnings';
 
-/** The verdict on one line, then each part that was judged with its rule, then what "Always" would save. */
 export const explain: Subcommand = async (args) => {
   const { values, positionals } = parseArguments(args, { agent: { type: 'string' }, format: { type: 'string' } });
   const format = formatOf(values.format);

@@ -3,7 +3,6 @@ import { failureOf } from '../engine/light';
 import { rootOf, type WorkspaceFlags } from './arguments';
 import { tell } from './console';
 
-/** Resolves with the exit code. */
 export type Subcommand = (args: string[]) => Promise<number>;
 
 /** The command line trusts its one folder wholly, or with --no-project-config not at all. */
@@ -18,6 +17,5 @@ export function openEngine(flags: WorkspaceFlags): { engine: Engine; root: strin
   return { engine, root };
 }
 
-/** The id of the folder's latest session that can be read. */
 export const latestSession = (engine: Engine, root: string) =>
   engine.history.list({ roots: [root] }).find((summary) => summary.root !== '')?.id;

@@ -1,6 +1,6 @@
 import { EXIT_BY_SIGNAL } from './exit-codes';
 
-/** The first signal stops the run in good order. A second one ends the process at once. */
+/** The first signal stops the run cleanly. A second one ends the process at once. */
 export function watchInterrupts(stop: () => void): { signal: AbortSignal; exitCode?: number } {
   const controller = new AbortController();
   const watch: ReturnType<typeof watchInterrupts> = { signal: controller.signal };

@@ -8,7 +8,6 @@ export interface RunResult {
   failure?: Failure;
 }
 
-/** One of the formats in which a run is printed. */
 export interface Output {
   event(event: SessionEvent): void;
   /** Always called, and last. */

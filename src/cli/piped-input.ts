@@ -5,7 +5,7 @@ import { tell } from './console';
 const SILENCE_MS = 3000;
 const LARGEST_INPUT_MB = 10;
 
-/** Reads standard input to its end. An `optional` pipe that says nothing at first is given up on. */
+/** An `optional` pipe is ignored if it stays silent for the first few seconds. */
 export function readPipedInput({ optional, signal }: { optional: boolean; signal: AbortSignal }): Promise<string> {
   if (optional && !isPipeOrFile()) return Promise.resolve('');
   return new Promise((resolve, reject) => {

@@ -9,7 +9,7 @@ import type { Output } from './output';
 const LINE_LENGTH = 160;
 const REMIND_MS = 30_000;
 
-/** Answers on stdout, progress on stderr. Only a terminal sees text stream, since a retry cannot unprint it. */
+/** Answers go to stdout and progress to stderr. Text streams only to a terminal, since a retry cannot take it back. */
 export function textOutput(sessionId: () => string): Output {
   const streams = process.stdout.isTTY;
   const calls = new Map<string, { name: string; indent: string }>();
@@ -36,7 +36,6 @@ export function textOutput(sessionId: () => string): Output {
     for (const line of setbacksOf(result)) tell(`${calls.get(result.callId)?.indent ?? ''}  ${line}`);
   }
 
-  /** Says what a turn waits for, each time that it has been silent for a while. */
   function remindOf(activity: Activity): void {
     clearInterval(reminder);
     if (activity.kind !== 'working' || !activity.waitsFor) return;

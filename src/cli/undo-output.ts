@@ -17,7 +17,6 @@ const WORDS: Record<StepKind, string> = {
 };
 
 interface Options {
-  /** Of the message that began the turn. */
   title?: string;
   dryRun: boolean;
   skip?: boolean;
@@ -59,7 +58,6 @@ export function describeUndo(report: UndoReport, { title, dryRun, skip }: Option
   return `${showInvisibles(lines.join('\n'))}\n`;
 }
 
-/** A listener that says, as a turn ends, which of its changes undo will not take back. */
 export const tellUncovered = (workspace: Folders) => (event: SessionEvent) => {
   if (event.type !== 'entry' || event.entry.type !== 'turn-end') return;
   const rows = (event.entry.changes?.uncovered ?? []).map(

@@ -3,14 +3,13 @@ import type { McpStatus } from '../protocol/events';
 import { describeWarning } from '../protocol/explain';
 import { tell } from './console';
 
-/** Each call of the result prints the warnings about config and MCP servers that are new since the last. */
+/** Returns a function that prints the config and MCP warnings that it has not printed yet. */
 export function warner(session: Session): () => void {
   const told = new Set<string>();
   function configWarnings(): string[] {
     try {
       return session.settings().warnings.map(describeWarning);
     } catch {
-      // Config that cannot be read is an error, which whoever needs it reports.
       return [];
     }
   }

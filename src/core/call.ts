@@ -9,7 +9,7 @@ import { runnableParts } from './session/runnable-parts';
 import { type Attempt, type Caller, contextOf } from './session/step';
 import type { Action, Running, Tool, ToolContext, ToolResult } from './tools/tool';
 
-/** After Stop, a call has this long to hand in what it has so far. */
+/** After Stop, a call has this long to return its partial result. */
 const GRACE_MS = 3000;
 
 export type Delegate = (task: {
@@ -69,7 +69,7 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<Outcome> 
     action.run(runningFor(attempt, context, { ...decision, needs: action.needs }, delegate)),
     turn.signal,
   );
-  // Undo looks at a command's changes before the next request, after which the user's own saves could mix in.
+  // Wait until undo has recorded a command's changes. Later, the user's own saves could be mistaken for them.
   const { failed, ...result } = await running.finally(() => session.services.journal.caughtUp());
   const status: ResultStatus = failed ? (turn.signal.aborted ? 'interrupted' : 'failed') : 'done';
   return { status, ...withSubfolderInstructions(bounded(result, caller.model), caller.thread, context.config) };

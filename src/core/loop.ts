@@ -10,7 +10,6 @@ import { Thread } from './session/thread';
 
 const MOST_CALLS_AT_ONCE = 8;
 
-/** What the person sent during the turn. Only the main conversation has one. */
 export interface Inbox {
   readonly hasPrompts: boolean;
   deliver(thread: Thread): Promise<void>;

@@ -136,7 +136,6 @@ export class AgentSession {
     return this.startTurn('answer', { prompt, unattended });
   }
 
-  /** Undo is loaded on first use. */
   async undoCommands(others: readonly AgentSession[] = []): Promise<UndoCommands> {
     const [{ UndoCommands }, store] = await Promise.all([import('./undo/commands'), this.services.journal.store()]);
     return new UndoCommands(

@@ -4,19 +4,16 @@ import type { Answer } from './requests';
 
 export interface FileReference {
   kind: 'file';
-  /** A file or a folder. */
   path: string;
   /** From 1, both included. */
   lines?: { from: number; to: number };
 }
 
-/** The session reads references itself. They, and text with a `path`, obey the read rules. */
 export type PromptAttachment = Attachment | FileReference;
 
 export interface Prompt {
   text: string;
   attachments?: PromptAttachment[];
-  /** A custom command or skill, for which `text` holds the arguments. */
   command?: string;
   /** The files that `text` names with `@` are attached too. */
   mentions?: boolean;

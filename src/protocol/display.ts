@@ -1,7 +1,6 @@
 export type ChangeKind = 'added' | 'changed' | 'deleted';
 
 export interface ChangedFile {
-  /** Absolute. */
   path: string;
   kind: ChangeKind;
   addedLines: number;
@@ -26,7 +25,7 @@ export type Preview =
   | { kind: 'switch'; from: string; to: string; reason: string; gains: string[] }
   | { kind: 'text'; text: string };
 
-/** The half of a result that is meant for a person; without one, they see what the model was told. */
+/** How a result is shown to the user. Without one, they see what the model was told. */
 export type Display =
   | { kind: 'diff'; files: FileDiff[] }
   | {

@@ -8,7 +8,6 @@ export interface JsonObject {
   [key: string]: Json | undefined;
 }
 
-/** The first line of a session's log. */
 export interface LogHeader {
   type: 'session';
   version: number;
@@ -26,7 +25,7 @@ export type Attachment =
   | { kind: 'text'; label: string; text: string; path?: string }
   | ({ kind: 'image'; label: string; path?: string } & Image);
 
-/** Reasoning and signatures go back only to the very origin that made them. */
+/** Reasoning and signatures are sent back only to the provider and model that made them. */
 export interface ModelOrigin {
   provider: string;
   package: string;
@@ -74,7 +73,7 @@ export interface Failure {
   message: string;
   file?: string;
   line?: number;
-  /** Confirming config that waits would put it right. */
+  /** Confirming the pending config would fix it. */
   awaitsReview?: boolean;
 }
 
@@ -135,11 +134,10 @@ export interface ResultEntry extends Stamp {
   output: string;
   images?: Image[];
   display?: Display;
-  /** Why the call was denied or rejected. */
   findings?: Finding[];
   /** Instruction files of subfolders that were added to `output`. */
   instructionFiles?: string[];
-  /** What the model now knows of files, as marks of `SeenFiles` by real path. */
+  /** The versions of files that the model has now seen, by real path. See `SeenFiles`. */
   seen?: Record<string, string>;
   started: number;
 }
@@ -158,14 +156,12 @@ export interface CompactionEntry extends Stamp {
   type: 'compaction';
   summary: string;
   keptFrom?: string;
-  /** An estimate of the tokens in the next request. */
   tokensAfter?: number;
   usage: Usage;
 }
 
 export interface TurnChanges {
   files: ChangedFile[];
-  /** Changes and files that undo does not cover, each with the reason. */
   uncovered: { path: string; reason: string }[];
 }
 
@@ -187,7 +183,6 @@ export interface ChoicesEntry extends Stamp {
 
 export interface GrantsEntry extends Stamp {
   type: 'grants';
-  /** All of the session's grants from here on. */
   grants: Grant[];
 }
 
@@ -227,6 +222,5 @@ export interface SessionSummary {
   unreadable?: string;
 }
 
-/** The words of a reply, without its reasoning and calls. */
 export const replyText = (parts: readonly ReplyPart[]) =>
   parts.map((part) => (part.type === 'text' ? part.text : '')).join('');

@@ -35,7 +35,6 @@ export type Activity =
 export interface SessionState {
   id: string;
   root: string;
-  /** Empty until the first prompt. */
   title: string;
   activity: Activity;
   agent: string;
@@ -49,15 +48,12 @@ export interface SessionState {
   jobs: JobStatus[];
   mcp: McpStatus[];
   todos: Todo[];
-  /** Of the whole session, subagents included. */
   usage: Usage;
-  /** In tokens, as of the last reply. */
   context: { used: number; limit?: number };
 }
 
 export type SessionEvent =
   | { type: 'entry'; entry: Entry }
-  /** Holds only the fields that changed. */
   | { type: 'state'; changed: Partial<SessionState> }
   | { type: 'step-start'; thread?: string }
   /** Part of the reply in flight, which its `reply` entry then replaces. */

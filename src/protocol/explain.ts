@@ -23,7 +23,6 @@ export function showInvisibles(text: string): string {
   });
 }
 
-/** `file:line` where the rule was written down, otherwise its layer in words. */
 export function describeSource({ layer, file, line }: RuleSource): string {
   if (file === undefined) return LAYERS[layer];
   return line === undefined ? file : `${file}:${line}`;
@@ -34,7 +33,6 @@ function describeRule({ name, pattern, action, source }: Rule): string {
   return showInvisibles(`${name} "${pattern}": ${action} (${describeSource(source)})`);
 }
 
-/** What was judged, the verdict, and the rule or reason behind it, in a sentence or two. */
 export function describeFinding({ name, subject, verdict, rule, needsPerson, reason }: Finding): string {
   const outcome = needsPerson ? 'needs a person' : VERDICTS[verdict];
   const byRule = rule ? ` ${needsPerson ? 'because of' : 'by'} the rule ${describeRule(rule)}` : '';
@@ -43,7 +41,6 @@ export function describeFinding({ name, subject, verdict, rule, needsPerson, rea
   );
 }
 
-/** A warning or failure with its file and line in front, unless the message already names the file. */
 export function describeWarning({ file, line, message }: { file?: string; line?: number; message: string }): string {
   return file && !message.includes(file) ? `${file}${line ? `:${line}` : ''}: ${message}` : message;
 }

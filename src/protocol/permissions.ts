@@ -1,16 +1,15 @@
 export type Verdict = 'allow' | 'ask' | 'deny';
 
-/** In rule order. A grant stands outside it: it only ever turns an ask into an allow. */
+/** In the order in which rules apply. A grant is outside that order: it only turns an ask into an allow. */
 export type Layer = 'default' | 'built-in-agent' | 'user' | 'project' | 'agent' | 'session' | 'grant';
 
 export interface RuleSource {
   layer: Layer;
   file?: string;
-  /** From 1. */
   line?: number;
   /** Marks a rule of an agent's block that a project's file wrote, and so cannot lift the user's deny. */
   fromProject?: boolean;
-  /** A deny or ask that stands outside the rule order, and so lifts nothing. */
+  /** A deny or ask that can only make the verdict stricter, wherever it is written. */
   onlyTightens?: boolean;
 }
 

@@ -12,7 +12,6 @@ interface Asking {
   id: string;
   callId?: string;
   agent: string;
-  /** The task's description, where a subagent asks. */
   task?: string;
 }
 
@@ -21,7 +20,6 @@ export interface ApprovalRequest extends Asking {
   tool: string;
   title: string;
   preview?: Preview;
-  /** Only those that ask. */
   findings: Finding[];
   /** Empty where "Always" is not on offer. */
   proposals: GrantProposal[];

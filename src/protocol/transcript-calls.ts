@@ -3,7 +3,6 @@ import type { CallItem } from './transcript';
 interface Look {
   icon: string;
   verb: string;
-  /** The parameter that says what the call is about. */
   subject?: string;
 }
 
@@ -30,7 +29,6 @@ export const iconOfTool = (name: string) => LOOKS.get(name)?.icon ?? 'tools';
 /** `workdir`, and the names of other agents that `bash` takes for it. */
 const FOLDER_PARAMETER = /^(workdir|cwd|dir|directory|dir[-_]?path|working[-_]?dir(ectory)?)$/i;
 
-/** Keeps the commands of a script apart where it is shown on one line. */
 export const markLineBreaks = (command: string) => command.trim().replace(/\r?\n|\r/g, ' ⏎ ');
 
 /** The folder goes first, so that cutting a long line never hides it. */

@@ -24,7 +24,6 @@ export interface UserItem {
 export interface WordsItem {
   kind: 'text' | 'reasoning';
   text: string;
-  /** Part of the reply in flight. */
   streaming?: boolean;
 }
 
@@ -39,13 +38,11 @@ export interface CallItem {
   output?: string;
   display?: Display;
   findings?: Finding[];
-  /** What the subagent did, where this call started one. */
   steps?: Item[];
 }
 
 export type EndItem = { kind: 'end' } & Pick<TurnEndEntry, 'turn' | 'outcome' | 'failure' | 'changes'>;
 
-/** One row of the transcript. */
 export type Item =
   | UserItem
   | WordsItem

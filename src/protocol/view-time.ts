@@ -6,7 +6,6 @@ const UNITS = [
   ['minute', 60_000],
 ] as const;
 
-/** Such as "3 hours ago". */
 export function timeAgo(time: number, now = Date.now()): string {
   for (const [unit, length] of UNITS) {
     const count = Math.floor((now - time) / length);

@@ -4,7 +4,6 @@ import type { SessionEvent, SessionState } from './events';
 import type { PersonRequest } from './requests';
 import type { Item } from './transcript';
 
-/** How many rows of a transcript travel at once. */
 export const PAGE_SIZE = 40;
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const;
 
@@ -56,7 +55,6 @@ export interface Draft {
   chips: Chip[];
 }
 
-/** How a chip is named in the text, so that the text alone can attach it again. */
 export function mentionOf(chip: Chip, root: string): string | undefined {
   if (chip.kind === 'live') return `@${chip.source}`;
   if (chip.kind !== 'file') return undefined;
@@ -69,12 +67,10 @@ export function rangeLabel(lines: FileReference['lines']): string {
   return lines.from === lines.to ? `:${lines.from}` : `:${lines.from}-${lines.to}`;
 }
 
-/** Relative to the root for what lies inside it. */
 export function relativePath(path: string, root: string): string {
   return path.startsWith(root) && /^[\\/]./.test(path.slice(root.length)) ? path.slice(root.length + 1) : path;
 }
 
-/** One completion of `@`. */
 export interface Mention {
   label: string;
   detail: string;
@@ -87,23 +83,19 @@ export interface Described {
   description: string;
 }
 
-/** What the session's config offers to pick from. */
 export interface Offers {
   agents: Described[];
   commands: Described[];
-  /** The latest sessions, while this one is empty. */
   recent: SessionSummary[];
-  /** Why the config cannot be read. */
   failure?: Failure;
 }
 
-/** By turn, for those that Keep or an undo has touched. `kept` says that all which stands has been kept. */
+/** By turn, for those that Keep or an undo has touched. `kept` means that every remaining change has been kept. */
 export type Undone = Record<string, { canUndo: boolean; canRedo: boolean; kept: boolean }>;
 
 export interface Snapshot {
   state: SessionState;
   requests: PersonRequest[];
-  /** The end of the transcript. */
   items: Item[];
   /** How many rows come before `items`. */
   offset: number;
@@ -122,9 +114,7 @@ export type HostMessage =
   | { type: 'mentions'; query: string; mentions: Mention[] }
   /** What the message box held when it was last open, and the prompts sent before, oldest first. */
   | { type: 'restore'; draft: Draft; prompts: string[] }
-  /** Joins what the message box already holds. */
   | { type: 'add-to-draft'; draft: Draft }
-  /** The draft has moved to another message box. */
   | { type: 'clear-draft' }
   | { type: 'notice'; text: string }
   | { type: 'focus' };
@@ -148,7 +138,6 @@ export type ViewSessionCommand = Extract<
 /** From the webview to the extension, which checks each before use. */
 export type ViewMessage =
   | { type: 'ready' }
-  /** The message box listens from now on. */
   | { type: 'box-ready' }
   | { type: 'focused' }
   | { type: 'earlier'; before: number }
@@ -158,7 +147,6 @@ export type ViewMessage =
   | { type: 'run'; command: ViewCommand; args?: CommandArguments }
   | { type: 'mentions'; query: string }
   | { type: 'drop'; uris: string[] }
-  /** With `text`, the message is sent again in those words. */
   | { type: 'rewind'; entryId: string; text?: string }
   | { type: 'fork'; entryId: string }
   | { type: 'open-session'; id: string }

@@ -26,20 +26,17 @@ import { TerminalView } from './terminal/view';
 export interface App {
   sessions: Sessions;
   chat: Chat;
-  /** Runs a command, and shows the user why where it fails. */
   run(command: string, args: unknown[]): Promise<unknown>;
 }
 
-/** What activation has already made. */
 interface Activated {
   context: vscode.ExtensionContext;
   statusBar: StatusBar;
   terminals: TerminalWatch;
-  /** The commands that already lead to `run`. */
+  /** The commands that activation has already registered. */
   registered: string[];
 }
 
-/** Wires the editor's parts to the engine. */
 export function createApp({ context, statusBar, terminals, registered }: Activated): App {
   const { appRoot } = vscode.env;
   const log = openLog((text) => engine.redact(text));

@@ -8,9 +8,9 @@ function holdsRules(document: vscode.TextDocument): boolean {
   return CONFIG_FILE.test(path) || (SETTINGS_FILE.test(path) && document.getText().includes('"reins.'));
 }
 
-/** Calls back when a file with rules is open, since its squiggles need more of Reins than activation loads. */
+/** Calls back when a config file is open, since its squiggles need the app bundle. */
 export function onConfigDocument(opened: () => unknown): vscode.Disposable {
-  // Later, so that loading the rest is no part of activation.
+  // Deferred, so that loading the app does not count as activation time.
   if (vscode.workspace.textDocuments.some(holdsRules)) setTimeout(opened);
   return vscode.workspace.onDidOpenTextDocument((document) => holdsRules(document) && opened());
 }

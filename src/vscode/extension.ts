@@ -43,7 +43,6 @@ export function activate(context: vscode.ExtensionContext): { app(): Promise<App
   return process.env.REINS_TEST_API ? { app } : undefined;
 }
 
-/** Stops running turns and ends their processes when the window closes. */
 export async function deactivate(): Promise<void> {
   await (await loading)?.sessions.closeAll();
 }

@@ -5,7 +5,6 @@ export type CommandHandler = (...args: unknown[]) => unknown;
 
 /** One part of the extension. `app.ts` makes it on first use and routes its commands to it. */
 export interface Feature {
-  /** By full id, such as "reins.openChat". */
   commands?: Record<string, CommandHandler>;
   subscriptions?: vscode.Disposable[];
 }

@@ -3,7 +3,7 @@ import type { SessionEvent } from '../protocol/events';
 
 export type Log = Pick<vscode.LogOutputChannel, 'info' | 'warn' | 'error' | 'debug' | 'show' | 'dispose'>;
 
-/** The "Reins" output channel. Whatever goes in is freed of keys first. */
+/** The "Reins" output channel. Keys are redacted from all that is written to it. */
 export function openLog(redact: (text: string) => string): Log {
   const channel = vscode.window.createOutputChannel('Reins', { log: true });
   const textOf = (part: unknown) => (part instanceof Error ? (part.stack ?? part.message) : String(part));
@@ -21,7 +21,7 @@ export function openLog(redact: (text: string) => string): Log {
   };
 }
 
-/** What happened, without what was said: no prompt, reply or file content. */
+/** Logs events without their content: no prompt, reply or file text. */
 export function logEvent(log: Log, sessionId: string, event: SessionEvent): void {
   if (event.type === 'state' && event.changed.activity?.kind === 'retrying') {
     log.warn(`${sessionId} retries: ${event.changed.activity.reason}`);

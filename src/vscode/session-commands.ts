@@ -15,7 +15,6 @@ const AUTO_ACCEPTS: { autoAccept: AutoAccept; label: string; detail: string }[] 
 
 const currentIf = (isCurrent: boolean) => (isCurrent ? 'current' : undefined);
 
-/** The commands that steer a session from outside the chat. */
 export function sessionCommands({ sessions, chat }: { sessions: Sessions; chat: Chat }): Feature {
   async function switchAgent(argument: unknown): Promise<void> {
     const session = await sessions.named(argument);

@@ -18,7 +18,6 @@ export function workspaceRoots(): string[] {
     .map(({ uri }) => uri.fsPath);
 }
 
-/** The sessions that are open in this window, and which of them has the focus. */
 export class Sessions {
   focused?: Session;
   private readonly opened = new Map<string, Session>();
@@ -50,21 +49,18 @@ export class Sessions {
     return session;
   }
 
-  /** The session that a command's argument names with `sessionId`, else the current one. */
   async named(argument: unknown): Promise<Session> {
     const id =
       typeof argument === 'object' && argument !== null && 'sessionId' in argument ? argument.sessionId : undefined;
     return typeof id === 'string' ? this.open(id) : this.current();
   }
 
-  /** Does not take the focus. */
   async create({ root, choices }: { root?: string; choices?: Choices } = {}): Promise<Session> {
     const session = this.adopt(this.engine.create({ root: root ?? defaultRoot() }));
     if (choices) await session.send({ type: 'choose', choices });
     return session;
   }
 
-  /** Does not take the focus. */
   async open(id: string): Promise<Session> {
     return this.opened.get(id) ?? this.adopt(this.engine.open(id, { root: defaultRoot() }));
   }
@@ -76,7 +72,6 @@ export class Sessions {
     this.focusing.fire(session);
   }
 
-  /** Stops the session and ends its jobs. Its log stays. */
   async close(id: string): Promise<void> {
     const session = this.opened.get(id);
     if (!session) return;
@@ -108,7 +103,7 @@ export class Sessions {
     try {
       return id ? (this.opened.get(id) ?? this.adopt(this.engine.open(id, { root: defaultRoot() }))) : undefined;
     } catch {
-      // Nothing was said in it, it was deleted, or it is unreadable; History shows the last case with its cause.
+      // The session was empty, deleted or unreadable. The history list shows the last case with its cause.
       return undefined;
     }
   }
@@ -121,7 +116,6 @@ export class Sessions {
   }
 }
 
-/** The folder of the active file, else the first one. */
 function defaultRoot(): string {
   const active = vscode.window.activeTextEditor?.document.uri;
   const root =

@@ -11,7 +11,6 @@ interface Remedy {
   command: [id: string, ...args: unknown[]];
 }
 
-/** Tells the user why a command failed, with a button for the next step. */
 export async function showFailure(error: unknown, log: Log, redact: (text: string) => string): Promise<void> {
   const failure = failureOf(error);
   log.error(failure.kind === 'bug' && error instanceof Error ? error : failure.message);

@@ -25,7 +25,6 @@ export class StatusBar implements vscode.Disposable {
     this.item.show();
   }
 
-  /** Shows the session in focus from now on, and the waiting requests of all. */
   follow(sessions: Sessions): vscode.Disposable[] {
     let hadSession = false;
     const update = () => {

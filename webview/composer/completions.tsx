@@ -9,7 +9,6 @@ export interface Completion {
   label: string;
   detail: string;
   icon: string;
-  /** Takes the place of what was typed. */
   text: string;
   chip?: Chip;
 }

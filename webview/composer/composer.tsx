@@ -43,7 +43,7 @@ export function Composer({ state, offers, activeFile }: ComposerProps) {
   const send = () => {
     const typed = box.current?.value.trim();
     if (!typed && !hasImage) return;
-    // Compacting is no message, so the attachments wait for the next one.
+    // /compact sends no message, so the attachments wait for the next one.
     const compacts = typed === '/compact';
     drafting.send(compacts ? undefined : offered);
     if (!compacts) setSpent(activeKey);

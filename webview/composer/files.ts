@@ -20,13 +20,15 @@ export async function imageChip(file: File): Promise<Chip> {
   return { kind: 'image', label: file.name, mediaType: file.type, base64: url.slice(url.indexOf(',') + 1) };
 }
 
-/** The files dragged from VS Code's explorer or tabs. Its own list has them all, the standard one only the first. */
+/**
+ * The files dragged from the explorer or tabs. VS Code's own data type lists them all, the standard one only the first.
+ */
 export function droppedUris(data: DataTransfer): string[] {
   const list = data.getData('application/vnd.code.uri-list') || data.getData('text/uri-list');
   return list.split(/\r?\n/).filter((line) => /^(file|vscode-remote):/.test(line));
 }
 
-/** The whole chat takes a drop. VS Code claims a dragged file for its editor if it hears of the drag. */
+/** The whole chat accepts a drop. The drag events are kept from VS Code, which would open the file in an editor. */
 export function useDrops(onDrop: (event: DragEvent) => void): void {
   useLayoutEffect(() => {
     const listening = new AbortController();

@@ -11,7 +11,6 @@ import { TodoList } from '../transcript/todo-list';
 
 const isSettled = ({ status }: Todo) => status === 'completed' || status === 'cancelled';
 
-/** What is under way, above the message box. */
 export function Trays({ state: { todos, jobs, queue, activity } }: { state: SessionState }) {
   return (
     <div class="trays">

@@ -1,6 +1,5 @@
 import { type Chip, type Described, mentionOf } from '../../src/protocol/view';
 
-/** The word before the caret that asks for completions. */
 export interface Trigger {
   sign: '@' | '/';
   query: string;
@@ -15,7 +14,6 @@ export function triggerAt(text: string, caret: number): Trigger | undefined {
   return sign === '@' || (sign === '/' && start === 0) ? { sign, query: word.slice(1), start } : undefined;
 }
 
-/** Those whose name holds the query, the earlier and the shorter the better. */
 export function matchingCommands(commands: Described[], query: string): Described[] {
   const position = ({ name }: Described) => name.toLowerCase().indexOf(query.toLowerCase());
   return commands

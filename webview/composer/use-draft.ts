@@ -30,7 +30,6 @@ export function useDraft() {
     const now = latest.current;
     change({ text: [text, now.text].filter(Boolean).join('\n\n'), chips: uniqueChips([...now.chips, ...chips]) });
   };
-  /** With `extra`, the chips go too. */
   const send = (extra?: Chip[]) => {
     const { text, chips } = latest.current;
     post({ type: 'send', draft: { text, chips: extra ? uniqueChips([...extra, ...chips]) : [] } });

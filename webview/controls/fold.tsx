@@ -11,7 +11,6 @@ interface FoldProps {
   children: ComponentChildren;
 }
 
-/** What is folded is not drawn at all. */
 export function Fold({ summary, aside, open = false, children }: FoldProps) {
   const [chosen, setChosen] = useState<boolean>();
   const isOpen = chosen ?? open;

@@ -4,12 +4,10 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 interface OutputProps {
   label: string;
   class?: string;
-  /** Keeps the end in sight. */
   follow?: boolean;
   children: ComponentChildren;
 }
 
-/** Preformatted text in a box that the keyboard can scroll. */
 export function Output({ label, class: className = '', follow, children }: OutputProps) {
   const box = useRef<HTMLPreElement>(null);
   useLayoutEffect(() => {

@@ -2,7 +2,6 @@ import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 interface PopupProps {
-  /** The accessible name of the button and of what it opens. */
   label: string;
   role: 'menu' | 'dialog';
   face: ComponentChildren;
@@ -12,7 +11,6 @@ interface PopupProps {
 
 const MARGIN = 4;
 
-/** A button that opens a panel above itself, until Escape is pressed or the focus leaves. */
 export function Popup({ label, role, face, class: className = '', children }: PopupProps) {
   const [open, setOpen] = useState(false);
   const button = useRef<HTMLButtonElement>(null);

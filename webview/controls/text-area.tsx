@@ -11,7 +11,7 @@ type TextAreaProps = TextareaHTMLAttributes<HTMLTextAreaElement> & {
   box: RefObject<HTMLTextAreaElement | null>;
 };
 
-/** Grows with its text, by way of an unseen copy that takes the same room. */
+/** Grows with its text: a hidden copy of the text sets the height. */
 export function TextArea({ box, ...props }: TextAreaProps) {
   return (
     <div class="text-area" data-text={props.value.slice(0, 5000)}>
@@ -24,7 +24,6 @@ interface InlineEditorProps {
   label: string;
   action: string;
   text: string;
-  /** The message has attachments, so it can go without words. */
   mayBeEmpty?: boolean;
   onInput(text: string): void;
   onSubmit(): void;

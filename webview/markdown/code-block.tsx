@@ -24,7 +24,9 @@ export function CodeBlock({ code, language }: { code: string; language: string }
 
 const uncoloured = { code: '', html: '' };
 
-/** The start of the code in colour. The longer a streaming block is, the longer it must rest to be coloured again. */
+/**
+ * Highlights the start of the code. While a block streams, the longer it is, the less often it is highlighted again.
+ */
 function useHighlight(code: string, language: string) {
   const [coloured, setColoured] = useState(uncoloured);
   useEffect(() => {

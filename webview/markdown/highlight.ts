@@ -1,7 +1,6 @@
 import DOMPurify from 'dompurify';
 import hljs from 'highlight.js/lib/common';
 
-/** Undefined for a language that is not known. */
 export function highlight(code: string, language: string): string | undefined {
   if (!hljs.getLanguage(language)) return undefined;
   const { value } = hljs.highlight(code, { language, ignoreIllegals: true });

@@ -80,7 +80,7 @@ function linked(text: string, content: ComponentChildren): ComponentChildren {
   return place ? <FileLink {...place}>{content}</FileLink> : content;
 }
 
-/** Leads to the web or to a file. Any other address, such as `command:`, leaves only its words. */
+/** A link to the web or to a file. Any other address, such as `command:`, is shown as plain text. */
 function Link({ href, text }: { href: string; text: string }) {
   const words = /^`[^`]+`$/.test(text) ? <code>{text.slice(1, -1)}</code> : text.replace(/^(\*+)(.+)\1$/, '$2');
   if (/^https?:\/\//i.test(href)) {

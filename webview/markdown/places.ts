@@ -30,5 +30,4 @@ export function placeInLink(href: string): Place | undefined {
   }
 }
 
-/** Every second piece has the form `path:line`. */
 export const splitAtPlaces = (text: string) => text.split(IN_PROSE);

@@ -21,7 +21,6 @@ const SETBACKS: Partial<Record<CallItem['status'], string>> = {
   interrupted: 'Interrupted',
 };
 
-/** `children` are the steps of the subagent that the call started. */
 export function CallCard({ call, children }: { call: CallItem; children?: ComponentChildren }) {
   const { verb, subject, folder } = describeCall(call);
   const { name, status, display } = call;

@@ -7,7 +7,6 @@ export interface DiffLine {
 
 const KINDS: Record<string, DiffLine['kind']> = { '+': 'added', '-': 'removed', ' ': 'same' };
 
-/** The changed lines of unified hunks with up to `context` lines around them, and a gap wherever lines are skipped. */
 export function diffLines(hunks: string, context: number): DiffLine[] {
   const all: DiffLine[] = [];
   let line = 1;

@@ -10,7 +10,6 @@ const LOOKS = {
   ask: { icon: 'law', outcome: 'needs approval' },
 };
 
-/** For each part of a call that was judged: the part, and the rule that decided, linked to its line. */
 export function Findings({ findings }: { findings: Finding[] }) {
   const shownPath = useShownPath();
   if (findings.length === 0) return null;

@@ -8,12 +8,10 @@ const NAMED_AFTER_SECONDS = 3;
 
 interface ProgressProps {
   activity: Exclude<Activity, { kind: 'idle' }>;
-  /** A request waits for the person. */
   waiting: boolean;
   lastItem?: Item;
 }
 
-/** The last row of a running turn: what it waits for, and for how long. */
 export function Progress({ activity, waiting, lastItem }: ProgressProps) {
   const [, tick] = useState(0);
   useEffect(() => {

@@ -1,13 +1,10 @@
-/** `$5.99` and `$1,000` are prices. */
 const PLACEHOLDER = /(\\?)\$(ARGUMENTS|[1-9]\d?(?![.,]?\d))/g;
 const PLACEHOLDER_OR_QUOTING = /(\\?)\$(ARGUMENTS|[1-9]\d?(?![.,]?\d))|\$\(|\\[^$]|["'()]/g;
 
-/** Puts a command's arguments where its template has `$ARGUMENTS`, `$1`, `$2`… */
 export class Arguments {
-  /** Each word that was typed has a place in the template. */
+  /** False if some typed word has no placeholder in the template. */
   readonly areUsed: boolean;
   private readonly words: string[];
-  /** The highest placeholder takes all remaining words. */
   private readonly last: number;
 
   constructor(

@@ -12,7 +12,6 @@ const SNIPPET = /!`([^`]+)`/;
 
 export interface ExpandedCommand extends Pick<CommandConfig, 'agent' | 'model' | 'subtask'> {
   text: string;
-  /** What `@path` names, absolute. The caller reads them through the gate. */
   files: FileReference[];
 }
 
@@ -42,7 +41,7 @@ export async function expandCommand(options: {
   const typed = options.args.trim();
   const args = new Arguments(template, typed);
 
-  // Snippets are found before arguments go in, and no output is looked at again, so neither can make a snippet.
+  // Snippets are found before arguments are filled in, and output is not scanned, so neither can inject a snippet.
   const pieces = template.split(SNIPPET);
   const files = new Map<string, FileReference>();
   const prose = (text: string) => {

@@ -4,7 +4,6 @@ import { textOf, textsOf } from '../models/json';
 import { BYTES_A_TOKEN, tokensIn } from '../models/size';
 import { cutMiddle } from '../text';
 
-/** Shares of the conversation's room. */
 const [MESSAGES, RULES, FILES, LATEST] = [0.2, 0.15, 0.04, 0.2];
 
 export const section = (tag: string, body: string) => (body ? `<${tag}>\n${body}\n</${tag}>` : '');
@@ -20,7 +19,7 @@ export function fitted(text: string, tokens: number): string {
   return cut.length < text.length ? cut : text;
 }
 
-/** What must outlast any number of compactions, read afresh from the log each time. */
+/** What every compaction keeps. It is read from the log each time, so it never degrades. */
 export function keptFacts(history: readonly Entry[], room: number, taskFollows: boolean): string {
   const done = doneCalls(history);
   const messages = history.filter((entry): entry is UserEntry => entry.type === 'user' && !entry.switchedFrom);
@@ -34,7 +33,9 @@ export function keptFacts(history: readonly Entry[], room: number, taskFollows: 
     .join('\n');
 }
 
-/** The task at hand is kept whole. The first message comes next in rank, then the others from the newest. */
+/**
+ * The user's messages, by priority: the current task in full, then the first message, then the rest from the newest.
+ */
 function ownWords(messages: readonly UserEntry[], budget: number, taskFollows: boolean): string[] {
   const kept = new Map<UserEntry, string>();
   const task = taskFollows ? undefined : messages.at(-1);
@@ -71,7 +72,7 @@ function todoList(done: readonly DoneCall[]): string {
   return todos.map(({ content, status }) => `[${status}] ${content}`).join('\n');
 }
 
-/** The instructions of subfolders, which end the results that they came with. The system prompt holds all others. */
+/** The instructions of subfolders. They came with tool results, so the system prompt does not have them. */
 function folderRules(done: readonly DoneCall[], budget: number): string {
   const rules = new Map<string, string>();
   for (const { result } of done) {
@@ -122,7 +123,7 @@ function listWithin(lines: readonly string[], budget: number): string {
   return (end < 0 ? lines : [...lines.slice(0, end), `(and ${lines.length - end} earlier ones)`]).join('\n');
 }
 
-/** Where the last step is too large to keep, the model still has to see something of it, or it would ask again. */
+/** If the last step is too large to keep, an excerpt stays, or the model would repeat the same calls. */
 export function latestResults(replaced: readonly Spoken[], room: number): string {
   const step = replaced.slice(replaced.findLastIndex((entry) => entry.type === 'reply'));
   const results = step.filter((entry) => entry.type === 'result');

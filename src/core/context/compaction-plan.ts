@@ -7,29 +7,26 @@ export interface CompactionPlan {
   earlier?: CompactionEntry;
   replaced: Spoken[];
   keptFrom?: string;
-  /** What is carried over by code, so that it does not depend on the summary. */
+  /** What Reins itself carries over, so that it does not depend on the model's summary. */
   facts: string;
-  /** The most tokens that the summary may take. */
   allowance: number;
-  /** The fewest tokens by which the request will shrink. */
   gain: number;
 }
 
-/** Shares of the room: the latest steps that stay as they are, the very last one, and the summary. */
+/** Shares of `room` for the latest steps that are kept as they are, for the very last step, and for the summary. */
 const [TAIL, LAST_STEP, SUMMARY] = [0.2, 0.5, 0.15];
 const [SHORTEST_SUMMARY, LONGEST_SUMMARY, LONGEST_TAIL] = [16, 4000, 20_000];
-/** The entry's frame and the summary's heading. */
 const OVERHEAD = 32;
 
 /**
- * `room` is what the conversation takes now, or the window's room for it where that is less; `limit` is the
- * latter. Undefined where no summary, however short, would both shrink the request and make it fit.
+ * `limit` is the tokens that the window has for the conversation, and `room` the smaller of that and its present size.
+ * Undefined if no summary, however short, would both shrink the request and make it fit.
  */
 export function planCompaction(
   history: readonly Entry[],
   { room, limit }: { room: number; limit: number },
 ): CompactionPlan | undefined {
-  // A long task leaves less for everything else.
+  // A long task message leaves less room for everything else.
   return (
     planWithin(history, room, limit) ?? planWithin(history, room / 3, limit) ?? planWithin(history, room / 10, limit)
   );
@@ -54,7 +51,7 @@ function planWithin(history: readonly Entry[], room: number, limit: number): Com
   return { earlier, replaced, keptFrom: tail[0]?.id, facts, allowance, gain: freed - allowance };
 }
 
-/** The tail never parts a call from its result, and always holds a message that is still to be answered. */
+/** The kept tail never separates a call from its result, and always includes an unanswered message. */
 function startOfTail(entries: readonly Spoken[], room: number): number {
   let start = entries.length;
   let tokens = 0;

@@ -19,7 +19,6 @@ The user's messages, the todo list and the list of files are kept apart from you
 
 const HEADING = 'The conversation so far was compacted to this. Go on from it.';
 const NO_SUMMARY = 'No summary could be written. Check the state of the files before you go on.';
-/** The share of the window that the transcript takes, at each try. */
 const SHARES = [0.7, 0.35, 0.15];
 
 interface Job {
@@ -28,7 +27,7 @@ interface Job {
   listener: ReplyListener;
 }
 
-/** The text that stands for the replaced entries. Undefined where the person stopped it. */
+/** Undefined if the user stopped it. */
 export async function summarise(
   job: Job,
   plan: CompactionPlan,
@@ -87,7 +86,6 @@ function transcriptOf({ earlier, replaced }: CompactionPlan, budget: number): st
   return `${notes}\n${fitted(lines.map((line) => fitted(line, longest)).join('\n'), left)}`.trim();
 }
 
-/** The largest size to which all can be capped so that their sum is within the budget. */
 function capFor(sizes: number[], budget: number): number {
   let left = budget;
   for (const [index, size] of sizes.sort((a, b) => a - b).entries()) {

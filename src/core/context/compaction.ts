@@ -14,7 +14,7 @@ export interface WindowedRequest {
   hooks: { compacting(): void; compacted(entry: Unstamped<CompactionEntry>): void };
 }
 
-/** The share of the conversation's room at which it is compacted. The rest is for the reply and for misjudged sizes. */
+/** Compact when the conversation fills this share of its room. The rest is for the reply and for errors of estimate. */
 const FULL_AT = 0.8;
 /** Below this share of the room, a summary would cost more than it gains. */
 const LEAST_GAIN = 0.1;
@@ -41,7 +41,7 @@ export async function replyWithinWindow(job: WindowedRequest): Promise<Reply> {
       if (!(error instanceof WindowOverflow) || overflows > MOST_OVERFLOWS) throw error;
       checkFixedPart(job);
       const compacted = await compact(job, { leastGain: 0, overflowed: true });
-      // With a window that is news, a smaller output limit may be all that it takes.
+      // If the error revealed a smaller context window, retry with a lower output limit.
       if (!compacted && window === job.model.info.contextLimit && !job.request.signal.aborted) {
         throw new ReinsError('provider', `Compaction cannot shrink this conversation any further. ${error.message}`);
       }
@@ -49,7 +49,7 @@ export async function replyWithinWindow(job: WindowedRequest): Promise<Reply> {
   }
 }
 
-/** Compacts where the window filled in the middle of a reply. Where that cannot help, what was written is kept. */
+/** Compacts if the window filled up during a reply. If that cannot help, the partial reply is kept. */
 async function retriesAfterFullWindow(job: WindowedRequest, reply: Reply, overflows: number): Promise<boolean> {
   const { info } = job.model;
   const window = info.contextLimit ? ` (${info.contextLimit} tokens)` : '';
@@ -66,7 +66,6 @@ async function retriesAfterFullWindow(job: WindowedRequest, reply: Reply, overfl
   return true;
 }
 
-/** Compacts at the person's wish. */
 export async function compactNow(job: WindowedRequest): Promise<void> {
   await job.model.prepare(job.listener, job.request.signal);
   checkFixedPart(job);
@@ -90,7 +89,7 @@ async function makeRoom(job: WindowedRequest): Promise<void> {
   );
 }
 
-/** Checked before any summary is paid for, since none could help. */
+/** Fails before a summary is paid for if the prompt and tools alone do not fit. */
 function checkFixedPart({ model: { info }, request }: WindowedRequest): void {
   const { fixed } = sizeOf(request);
   if (fixed < inputLimitOf(info)) return;
@@ -110,7 +109,7 @@ interface CompactOptions {
 function planFor({ model, request }: WindowedRequest, options: CompactOptions) {
   const { fixed, estimated, used } = sizeOf(request);
   const limit = inputLimitOf(model.info);
-  // Sizes below are estimates, so the limit shrinks by as much as the provider's count exceeds them.
+  // The sizes below are estimates. If the provider counted more, the limit is lowered in proportion.
   const scaled = limit * Math.max(0.5, estimated / used);
   const room = Math.max(0, Math.min(scaled, estimated) - fixed);
   const plan = planCompaction(request.history, { room, limit: limit - fixed });
@@ -118,7 +117,6 @@ function planFor({ model, request }: WindowedRequest, options: CompactOptions) {
   return { plan, window: options.overflowed ? Math.min(scaled, estimated) : scaled };
 }
 
-/** Says whether the conversation shrank. */
 async function compact(job: WindowedRequest, options: CompactOptions): Promise<boolean> {
   const planned = planFor(job, options);
   if (!planned) return false;

@@ -12,8 +12,8 @@ function dayOf(time: number): string {
 }
 
 /**
- * The date and a short git status, for a session's first message and the first of each later day. They go with a
- * message and not in the system prompt, where each change to them would cost the provider's cache.
+ * The date and a short git status, for a session's first message and the first of each later day. In the system prompt,
+ * each change to them would invalidate the provider's cache.
  */
 export async function describeEnvironment(
   earlier: readonly Entry[],
@@ -34,6 +34,6 @@ export async function describeEnvironment(
   return `Date: ${today}\nGit status at this message:${own.length > 0 ? lines.join('') + more : ' clean'}`;
 }
 
-/** A file's name must not pass for the end of the block, or for a line of the user's. */
+/** Quotes a file name that could otherwise end the block or look like the user's own text. */
 const quotedIfOdd = (name: string) =>
   /^[\p{L}\p{N}_./@+-]+$/u.test(name) ? name : JSON.stringify(name).replaceAll('<', '\\u003c');

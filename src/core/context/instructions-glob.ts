@@ -6,7 +6,6 @@ import type { Workspace } from '../workspace';
 const MOST_FOLDERS = 2000;
 const MOST_FILES = 100;
 
-/** The files that an absolute glob names, sorted. `**` skips hidden folders, node_modules and links. */
 export function filesMatching(
   glob: string,
   { workspace, disk, warn }: { workspace: Workspace; disk: Disk; warn?(message: string): void },

@@ -66,7 +66,6 @@ export async function standingInstructions(
     .join('\n\n');
 }
 
-/** The instructions of the folders between the root and a file that was read, outermost first. */
 export function subfolderInstructions(
   options: Surroundings & { path: string; known: ReadonlySet<string>; config?: Config },
 ): Instructions[] {
@@ -93,7 +92,7 @@ function fileIn(folder: string, around: Surroundings): string[] {
   return file === undefined ? [] : [file];
 }
 
-/** No rule is asked about instructions, so a link must lead to prose, and not to a key or a `.env`. */
+/** Instructions are read without checking the rules, so a link to a key or a `.env` is refused. */
 function leadsToSecret(file: string, { disk, warn }: Surroundings): boolean {
   if (disk.linkTarget(file) === undefined || /\.(md|mdc|markdown|txt)$|rules$/i.test(disk.realPath(file) ?? ''))
     return false;

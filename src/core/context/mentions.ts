@@ -13,7 +13,6 @@ export function filesIn(text: string, { workspace, disk }: { workspace: Workspac
   return readingsIn(text, workspace).flatMap((readings) => readings.find(({ path }) => disk.info(path)) ?? []);
 }
 
-/** The attachments of an edited message, less those whose mention the edit took out. */
 export function keptAfterEdit<Attached extends Chip>(
   attachments: Attached[],
   { before, after }: { before: string; after: string },

@@ -20,9 +20,7 @@ const SYSTEM_NAMES: Partial<Record<NodeJS.Platform, string>> = { linux: 'Linux',
 
 interface Situation {
   agent: Agent;
-  /** From `describeWorkspace`. */
   workspace: string;
-  /** The AGENTS.md files and other standing instructions. */
   instructions: string;
   isSubagent: boolean;
   readOnly: boolean;

@@ -14,7 +14,7 @@ const findingsOf = (decision: Decision, verdict: Verdict) =>
   decision.findings.filter((finding) => finding.verdict === verdict);
 const told = (findings: Finding[]) => findings.slice(0, MOST_FINDINGS_TOLD).map(describeFinding).join('\n');
 
-/** Tells the model not to retry, and which commands of a refused line that does not cover. */
+/** Tells the model not to retry, and which commands of the refused line it may still run. */
 function noRetry(runnableParts: readonly string[]): string {
   if (runnableParts.length === 0) return 'Do not retry it';
   const list = runnableParts.map((part) => `- ${oneLine(part, 200)}\n`).join('');
@@ -59,7 +59,6 @@ export class Refusal extends Error {
   }
 }
 
-/** The person picked another agent before the call ran. */
 export class AgentChanged extends Error {}
 
 /** A file that the person attached is read for them, whichever agent they pick. */
@@ -73,7 +72,7 @@ export function isAccepted(decision: Decision, { thread: { turn, session }, atta
   const asks = findingsOf(decision, 'ask');
   if (asks.some((finding) => finding.needsPerson)) return false;
   if (turn.unattended) {
-    // Whoever passed --file has said that the file may come from where it lies.
+    // A file passed with --file may lie outside the workspace.
     return turn.unattended.autoApprove || (!!attaches && asks.every(({ name }) => name === 'external_directory'));
   }
   const { autoAccept } = session.history.facts.choices;
@@ -83,7 +82,6 @@ export function isAccepted(decision: Decision, { thread: { turn, session }, atta
   );
 }
 
-/** Waits for a person's approval, and saves what they grant. Throws a `Refusal` where they reject. */
 export async function askApproval(
   { call, caller }: Attempt,
   action: Omit<Action, 'run'>,
@@ -121,8 +119,8 @@ export async function askApproval(
 }
 
 /**
- * A person may reword a pattern, but a wildcard over agents would be a path to any rights. The folder is always that
- * of the proposal which the grant answers.
+ * Keeps only grants that answer a proposal, with that proposal's folder. The user may edit a pattern, except for
+ * `switch_agent`, where a wildcard could lead to any agent's rights.
  */
 function asOffered({ name, pattern }: Grant, proposals: GrantProposal[]): Grant[] {
   const offer = proposals.find(

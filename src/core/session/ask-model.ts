@@ -8,7 +8,6 @@ import type { Thread } from './thread';
 
 const LAST_STEP = 'You have used all your steps. Call no more tools; say what is done and what is left.';
 
-/** Sends one request and logs the reply, with the ids and names of its calls mended. */
 export async function askModel(step: Step): Promise<Unstamped<ReplyEntry>> {
   const { thread, agent, tools } = step.caller;
   const { session } = thread;
@@ -85,7 +84,6 @@ function listenerFor(thread: Thread, model: string): ReplyListener {
   };
 }
 
-/** Forgives padding and the wrong case, where that leaves just one tool. */
 function intendedName(given: string, tools: readonly Tool[]): string {
   const name = given.trim();
   if (tools.some((tool) => tool.name === name)) return name;

@@ -13,16 +13,13 @@ import type { Thread } from './thread';
 
 export interface Composed {
   message: Unstamped<UserEntry>;
-  /** The arguments of a `task` call, where a command runs as a subagent. */
   task?: JsonObject;
-  /** What the person should know about attachments that were left out. */
   problems?: string[];
 }
 
 export const NOT_ATTACHED = 'Not attached.';
 export const COULD_NOT_ATTACH = 'This could not be attached. Read it yourself if you need it.';
 
-/** Turns a prompt into a user message. Files and shell snippets pass the gate as the model's own calls would. */
 export async function compose(prompt: Prompt, agent: string, thread: Thread): Promise<Composed> {
   const caller: Caller = { thread, agent, model: ANY_MODEL, tools: thread.session.services.tools };
   const {

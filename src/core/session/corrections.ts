@@ -9,20 +9,18 @@ const WAS_EMPTY = 'Your last reply was empty. Go on with the task, or give your 
 const ONLY_THOUGHT =
   'Your last reply reached the output limit before it held an answer or a call. Think less, and take the next step.';
 
-/** Asks once more after a reply that is no answer: an empty one, or a tool call written as text. */
 export class Corrections {
   private wasEmpty = false;
   private wroteCall = false;
 
   constructor(private readonly thread: Thread) {}
 
-  /** The model is at work again, so a later slip gets its own correction. */
+  /** After a reply with real calls, the next mistake gets a correction of its own. */
   sawCalls(): void {
     this.wasEmpty = false;
     this.wroteCall = false;
   }
 
-  /** For a reply without calls. Throws where the model makes the same slip twice in a row. */
   asksAgain(text: string, finish: FinishReason, { model, request }: Step): boolean {
     const { name } = model.info;
     const { otherModel } = ADVICE[this.thread.session.services.models.hostKind];

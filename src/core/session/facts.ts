@@ -3,7 +3,6 @@ import type { Choices, Entry, TurnEndEntry, UserEntry } from '../../protocol/ent
 import type { Grant } from '../../protocol/permissions';
 import { addUsage, NO_USAGE, totalTokens } from '../../protocol/usage';
 
-/** What the entries so far say about a session, kept up one entry at a time. */
 export class Facts {
   title = '';
   choices: Choices = {};
@@ -21,7 +20,6 @@ export class Facts {
   agentPickedSince = false;
   /** The person picked a model after the agent last changed, so it outranks the agent's own. */
   modelPickedLast = false;
-  /** The entry that began the last turn. */
   turn?: string;
   turnIsOpen = false;
   lastEnd?: TurnEndEntry;

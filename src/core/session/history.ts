@@ -6,9 +6,7 @@ import { Facts } from './facts';
 
 const OUTLASTS_REWIND: ReadonlySet<Entry['type']> = new Set(['choices', 'grants', 'title']);
 
-/** A session's entries in memory, written through to its log. */
 export class History {
-  /** Without what a rewind took back. */
   entries: Entry[] = [];
   facts = new Facts();
   private threads = new Map<string, Entry[]>();

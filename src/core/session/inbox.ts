@@ -14,7 +14,6 @@ import type { Thread } from './thread';
 
 const TITLE_LENGTH = 60;
 
-/** Holds what the person sends until the conversation is between two steps. */
 export class PromptInbox implements Inbox {
   prompts: QueuedPrompt[] = [];
   private notes: Unstamped<NoteEntry>[] = [];
@@ -37,7 +36,6 @@ export class PromptInbox implements Inbox {
     this.prompts = this.prompts.map((prompt) => (prompt.id === id ? { ...prompt, held: true } : prompt));
   }
 
-  /** Ends the hold. Without `text`, the message stays as it was. */
   edit(id: string, text: string | undefined, workspace: Workspace): void {
     this.prompts = this.prompts.map((prompt) => {
       if (prompt.id !== id) return prompt;
@@ -70,7 +68,7 @@ export class PromptInbox implements Inbox {
     }
     for (let prompt = this.next; prompt && !thread.turn.signal.aborted; prompt = this.next) {
       this.withdraw(prompt.id);
-      // Publishes the shorter queue: from here on the message can no longer be edited.
+      // Publishes the shorter queue, so that this message can no longer be edited.
       thread.showWorking();
       await deliverPrompt(prompt, thread);
     }

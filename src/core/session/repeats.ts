@@ -2,7 +2,7 @@ import type { ToolCall } from '../../protocol/entries';
 
 const REPEATS_BEFORE_ASKING = 3;
 const LONGEST_CYCLE = 8;
-/** Long output of a command is saved under a new name each time, which is no change in the result. */
+/** Long output is saved under a new file name each time, which must not count as a different result. */
 const SAVED_COPY = /(?<=\[\d+ characters left out\.) .*/;
 
 const keyOf = ({ name, input }: ToolCall) =>
@@ -20,7 +20,6 @@ interface Round {
   pollsJob: boolean;
 }
 
-/** The latest calls, or the latest replies, with their results. */
 class RecentRounds {
   private rounds: Round[] = [];
 
@@ -46,7 +45,7 @@ class RecentRounds {
   }
 }
 
-/** Notices a conversation that goes round in a circle: of one call or a few, or of whole replies. */
+/** Detects loops: the same call, short cycle of calls or whole reply, again and again. */
 export class Repeats {
   private readonly calls = new RecentRounds();
   private readonly replies = new RecentRounds();

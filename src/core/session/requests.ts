@@ -1,7 +1,6 @@
 import type { SessionEvent } from '../../protocol/events';
 import type { Answer, PersonRequest } from '../../protocol/requests';
 
-/** What can settle a request without an answer. */
 interface Checks {
   /** Rules or grants have since made it needless. */
   isCovered?(): Promise<boolean>;
@@ -20,7 +19,6 @@ const ANSWER_KINDS: Record<PersonRequest['kind'], readonly Answer['kind'][]> = {
   question: ['answers', 'dismiss'],
 };
 
-/** The approvals and questions of a session and its subagents, held until an answer or Stop. */
 export class Requests {
   private readonly waiting = new Map<string, Waiting>();
 

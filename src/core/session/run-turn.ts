@@ -9,14 +9,12 @@ import type { Thread } from './thread';
 export interface TurnReport {
   outcome: TurnEndEntry['outcome'];
   failure?: Failure;
-  /** The model's last words, where the turn came to its end. */
   text: string;
   usage: Usage;
-  /** A call was rejected for want of a person. */
+  /** A call was rejected because it needed a person and the turn was unattended. */
   wantedPerson: boolean;
 }
 
-/** `answer` takes the prompts of the inbox, and `resume` goes on with no new one. */
 export type TurnKind = 'answer' | 'resume' | 'compact';
 
 const RESUME = 'Take up your last reply again. This is no answer to anything that you asked.';
@@ -69,7 +67,7 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
 
 async function work(thread: Thread, inbox: PromptInbox, kind: TurnKind): Promise<string> {
   if (kind === 'compact') return compact(await prepareStep(thread)).then(() => '');
-  // A request cannot end with the model's own words, and the person should see what follows them.
+  // A request cannot end with a reply of the model's, so a note follows it, which the user sees too.
   if (kind === 'resume' && endsWithReply(thread)) thread.append({ type: 'note', audience: 'both', text: RESUME });
   return runLoop(thread, inbox);
 }

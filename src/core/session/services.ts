@@ -24,11 +24,8 @@ export interface Services {
   mcp: McpServers;
   secrets: Secrets;
   fetch: typeof fetch;
-  /** The program's path, where there is one. */
   ripgrep(): string | undefined;
-  /** In the order in which the model gets them. */
   tools: readonly Tool[];
-  /** Told of an error that belongs to no turn, such as one that a listener threw. */
   reportError?(error: unknown): void;
   /** Writes "Always" into the workspace's settings, where the host has any. */
   saveRules?(grants: Grant[]): Promise<void>;

@@ -6,7 +6,6 @@ import { sessionModel } from './step';
 import type { SessionParts } from './thread';
 
 interface Moment {
-  /** Absent while config cannot be read. */
   config?: Config;
   activity: Activity;
   contextLimit?: number;

@@ -14,7 +14,10 @@ import type { Facts } from './facts';
 import { policyIn } from './policy';
 import type { Thread } from './thread';
 
-/** Who makes the calls of one reply. It is fixed when the request goes out, so a switch leaves them alone. */
+/**
+ * The agent, model and tools behind one reply's calls. Fixed when the request is sent, so a switch does not affect
+ * them.
+ */
 export interface Caller {
   thread: Thread;
   agent: string;
@@ -22,18 +25,15 @@ export interface Caller {
   tools: readonly Tool[];
   /** The call reads a file that the person attached. */
   attaches?: boolean;
-  /** Set by an approved `switch_agent`. */
   handover?: { agent: string; reason: string };
-  /** Names an edit of this reply that was not made. Later commands count on it, so they do not run. */
+  /** An edit of this reply that failed. Later commands in the reply may depend on it, so they are not run. */
   missingEdit?: string;
 }
 
-/** One call on its way through the gate. */
 export interface Attempt {
   call: ToolCall;
   caller: Caller;
   title: string;
-  /** The call has passed the gate and begun to run. */
   hasStarted?: boolean;
 }
 
@@ -57,7 +57,6 @@ export function sessionModel(
   return (modelPickedLast ? choices.model : agent?.model) ?? choices.model ?? choices.defaultModel ?? config.model;
 }
 
-/** Reads config afresh, so that a changed rule applies to the very next call. */
 export function contextOf(
   { thread, agent: name, model }: Omit<Caller, 'tools'>,
   config = thread.session.services.config.current(),
@@ -113,7 +112,6 @@ async function assembleStep(thread: Thread): Promise<Step> {
   return { caller, model, request };
 }
 
-/** The system prompt and the tools on offer, exactly as the model gets them. */
 export async function textsFor(
   caller: Caller,
   config: Config,

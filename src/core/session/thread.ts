@@ -8,7 +8,6 @@ import type { Requests } from './requests';
 import type { Services } from './services';
 import type { Turn } from './turn';
 
-/** The parts of a session that its turns work with. */
 export interface SessionParts {
   id: string;
   services: Services;
@@ -18,7 +17,6 @@ export interface SessionParts {
   show(change: { activity?: Activity; contextLimit?: number }): void;
 }
 
-/** How a subagent came to be. */
 interface Delegation {
   callId: string;
   description: string;
@@ -27,7 +25,6 @@ interface Delegation {
   model: string;
 }
 
-/** One conversation during one turn: the main one, or a subagent's. */
 export class Thread {
   readonly id: string;
   readonly repeats = new Repeats();
@@ -45,7 +42,6 @@ export class Thread {
     return this.session.history.thread(this.id);
   }
 
-  /** The last user message, which names the agent. */
   get message(): UserEntry | undefined {
     if (!this.delegation) return this.session.history.facts.message;
     return this.entries.find((entry) => entry.type === 'user');
@@ -78,13 +74,12 @@ export class Thread {
   /** A note for the person in the main conversation, once a session. */
   warn(text: string): void {
     const { history } = this.session;
-    // Work that Stop left behind must not write to a log that is no longer held.
+    // After Stop the log's lock may be released, so leftover work must not write to it.
     if (this.turn.signal.aborted) return;
     if (history.entries.some((entry) => entry.type === 'note' && entry.text === text)) return;
     history.append({ type: 'note', audience: 'person', text });
   }
 
-  /** Appends the synthetic user message that carries a new agent. */
   switchTo(agent: string, text: string): void {
     this.append({ type: 'user', agent, text, switchedFrom: this.message?.agent });
   }

@@ -7,21 +7,20 @@ import { ReinsError } from '../errors';
 import { newId } from '../ids';
 import { timerDelay } from '../time';
 
-/** How a turn that nobody watches settles its asks. */
+/** How an unattended turn answers its asks. */
 export interface Unattended {
   autoApprove: boolean;
-  /** Outrank those of config. */
+  /** These override the limits in config. */
   limits?: Limits;
 }
 
 class Stopped extends Error {}
 
-/** What one turn and all its subagents share: Stop, the limits and the tally. */
+/** What one turn and all its subagents share: Stop, the limits and the usage. */
 export class Turn {
   readonly id = newId('turn');
   usage: Usage = NO_USAGE;
   limits: Limits = {};
-  /** A call was rejected for want of a person. */
   wantedPerson = false;
   /** The parts of the system prompt that come from disk, read once so that each request extends the last. */
   surroundings?: Promise<{ workspace: string; instructions: string }>;
@@ -59,7 +58,6 @@ export class Turn {
     this.steps++;
   }
 
-  /** Ends the turn where it has reached its cost limit. */
   checkCost(): void {
     const { cost } = this.limits;
     const spent = this.usage.cost ?? 0;
@@ -82,7 +80,7 @@ export class Turn {
     this.controller.abort(new Stopped('The user stopped the turn.'));
   }
 
-  /** Ends the whole tree. The first reason counts. */
+  /** Ends the turn and its subagents. The first reason counts. */
   fail(error: unknown): void {
     this.controller.abort(error);
   }

@@ -8,7 +8,7 @@ const LARGEST_FILE = 16 * MEGABYTE;
 const FOLDER_QUOTA = 256 * MEGABYTE;
 const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 
-/** Never throws: a full disk costs the saved copy, not the command. */
+/** Never throws: if the disk is full, the command still runs, without a saved copy. */
 export function openOutputFile(folder: string): OutputFile {
   const path = join(folder, `${crypto.randomUUID().slice(0, 13)}.txt`);
   let descriptor: number | undefined;

@@ -25,7 +25,7 @@ export class Pipes {
     private readonly mkfifo: string,
   ) {}
 
-  /** Undefined where no pipe can be had; Node's own then have to do. */
+  /** Undefined if no named pipe can be made. Node's own streams are used then. */
   async open(onData: (bytes: Uint8Array) => void): Promise<Pipe | undefined> {
     let readEnd: number | undefined;
     try {

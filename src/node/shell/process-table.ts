@@ -5,14 +5,13 @@ export interface ProcessRow {
   pid: number;
   parent: number;
   group: number;
-  /** Where the system tells it. */
   session?: number;
   name: string;
   /** Text in which the process's variables appear. */
   environment(): string;
 }
 
-/** The living processes that could have come from this one. */
+/** The running processes that may descend from this one. */
 export const listProcesses = (): ProcessRow[] => (process.platform === 'linux' ? fromProc() : fromPs());
 
 function read(path: string): string {

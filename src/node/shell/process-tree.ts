@@ -4,11 +4,12 @@ import { listProcesses, type ProcessRow } from './process-table';
 const GRACE_MS = 1500;
 const FORCE_MS = 1000;
 
-/** How the processes of one or more commands are recognised. */
 export interface Tree {
   /** Each command leads its own process group and session. */
   groups(): number[];
-  /** A variable that they inherit, which still marks one that has left its session and lost its parent. */
+  /**
+   * An environment variable that they inherit. It still identifies one that has left its session and lost its parent.
+   */
   tag: string;
 }
 
@@ -23,10 +24,10 @@ export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
 
 /** Asks the processes to end, and forces those that have not after a while. */
 export async function endTree(tree: Tree): Promise<void> {
-  // A process is remembered because the end of its parent can cut its only link to the tree.
+  // Members are remembered, because a process whose parent ends can no longer be traced to the tree.
   let members = membersOf(tree, []);
   const started = performance.now();
-  // The sandbox would answer by killing all that is inside it; it ends by itself when they do.
+  // The sandbox's own process is spared: on a signal it would kill everything inside at once. It ends when they do.
   for (const { pid } of members.filter(({ name }) => name !== 'bwrap')) {
     signalProcess(pid, 'SIGTERM');
     signalProcess(pid, 'SIGCONT');

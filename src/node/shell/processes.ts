@@ -10,9 +10,8 @@ import { startWatchdog, type Watchdog } from './watchdog';
 const LEFTOVER_POLL_MS = 500;
 const hasGroups = process.platform !== 'win32';
 
-/** Every process that one session has started. */
 export class Processes {
-  /** The name is the session's own, so that the commands of a Reins inside Reins carry both tags. */
+  /** The name is unique to the session, so that the commands of a Reins inside Reins carry both tags. */
   private readonly tag = `REINS_COMMAND_${randomUUID().replaceAll('-', '').slice(-12)}`;
   private readonly running = new Set<RunningCommand>();
   private readonly groups = new Set<number>();
@@ -39,7 +38,7 @@ export class Processes {
       ended: starting
         .then(async (started) => {
           const end = await started.ended;
-          // What is still being stopped is not left behind.
+          // Wait for processes that are still being stopped.
           await stopping;
           return { ...end, leftovers: this.leftoversOf(started) };
         })
@@ -65,7 +64,7 @@ export class Processes {
 
   private async launch(planned: Launch | Promise<Launch>, id: string): Promise<Subprocess> {
     const launch = await planned;
-    // First, so that there is no moment at which a kill would leave the command behind.
+    // Start the watchdog first, so that the command is never running without it.
     if (hasGroups) this.watchdog ??= startWatchdog(this.tag, this.temp.pathIfAny());
     const child = await startSubprocess({ ...launch, env: { ...launch.env, [this.tag]: id } }, this.pipes);
     if (!hasGroups) return child;

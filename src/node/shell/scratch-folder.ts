@@ -4,7 +4,5 @@ import { mkdirSync } from 'node:fs';
 export function makeScratchFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-  } catch {
-    // Most commands never use it.
-  }
+  } catch {}
 }

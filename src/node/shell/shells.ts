@@ -18,7 +18,7 @@ import { commandEnvironment, StatelessShell } from './stateless';
 
 interface ShellServices {
   workspace: Workspace;
-  /** As last read, which is just before each call. Undefined while it has never been readable. */
+  /** The config as read just before the current call. Undefined if it has never been readable. */
   config(): Config | undefined;
   disk: Disk;
   /** Keeps the keys in use out of commands' variables and saved output. */
@@ -71,7 +71,7 @@ export function createShells(services: ShellServices): Shells {
     offersSandbox: () => sandbox.couldBeOffered(),
     confine: (policy) => sandbox.confine(policy),
     open(wanted, call) {
-      // A key that came into use since the last command is hidden from this one.
+      // Computed again, so that a key which came into use since the last command is hidden too.
       env = undefined;
       makeScratchFolder(workspace.scratch);
       return backEnds.open(wanted, call);

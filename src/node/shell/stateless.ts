@@ -18,7 +18,6 @@ const WITHOUT_A_TERMINAL = {
 /** The first is the editor's own; the others would make a line do something other than it says. */
 const NOT_INHERITED = ['ELECTRON_RUN_AS_NODE', 'CDPATH', 'OLDPWD', 'PWD'];
 
-/** A new process for each command. */
 export class StatelessShell implements Shell {
   readonly temp = new TempFolder();
   private program?: ShellProgram;

@@ -2,7 +2,6 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-/** A session's private folder for pipes and the sandbox's temporary files. It is made on first use. */
 export class TempFolder {
   private made?: string;
 
@@ -31,7 +30,7 @@ export class TempFolder {
     try {
       if (this.made) rmSync(this.made, { recursive: true, force: true });
     } catch {
-      // What a command made undeletable is left to the system's own cleaner.
+      // Files that a command made undeletable are left to the system's clean-up.
     }
     this.made = undefined;
   }

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 
-/** Each line of stdin lists the process groups. Stdin closes only when Reins has gone without a word. */
+/** Each line of stdin lists the process groups. Stdin closes only if Reins dies. */
 const SCRIPT = `
 while read -r line; do groups=$line; done
 for signal in TERM KILL; do
@@ -24,7 +24,7 @@ export function startWatchdog(tag: string, tempFolder: string): Watchdog {
     env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' },
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  // Commands are worth running even without it.
+  // Commands still run if the watchdog cannot start.
   child.on('error', () => {}).unref();
   const stdin = child.stdin as Socket | null;
   stdin?.on('error', () => {}).unref();

@@ -1,6 +1,6 @@
 // The shell's half of the protocol. It uses only the terminal's own stream, so it works the same through ssh.
 //
-//   shell: prompt    Reins types a short summons
+//   shell: prompt    Reins types a short line that fetches the command
 //   shell: asks      Reins sends the command's text, encoded
 //   shell: begins    the command's output follows
 //   shell: prompt    with the exit code, the folder and the variables
@@ -121,14 +121,14 @@ export function remoteDriverCommand(options: DriverOptions): string {
   return `exec bash -lc '${variables.join(' ')} exec bash ${BASH_ARGUMENTS.join(' ')}'`;
 }
 
-/** A ticket names one command for one shell. Any other shell that reads its summons does nothing. */
+/** A ticket names one command for one shell. Any other shell ignores it. */
 export const ticketFor = (shell: string, serial: number) => `${shell}-${serial}`;
 
-export const summons = (ticket: string) => `${CLEAR_LINE} __reins_take ${ticket}; builtin eval -- "$__reins_line"\r`;
+export const fetchLine = (ticket: string) => `${CLEAR_LINE} __reins_take ${ticket}; builtin eval -- "$__reins_line"\r`;
 
 /** Has no line end: should it reach a prompt, because a connection dropped, nothing runs. */
 export const commandText = (ticket: string, line: string, workdir = '') =>
   `${ticket}:${encoded(workdir)}:${encoded(line)},`;
 
-/** The answer to a summons that Reins has since given up. */
+/** The answer to a fetch line whose command has since been cancelled. */
 export const NO_COMMAND = ',';

@@ -7,7 +7,7 @@ const SYSTEM_CALLS: Record<string, { read: number; waits: number[] }> = {
   arm64: { read: 63, waits: [260, 95, 101, 115, 133] },
 };
 
-/** A process can end, or be another user's, at any point of a look at it. */
+/** A process can end, or belong to another user, at any point while it is being read. */
 function attempt<T>(look: () => T): T | undefined {
   try {
     return look();

@@ -7,7 +7,6 @@ const PROMPT_SILENCE_MS = 1500;
 const KEPT_CHARACTERS = 2000;
 const FULL_SCREEN = { enter: '\x1b[?1049h', leave: '\x1b[?1049l' };
 
-/** Whether output ends as a question does: on an unfinished line such as `Password:`, `[y/N]` or `>>>`. */
 export function endsInPrompt(output: string): boolean {
   const lines = stripVTControlCharacters(output).split('\n');
   const last = lines.at(-1) ?? '';
@@ -16,7 +15,6 @@ export function endsInPrompt(output: string): boolean {
   return isMenu || (/([:?>$#›»]|\[[^\][]{0,20}\]|\([^()]{0,40}\))[ \t]*$/.test(last) && !/\d%|\d\/\d/.test(last));
 }
 
-/** Notices when a command stops to wait for input. */
 export class InputWatch {
   readonly waiting: Promise<void>;
   private tail = '';
@@ -24,7 +22,7 @@ export class InputWatch {
   private lastOutputAt = Date.now();
   private timer?: NodeJS.Timeout;
 
-  /** `kernelSays` gives undefined where it cannot tell; the look of the output then decides. */
+  /** `kernelSays` gives undefined if it cannot tell. The last line of output then decides. */
   constructor(kernelSays: () => boolean | undefined) {
     this.waiting = new Promise((resolve) => {
       const look = () => {

@@ -9,7 +9,6 @@ import type { Pty, SpawnPty } from './pty';
 
 const LOCAL = 'local';
 
-/** A shell at its last prompt. */
 export interface Place {
   shell: string;
   host?: string;
@@ -18,10 +17,9 @@ export interface Place {
   jobs: number[];
 }
 
-/** The command of the agent's that has the terminal. */
 export interface Occupant {
   ticket: string;
-  /** Until then, the terminal only echoes the summons. */
+  /** Until then, the terminal only echoes the fetch line. */
   begun: boolean;
   asked(): void;
   begins(): void;
@@ -29,7 +27,6 @@ export interface Occupant {
 }
 
 interface Events {
-  /** What a person should see. */
   text: [text: string];
   /** `left` is the place whose connection has just ended. */
   prompt: [{ status: number; left?: Place }];
@@ -74,7 +71,6 @@ export class LiveShell extends EventEmitter<Events> {
     });
   }
 
-  /** Undefined until the first prompt. */
   get place(): Place | undefined {
     return this.places.at(-1);
   }
@@ -83,7 +79,7 @@ export class LiveShell extends EventEmitter<Events> {
     return ticketFor(this.place?.shell ?? LOCAL, ++this.serial);
   }
 
-  /** What ssh must run on `host`, for the shell there to report to this one's reader. */
+  /** The command for ssh to run on `host`, which makes the shell there send markers too. */
   expectLogin(host: string): string {
     const shell = `remote${++this.serial}`;
     this.hosts.set(shell, host);
@@ -101,7 +97,6 @@ export class LiveShell extends EventEmitter<Events> {
     if (this.state !== 'gone') this.pty.resize(columns, rows);
   }
 
-  /** Ends the shell and everything that was started in it. */
   close(): Promise<void> {
     this.closing ??= this.end();
     return this.closing;
@@ -144,7 +139,7 @@ export class LiveShell extends EventEmitter<Events> {
     this.places.push({ shell, host: this.hosts.get(shell), folder, env: this.variables, jobs });
     this.variables = {};
     this.state = 'idle';
-    // Whatever was on its way to the host now stands at this prompt.
+    // Input that was meant for the remote host has landed at this prompt, so it is cleared.
     if (left) this.pty.write(CLEAR_LINE);
     this.emit('prompt', { status, left });
   }

@@ -4,7 +4,7 @@ export type Marker =
   | { kind: 'variable'; name: string; value: string }
   /** The shell is idle. `jobs` are the process groups of its background jobs. */
   | { kind: 'prompt'; shell: string; status: number; folder: string; jobs: number[] }
-  /** The shell has read the summons with this ticket, and waits for the command's text. */
+  /** The shell has read the fetch line with this ticket, and waits for the command's text. */
   | { kind: 'asks'; ticket: string }
   /** What follows is the command's output. */
   | { kind: 'begins' };
@@ -27,7 +27,6 @@ function markerOf(body: string): Marker | undefined {
   return { kind, shell: first, status: Number(second), folder, jobs: (jobs.match(/\d+/g) ?? []).map(Number) };
 }
 
-/** Splits a terminal's stream into text and markers, wherever the chunks are cut. */
 export class MarkerParser {
   private readonly start: string;
   private held = '';

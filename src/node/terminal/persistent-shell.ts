@@ -9,7 +9,6 @@ import { TerminalCommand } from './terminal-command';
 const STARTS_WITHIN_MS = 20_000;
 const PATIENCE_WITH_PERSON_MS = 3000;
 
-/** Where a person sees the shell. */
 export interface ShellView {
   showCommand(line: string, workdir?: string): void;
   /** Brings the terminal into sight, without the focus. */
@@ -20,7 +19,6 @@ interface Options {
   root: string;
   program: string;
   env: Environment;
-  /** Throws where there can be no terminal. */
   open(): { shell: LiveShell; view: ShellView };
   changed(): void;
 }
@@ -29,13 +27,15 @@ function refused(notice: string): RunningCommand {
   return { ended: Promise.resolve({ notice }), send() {}, async stop() {} };
 }
 
-/** The terminal back end: one shell after another, and no command in a shell that the model does not expect. */
+/**
+ * The terminal back end. It replaces a shell that ends, and runs no command in a shell that the model does not expect.
+ */
 export class PersistentShell implements Shell {
   private current?: { shell: LiveShell; view: ShellView };
   private command?: TerminalCommand;
   private realRoot: string;
   private lastReply?: string;
-  /** A change of place that the model must hear of before anything more runs, and the reply that was told. */
+  /** A change of host or shell that the model must be told before another command runs, and the reply that was told. */
   private news?: { text: string; toldIn?: string };
 
   constructor(private readonly options: Options) {
@@ -128,7 +128,7 @@ export class PersistentShell implements Shell {
     };
   }
 
-  /** All the calls of one reply were written before the model could know, so all of them are refused. */
+  /** Every call of the current reply was written before the model knew of the change, so all are refused. */
   private tellNews(reply: string | undefined): void {
     const { news } = this;
     if (!news) return;

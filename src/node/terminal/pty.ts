@@ -2,7 +2,6 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Environment } from '../../core/workspace';
 
-/** A program on a pseudo-terminal: the part of node-pty that Reins uses. */
 export interface Pty {
   pid: number;
   write(text: string): void;

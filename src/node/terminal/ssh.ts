@@ -31,5 +31,4 @@ export function loginOf(given: string): Login | undefined {
   };
 }
 
-/** Whether a line only leaves the shell, so that its end is no surprise. */
 export const isLogout = (line: string) => /^\s*exit(\s+\d+)?\s*;?\s*$/.test(line);

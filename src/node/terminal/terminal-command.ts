@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CommandEnd, CommandRequest, RunningCommand } from '../../core/shell/shell';
 import { signalProcess } from '../shell/process-tree';
-import { commandText, summons } from './driver';
+import { commandText, fetchLine } from './driver';
 import { awaitsTerminal, commandProcesses } from './foreground';
 import { InputWatch } from './input-watch';
 import type { LiveShell, Occupant, Place } from './live-shell';
@@ -12,7 +12,7 @@ const STOP_STEP_MS = 1000;
 const [INTERRUPT, QUIT] = ['\x03', '\x1c'];
 const FRESH_START = 'The next command gets a new terminal on the local machine, in the workspace folder.';
 
-/** One command of the agent's, from its summons to the next prompt. Its text is sent once at most. */
+/** One command of the agent's, from its fetch line to the next prompt. Its text is sent once at most. */
 export class TerminalCommand implements RunningCommand, Occupant {
   readonly ticket: string;
   readonly ended: Promise<CommandEnd>;
@@ -46,15 +46,14 @@ export class TerminalCommand implements RunningCommand, Occupant {
     });
     shell.occupant = this;
     shell.state = 'busy';
-    shell.pty.write(summons(this.ticket));
+    shell.pty.write(fetchLine(this.ticket));
   }
 
-  /** Whether the command asked for the shell's end, so that it is no news to the model. */
+  /** Whether the command itself asked the shell to exit, so that the model need not be told. */
   get logsOut(): boolean {
     return this.begun && isLogout(this.request.line);
   }
 
-  /** The host that the command logs in to. */
   get destination(): string | undefined {
     return loginOf(this.request.line)?.host;
   }

@@ -21,7 +21,6 @@ interface Parts {
   terminals: TerminalWatch;
 }
 
-/** The commands of the palette and the menus that put the agent to work on what the user points at. */
 export function actionsFeature({ sessions, chat, terminals }: Parts): Feature {
   async function start(agent: string, place: vscode.Uri | undefined, prompt: Prompt): Promise<void> {
     const session = await sessionFor(sessions, place, agent);
@@ -119,7 +118,6 @@ function isProblem(value: unknown): value is Problem {
   return typeof description === 'string' && Number.isInteger(lines?.from) && Number.isInteger(lines?.to);
 }
 
-/** Those on the selected lines; else the file's only one; else the one that the user picks. */
 async function problemsAtCursor({ document, selection }: vscode.TextEditor): Promise<Problem[]> {
   const all = vscode.languages.getDiagnostics(document.uri).map(problemOf);
   if (all.length === 0) throw new ReinsError('usage', 'The editor reports no problem in this file.');

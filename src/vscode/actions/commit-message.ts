@@ -5,7 +5,6 @@ import { gitChanges } from '../chat/git-changes';
 import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
 
-/** The part of the built-in Git extension's API that is used here. */
 interface Repository {
   rootUri: vscode.Uri;
   inputBox: { value: string };
@@ -30,7 +29,7 @@ export async function generateCommitMessage(sessions: Sessions, argument: unknow
   const message = await vscode.window.withProgress(progress, async (_, cancel) => {
     const stop = new AbortController();
     cancel.onCancellationRequested(() => stop.abort());
-    // It lends its rules and models, and stores nothing.
+    // A temporary session supplies the rules and the model. It stores nothing.
     const session = await sessions.create({
       root: vscode.workspace.getWorkspaceFolder(repository.rootUri)?.uri.fsPath,
     });

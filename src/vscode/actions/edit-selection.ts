@@ -55,7 +55,7 @@ export async function editSelection(
     .then(async (answer) => answer && chat.reveal(await sessions.open(session.id), { focus: true }));
 }
 
-/** VS Code cannot take back the notification of a request. It can only put all away, which is done where none is still due. */
+/** VS Code cannot close one notification, so all are hidden, and only if no other request is waiting. */
 async function cancelEdit(session: Session, sessions: Sessions): Promise<void> {
   const wasAsking = session.requests.length > 0;
   await session.send({ type: 'stop' });
@@ -63,7 +63,9 @@ async function cancelEdit(session: Session, sessions: Sessions): Promise<void> {
     await vscode.commands.executeCommand('notifications.hideToasts');
 }
 
-/** Asking for the edit answers the default question about it, for this file alone. A rule that the user wrote still asks. */
+/**
+ * The user asked for this edit, so the default ask is granted for this one file. A rule that the user wrote still asks.
+ */
 async function grantFor(session: Session, path: string): Promise<Grant | undefined> {
   const { verdict, findings } = await session.permissions.explain({ name: 'edit', subject: path });
   const byDefault = findings

@@ -2,7 +2,6 @@ import * as vscode from 'vscode';
 
 /** A diagnostic as plain data, which survives the trip through the workbench to the command. */
 export interface Problem {
-  /** From 1, both included. */
   lines: { from: number; to: number };
   description: string;
 }

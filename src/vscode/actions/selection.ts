@@ -7,7 +7,6 @@ export interface Lines {
   to: number;
 }
 
-/** Enough for the model to see what the lines belong to. */
 const CONTEXT_LINES = 15;
 
 export function activeEditor(): vscode.TextEditor {
@@ -16,7 +15,6 @@ export function activeEditor(): vscode.TextEditor {
   return editor;
 }
 
-/** For actions that change the file or write beside it. */
 export function activeFileEditor(): vscode.TextEditor {
   const editor = activeEditor();
   if (editor.document.uri.scheme !== 'file')

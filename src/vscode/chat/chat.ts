@@ -23,7 +23,7 @@ import { Surface } from './surface';
 const PANEL_TYPE = 'reins.session';
 const SANDBOX_OFFER = 'reins.sandboxOfferedOn';
 const SIDE_BAR_SESSION = 'reins.sideBarSession';
-/** VS Code does not tell a command that it was run from the view's menu, so that menu has a twin of each. */
+/** VS Code does not tell a command that it was run from the side bar's menu, so that menu has its own copy of each. */
 const SIDE_BAR_COMMANDS = ['managePermissions', 'openInEditor', 'exportSession', 'setUpModel', 'mcpServers', 'doctor'];
 
 interface ChatOptions {
@@ -61,7 +61,6 @@ export class Chat implements Feature {
   private readonly view: Surface;
   private readonly tabs = new Set<Surface>();
   private badge?: vscode.ViewBadge;
-  /** What the side bar showed before the window was reloaded. */
   private readonly lastInSideBar?: string;
 
   constructor(private readonly options: ChatOptions) {
@@ -96,7 +95,7 @@ export class Chat implements Feature {
       sessions.onDidFocus((session) => !this.tabOf(session) && this.showInSideBar(session)),
       sessions.onEvent(({ event }) => event.type === 'state' && event.changed.title && this.sendRecent()),
       ...saveQueues(sessions, join(storage, 'queues'), unsaved('The queued messages')),
-      // From a turn's start, so that a chat opened in mid-reply has all of it.
+      // The feed starts with the session, so that a chat opened in mid-reply has the whole reply.
       sessions.onDidOpen((session) => this.feedOf(session)),
       ...closeIdleSessions({
         sessions,
@@ -150,7 +149,7 @@ export class Chat implements Feature {
     if (this.view.session === session) return;
     this.view.show(session);
     void this.options.context.workspaceState.update(SIDE_BAR_SESSION, session.id);
-    // A request of the session that has just left may now need a notification.
+    // The session that was just replaced may have a waiting request, which now needs a notification.
     this.visibility.fire();
   }
 
@@ -166,7 +165,6 @@ export class Chat implements Feature {
     return vscode.commands.executeCommand(`reins.${name}`);
   }
 
-  /** An empty chat lists the latest sessions by their titles. */
   private sendRecent(): void {
     for (const surface of [this.view, ...this.tabs]) if (!surface.session?.state.title) surface.sendOffers();
   }
@@ -262,7 +260,6 @@ export class Chat implements Feature {
     panel.onDidDispose(() => {
       this.tabs.delete(tab);
       if (this.sessions.focused === session) this.sessions.focus(this.view.session ?? session);
-      // What was half written moves to the side bar.
       this.view.addToDraft(this.parts.drafts.take(session.id));
     });
     this.mount(tab, panel);
@@ -303,7 +300,7 @@ export class Chat implements Feature {
   }
 }
 
-/** True for the first request ever asked about, however often its card is drawn. */
+/** The sandbox is offered once only: on the first request that asks, however often its card is redrawn. */
 function mayOfferSandbox(memory: vscode.Memento, requestId: string): boolean {
   const first = memory.get<string>(SANDBOX_OFFER);
   if (first === undefined) void memory.update(SANDBOX_OFFER, requestId);

@@ -1,6 +1,9 @@
 import * as vscode from 'vscode';
 
-/** What an editor command copies. The clipboard's text is put back, and where nothing is copied, an image there stays. */
+/**
+ * Runs a copy command and returns what it copied, then restores the clipboard's text. An image survives if nothing is
+ * copied.
+ */
 export async function textCopiedBy(command: string): Promise<string> {
   const { clipboard } = vscode.env;
   const before = await clipboard.readText();

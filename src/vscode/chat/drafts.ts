@@ -35,7 +35,6 @@ export class Drafts {
     this.saveSoon();
   }
 
-  /** Empties the box. */
   take(box: string): Draft {
     const draft = this.of(box);
     this.change(box, EMPTY);

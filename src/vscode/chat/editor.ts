@@ -3,7 +3,7 @@ import type { Session } from '../../engine';
 import { absolutePath, isInside, ReinsError } from '../../engine/light';
 import type { FileReference } from '../../protocol/commands';
 
-/** While a chat in a tab has the focus no text editor is active, and the one beside it is meant. */
+/** No text editor is active while a chat tab has the focus, so a visible one stands in. */
 function nearestEditor(): vscode.TextEditor | undefined {
   const { activeTextEditor, visibleTextEditors } = vscode.window;
   return [activeTextEditor, ...visibleTextEditors].find(
@@ -18,7 +18,6 @@ export function readsFreely(session: Session): (path: string) => boolean {
   return (path) => roots.some((root) => isInside(path, root, platform)) && allows(path);
 }
 
-/** The file in the editor, or the lines selected in it, unless the read rules would ask or refuse. */
 export function activeFile(session: Session): FileReference | undefined {
   const editor = nearestEditor();
   if (editor?.document.uri.scheme !== 'file') return undefined;
@@ -27,7 +26,7 @@ export function activeFile(session: Session): FileReference | undefined {
   try {
     if (!readsFreely(session)(path)) return undefined;
   } catch {
-    // The config cannot be read, which the chat reports in its own place.
+    // Config cannot be read, which the chat reports elsewhere.
     return undefined;
   }
   const { isEmpty, start, end } = editor.selection;

@@ -11,7 +11,7 @@ interface Parts {
   reveal(session: Session): Promise<void>;
 }
 
-/** Tells of turns that end or fail out of sight, and remembers which endings the person has yet to see. */
+/** Notifies the user of turns that end or fail out of sight, and remembers which they have yet to see. */
 export class Endings implements vscode.Disposable {
   private readonly unseen = new Set<string>();
   private readonly reportedElsewhere = new WeakSet<Session>();
@@ -31,7 +31,7 @@ export class Endings implements vscode.Disposable {
     for (const session of this.parts.sessions.all()) if (this.parts.shows(session)) this.unseen.delete(session.id);
   }
 
-  /** For a command that says in its own words how the session's next turn went. */
+  /** For a command that shows its own message when the session's next turn ends. */
   skipNext(session: Session): void {
     this.reportedElsewhere.add(session);
   }
@@ -52,7 +52,6 @@ export class Endings implements vscode.Disposable {
           plainText(`${title} is done. ${end.compacts ? '' : lastWords(session)}`),
           'Open Session',
         ));
-    // An idle session may have been closed since.
     if (answer) await this.parts.reveal(await this.parts.sessions.open(session.id));
   }
 }

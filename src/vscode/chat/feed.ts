@@ -31,7 +31,6 @@ export class Feed {
     session.subscribe((event) => this.take(event));
   }
 
-  /** Returns the function that disconnects. */
   connect(post: Post): () => void {
     this.flush();
     this.viewers.add(post);
@@ -59,7 +58,7 @@ export class Feed {
     };
   }
 
-  /** A card shows only hunks, and no whole files, and the sandbox is offered on one card alone. */
+  /** Leaves whole files out of a diff, since a card shows only hunks, and offers the sandbox on one card only. */
   private shown(request: PersonRequest): PersonRequest {
     if (request.kind !== 'approval') return request;
     const { id, preview } = request;

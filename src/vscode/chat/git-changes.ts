@@ -4,7 +4,6 @@ import { cutMiddle, ReinsError } from '../../engine/light';
 const MAX_FILES = 200;
 const MAX_LENGTH = 60_000;
 
-/** What is not committed below `root`, as a diff. Files that may not be read are left out, and only counted. */
 export async function gitChanges(
   root: string,
   mayRead: (path: string) => boolean,
@@ -41,7 +40,7 @@ export async function gitChanges(
     return stdout.split('\0').filter(Boolean);
   };
 
-  // First, since it is the one that says plainly where there is no repository.
+  // Run first, because its error is the clearest when there is no repository.
   const others = await names('ls-files', '--others', '--exclude-standard');
   const untracked = staged ? [] : others;
   const base = staged || (await git('rev-parse', '--verify', 'HEAD')).failed ? '--cached' : 'HEAD';

@@ -14,7 +14,6 @@ export interface HandlerParts extends SurfaceParts {
   open(id: string): Promise<Surface>;
 }
 
-/** Does what a checked message from the chat asks. */
 export async function handle(message: ViewMessage, surface: Surface, parts: HandlerParts): Promise<unknown> {
   const { session } = surface;
   switch (message.type) {
@@ -93,7 +92,6 @@ async function complete(query: string, session: Session, surface: Surface, parts
   }
 }
 
-/** A message that the session does not take goes back into the box. */
 async function send(
   draft: Draft,
   session: Session,
@@ -110,7 +108,7 @@ async function send(
   }
 }
 
-/** What was queued belongs to the conversation that a rewind has just taken back, so it must not go out unasked. */
+/** Queued messages were written for the conversation that was just rewound, so they go back to the message box. */
 async function returnQueue(session: Session, surface: Surface): Promise<void> {
   const { queue } = session.state;
   if (queue.length === 0) return;

@@ -42,7 +42,6 @@ const ACTIONS = [
   DELETE,
 ];
 
-/** The workspace's sessions, those of the command line too. Typing searches titles at once, then the messages. */
 export function showHistory(parts: HistoryParts): void {
   const { sessions } = parts;
   const roots = workspaceRoots();
@@ -54,7 +53,7 @@ export function showHistory(parts: HistoryParts): void {
     const text = pick.value.trim().toLowerCase();
     const found = summaries.filter(({ id, title }) => inMessages.has(id) || title.toLowerCase().includes(text));
     const rows = found.slice(0, MAX_ROWS).map((summary) => rowOf(summary, parts));
-    // Setting the rows takes the highlight back to the first, under a person who may be choosing already.
+    // Setting the rows resets the highlight, and the user may be in the middle of choosing.
     if (keyOf(rows) === keyOf(pick.items)) return;
     const active = idsOf(rows) === idsOf(pick.items) ? pick.activeItems[0]?.summary : undefined;
     pick.items = rows;

@@ -7,7 +7,6 @@ import { textCopiedBy } from './clipboard';
 
 export interface LastCommand {
   command: string;
-  /** The end of it, without escapes. */
   output: string;
   /** Absent while the command runs, or where the shell reported none. */
   exitCode?: number;
@@ -15,7 +14,6 @@ export interface LastCommand {
 }
 
 export interface TerminalWatch extends vscode.Disposable {
-  /** The last command in the active terminal, or else in any. */
   last(): Promise<LastCommand | undefined>;
 }
 

@@ -14,7 +14,6 @@ export function sessionMarkdown(
   return `${relative.replace(folderPattern(home), '~$1')}\n`;
 }
 
-/** Matches a folder's whole path, and captures the separator before a name inside it. */
 function folderPattern(folder: string): RegExp {
   if (folder.length < 2) return /(?!)/g;
   const literal = folder.replace(/[^\w/]/g, '\\$&');

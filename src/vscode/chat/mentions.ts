@@ -65,7 +65,6 @@ export class Mentions {
       .sort((a, b) => a.rank - b.rank)
       .map(({ path }) => path);
     const open = query ? [] : openFiles();
-    // A file that `read` asks about is offered, and asked about when the message is sent.
     const { denies } = session.permissions.reading();
     const paths = [...new Set([...open, ...found])].filter((path) => !denies(path)).slice(0, MAX_PATHS);
     return [

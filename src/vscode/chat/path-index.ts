@@ -4,7 +4,6 @@ import type { Engine } from '../../engine';
 const MAX_PATHS = 500_000;
 const LONGEST_LISTING_MS = 60_000;
 
-/** A folder's files and subfolders (these end in `/`), relative to it, for finding by a few letters. */
 export class PathIndex {
   private readonly paths: string[] = [];
   private readonly lowered: string[] = [];
@@ -24,7 +23,6 @@ export class PathIndex {
     this.push(file);
   }
 
-  /** The best first, which is the lowest `rank`. */
   find(query: string, limit: number): { path: string; rank: number }[] {
     const wanted = query.toLowerCase().replaceAll('\\', '/');
     const best: { path: string; rank: number }[] = [];

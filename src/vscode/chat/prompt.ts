@@ -9,7 +9,6 @@ import { lastCommandAttachment, type TerminalWatch } from './last-command';
 
 const MAX_PROBLEMS = 100;
 
-/** What sending a draft means, with its live chips read now. */
 export async function commandOf(
   { text, chips }: Draft,
   session: Session,

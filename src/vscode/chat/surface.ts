@@ -45,7 +45,6 @@ export class Surface {
     this.connect();
   }
 
-  /** Without a session, the page says why there is none. */
   pageLoaded(failure?: Failure): void {
     this.stage = 'page';
     if (this.session) this.connect();
@@ -72,7 +71,7 @@ export class Surface {
 
   addToDraft(added: Draft): void {
     const { text, chips } = this.parts.drafts.of(this.box);
-    // Kept here too, for a page that is not there to take it.
+    // Also saved here, in case the page is not loaded.
     this.parts.drafts.change(this.box, {
       text: [added.text, text].filter(Boolean).join('\n\n'),
       chips: [...chips, ...added.chips],
@@ -80,7 +79,6 @@ export class Surface {
     if (this.stage === 'box') this.post({ type: 'add-to-draft', draft: added });
   }
 
-  /** Empties the message box. */
   takeDraft(): Draft {
     this.post({ type: 'clear-draft' });
     return this.parts.drafts.take(this.box);
@@ -110,7 +108,7 @@ export class Surface {
     this.post({ type: 'offers', offers });
   }
 
-  /** A ledger that cannot be read says why when Undo is clicked. */
+  /** An unreadable ledger is ignored here. Its error shows when the user clicks Undo. */
   private async sendUndone(): Promise<void> {
     const { session } = this;
     if (!session || this.stage === 'none') return;
@@ -152,7 +150,7 @@ export class Surface {
   }
 }
 
-/** An undo or redo in another process leaves a note, and a turn that is retried after one adds changes of its own. */
+/** Whether the undo state may have changed: an undo in another process leaves a note, and a turn may add changes. */
 function mayFollowUndo(entry: Entry): boolean {
   if (entry.type === 'turn-end') return !!entry.changes?.files.length;
   return entry.type === 'rewind' || (entry.type === 'note' && entry.audience === 'person');

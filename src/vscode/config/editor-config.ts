@@ -27,7 +27,6 @@ export function settingSources({ globalStorageUri }: vscode.ExtensionContext): E
   };
 }
 
-/** Shows what is wrong with config and what waits for consent. Sessions notice a change by themselves. */
 export function configFeature(config: ConfigApi, sessions: Sessions, log: Log): Feature & { changed(): void } {
   const squiggles = vscode.languages.createDiagnosticCollection('reins');
   const announce = announcer();

@@ -11,7 +11,6 @@ const HEADINGS = { held: 'Held', new: 'New', declined: 'Declined before', confir
 
 interface Row extends vscode.QuickPickItem {
   item: PendingConfig;
-  /** In full, where the row cannot show it all. */
   overflow?: string;
 }
 
@@ -63,7 +62,7 @@ function pick(rows: Row[]): Promise<readonly Row[] | undefined> {
       ? [row]
       : [{ ...row, label: HEADINGS[row.item.state], kind: vscode.QuickPickItemKind.Separator, buttons: [] }, row],
   );
-  // What a command changed, or what was declined, must not be confirmed by a hasty Enter.
+  // Changes made by a command, and declined settings, start unticked, so that a hasty Enter cannot confirm them.
   picker.selectedItems = rows.filter(({ item }) => item.state === 'new' || item.state === 'confirmed');
   picker.onDidTriggerItemButton(({ item: row }) => {
     const { file, line = 1 } = row.item;
@@ -77,7 +76,6 @@ function pick(rows: Row[]): Promise<readonly Row[] | undefined> {
   }).finally(() => picker.dispose());
 }
 
-/** Returns a function that tells the person of what is waiting, once for each thing. */
 export function announcer(): (pending: PendingConfig[]) => void {
   const announced = new Set<string>();
   return (pending) => {

@@ -5,7 +5,7 @@ const RELOAD_MILLISECONDS = 3000;
 
 const identityOf = (path: string) => comparablePath(nodeDisk.realPath(path) ?? path, process.platform);
 
-/** Those that show the file, under whatever link they were opened. */
+/** The documents that show the file, also through a link. */
 export function showing<Document extends { uri: vscode.Uri }>(
   path: string,
   documents: readonly Document[],
@@ -16,7 +16,7 @@ export function showing<Document extends { uri: vscode.Uri }>(
   return onDisk.filter(({ uri }) => identityOf(uri.fsPath) === identity);
 }
 
-/** Waits, for a bounded time, until a saved document has taken up what is on disk, or the user has typed in it. */
+/** Waits a bounded time until a saved document has reloaded from disk, or the user has typed in it. */
 export async function reloaded(document: vscode.TextDocument, bytes: Uint8Array): Promise<void> {
   const { uri, encoding } = document;
   const isWatched =

@@ -34,7 +34,7 @@ export function editorFiles(): Files {
       [...unsavedDocuments(), ...unsavedNotebooks()].flatMap(({ uri }) => (uri.scheme === 'file' ? [uri.fsPath] : [])),
     async replaceUnsavedText(path, text) {
       const document = unsavedDocument(path);
-      // The editor turns an edit down where the user has typed since it was made.
+      // The editor rejects an edit if the user has typed since it was prepared.
       if (document && (await vscode.workspace.applyEdit(editTo(document, text)))) return;
       throw new ToolError(`${path} changed in the editor just now. Read it again and keep those changes.`);
     },

@@ -8,7 +8,6 @@ import { isTypeScript, typeScriptProblems } from './typescript';
 
 type Located = vscode.Location | vscode.LocationLink;
 
-/** Whatever language extensions the user has, reached through the editor's own commands. */
 export function editorLanguage(): Language {
   return {
     watchErrors,

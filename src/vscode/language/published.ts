@@ -15,7 +15,7 @@ const REPORT_MILLISECONDS = 1500;
 /** Servers often clear a file's problems, or report its syntax, just before the full report. */
 const SETTLE_MILLISECONDS = 250;
 
-/** Extensions wake for these, but check nothing in them unless asked to. */
+/** Extensions activate for these languages, but check nothing in them by default. */
 const PROSE = new Set(['plaintext', 'markdown']);
 
 /** The errors and warnings in the Problems view, but for TypeScript's, which is asked directly. */
@@ -34,7 +34,7 @@ export function publishedProblems(): Problem[] {
   );
 }
 
-/** Whether a report can be expected: there is one on a file of this kind, or an extension serves the language. */
+/** Whether diagnostics can be expected: a file of this kind has some, or an extension serves the language. */
 export function isChecked(path: string): boolean {
   const kind = extname(path) || basename(path);
   if (isTypeScript(path)) return publishedProblems().some((problem) => problem.path.endsWith(kind));
@@ -57,7 +57,6 @@ function languagesOf(path: string): string[] {
     .map(({ id }) => id);
 }
 
-/** As the editor spells it: on Windows, with a small drive letter. */
 export const fsPathOf = (path: string) => vscode.Uri.file(path).fsPath;
 
 export function tabPaths(): string[] {

@@ -1,6 +1,6 @@
 import { codeOf, messageOf, ReinsError } from '../../engine/light';
 
-/** What to do about each `LanguageModelError`. None of them passes within a retry. */
+/** Advice for each `LanguageModelError`. A retry cures none of them. */
 const ADVICE_BY_CODE = new Map([
   ['NoPermissions', 'Allow Reins to use it under Accounts, "Manage Language Model Access".'],
   ['Blocked', 'Reins is blocked for a while for too many requests. Wait, or run "Reins: Select Model".'],
@@ -14,7 +14,6 @@ const STATUS_BY_WORDS: [RegExp, number][] = [
   [/more than \d+ tools|invalid tool|tool.*must|not supported/i, 400],
 ];
 
-/** The finish reason for an error that only says how a reply ended. */
 export function editorFinishReason(error: unknown): 'length' | 'content-filter' | undefined {
   const message = messageOf(error);
   if (/^Response too long/i.test(message)) return 'length';

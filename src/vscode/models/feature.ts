@@ -28,7 +28,6 @@ export function modelsFeature({ sessions, keys, log }: { sessions: Sessions; key
     announce(checked);
   }
 
-  /** A failure offers another try, and nothing of a failed try is saved. */
   async function setUpWithRetry(session: Session | undefined, via?: unknown): Promise<void> {
     const way = await chooseWay(via);
     if (!way) return;
@@ -37,7 +36,7 @@ export function modelsFeature({ sessions, keys, log }: { sessions: Sessions; key
     } catch (error) {
       if (!(error instanceof ReinsError)) throw error;
       log.warn(error.message);
-      // A mistyped key is asked for again; where a way has no model to offer, another is picked.
+      // After a bad key the same way is retried. If it had no model to offer, the user picks another.
       const retry = { sessionId: session?.id, via: error.kind === 'no-model' ? undefined : way.via };
       void vscode.window
         .showErrorMessage(plainText(error.message), 'Try Again')
@@ -48,7 +47,6 @@ export function modelsFeature({ sessions, keys, log }: { sessions: Sessions; key
   return {
     commands: {
       async 'reins.setUpModel'(argument) {
-        // A model can be set up before any folder is open.
         const session = workspaceRoots().length > 0 ? await sessions.named(argument) : undefined;
         await setUpWithRetry(session, Object(argument).via);
       },

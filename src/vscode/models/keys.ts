@@ -20,7 +20,6 @@ export class Keys {
     return key;
   };
 
-  /** Without a key, forgets the stored one. */
   async set(provider: string, key?: string): Promise<void> {
     const name = nameFor(provider);
     await (key ? this.secrets.store(name, key) : this.secrets.delete(name));

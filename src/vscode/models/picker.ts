@@ -17,7 +17,7 @@ export function offerItem({ id, name, limit, cost }: Offer): vscode.QuickPickIte
   return { label: plainText(id), description: plainText(facts.filter(Boolean).join(' · ')) };
 }
 
-/** Shows what is being waited for where the questions appear. Escape cancels the wait, which then gives undefined. */
+/** Shows a busy quick pick during the work. Escape cancels it, and the result is then undefined. */
 export async function whileWaiting<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
   const box = Object.assign(vscode.window.createQuickPick(), {
     title: SET_UP_TITLE,

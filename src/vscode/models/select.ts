@@ -34,7 +34,6 @@ export async function selectModel(current: Current, models: ModelsApi): Promise<
   return picked?.action ?? (picked?.model ? { model: picked.model } : undefined);
 }
 
-/** Opens at once with what config names. Each provider's own list is added as it arrives. */
 async function pickModel(current: Current, models: ModelsApi): Promise<Item | undefined> {
   const picker = vscode.window.createQuickPick<Item>();
   const groups = new Map<string, Item[]>();
@@ -100,7 +99,6 @@ async function pickModel(current: Current, models: ModelsApi): Promise<Item | un
   return picked;
 }
 
-/** Only a provider that has a key or is named in config is asked. */
 async function offersFrom({ id: provider, configured, keySource }: Provider, models: ModelsApi): Promise<Offer[]> {
   if (provider === EDITOR_PROVIDER) return editorOffers();
   if (!configured && !keySource) return [];

@@ -5,7 +5,6 @@ import { plainText } from '../plain-text';
 import type { Keys } from './keys';
 import { askFor, offerItem, pickFrom, whileWaiting } from './picker';
 
-/** A model that has answered, with the server that it was tried on. */
 export type ModelSetUp = CheckedModel & { tried: ModelServer };
 
 const ANOTHER_SERVER = { label: 'Another server…', description: 'any OpenAI-compatible URL', id: '', url: '' };
@@ -51,7 +50,6 @@ export async function setUpLocal(models: ModelsApi): Promise<ModelSetUp | undefi
 /** The URL that was last typed, by provider, so that another try starts from it. */
 const typedUrls = new Map<string, string>();
 
-/** Asks again, with the reason, for as long as nothing answers at the URL. */
 async function withUrl(known: string, models: ModelsApi, problem = ''): Promise<ModelServer | undefined> {
   const typed = await askFor({
     prompt: problem ? plainText(problem) : "The server's base URL",

@@ -30,7 +30,6 @@ const WAYS = [
 
 export type Way = (typeof WAYS)[number];
 
-/** Undefined where the person backed out. */
 export async function chooseWay(via: unknown): Promise<Way | undefined> {
   return WAYS.find((known) => known.via === via) ?? pickFrom(WAYS, 'Where does your model come from?');
 }

@@ -8,7 +8,6 @@ import { plainText } from '../plain-text';
 export interface Row extends vscode.QuickPickItem {
   /** Runs with the list still open. `byButton` tells the row's own button from picking the row. */
   act?(byButton: boolean): Promise<void>;
-  /** Runs once the list has closed. */
   open?(): Promise<unknown>;
 }
 
@@ -36,7 +35,6 @@ export function openSource({ file, line = 1 }: RuleSource): Row['open'] {
 export const section = (label: string, rows: Row[]): Row[] =>
   rows.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...rows] : [];
 
-/** Shows a list until it is dismissed or a row opens something. A row's failure rejects. */
 export async function runPick(pick: vscode.QuickPick<Row>): Promise<void> {
   const { promise, resolve, reject } = Promise.withResolvers<Row | undefined>();
   const choose = (row: Row | undefined, byButton = false) =>

@@ -8,7 +8,6 @@ import { openSource, type Row, ruleText, runPick, sourceText, VERDICT_ICONS } fr
 
 const TITLE = 'Try a command';
 
-/** Judges what is typed, as it is typed. */
 export async function tryRules(session: Session): Promise<void> {
   const pick = vscode.window.createQuickPick<Row>();
   pick.title = TITLE;

@@ -1,7 +1,6 @@
 import type * as vscode from 'vscode';
 import type { PersonRequest } from '../../protocol/requests';
 
-/** What a notification needs to know of the request that it shows. */
 export interface NativePrompt {
   /** Cancelled once the request is answered anywhere or stopped. It closes the request's quick picks. */
   settled: vscode.CancellationToken;
@@ -22,8 +21,8 @@ export function askerOf({ agent, task }: PersonRequest, { otherSession }: Native
 const DOUBLE_CLICK_MS = 700;
 
 /**
- * A notification that is answered makes way for the next, which then lies under the pointer. A click that follows at
- * once is taken for a stray one if it repeats the first or would allow something.
+ * When a notification is answered, the next one moves under the pointer. A click that follows at once is ignored if it
+ * repeats the first or would allow something.
  */
 export function strayClickDetector(): NativePrompt['isStrayClick'] {
   let last = { button: '', time: -Infinity };

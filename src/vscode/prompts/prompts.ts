@@ -60,7 +60,7 @@ export function promptsFeature({ sessions, chat }: { sessions: Sessions; chat: C
     }
   }
 
-  /** Requests are to be answered in the chat alone, but it shows another session. */
+  /** For when requests are answered only in the chat, but the chat shows another session. */
   async function pointToChat(item: Waiting): Promise<void> {
     const { session } = item;
     for (const other of waiting.values()) other.wasNotified ||= other.session === session;

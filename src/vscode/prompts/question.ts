@@ -45,7 +45,7 @@ async function pickAnswer(
   if (!entered) return undefined;
   const labels = entered.rows.flatMap(({ answer }) => answer ?? []);
   const wantsOwn = labels.length < entered.rows.length;
-  // Text that only served to find a row is no answer.
+  // Text that was typed only to filter the rows is not an answer.
   const isFilter = labels.some((label) => label.toLowerCase().includes(entered.typed.toLowerCase()));
   if (entered.typed && (wantsOwn || !isFilter)) return [...labels, entered.typed];
   if (!wantsOwn) return labels;
@@ -56,7 +56,6 @@ async function pickAnswer(
   return typed === undefined ? undefined : [...labels, typed.trim()].filter(Boolean);
 }
 
-/** Resolves with the rows that were ticked, or else the highlighted one, and with the text in the box. */
 function pickRows({ options, multiple = false }: Question, title: string, settled: vscode.CancellationToken) {
   const { promise, resolve } = Promise.withResolvers<{ rows: readonly Row[]; typed: string } | undefined>();
   const pick = vscode.window.createQuickPick<Row>();

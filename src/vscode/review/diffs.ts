@@ -5,7 +5,6 @@ const SCHEME = 'reins-review';
 /** An older view that is still open keeps what the editor has loaded of it. */
 const VIEWS_KEPT = 12;
 
-/** Opens VS Code's own diff editors. It is only ever called on the user's request. */
 export class Diffs implements vscode.Disposable {
   private readonly views = new Map<string, string[]>();
   private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
@@ -16,7 +15,6 @@ export class Diffs implements vscode.Disposable {
   });
   private opened = 0;
 
-  /** Several files, or one with `asList`, go into the multi-file diff. */
   async show(
     title: string,
     files: readonly Comparison[],

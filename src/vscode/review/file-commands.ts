@@ -21,7 +21,6 @@ function uriOf(argument: unknown): vscode.Uri {
 
 const fileAt = (argument: unknown): ReviewScope => ({ kind: 'file', path: realPathOf(uriOf(argument)) });
 
-/** The hunk that a button names, or else the one at the cursor. */
 function hunkAt(argument: unknown): ReviewScope {
   const { uri, ...named }: Partial<HunkReference & { uri: string }> = Object(argument);
   const line = named.line ?? vscode.window.activeTextEditor?.selection.active.line ?? 0;
@@ -39,7 +38,7 @@ export function fileCommands(changes: WindowChanges, diffs: Diffs): Record<strin
     return commands;
   }
 
-  /** Someone who goes quickly from button to button is not told that the session is busy. */
+  /** Clicks are queued, so that quick ones do not fail because the session is busy. */
   function inOrder(work: () => Promise<unknown>): Promise<unknown> {
     clicks = clicks.then(work, work);
     return clicks;

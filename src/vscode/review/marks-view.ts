@@ -7,7 +7,6 @@ const REDRAW_DELAY_MS = 60;
 const MOST_HOVER_LINES = 40;
 const color = (id: string) => new vscode.ThemeColor(id);
 
-/** Shows the unreviewed hunks in the files themselves, each with Keep and Undo above it. */
 export function showMarks(changes: WindowChanges): vscode.Disposable {
   const shared = { isWholeLine: true, overviewRulerLane: vscode.OverviewRulerLane.Left };
   const added = vscode.window.createTextEditorDecorationType({

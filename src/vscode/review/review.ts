@@ -18,11 +18,9 @@ function textIn(argument: unknown, name: string): string | undefined {
 
 const say = (message: string) => void vscode.window.showInformationMessage(message);
 
-/** Looking at what the agent changed or wants to change, and keeping or undoing it. */
 export function reviewFeature({ sessions, memory }: { sessions: Sessions; memory: vscode.Memento }): Feature {
   const diffs = new Diffs();
   const changes = new WindowChanges(sessions, memory);
-  /** The titles of the diffs that are open for approvals, by request. */
   const previews = new Map<string, string>();
 
   function closePreview(event: SessionEvent): void {
@@ -68,11 +66,10 @@ export function reviewFeature({ sessions, memory }: { sessions: Sessions; memory
     if (kind === 'turn') await (await changes.log()).reopenReturned();
     const undo = await undoFor(argument, kind === 'turn' ? 'next-undo' : 'next-redo');
     await new UndoDialog(undo, diffs).files({ kind, turn: textIn(argument, 'turn') });
-    // An undo in an unsaved buffer must be followed from here on, and a redo brings marks.
+    // Follow these sessions from now on: an undo in an unsaved buffer may be discarded, and a redo brings marks back.
     for (const id of undo.log.sessionsWith('undos')) changes.add(id);
   }
 
-  /** Resolves with whether the conversation was rewound. */
   async function rewind(argument: unknown): Promise<boolean> {
     const [session, to] = [await sessions.named(argument), textIn(argument, 'entryId') ?? ''];
     const outcome = await new UndoDialog(await session.undo(), diffs).rewind(to);

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { reportFileOperation, reportSave } from '../../engine/light';
 
-/** The key in the workspace's state that says whether changes wait for review. */
 export const HAS_MARKS = 'reins.hasMarks';
 
 /** Starts with the window, since the turn that must hear of a save may be that of `reins run` in a terminal. */

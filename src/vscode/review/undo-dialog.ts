@@ -27,7 +27,6 @@ const say = (message: string) => void vscode.window.showInformationMessage(messa
 const hasNews = ({ steps, conflicts, doubtful, uncovered, kept, absent }: UndoReport) =>
   [steps, conflicts, doubtful, uncovered, kept, absent].some((list) => list.length > 0);
 
-/** Undo, redo and rewind in the editor: a preview first, and conflicts shown afterwards. */
 export class UndoDialog {
   constructor(
     private readonly undo: UndoApi,
@@ -41,7 +40,7 @@ export class UndoDialog {
     if (planned === 'missing') return;
     if (planned?.resumed) return say(`Reins finished the ${planned.direction} that was interrupted.`);
     if (!planned || !hasNews(planned)) {
-      // A turn whose changes cancel out is settled too.
+      // Applying it marks a turn whose changes cancel out as undone.
       if (planned) await this.undo.apply(planned);
       return say(verb === 'Redo' ? 'There is nothing to redo.' : 'There is nothing left to undo.');
     }

@@ -52,7 +52,6 @@ export class WindowChanges implements vscode.Disposable {
     void this.publish();
   }
 
-  /** Undo across the sessions that have such a record. Undefined where none has. */
   async undoFor(query: ChangeQuery, path?: string): Promise<UndoApi | undefined> {
     return this.undoAcross((await this.log()).sessionsWith(query, path));
   }
@@ -62,7 +61,7 @@ export class WindowChanges implements vscode.Disposable {
     return first?.undo(others);
   }
 
-  /** A ledger or file that cannot be read says why when the user asks for an undo. */
+  /** An unreadable ledger or file shows no marks. Its error shows when the user asks for an undo. */
   async marksOf({ uri }: vscode.TextDocument): Promise<Mark[]> {
     if (uri.scheme !== 'file' || this.ids.length === 0) return [];
     return (await this.log()).marks(realPathOf(uri)).catch(() => []);

@@ -12,7 +12,6 @@ const dim = (text: string) => `\x1b[2m${text}\x1b[0m`;
 const visible = (line: string) =>
   line.replace(/[^\P{Cc}\n\t]/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
-/** The "Reins" terminal in the panel. It draws what the shell prints and passes on what a person types. */
 export class TerminalView implements ShellView {
   private readonly written = new vscode.EventEmitter<string>();
   private readonly renamed = new vscode.EventEmitter<string>();
