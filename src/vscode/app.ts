@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { createEngine, type Engine, terminalShell } from '../engine';
 import { actionsFeature } from './actions/actions';
-import { type Chat, chatFeature } from './chat/chat';
+import { Chat } from './chat/chat';
 import type { TerminalWatch } from './chat/last-command';
 import { configFeature, settingSources } from './config/editor-config';
 import { doctorFeature } from './doctor';
@@ -60,7 +60,7 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
   });
   const sessions = new Sessions(engine, context.workspaceState);
   const config = configFeature(engine.config, sessions, log);
-  const chat = chatFeature({ context, sessions, log, terminals });
+  const chat = new Chat({ context, sessions, log, terminals });
   const features: Feature[] = [
     chat,
     config,

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { ConfigApi, Session } from '../engine';
 import type { Feature } from './feature';
-import { plainText } from './plain-text';
 import type { Sessions } from './sessions';
+import { plainText } from './ui';
 
 const SETTINGS = 'Open Settings';
 const STATELESS = 'Use Stateless Shell';

@@ -4,8 +4,8 @@ import { oneLine } from '../engine/light';
 import type { AutoAccept } from '../protocol/permissions';
 import type { Chat } from './chat/chat';
 import type { Feature } from './feature';
-import { plainText } from './plain-text';
 import type { Sessions } from './sessions';
+import { plainText } from './ui';
 
 const AUTO_ACCEPTS: { autoAccept: AutoAccept; label: string; detail: string }[] = [
   { autoAccept: 'off', label: 'Ask as the rules say', detail: 'Nothing is accepted for you.' },

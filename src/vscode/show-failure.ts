@@ -3,8 +3,8 @@ import { failureOf } from '../engine/light';
 import type { Failure } from '../protocol/entries';
 import { describeWarning } from '../protocol/explain';
 import type { Log } from './log';
-import { plainText } from './plain-text';
 import { NoFolderError } from './sessions';
+import { plainText, startOfLine } from './ui';
 
 interface Remedy {
   title: string;
@@ -21,10 +21,10 @@ export async function showFailure(error: unknown, log: Log, redact: (text: strin
   if (remedy) await vscode.commands.executeCommand(...remedy.command);
 }
 
-function remediesFor(error: unknown, { kind, file, line = 1 }: Failure): Remedy[] {
+function remediesFor(error: unknown, { kind, file, line }: Failure): Remedy[] {
   if (error instanceof NoFolderError) return [{ title: 'Open Folder', command: ['vscode.openFolder'] }];
   if (kind === 'no-model' || kind === 'key') return [{ title: 'Set Up Model', command: ['reins.setUpModel'] }];
   if (kind === 'bug') return [{ title: 'Show Logs', command: ['reins.showLogs'] }];
-  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  const selection = startOfLine(line);
   return file ? [{ title: 'Open File', command: ['vscode.open', vscode.Uri.file(file), { selection }] }] : [];
 }

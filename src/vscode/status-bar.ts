@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { SessionEvent, SessionState } from '../protocol/events';
 import type { AutoAccept } from '../protocol/permissions';
-import { plainText } from './plain-text';
 import type { Sessions } from './sessions';
+import { plainText } from './ui';
 
 const LAST_STATUS = 'reins.lastStatus';
 const SHOWN_EVENTS: SessionEvent['type'][] = ['state', 'request', 'request-settled'];

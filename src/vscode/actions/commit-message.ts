@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import { ReinsError } from '../../engine/light';
 import { gitChanges } from '../chat/git-changes';
-import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
+import { plainText } from '../ui';
 
 interface Repository {
   rootUri: vscode.Uri;

@@ -3,8 +3,8 @@ import type { Session } from '../../engine';
 import { oneLine, shownPath } from '../../engine/light';
 import type { Grant } from '../../protocol/permissions';
 import type { Chat } from '../chat/chat';
-import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
+import { plainText } from '../ui';
 import { sessionFor } from './new-session';
 import { activeFileEditor, describeLines, linesOf, withContext } from './selection';
 

@@ -5,8 +5,8 @@ import { failureOf, messageOf } from '../../engine/light';
 import type { PromptAttachment } from '../../protocol/commands';
 import type { Feature } from '../feature';
 import type { Log } from '../log';
-import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
+import { plainText } from '../ui';
 import { Drafts } from './drafts';
 import { Endings } from './endings';
 import { Feed } from './feed';
@@ -32,8 +32,6 @@ interface ChatOptions {
   log: Log;
   terminals: TerminalWatch;
 }
-
-export const chatFeature = (options: ChatOptions) => new Chat(options);
 
 /** The view in the side bar shows the focused session, unless that one has an editor tab of its own. */
 export class Chat implements Feature {

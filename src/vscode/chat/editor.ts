@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import { absolutePath, isInside, ReinsError } from '../../engine/light';
 import type { FileReference } from '../../protocol/commands';
+import { startOfLine } from '../ui';
 
 /** No text editor is active while a chat tab has the focus, so a visible one stands in. */
 function nearestEditor(): vscode.TextEditor | undefined {
@@ -54,7 +55,7 @@ export async function openFile(given: string, line: number | undefined, session:
   } else if (stat.type & vscode.FileType.Directory) {
     await executeCommand('revealInExplorer', uri);
   } else {
-    const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+    const selection = line ? startOfLine(line) : undefined;
     await executeCommand('vscode.open', uri, { selection, viewColumn: nearestEditor()?.viewColumn });
   }
 }

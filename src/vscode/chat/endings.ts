@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import { oneLine } from '../../engine/light';
 import { replyText } from '../../protocol/entries';
-import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
+import { plainText } from '../ui';
 
 interface Parts {
   sessions: Sessions;

@@ -3,6 +3,11 @@ import { cutMiddle, ReinsError } from '../../engine/light';
 
 const MAX_FILES = 200;
 const MAX_LENGTH = 60_000;
+const GIT_LIMITS = { timeout: 15_000, maxBuffer: 20_000_000 };
+const GIT_OPTIONS = '--literal-pathspecs --no-optional-locks -c core.fsmonitor=false -c core.quotePath=false'.split(
+  ' ',
+);
+const DIFF_OPTIONS = '--relative --no-renames --no-ext-diff --no-textconv --no-color --submodule=short'.split(' ');
 
 export async function gitChanges(
   root: string,
@@ -11,25 +16,7 @@ export async function gitChanges(
 ): Promise<string> {
   const { execa } = await import('execa');
   const git = (...args: string[]) =>
-    execa(
-      'git',
-      [
-        '--literal-pathspecs',
-        '--no-optional-locks',
-        '-c',
-        'core.fsmonitor=false',
-        '-c',
-        'core.quotePath=false',
-        ...args,
-      ],
-      {
-        cwd: root,
-        stdin: 'ignore',
-        reject: false,
-        timeout: 15_000,
-        maxBuffer: 20_000_000,
-      },
-    );
+    execa('git', [...GIT_OPTIONS, ...args], { cwd: root, stdin: 'ignore', reject: false, ...GIT_LIMITS });
   const names = async (...args: string[]) => {
     const { failed, stdout, stderr } = await git(...args, '-z');
     if (failed)
@@ -44,16 +31,7 @@ export async function gitChanges(
   const others = await names('ls-files', '--others', '--exclude-standard');
   const untracked = staged ? [] : others;
   const base = staged || (await git('rev-parse', '--verify', 'HEAD')).failed ? '--cached' : 'HEAD';
-  const diff = [
-    'diff',
-    base,
-    '--relative',
-    '--no-renames',
-    '--no-ext-diff',
-    '--no-textconv',
-    '--no-color',
-    '--submodule=short',
-  ];
+  const diff = ['diff', base, ...DIFF_OPTIONS];
   const changed = await names(...diff, '--name-only');
   const readable = (files: string[]) => files.slice(0, MAX_FILES).filter((file) => mayRead(join(root, file)));
   const [shown, added] = [readable(changed), readable(untracked)];

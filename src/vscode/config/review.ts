@@ -2,7 +2,7 @@ import { isAbsolute } from 'node:path';
 import * as vscode from 'vscode';
 import type { ConfigApi, PendingConfig } from '../../engine';
 import { showInvisibles } from '../../protocol/explain';
-import { plainText } from '../plain-text';
+import { onClick, pickedItems, plainText, say, startOfLine } from '../ui';
 
 /** About what a row of a quick pick shows before it is cut off. */
 const LONGEST_ROW = 75;
@@ -29,11 +29,9 @@ export async function reviewConfig(config: ConfigApi): Promise<void> {
 }
 
 function sayNothingWaits(): void {
-  if (vscode.workspace.isTrusted)
-    return void vscode.window.showInformationMessage('No config is waiting to be confirmed.');
-  void vscode.window
-    .showInformationMessage("Reins ignores this project's config until you trust the workspace.", 'Manage Trust')
-    .then((choice) => choice && vscode.commands.executeCommand('workbench.trust.manage'));
+  const untrusted = "Reins ignores this project's config until you trust the workspace.";
+  if (vscode.workspace.isTrusted) say('No config is waiting to be confirmed.');
+  else onClick(vscode.window.showInformationMessage(untrusted, 'Manage Trust'), 'workbench.trust.manage');
 }
 
 function rowOf(item: PendingConfig): Row {
@@ -64,16 +62,11 @@ function pick(rows: Row[]): Promise<readonly Row[] | undefined> {
   );
   // Changes made by a command, and declined settings, start unticked, so that a hasty Enter cannot confirm them.
   picker.selectedItems = rows.filter(({ item }) => item.state === 'new' || item.state === 'confirmed');
-  picker.onDidTriggerItemButton(({ item: row }) => {
-    const { file, line = 1 } = row.item;
-    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-    void vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection, preserveFocus: true });
+  picker.onDidTriggerItemButton(({ item: { item } }) => {
+    const options = { selection: startOfLine(item.line), preserveFocus: true };
+    void vscode.commands.executeCommand('vscode.open', vscode.Uri.file(item.file), options);
   });
-  picker.show();
-  return new Promise<readonly Row[] | undefined>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems));
-    picker.onDidHide(() => resolve(undefined));
-  }).finally(() => picker.dispose());
+  return pickedItems(picker);
 }
 
 export function announcer(): (pending: PendingConfig[]) => void {
@@ -87,9 +80,6 @@ export function announcer(): (pending: PendingConfig[]) => void {
     const message = hold
       ? `${nameOf(hold.file)} changed while one of the agent's commands ran. Until you confirm it, the change can only tighten the rules.`
       : first && `${nameOf(first.file)} has settings that count only once you confirm them: ${first.title}${more}.`;
-    if (!message) return;
-    void vscode.window
-      .showWarningMessage(plainText(message), 'Review')
-      .then((choice) => choice && vscode.commands.executeCommand('reins.confirmConfig'));
+    if (message) onClick(vscode.window.showWarningMessage(plainText(message), 'Review'), 'reins.confirmConfig');
   };
 }

@@ -3,8 +3,8 @@ import type { McpApi, Session } from '../../engine';
 import { messageOf, ReinsError } from '../../engine/light';
 import type { McpStatus } from '../../protocol/events';
 import type { Feature } from '../feature';
-import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
+import { onClick, pickedItems, plainText, say } from '../ui';
 
 const STATES: Record<McpStatus['state'], { icon: string; text: string }> = {
   connecting: { icon: 'loading~spin', text: 'connecting' },
@@ -41,10 +41,7 @@ export function mcpFeature({ sessions }: { sessions: Sessions }): Feature {
     const affected = action === 'Restart' ? [session] : sessions.all();
     await Promise.all(affected.map((each) => each.mcp.restart(name)));
     const after = mcp.status().find((each) => each.name === name);
-    if (after)
-      void vscode.window.showInformationMessage(
-        plainText(`MCP server ${name}: ${summaryOf(after)}. ${after.reason ?? ''}`),
-      );
+    if (after) say(plainText(`MCP server ${name}: ${summaryOf(after)}. ${after.reason ?? ''}`));
   }
   return { commands: { 'reins.mcpServers': showServers } };
 }
@@ -52,9 +49,7 @@ export function mcpFeature({ sessions }: { sessions: Sessions }): Feature {
 function sayNoneIsSet(): void {
   const message =
     'No MCP server is in force. Add one under "mcp" in reins.json. A project\'s servers count once you confirm them.';
-  void vscode.window
-    .showInformationMessage(message, 'Review Project Config')
-    .then((choice) => choice && vscode.commands.executeCommand('reins.confirmConfig'));
+  onClick(vscode.window.showInformationMessage(message, 'Review Project Config'), 'reins.confirmConfig');
 }
 
 function summaryOf({ state, tools }: McpStatus): string {
@@ -81,14 +76,9 @@ function pickServer(session: Session): Promise<McpStatus | undefined> {
   };
   const unsubscribe = session.subscribe((event) => event.type === 'state' && update());
   update();
-  picker.show();
-  return new Promise<McpStatus | undefined>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.status));
-    picker.onDidHide(() => resolve(undefined));
-  }).finally(() => {
-    unsubscribe();
-    picker.dispose();
-  });
+  return pickedItems(picker)
+    .then((rows) => rows?.[0]?.status)
+    .finally(unsubscribe);
 }
 
 async function signInWithBrowser(name: string, account: Account): Promise<void> {

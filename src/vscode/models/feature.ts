@@ -3,8 +3,8 @@ import type { Session } from '../../engine';
 import { ReinsError } from '../../engine/light';
 import type { Feature } from '../feature';
 import type { Log } from '../log';
-import { plainText } from '../plain-text';
 import { type Sessions, workspaceRoots } from '../sessions';
+import { onClick, plainText } from '../ui';
 import type { Keys } from './keys';
 import { selectModel } from './select';
 import { announce, chooseWay, type Way } from './set-up';
@@ -38,9 +38,7 @@ export function modelsFeature({ sessions, keys, log }: { sessions: Sessions; key
       log.warn(error.message);
       // After a bad key the same way is retried. If it had no model to offer, the user picks another.
       const retry = { sessionId: session?.id, via: error.kind === 'no-model' ? undefined : way.via };
-      void vscode.window
-        .showErrorMessage(plainText(error.message), 'Try Again')
-        .then((again) => again && vscode.commands.executeCommand('reins.setUpModel', retry));
+      onClick(vscode.window.showErrorMessage(plainText(error.message), 'Try Again'), 'reins.setUpModel', retry);
     }
   }
 

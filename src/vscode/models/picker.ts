@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Offer } from '../../engine';
-import { plainText } from '../plain-text';
+import { plainText } from '../ui';
 
 const SET_UP_TITLE = 'Reins: Set Up Model';
 

@@ -3,7 +3,7 @@ import type { ModelsApi, Offer, ProviderSummary } from '../../engine';
 import { EDITOR_PROVIDER, messageOf } from '../../engine/light';
 import type { Choices, Effort } from '../../protocol/entries';
 import type { SessionState } from '../../protocol/events';
-import { plainText } from '../plain-text';
+import { pickedItems, plainText } from '../ui';
 import { editorOffers } from './editor-models';
 import { offerItem } from './picker';
 
@@ -89,14 +89,9 @@ async function pickModel(current: Current, models: ModelsApi): Promise<Item | un
     if (open) picker.busy = false;
   });
   picker.onDidChangeValue(show);
-  picker.show();
-  const picked = await new Promise<Item | undefined>((resolve) => {
-    picker.onDidAccept(() => resolve(picker.selectedItems[0]));
-    picker.onDidHide(() => resolve(undefined));
-  });
+  const picked = await pickedItems(picker);
   open = false;
-  picker.dispose();
-  return picked;
+  return picked?.[0];
 }
 
 async function offersFrom({ id: provider, configured, keySource }: Provider, models: ModelsApi): Promise<Offer[]> {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { type CheckedModel, type ModelServer, type ModelsApi, type Offer, Unreachable } from '../../engine';
 import { messageOf, ReinsError } from '../../engine/light';
-import { plainText } from '../plain-text';
+import { plainText } from '../ui';
 import type { Keys } from './keys';
 import { askFor, offerItem, pickFrom, whileWaiting } from './picker';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { ModelsApi } from '../../engine';
 import { EDITOR_PROVIDER, ReinsError } from '../../engine/light';
-import { plainText } from '../plain-text';
+import { plainText } from '../ui';
 import { editorOffers } from './editor-models';
 import { offerItem, pickFrom, whileWaiting } from './picker';
 import { check, type ModelSetUp, setUpLocal, setUpWithKey } from './set-up-server';

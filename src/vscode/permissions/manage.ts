@@ -4,8 +4,8 @@ import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import type { Grant, Rule } from '../../protocol/permissions';
 import type { Feature } from '../feature';
-import { plainText } from '../plain-text';
 import type { Sessions } from '../sessions';
+import { plainText } from '../ui';
 import { openSource, type Row, ruleText, runPick, section, sourceText, VERDICT_ICONS } from './rows';
 import { tryRules } from './try-rules';
 

@@ -3,7 +3,7 @@ import type { Folders } from '../../engine';
 import { isInside, shownPath } from '../../engine/light';
 import { describeSource } from '../../protocol/explain';
 import type { Grant, RuleSource, Verdict } from '../../protocol/permissions';
-import { plainText } from '../plain-text';
+import { plainText, startOfLine } from '../ui';
 
 export interface Row extends vscode.QuickPickItem {
   /** Runs with the list still open. `byButton` tells the row's own button from picking the row. */
@@ -26,11 +26,10 @@ export function sourceText(source: RuleSource, workspace: Folders): string {
   return plainText(describeSource({ ...source, file }));
 }
 
-export function openSource({ file, line = 1 }: RuleSource): Row['open'] {
-  if (file === undefined) return undefined;
-  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-  return async () => vscode.window.showTextDocument(vscode.Uri.file(file), { selection });
-}
+export const openSource = ({ file, line }: RuleSource): Row['open'] =>
+  file === undefined
+    ? undefined
+    : async () => vscode.window.showTextDocument(vscode.Uri.file(file), { selection: startOfLine(line) });
 
 export const section = (label: string, rows: Row[]): Row[] =>
   rows.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...rows] : [];

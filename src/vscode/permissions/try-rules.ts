@@ -3,7 +3,7 @@ import { PERMISSION_NAMES, type Session } from '../../engine';
 import { messageOf, oneLine } from '../../engine/light';
 import { describeVerdict } from '../../protocol/explain';
 import type { Finding } from '../../protocol/permissions';
-import { plainText } from '../plain-text';
+import { plainText } from '../ui';
 import { openSource, type Row, ruleText, runPick, sourceText, VERDICT_ICONS } from './rows';
 
 const TITLE = 'Try a command';

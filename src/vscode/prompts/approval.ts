@@ -4,7 +4,7 @@ import { headOf, shownPath } from '../../engine/light';
 import { describeFinding, showInvisibles } from '../../protocol/explain';
 import type { GrantProposal, GrantScope } from '../../protocol/permissions';
 import type { ApprovalAnswer, ApprovalRequest } from '../../protocol/requests';
-import { plainText } from '../plain-text';
+import { plainText } from '../ui';
 import { askerOf, type NativePrompt } from './native-prompt';
 
 /** VS Code cuts a notification at 1,000 characters, and the reason has to fit too. */

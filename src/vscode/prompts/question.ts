@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Question, QuestionAnswer, QuestionRequest } from '../../protocol/requests';
-import { plainText } from '../plain-text';
+import { plainText } from '../ui';
 import { askerOf, type NativePrompt } from './native-prompt';
 
 const OTHER = '$(edit) Type another answer…';

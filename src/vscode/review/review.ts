@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { ChangeQuery } from '../../engine';
 import { oneLine } from '../../engine/light';
 import type { SessionEvent } from '../../protocol/events';
 import type { Feature } from '../feature';
 import type { Sessions } from '../sessions';
+import { say } from '../ui';
 import { Diffs } from './diffs';
 import { fileCommands } from './file-commands';
 import { showMarks } from './marks-view';
@@ -15,8 +16,6 @@ function textIn(argument: unknown, name: string): string | undefined {
   const value: unknown = Object(argument)[name];
   return typeof value === 'string' ? value : undefined;
 }
-
-const say = (message: string) => void vscode.window.showInformationMessage(message);
 
 export function reviewFeature({ sessions, memory }: { sessions: Sessions; memory: vscode.Memento }): Feature {
   const diffs = new Diffs();

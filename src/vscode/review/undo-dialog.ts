@@ -9,7 +9,7 @@ import {
   type UndoRequest,
 } from '../../engine';
 import { counted, messageOf } from '../../engine/light';
-import { plainText } from '../plain-text';
+import { plainText, say } from '../ui';
 import type { Diffs } from './diffs';
 
 const MOST_ROWS = 8;
@@ -21,8 +21,6 @@ const STEP_WORDS: Record<StepKind, string> = {
   revert: 'Change',
   unsaved: 'Change, without saving,',
 };
-
-const say = (message: string) => void vscode.window.showInformationMessage(message);
 
 const hasNews = ({ steps, conflicts, doubtful, uncovered, kept, absent }: UndoReport) =>
   [steps, conflicts, doubtful, uncovered, kept, absent].some((list) => list.length > 0);
