@@ -6,7 +6,7 @@ import { vsix } from '../scripts/lib/paths.mjs';
 import { openSessionStore } from '../src/node/store/session-store';
 import { userFolders } from '../src/node/workspace';
 import { NO_USAGE } from '../src/protocol/usage';
-import { PathIndex } from '../src/vscode/chat/path-index';
+import { PathIndex } from '../src/vscode/chat/context/path-index';
 import { chatOf } from '../test/support/chat';
 import { serveEditor } from '../test/support/editor/browser';
 import { createProfile } from '../test/support/editor/profile';

@@ -1,7 +1,7 @@
 // What config costs on every step, where nothing has changed, and once at the start.
 import { createConfigSource } from '../src/core/config/source';
 import { nodeDisk } from '../src/node/disk';
-import { openHoldStore } from '../src/node/hold-store';
+import { openHoldStore } from '../src/node/store/pending-change-store';
 import { openWorkspace } from '../src/node/workspace';
 import { makeScratch, type Tree } from '../test/support/scratch';
 

@@ -1,8 +1,8 @@
 // One decision, from a freshly made policy, as the number of rules grows. Times are medians in ms.
 import { agentsOf } from '../src/core/agents/agents';
 import { createConfigSource } from '../src/core/config/source';
+import type { Need } from '../src/core/permissions/decision';
 import { ruleWarnings } from '../src/core/permissions/lint';
-import type { Need } from '../src/core/permissions/need';
 import { createPolicy } from '../src/core/permissions/policy';
 import { nodeDisk } from '../src/node/disk';
 import { openWorkspace } from '../src/node/workspace';

@@ -4,7 +4,7 @@ import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { Undo } from '../src/core/undo/undo';
 import { diskFiles } from '../src/node/disk-files';
-import { openJournal } from '../src/node/undo/journal';
+import { openJournal } from '../src/node/undo/track/journal';
 import { openWorkspace } from '../src/node/workspace';
 import { makeScratch } from '../test/support/scratch';
 import { median } from './support/measure';

@@ -7,7 +7,7 @@ import { EXIT_BY_FAILURE } from './exit-codes';
 import { explain } from './explain';
 import { HELP } from './help';
 import type { Subcommand } from './host';
-import { run } from './run';
+import { run } from './run/run';
 import { sessions } from './sessions';
 
 const SUBCOMMANDS = new Map<string, Subcommand>(

@@ -1,7 +1,7 @@
-import { ReinsError } from '../core/errors';
-import { newId } from '../core/ids';
-import { withoutThinking } from '../core/models/think-tags';
-import type { AgentSession } from '../core/session';
+import { ReinsError } from '../core/base/errors';
+import { newId } from '../core/base/ids';
+import { withoutThinking } from '../core/models/request/think-tags';
+import type { AgentSession } from '../core/session/session';
 import { replyText } from '../protocol/entries';
 
 const SYSTEM = `Write a git commit message for the changes. Give a short imperative subject, in the style of the recent \

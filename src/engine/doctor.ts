@@ -1,15 +1,16 @@
 import { primaryAgent } from '../core/agents/agents';
-import { BUILD_ID } from '../core/build';
-import type { Config } from '../core/config/config';
-import { messageOf } from '../core/errors';
+import type { Config } from '../core/base/config';
+import { messageOf } from '../core/base/errors';
+import { ANY_MODEL } from '../core/gate/caller';
+import { noModelError, sessionModel, textsFor } from '../core/loop/step';
 import type { ModelInfo } from '../core/models/model';
-import type { AgentSession } from '../core/session';
-import type { Services } from '../core/session/services';
-import { ANY_MODEL, noModelError, sessionModel, textsFor } from '../core/session/step';
-import { Thread } from '../core/session/thread';
-import { Turn } from '../core/session/turn';
+import type { AgentSession } from '../core/session/session';
+import type { Services } from '../core/thread/services';
+import { Thread } from '../core/thread/thread';
+import { Turn } from '../core/thread/turn';
 import type { SandboxStatus } from '../protocol/events';
 import { describeWarning } from '../protocol/explain';
+import { BUILD_ID } from './build-id';
 
 export interface DoctorOptions {
   /** In place of the session's own. */

@@ -1,9 +1,9 @@
-import type { Files } from '../core/files/files';
+import type { Files } from '../core/base/files';
+import type { Environment } from '../core/base/workspace';
 import type { Language } from '../core/language/language';
 import type { EditorModels, StoredKey } from '../core/models/resolver';
 import type { TerminalShellFactory } from '../core/shell/shell';
-import type { Tool } from '../core/tools/tool';
-import type { Environment } from '../core/workspace';
+import type { Tool } from '../core/tool-api/tool';
 
 /** What a program brings when it runs the engine. */
 export interface Host {

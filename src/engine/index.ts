@@ -1,6 +1,6 @@
-import { Secrets } from '../core/secrets';
-import type { SessionLog, SessionStore } from '../core/store';
-import { createFetch } from '../node/fetch';
+import { Secrets } from '../core/base/secrets';
+import type { SessionLog, SessionStore } from '../core/thread/store';
+import { createFetch } from '../node/http/fetch';
 import { locateRipgrep, ripgrepSearch } from '../node/ripgrep';
 import { openSessionStore } from '../node/store/session-store';
 import { userFolders } from '../node/workspace';
@@ -12,9 +12,9 @@ import { createServices, type SharedServices } from './services';
 import { EngineSession, type Session } from './session';
 import type { ChangeLog } from './undo/change-log';
 
-export { Unreachable } from '../core/models/failures';
+export { Unreachable } from '../core/models/errors/failures';
 export { OWN_NAMES as PERMISSION_NAMES } from '../core/permissions/defaults';
-export { defineTool } from '../core/tools/tool';
+export { defineTool } from '../core/tool-api/tool';
 export { MissingRecord, MissingSnapshot } from '../core/undo/errors';
 export { terminalShell } from '../node/terminal/terminal-shell';
 export type * from './types';

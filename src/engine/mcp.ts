@@ -1,4 +1,4 @@
-import type { Services } from '../core/session/services';
+import type { Services } from '../core/thread/services';
 import { isSignedIn, signOut, usesOAuth } from '../node/mcp/oauth';
 import type { SignInBrowser } from '../node/mcp/sign-in';
 

@@ -1,10 +1,10 @@
-import type { Config } from '../core/config/config';
-import { commandsOf } from '../core/context/commands';
+import type { Config } from '../core/base/config';
+import { ReinsError } from '../core/base/errors';
+import { absolutePath, shownPath } from '../core/base/paths';
+import type { Workspace } from '../core/base/workspace';
+import { commandsOf } from '../core/context/commands/commands';
 import { keptAfterEdit } from '../core/context/mentions';
-import { ReinsError } from '../core/errors';
-import { absolutePath, shownPath } from '../core/paths';
 import { COULD_NOT_ATTACH, NOT_ATTACHED } from '../core/session/compose';
-import type { Workspace } from '../core/workspace';
 import type { FileReference, SessionCommand } from '../protocol/commands';
 import type { Attachment, Entry } from '../protocol/entries';
 import { type Chip, type Described, type Draft, liveSourceOf } from '../protocol/view';

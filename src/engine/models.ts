@@ -1,17 +1,17 @@
-import type { ProviderConfig } from '../core/config/config';
+import type { ProviderConfig } from '../core/base/config';
+import { ReinsError } from '../core/base/errors';
 import { createConfigSource } from '../core/config/source';
-import { ReinsError } from '../core/errors';
-import { asSentence } from '../core/models/advice';
-import type { Catalogue } from '../core/models/catalogue';
-import { checkEndpoint, type Endpoint, endpointOf, isLocal } from '../core/models/endpoint';
-import { mergeFacts } from '../core/models/facts';
-import { explained } from '../core/models/failures';
-import { listModels, type Offer, partyOf } from '../core/models/listing';
-import { LocalServer, SMALL_WINDOW } from '../core/models/local-server';
-import { packageOf } from '../core/models/packages';
-import { EDITOR, KNOWN_PROVIDERS } from '../core/models/providers';
-import { openCatalogue } from '../node/catalogue';
+import { asSentence } from '../core/models/errors/advice';
+import { explained } from '../core/models/errors/failures';
+import type { Catalogue } from '../core/models/metadata/catalogue';
+import { mergeFacts } from '../core/models/metadata/metadata';
+import { checkEndpoint, type Endpoint, endpointOf, isLocal } from '../core/models/providers/endpoint';
+import { EDITOR, KNOWN_PROVIDERS } from '../core/models/providers/known';
+import { listModels, type Offer, partyOf } from '../core/models/providers/listing';
+import { LocalServer, SMALL_WINDOW } from '../core/models/providers/local-server';
+import { packageOf } from '../core/models/providers/packages';
 import { nodeDisk as disk } from '../node/disk';
+import { openCatalogue } from '../node/store/catalogue';
 import { openWorkspace, userFolders } from '../node/workspace';
 import type { SavedProvider } from './config/save-provider';
 import type { SharedServices } from './services';
@@ -126,7 +126,7 @@ export class ModelsApi {
     const { provider, baseURL, key } = server;
     const { fetch, host } = this.shared;
     const name = `${provider}/${id}`;
-    const { checkModel } = await import('../core/models/check');
+    const { checkModel } = await import('../core/models/providers/check');
     if (provider === EDITOR && host.editor) {
       await checkModel((await host.editor.models(id)).language, signal).catch((error) => {
         throw explained(error, { provider, label: name, model: id, hostKind: 'editor' });

@@ -1,9 +1,9 @@
 import type { Agent } from '../core/agents/agent';
 import { agentsOf, findAgent } from '../core/agents/agents';
-import { ReinsError } from '../core/errors';
+import { ReinsError } from '../core/base/errors';
+import type { Need } from '../core/permissions/decision';
 import { DEFAULT_RULES } from '../core/permissions/defaults';
-import type { Need } from '../core/permissions/need';
-import type { AgentSession } from '../core/session';
+import type { AgentSession } from '../core/session/session';
 import type { Grant } from '../protocol/permissions';
 
 interface Trial {

@@ -1,11 +1,11 @@
-export type { Limits } from '../core/config/config';
-export type { Files } from '../core/files/files';
+export type { Limits } from '../core/base/config';
+export type { Files } from '../core/base/files';
 export type { CodeSymbol, FileToWrite, Language, Place, Position, Problem } from '../core/language/language';
-export type { Offer } from '../core/models/listing';
+export type { Offer } from '../core/models/providers/listing';
 export type { EditorModels } from '../core/models/resolver';
 export type { TurnReport } from '../core/session/run-turn';
 export type { UndoRequest } from '../core/undo/commands';
-export type { Mark } from '../core/undo/marks';
+export type { Mark } from '../core/undo/merge/marks';
 export type { StepKind } from '../core/undo/report';
 export type { HunkReference, ReviewScope } from '../core/undo/undo';
 export type { LiveShell } from '../node/terminal/live-shell';

@@ -15,8 +15,8 @@ import {
   writeSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { codeOf, messageOf } from '../core/errors';
-import type { Files } from '../core/files/files';
+import { codeOf, messageOf } from '../core/base/errors';
+import type { Files } from '../core/base/files';
 
 /** Files under /proc claim to be empty, and some of them never end. */
 const MAX_UNSIZED_BYTES = 1 << 20;

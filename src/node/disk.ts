@@ -8,7 +8,7 @@ import {
   type Stats,
   statSync,
 } from 'node:fs';
-import type { Disk, FileKind } from '../core/disk';
+import type { Disk, FileKind } from '../core/base/disk';
 
 const QUIETLY = { throwIfNoEntry: false } as const;
 

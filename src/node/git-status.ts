@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
-import type { Environment } from '../core/workspace';
+import type { Environment } from '../core/base/workspace';
 import { nodeDisk } from './disk';
-import { gitOptions, gitOutput } from './undo/git';
+import { gitOptions, gitOutput } from './undo/git/git';
 
 const TIME_LIMIT_MS = 1000;
 /** About 5,000 files. In a larger repository the first request would wait noticeably for git. */

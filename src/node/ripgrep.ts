@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
-import { ToolError } from '../core/errors';
-import type { Search, SearchScope, TextQuery } from '../core/files/search';
-import type { Environment } from '../core/workspace';
+import { ToolError } from '../core/base/errors';
+import type { Environment } from '../core/base/workspace';
+import type { Search, SearchScope, TextQuery } from '../core/files/read/search';
 
 const PROGRAM = process.platform === 'win32' ? 'rg.exe' : 'rg';
 const TARGET = `${process.platform}-${process.arch}`;

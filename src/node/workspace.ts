@@ -3,9 +3,9 @@ import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import type { Environment, Workspace } from '../core/workspace';
+import type { Environment, Workspace } from '../core/base/workspace';
 import { nodeDisk } from './disk';
-import { gitOptions } from './undo/git';
+import { gitOptions } from './undo/git/git';
 
 const GIT_TIME_LIMIT_MS = 3000;
 

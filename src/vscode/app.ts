@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { createEngine, type Engine, terminalShell } from '../engine';
 import { actionsFeature } from './actions/actions';
 import { Chat } from './chat/chat';
-import type { TerminalWatch } from './chat/last-command';
+import type { TerminalWatch } from './chat/context/last-command';
 import { configFeature, settingSources } from './config/editor-config';
 import { doctorFeature } from './doctor';
 import type { Feature } from './feature';

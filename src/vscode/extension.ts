@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { offerQuickFix } from './actions/quick-fix';
 import type { App } from './app';
-import { watchTerminals } from './chat/last-command';
-import { onConfigDocument } from './config-documents';
+import { watchTerminals } from './chat/context/last-command';
+import { onConfigDocument } from './config/documents';
 import { HAS_MARKS, reportSaves } from './review/saves';
 import { StatusBar } from './status-bar';
 

@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { REDACTED } from '../../src/core/secrets';
+import { REDACTED } from '../../src/core/base/secrets';
 import { chatOf } from '../support/chat';
 import { openWindow } from '../support/editor/window';
 import { serveOnLoopback } from '../support/loopback';

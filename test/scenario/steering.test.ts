@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
-import { REDACTED, Secrets } from '../../src/core/secrets';
+import { REDACTED, Secrets } from '../../src/core/base/secrets';
 import { transcriptOf } from '../../src/protocol/transcript';
 import { scenario } from '../support/scenario';
 import { bash, call, contentOf, httpError, say } from '../support/scripted-model';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { ledgerFolder } from '../../src/node/undo/folders';
 import { hashOf } from '../../src/node/undo/hash';
-import { announceWrite } from '../../src/node/undo/notices';
+import { announceWrite } from '../../src/node/undo/track/activity-records';
 import { scenario } from '../support/scenario';
 import { link } from '../support/scratch';
 import { bash, call, say } from '../support/scripted-model';

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { createConfigSource } from '../../src/core/config/source';
 import { nodeDisk } from '../../src/node/disk';
-import { openHoldStore } from '../../src/node/hold-store';
+import { openHoldStore } from '../../src/node/store/pending-change-store';
 import { openWorkspace } from '../../src/node/workspace';
 import type { Rule } from '../../src/protocol/permissions';
 import { makeScratch, type Tree } from './scratch';

@@ -1,12 +1,12 @@
 // Builders for log entries, and a model resolved as a session would resolve it.
 import { onTestFinished } from 'vitest';
+import { Secrets } from '../../src/core/base/secrets';
 import { createConfigSource } from '../../src/core/config/source';
 import type { ModelRequest, Reply, ReplyListener } from '../../src/core/models/model';
 import { createResolver } from '../../src/core/models/resolver';
-import { Secrets } from '../../src/core/secrets';
-import { openCatalogue } from '../../src/node/catalogue';
 import { nodeDisk } from '../../src/node/disk';
-import { createFetch } from '../../src/node/fetch';
+import { createFetch } from '../../src/node/http/fetch';
+import { openCatalogue } from '../../src/node/store/catalogue';
 import { openWorkspace } from '../../src/node/workspace';
 import type {
   Entry,

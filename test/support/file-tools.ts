@@ -1,14 +1,14 @@
 // Also used inside the extension host, so it imports nothing of Vitest's.
 import { agentsOf, primaryAgent } from '../../src/core/agents/agents';
+import { ToolError } from '../../src/core/base/errors';
+import type { Workspace } from '../../src/core/base/workspace';
 import { createConfigSource } from '../../src/core/config/source';
-import { ToolError } from '../../src/core/errors';
 import type { FileServices } from '../../src/core/files/file-services';
-import { fileTools } from '../../src/core/files/tools';
 import type { ModelInfo } from '../../src/core/models/model';
 import { createPolicy } from '../../src/core/permissions/policy';
-import type { Action, Running, ToolContext, ToolResult } from '../../src/core/tools/tool';
-import type { ToolWrite } from '../../src/core/undo/journal';
-import type { Workspace } from '../../src/core/workspace';
+import type { Action, Running, ToolContext, ToolResult } from '../../src/core/tool-api/tool';
+import { fileTools } from '../../src/core/tools';
+import type { ToolWrite } from '../../src/core/undo/ledger/journal';
 import { nodeDisk as disk } from '../../src/node/disk';
 import { diskFiles } from '../../src/node/disk-files';
 import { locateRipgrep, ripgrepSearch } from '../../src/node/ripgrep';

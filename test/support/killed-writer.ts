@@ -1,7 +1,7 @@
 // Usage: node FILE ACTION NUMBER. Does the action in the current folder, and is killed at its NUMBERth change of a file.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import { openJournal } from '../../src/node/undo/journal';
+import { openJournal } from '../../src/node/undo/track/journal';
 import { openWorkspace } from '../../src/node/workspace';
 import { act } from './undo-actions';
 

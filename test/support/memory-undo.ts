@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
-import type { Item } from '../../src/core/undo/change';
-import { historyOf } from '../../src/core/undo/history';
-import { recordsOf } from '../../src/core/undo/intent';
-import type { LedgerRecord } from '../../src/core/undo/records';
-import type { SessionLedger, UndoStore } from '../../src/core/undo/store';
+import type { Item } from '../../src/core/undo/ledger/change';
+import { historyOf } from '../../src/core/undo/ledger/history';
+import { recordsOf } from '../../src/core/undo/ledger/intent';
+import type { LedgerRecord } from '../../src/core/undo/ledger/records';
+import type { SessionLedger, UndoStore } from '../../src/core/undo/ledger/store';
 import { Undo } from '../../src/core/undo/undo';
 
 const fileOf = (text?: string, mode?: number): Item | undefined =>

@@ -1,7 +1,7 @@
 import { afterAll } from 'vitest';
 import { agentsOf, findAgent } from '../../src/core/agents/agents';
 import { createConfigSource } from '../../src/core/config/source';
-import type { CommandNeed, Decision, Need } from '../../src/core/permissions/need';
+import type { CommandNeed, Decision, Need } from '../../src/core/permissions/decision';
 import { createPolicy } from '../../src/core/permissions/policy';
 import { nodeDisk } from '../../src/node/disk';
 import { openWorkspace } from '../../src/node/workspace';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, vi } from 'vitest';
-import type { Unattended } from '../../src/core/session/turn';
+import type { Unattended } from '../../src/core/thread/turn';
 import { createEngine, type Session } from '../../src/engine';
 import { openSessionStore } from '../../src/node/store/session-store';
 import { openWorkspace } from '../../src/node/workspace';

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { UNDO_LIMITS, type UndoLimits } from '../../src/core/undo/limits';
-import { openJournal } from '../../src/node/undo/journal';
+import { UNDO_LIMITS, type UndoLimits } from '../../src/core/undo/ledger/limits';
+import { openJournal } from '../../src/node/undo/track/journal';
 import { openWorkspace } from '../../src/node/workspace';
 import { makeScratch, type Tree } from './scratch';
 import { act } from './undo-actions';

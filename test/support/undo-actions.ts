@@ -1,7 +1,7 @@
-import type { Journal } from '../../src/core/undo/journal';
+import type { Workspace } from '../../src/core/base/workspace';
+import type { Journal } from '../../src/core/undo/ledger/journal';
 import { lastOpenTurn, selectRedo, selectTurns } from '../../src/core/undo/selection';
 import { Undo } from '../../src/core/undo/undo';
-import type { Workspace } from '../../src/core/workspace';
 import { diskFiles } from '../../src/node/disk-files';
 import { fileToolsIn } from './file-tools';
 

@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Session } from '../../src/core/session';
+import type { Session } from '../../src/core/session/session';
 import { call, type ScriptedReply, type ScriptStep } from './scripted-model';
 
 export const LINES = Array.from({ length: 20 }, (_, line) => `line ${line}.\n`).join('');

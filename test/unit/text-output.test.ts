@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { textOutput } from '../../src/cli/text-output';
+import { textOutput } from '../../src/cli/run/text-output';
 
 test('a silent run says what it waits for, and a reply that streams does not', () => {
   vi.useFakeTimers();

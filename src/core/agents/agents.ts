@@ -1,5 +1,5 @@
-import type { AgentConfig, Config } from '../config/config';
-import { ReinsError } from '../errors';
+import type { AgentConfig, Config } from '../base/config';
+import { ReinsError } from '../base/errors';
 import type { Agent } from './agent';
 import { BUILT_IN_AGENTS } from './built-in';
 

@@ -1,13 +1,12 @@
-import type { Disk } from '../disk';
-import { pathsOf } from '../paths';
-import type { Workspace } from '../workspace';
-import type { Config } from './config';
+import type { Config } from '../base/config';
+import type { Disk, FileInfo } from '../base/disk';
+import { pathsOf } from '../base/paths';
+import type { Workspace } from '../base/workspace';
 import { consentId, describeSetting, needsConsent } from './consent';
-import { changesOf, type Hold, type Holds, underHolds } from './holds';
 import { type LayerOptions, readLayers } from './layers';
 import { mergeLayers } from './merge';
+import { changesOf, type Hold, type Holds, underHolds } from './pending-changes';
 import type { ConfigFile, Setting } from './setting';
-import { watchedDisk } from './watched-disk';
 
 export interface FolderOptions {
   workspace: Workspace;
@@ -125,4 +124,29 @@ function harmlessPart(setting: Setting): Setting[] {
       : [];
   }
   return setting.key === 'sandbox' ? [{ ...setting, value: { enabled: setting.value.enabled } }] : [];
+}
+
+/** Remembers what was looked at, to tell cheaply whether looking again would give anything else. */
+function watchedDisk(disk: Disk): Disk & { changed(): boolean } {
+  const seen = new Map<string, { listed: boolean; stamp: string | undefined }>();
+  // A folder's version changes with each file made in it, which only matters where it was listed.
+  const stampOf = (info: FileInfo | undefined, listed: boolean) =>
+    info?.kind === 'folder' && !listed ? 'folder' : info?.version;
+
+  function look(path: string, listed: boolean): FileInfo | undefined {
+    const info = disk.info(path);
+    const before = seen.get(path);
+    if (!before || (listed && !before.listed)) seen.set(path, { listed, stamp: stampOf(info, listed) });
+    return info;
+  }
+
+  return {
+    ...disk,
+    info: (path) => look(path, false),
+    list: (folder) => (look(folder, true)?.kind === 'folder' ? disk.list(folder) : []),
+    changed() {
+      for (const [path, { listed, stamp }] of seen) if (stampOf(disk.info(path), listed) !== stamp) return true;
+      return false;
+    },
+  };
 }

@@ -1,12 +1,12 @@
-import { absolutePath, isInside, pathsOf } from '../paths';
-import type { Workspace } from '../workspace';
+import { absolutePath, isInside, pathsOf } from '../base/paths';
+import type { Workspace } from '../base/workspace';
+import { writtenOf } from './read/config-node';
 import { readConfig, readConfigFile, readSettingsFile } from './read/json-config';
 import { parseJsonc } from './read/jsonc';
 import { mapOf } from './read/keys';
 import { readKiloIgnore } from './read/kilo-ignore';
 import { markdownBelow, readAgentFile, readCommandFile, readSkillsBelow } from './read/markdown';
 import { Reader, type Surroundings } from './read/reader';
-import { writtenOf } from './read/written';
 import type { ConfigFile, Place } from './setting';
 
 const PRODUCTS = [

@@ -1,9 +1,9 @@
 import type { Rule } from '../../protocol/permissions';
 import { BUILT_IN_AGENTS } from '../agents/built-in';
-import { EDITOR, KNOWN_PROVIDERS } from '../models/providers';
+import type { AgentConfig, Config, ConfigWarning, McpServerConfig } from '../base/config';
+import type { Workspace } from '../base/workspace';
+import { EDITOR, KNOWN_PROVIDERS } from '../models/providers/known';
 import { ruleWarnings } from '../permissions/lint';
-import type { Workspace } from '../workspace';
-import type { AgentConfig, Config, ConfigWarning, McpServerConfig } from './config';
 import { mergeSandbox } from './sandbox-layers';
 import {
   type ConfigFile,

@@ -1,5 +1,5 @@
-import { isInside } from '../paths';
-import type { ConfigWarning, SandboxConfig } from './config';
+import type { ConfigWarning, SandboxConfig } from '../base/config';
+import { isInside } from '../base/paths';
 import { type ConfigFile, settingsOf } from './setting';
 
 /** Later layers override earlier ones, except that a project can only narrow a sandbox that the user turned on. */

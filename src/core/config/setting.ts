@@ -1,7 +1,15 @@
 import type { JsonObject, ShellKind } from '../../protocol/entries';
 import type { Verdict } from '../../protocol/permissions';
-import type { ReinsError } from '../errors';
-import type { AgentConfig, CommandConfig, ConfigWarning, Limits, ProviderConfig, SandboxConfig, Skill } from './config';
+import type {
+  AgentConfig,
+  CommandConfig,
+  ConfigWarning,
+  Limits,
+  ProviderConfig,
+  SandboxConfig,
+  Skill,
+} from '../base/config';
+import type { ReinsError } from '../base/errors';
 
 export interface WrittenRule {
   name: string;

@@ -1,8 +1,8 @@
-import type { Disk } from '../disk';
-import type { Workspace } from '../workspace';
-import type { ConfigSource } from './config';
+import type { ConfigSource } from '../base/config';
+import type { Disk } from '../base/disk';
+import type { Workspace } from '../base/workspace';
 import { FolderConfig } from './folder-config';
-import { type HoldStore, Holds } from './holds';
+import { type HoldStore, Holds } from './pending-changes';
 
 /** The config as the command line sees it: it trusts the folder wholly, or with `projectConfig` off not at all. */
 export function createConfigSource(options: {

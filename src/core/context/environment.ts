@@ -1,7 +1,7 @@
 import type { Entry } from '../../protocol/entries';
-import { isInside, shownPath } from '../paths';
-import type { Policy } from '../permissions/need';
-import type { Workspace } from '../workspace';
+import { isInside, shownPath } from '../base/paths';
+import type { Workspace } from '../base/workspace';
+import type { Policy } from '../permissions/decision';
 
 const MOST_PATHS = 10;
 

@@ -1,6 +1,6 @@
-import type { Disk } from '../disk';
-import { pathsOf } from '../paths';
-import type { Workspace } from '../workspace';
+import type { Disk } from '../base/disk';
+import { pathsOf } from '../base/paths';
+import type { Workspace } from '../base/workspace';
 
 /** The search runs before a turn's first request, so `**` must not walk a whole large tree. */
 const MOST_FOLDERS = 2000;

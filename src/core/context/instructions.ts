@@ -1,10 +1,10 @@
-import type { Config } from '../config/config';
-import { decode } from '../config/decode';
+import type { Config } from '../base/config';
+import type { Disk } from '../base/disk';
+import { absolutePath, isInside, pathsOf } from '../base/paths';
+import { headOf } from '../base/strings';
+import type { Workspace } from '../base/workspace';
 import { projectFolders } from '../config/layers';
-import type { Disk } from '../disk';
-import { absolutePath, isInside, pathsOf } from '../paths';
-import { headOf } from '../text';
-import type { Workspace } from '../workspace';
+import { decode } from '../text/config-text';
 import { filesMatching } from './instructions-glob';
 
 /** A folder's instructions are the first of these that it has. */
@@ -126,7 +126,7 @@ function bounded(text: string): string {
 function textAt(url: string, { config, fetch }: { config: Config; fetch: typeof globalThis.fetch }): Promise<string> {
   const texts = fetched.get(config) ?? new Map<string, Promise<string>>();
   const download = async () => {
-    const { readBody } = await import('../tools/webfetch-body');
+    const { readBody } = await import('../text/web-page');
     const response = await fetch(url, { signal: AbortSignal.timeout(URL_PATIENCE_MS) });
     const { bytes } = await readBody(response, LARGEST_FILE);
     return response.ok ? bounded(decode(bytes).text) : `${NOT_FETCHED}: HTTP ${response.status}.]`;

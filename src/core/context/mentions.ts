@@ -1,8 +1,8 @@
 import type { FileReference } from '../../protocol/commands';
 import { type Chip, liveSourceOf, mentionsSource } from '../../protocol/view';
-import type { Disk } from '../disk';
-import { absolutePath } from '../paths';
-import type { Workspace } from '../workspace';
+import type { Disk } from '../base/disk';
+import { absolutePath } from '../base/paths';
+import type { Workspace } from '../base/workspace';
 
 const FILE_MENTION = /(?<![\w`@])@(?:"([^"\n]+)"([:#][L\d-]+)?|([^\s`,;"()<>]+))/g;
 /** `:3`, `:3-4`, `#L3-4` or `#L3-L4`. A column, as in `:3:14`, is passed over. */

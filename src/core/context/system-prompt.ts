@@ -1,6 +1,6 @@
 import type { Agent } from '../agents/agent';
 import { type Abilities, instructionsOf } from '../agents/built-in';
-import type { Workspace } from '../workspace';
+import type { Workspace } from '../base/workspace';
 
 const GROUND_RULES = `You are Reins, a coding agent working in the user's project through tools.
 - Look before you conclude; never guess what a file holds or a command prints. Put independent calls in one reply: they take effect in order.

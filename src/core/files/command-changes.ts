@@ -1,5 +1,5 @@
-import type { Disk } from '../disk';
-import type { Tool } from '../tools/tool';
+import type { Disk } from '../base/disk';
+import type { Tool } from '../tool-api/tool';
 import type { SeenFiles } from './seen';
 
 /** Which of the files that the model has read were last changed by its own command, such as a formatter. */

@@ -1,9 +1,9 @@
-import type { Disk } from '../disk';
+import type { Disk } from '../base/disk';
+import type { Files } from '../base/files';
 import type { Language } from '../language/language';
-import type { Journal } from '../undo/journal';
+import type { Journal } from '../undo/ledger/journal';
 import type { CommandChanges } from './command-changes';
-import type { Files } from './files';
-import type { Search } from './search';
+import type { Search } from './read/search';
 import type { SeenFiles } from './seen';
 
 /** What the file tools of one session share. */

@@ -1,10 +1,10 @@
 import { showInvisibles } from '../../protocol/explain';
-import type { Disk } from '../disk';
-import { absolutePath, pathsOf, shownPath } from '../paths';
-import type { Need } from '../permissions/need';
-import { type Action, withNote } from '../tools/tool';
-import type { Workspace } from '../workspace';
-import { plainPunctuation } from './loose';
+import type { Disk } from '../base/disk';
+import { absolutePath, pathsOf, shownPath } from '../base/paths';
+import type { Workspace } from '../base/workspace';
+import type { Need } from '../permissions/decision';
+import { type Action, withNote } from '../tool-api/tool';
+import { plainPunctuation } from './match/loose';
 
 const appearanceOf = (name: string) => plainPunctuation(name.normalize());
 

@@ -1,6 +1,6 @@
 import { findNodeAtLocation, getNodeValue, type Node, type ParseError, parseTree } from 'jsonc-parser';
-import { ToolError } from '../errors';
-import { indentOf, lineStartAt, linesOf, type Replacement, replaced, withLf } from './lines';
+import { ToolError } from '../base/errors';
+import { indentOf, lineStartAt, linesOf, type Replacement, replaced, withLf } from '../text/lines';
 import type { Content, TextFile } from './text-file';
 
 interface Cell {

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import type { FileInfo } from '../disk';
-import { codeOf, messageOf, ToolError } from '../errors';
-import { absolutePath, isInside, resolvedPath, shownPath } from '../paths';
-import type { ToolContext } from '../tools/tool';
-import type { Workspace } from '../workspace';
-import { codecNamed } from './codec';
-import { decodeText } from './encoding';
+import type { FileInfo } from '../base/disk';
+import { codeOf, messageOf, ToolError } from '../base/errors';
+import { absolutePath, isInside, resolvedPath, shownPath } from '../base/paths';
+import type { Workspace } from '../base/workspace';
+import { codecNamed } from '../text/codec';
+import { decodeText } from '../text/encoding';
+import type { ToolContext } from '../tool-api/tool';
 import type { FileServices } from './file-services';
 import { type Content, TextFile } from './text-file';
 

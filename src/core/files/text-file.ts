@@ -1,8 +1,8 @@
-import { ToolError } from '../errors';
-import { type Codec, sameBytes, UTF8, unencodable } from './codec';
-import { type Encoding, encodingOf } from './encoding';
-import { type Replacement, replaced, withLf } from './lines';
-import { narrowed } from './narrow';
+import { ToolError } from '../base/errors';
+import { type Codec, sameBytes, UTF8, unencodable } from '../text/codec';
+import { type Encoding, encodingOf } from '../text/encoding';
+import { type Replacement, replaced, withLf } from '../text/lines';
+import { narrowed } from '../text/narrow';
 
 /** A file's content as the model reads and edits it. */
 export interface Content {

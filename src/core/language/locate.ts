@@ -1,4 +1,4 @@
-import { ToolError } from '../errors';
+import { ToolError } from '../base/errors';
 import type { Language, Place } from './language';
 
 export interface Wanted {

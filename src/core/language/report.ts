@@ -1,6 +1,6 @@
-import { shownPath } from '../paths';
-import { oneLine } from '../text';
-import type { ToolContext } from '../tools/tool';
+import { shownPath } from '../base/paths';
+import { oneLine } from '../base/strings';
+import type { ToolContext } from '../tool-api/tool';
 import type { Place, Problem } from './language';
 
 const MAX_MESSAGE = 400;

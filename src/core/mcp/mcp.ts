@@ -1,6 +1,6 @@
 import type { McpStatus } from '../../protocol/events';
-import type { Config } from '../config/config';
-import type { Tool } from '../tools/tool';
+import type { Config } from '../base/config';
+import type { Tool } from '../tool-api/tool';
 
 /** One session's MCP servers. */
 export interface McpServers {

@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Image, JsonObject } from '../../protocol/entries';
-import { objectOf, parsedOrNothing } from '../models/json';
-import { headOf, oneLine } from '../text';
-import type { Tool, ToolResult } from '../tools/tool';
-import { portableSchema } from './schema';
+import { objectOf, parsedOrNothing } from '../base/json';
+import { headOf, oneLine } from '../base/strings';
+import { portableSchema } from '../models/request/tool-schema';
+import type { Tool, ToolResult } from '../tool-api/tool';
 
 const LONGEST_NAME = 64;
 const LONGEST_DESCRIPTION = 4000;

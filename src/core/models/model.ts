@@ -1,6 +1,6 @@
 import type { Effort, Entry, FinishReason, JsonObject, ModelOrigin, ReplyPart, Usage } from '../../protocol/entries';
-import type { Config } from '../config/config';
-import type { HostKind } from './advice';
+import type { Config } from '../base/config';
+import type { HostKind } from './errors/advice';
 
 export interface ToolSpec {
   name: string;

@@ -1,22 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
 import type { JsonObject, ModelOrigin, Usage } from '../../protocol/entries';
-import { ReinsError } from '../errors';
-import { asSentence } from './advice';
-import { callOptions, fullOutputLimit, outputLimitFor } from './call-options';
-import { type Conversation, conversationOf, expiredImageCount, imageCount } from './conversation';
-import { Draft } from './draft';
-import { estimatedUsage, usageOf } from './facts';
-import { failureFor, type Party, reasonOf, retryAfter, shownFault, WindowOverflow } from './failures';
-import { type Fault, statedWindow } from './faults';
-import type { Knowledge } from './knowledge';
-import { guessedRemedy, Lessons, type Mend, namedRemedy } from './mends';
-import { digest } from './messages';
-import type { Model, ModelRequest, Reply, ReplyListener } from './model';
-import type { Dialect } from './packages';
-import { PromptWriter } from './prompt';
-import { BYTES_A_TOKEN, promptTokens, type RequestSize, sizeOf, tokensIn } from './size';
-import { streamInto, TimedOut, type TimeLimits } from './stream';
+import { ReinsError } from '../base/errors';
+import { asSentence } from './errors/advice';
+import { failureFor, type Party, reasonOf, retryAfter, shownFault, WindowOverflow } from './errors/failures';
+import { type Fault, statedWindow } from './errors/provider-error';
 import {
   blamesTools,
   describeFallback,
@@ -24,8 +12,20 @@ import {
   offeredTools,
   quotesSchema,
   type ToolFallback,
-} from './tool-fallback';
-import { looksTruncated, SMALLEST_WINDOW, windowThatCut } from './truncation';
+} from './errors/tool-fallback';
+import { looksTruncated, SMALLEST_WINDOW, windowThatCut } from './errors/truncation';
+import { guessedRemedy, Lessons, type Mend, namedRemedy } from './errors/workarounds';
+import { estimatedUsage, usageOf } from './metadata/metadata';
+import type { Knowledge } from './metadata/metadata-cache';
+import type { Model, ModelRequest, Reply, ReplyListener } from './model';
+import type { Dialect } from './providers/packages';
+import { callOptions, fullOutputLimit, outputLimitFor } from './request/call-options';
+import { type Conversation, conversationOf, expiredImageCount, imageCount } from './request/conversation';
+import { digest } from './request/messages';
+import { PromptWriter } from './request/prompt';
+import { Draft } from './request/reply-builder';
+import { BYTES_A_TOKEN, promptTokens, type RequestSize, sizeOf, tokensIn } from './request/size';
+import { streamInto, TimedOut, type TimeLimits } from './request/stream';
 
 export interface Connection {
   language: LanguageModelV4;

@@ -1,21 +1,21 @@
 import type { LanguageModelV4 } from '@ai-sdk/provider';
-import type { Config, ModelConfig } from '../config/config';
-import { ReinsError } from '../errors';
-import type { Secrets } from '../secrets';
-import type { Environment } from '../workspace';
-import type { HostKind } from './advice';
-import type { Catalogue } from './catalogue';
-import { checkEndpoint, type Endpoint, endpointOf, isLocal, isOpenRouter, secretsOf } from './endpoint';
-import type { Facts } from './facts';
-import { withoutKey } from './failures';
-import { type FactSource, Knowledge } from './knowledge';
-import { partyOf } from './listing';
-import { LocalServer } from './local-server';
+import type { Config, ModelConfig } from '../base/config';
+import { ReinsError } from '../base/errors';
+import type { Secrets } from '../base/secrets';
+import type { Environment } from '../base/workspace';
+import type { HostKind } from './errors/advice';
+import { withoutKey } from './errors/failures';
+import type { Catalogue } from './metadata/catalogue';
+import type { Facts } from './metadata/metadata';
+import { type FactSource, Knowledge } from './metadata/metadata-cache';
 import type { Model, Models } from './model';
-import { openRouterDialect, packageOf } from './packages';
 import { type Connection, ProviderModel } from './provider-model';
-import { EDITOR, KNOWN_PROVIDERS } from './providers';
-import { timeLimitsOf } from './stream';
+import { checkEndpoint, type Endpoint, endpointOf, isLocal, isOpenRouter, secretsOf } from './providers/endpoint';
+import { EDITOR, KNOWN_PROVIDERS } from './providers/known';
+import { partyOf } from './providers/listing';
+import { LocalServer } from './providers/local-server';
+import { openRouterDialect, packageOf } from './providers/packages';
+import { timeLimitsOf } from './request/stream';
 
 export type StoredKey = (provider: string) => Promise<string | undefined>;
 

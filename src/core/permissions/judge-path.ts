@@ -1,7 +1,7 @@
 import type { Rule } from '../../protocol/permissions';
-import { isInside, pathsOf, resolvedPath, shownPath } from '../paths';
-import { outputFolder } from '../shell/shell';
-import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './judge';
+import { isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
+import { outputFolder } from '../base/workspace';
+import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './evaluator';
 import { type Location, locationsOf, pathTest } from './path-rules';
 import { isProtected } from './protected';
 import { isStricter } from './rulebook';

@@ -1,6 +1,6 @@
 import type { Agent } from '../agents/agent';
 import { defaultRule, FALLBACK_RULE, OWN_NAMES } from './defaults';
-import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './judge';
+import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './evaluator';
 import type { Test } from './rulebook';
 import { exactPattern, hasWildcard } from './wildcard';
 

@@ -1,6 +1,6 @@
 import type { Rule } from '../../protocol/permissions';
-import type { ConfigWarning } from '../config/config';
-import type { Workspace } from '../workspace';
+import type { ConfigWarning } from '../base/config';
+import type { Workspace } from '../base/workspace';
 import { OWN_NAMES } from './defaults';
 import { isFromProject } from './rulebook';
 import { covers, fixedStart, hasWildcard, isCatchAll, needleOf } from './wildcard';

@@ -1,6 +1,6 @@
-import type { Disk } from '../disk';
-import { absolutePath, comparablePath, isInside, pathsOf, resolvedPath, shownPath } from '../paths';
-import type { Workspace } from '../workspace';
+import type { Disk } from '../base/disk';
+import { absolutePath, comparablePath, isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
+import type { Workspace } from '../base/workspace';
 import type { Entry, PathPattern, Test } from './rulebook';
 import { fixedStart, needleOf, wildcard } from './wildcard';
 

@@ -1,13 +1,13 @@
 import type { Finding, GrantProposal, Verdict } from '../../protocol/permissions';
-import { isInside } from '../paths';
-import { outputFolder } from '../shell/shell';
+import { isInside } from '../base/paths';
+import { outputFolder } from '../base/workspace';
+import type { Decision, Need, Policy, PolicyInputs } from './decision';
 import { OWN_NAMES } from './defaults';
-import { fencesOf } from './fences';
-import { grantEntry, Judge, type Judged } from './judge';
+import { grantEntry, Judge, type Judged } from './evaluator';
 import { judgeChange, judgeOutside, judgePath, judgeRead, strictestOf } from './judge-path';
 import { judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
-import type { Decision, Need, Policy, PolicyInputs } from './need';
-import { type Location, locationsOf } from './path-rules';
+import { canonicalPattern, isAbsolutePattern, type Location, locationsOf, withAndWithoutFolders } from './path-rules';
+import { protectedPatterns } from './protected';
 import { type Entry, isStricter } from './rulebook';
 
 interface Outcome {
@@ -55,7 +55,7 @@ function judgeFencedRead(location: Location, judge: Judge): Judged {
 async function outcomeOf(need: Need, judge: Judge): Promise<Outcome> {
   switch (need.kind) {
     case 'command':
-      return (await import('./shell/judge-line')).judgeLine(need, judge);
+      return (await import('./bash/rules/line')).judgeLine(need, judge);
     case 'path':
       return { judged: judgePath(need.name, need.path, judge), onlyReads: need.name === 'read' };
     case 'place':
@@ -114,4 +114,28 @@ function proposalsFor(asking: Judged[]): GrantProposal[] {
     granted.push({ entry: grantEntry({ name: proposal.name, pattern }), root: always.root });
   }
   return proposals;
+}
+
+/** Where the sandbox must look for what commands may not read or change. */
+function fencesOf(judge: Judge): { unreadable: string[]; unwritable: string[] } {
+  const { workspace } = judge;
+  const patternsOf = (entriesIn: (root: string) => Entry[]) =>
+    workspace.roots.flatMap((root) =>
+      entriesIn(root).flatMap(({ rule, catchAll }) => {
+        if (catchAll) return `${root}/*`;
+        const pattern = canonicalPattern(rule.pattern, workspace, root);
+        const isAnchored = pattern.startsWith('*') || isAbsolutePattern(pattern);
+        const whole = isAnchored ? pattern : `${root}/${pattern.replace(/^\.\//, '')}`;
+        return whole.includes('/**/') ? withAndWithoutFolders(whole) : whole;
+      }),
+    );
+  const unreadable = patternsOf((root) => {
+    const rules = judge.rules('read', root);
+    return [...rules.inForce('deny'), ...rules.inForce('ask').filter(({ catchAll }) => !catchAll)];
+  });
+  const unwritable = patternsOf((root) => judge.rules('edit', root).inForce('deny'));
+  return {
+    unreadable: [...new Set([...unreadable, `${workspace.store}/*`])],
+    unwritable: [...new Set([...unwritable, ...protectedPatterns(judge)])],
+  };
 }

@@ -1,6 +1,6 @@
-import { absolutePath, comparablePath, isInside, pathsOf } from '../paths';
-import type { Workspace } from '../workspace';
-import type { Judge } from './judge';
+import { absolutePath, comparablePath, isInside, pathsOf } from '../base/paths';
+import type { Workspace } from '../base/workspace';
+import type { Judge } from './evaluator';
 import type { Location } from './path-rules';
 import { wildcard } from './wildcard';
 

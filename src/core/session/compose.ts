@@ -3,13 +3,13 @@ import type { Attachment, JsonObject, Unstamped, UserEntry } from '../../protoco
 import { describeFinding } from '../../protocol/explain';
 import { rangeLabel } from '../../protocol/view';
 import { findAgent, leadsSessions, primaryAgent, takesTasks } from '../agents/agents';
-import { runCall } from '../call';
-import { expandCommand } from '../context/commands';
+import { newId } from '../base/ids';
+import { absolutePath, shownPath } from '../base/paths';
+import { expandCommand } from '../context/commands/commands';
 import { filesIn } from '../context/mentions';
-import { newId } from '../ids';
-import { absolutePath, shownPath } from '../paths';
-import { ANY_MODEL, type Caller, contextOf } from './step';
-import type { Thread } from './thread';
+import { runCall } from '../gate/call';
+import { ANY_MODEL, type Caller, contextOf } from '../gate/caller';
+import type { Thread } from '../thread/thread';
 
 export interface Composed {
   message: Unstamped<UserEntry>;

@@ -2,15 +2,16 @@ import { type Prompt, type QueuedPrompt, typedText } from '../../protocol/comman
 import type { JsonObject, NoteEntry, ToolCall, Unstamped } from '../../protocol/entries';
 import { NO_USAGE } from '../../protocol/usage';
 import { defaultAgentName } from '../agents/agents';
+import { newId } from '../base/ids';
+import { oneLine } from '../base/strings';
+import type { Workspace } from '../base/workspace';
 import { describeEnvironment } from '../context/environment';
 import { keptAfterEdit } from '../context/mentions';
-import { newId } from '../ids';
-import { type Inbox, runCalls } from '../loop';
-import { oneLine } from '../text';
-import type { Workspace } from '../workspace';
+import { ANY_MODEL, contextOf } from '../gate/caller';
+import { type Inbox, runCalls } from '../loop/loop';
+import { prepareStep } from '../loop/step';
+import type { Thread } from '../thread/thread';
 import { bareMessage, compose } from './compose';
-import { ANY_MODEL, contextOf, prepareStep } from './step';
-import type { Thread } from './thread';
 
 const TITLE_LENGTH = 60;
 

@@ -1,10 +1,10 @@
 import type { Failure, TurnChanges, TurnEndEntry, Usage } from '../../protocol/entries';
-import { failureOf, messageOf } from '../errors';
-import { runLoop } from '../loop';
-import { compact } from './ask-model';
+import { failureOf, messageOf } from '../base/errors';
+import { compact } from '../loop/ask-model';
+import { runLoop } from '../loop/loop';
+import { prepareStep } from '../loop/step';
+import type { Thread } from '../thread/thread';
 import type { PromptInbox } from './inbox';
-import { prepareStep } from './step';
-import type { Thread } from './thread';
 
 export interface TurnReport {
   outcome: TurnEndEntry['outcome'];

@@ -1,9 +1,9 @@
 import type { QueuedPrompt } from '../../protocol/commands';
 import type { Activity, SessionState } from '../../protocol/events';
 import { agentsOf, defaultAgentName, findAgent } from '../agents/agents';
-import type { Config } from '../config/config';
-import { sessionModel } from './step';
-import type { SessionParts } from './thread';
+import type { Config } from '../base/config';
+import { sessionModel } from '../loop/step';
+import type { SessionParts } from '../thread/thread';
 
 interface Moment {
   config?: Config;

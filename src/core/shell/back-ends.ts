@@ -1,5 +1,5 @@
 import type { Entry, ShellKind } from '../../protocol/entries';
-import { ToolError } from '../errors';
+import { ToolError } from '../base/errors';
 import type { Shell } from './shell';
 import type { Shells } from './shells';
 

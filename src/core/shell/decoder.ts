@@ -1,6 +1,6 @@
 import { Buffer, isUtf8 } from 'node:buffer';
 import { TextDecoder } from 'node:util';
-import type { Environment } from '../workspace';
+import type { Environment } from '../base/workspace';
 
 const NEWLINE = 0x0a;
 const LONGEST_HELD_LINE = 8192;

@@ -1,4 +1,4 @@
-import { ToolError } from '../errors';
+import { ToolError } from '../base/errors';
 
 const DEVICE = /(?:^|[\\/])(nul|con|prn|aux|com[1-9]|lpt[1-9])(?:\.[^\\/]*)?$/i;
 const MENTIONS_DEVICE = /\b(nul|con|prn|aux|com[1-9]|lpt[1-9])\b/i;

@@ -1,6 +1,6 @@
-import type { Config } from '../config/config';
-import type { Secrets } from '../secrets';
-import type { Environment } from '../workspace';
+import type { Config } from '../base/config';
+import type { Secrets } from '../base/secrets';
+import type { Environment } from '../base/workspace';
 
 /** Keeps programs from waiting for a person who is not there. */
 export const unattendedVariables = {

@@ -1,6 +1,6 @@
 import type { JobStatus } from '../../protocol/events';
-import { ToolError } from '../errors';
-import { oneLine } from '../text';
+import { ToolError } from '../base/errors';
+import { oneLine } from '../base/strings';
 import type { Execution } from './execution';
 import type { Confinement, ShellFacts } from './shell';
 

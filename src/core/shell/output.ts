@@ -1,4 +1,4 @@
-import { headOf, tailOf } from '../text';
+import { headOf, tailOf } from '../base/strings';
 import { StreamDecoder } from './decoder';
 import { Screen } from './screen';
 

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Rule } from '../../protocol/permissions';
-import { ToolError } from '../errors';
-import { absolutePath } from '../paths';
-import type { Need } from '../permissions/need';
+import { ToolError } from '../base/errors';
+import { absolutePath } from '../base/paths';
+import { oneLine } from '../base/strings';
+import type { Need } from '../permissions/decision';
 import { hasWildcard } from '../permissions/wildcard';
-import { oneLine } from '../text';
-import type { ToolContext } from '../tools/tool';
+import type { ToolContext } from '../tool-api/tool';
 import type { Confinement, Shell, ShellFacts } from './shell';
 import type { Shells } from './shells';
 

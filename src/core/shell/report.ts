@@ -1,4 +1,4 @@
-import type { ToolResult } from '../tools/tool';
+import type { ToolResult } from '../tool-api/tool';
 import type { Execution } from './execution';
 import type { Confinement } from './shell';
 

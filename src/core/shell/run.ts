@@ -1,11 +1,11 @@
-import { ToolError } from '../errors';
-import type { Running, ToolContext, ToolResult } from '../tools/tool';
+import { ToolError } from '../base/errors';
+import { stateChangeOf } from '../permissions/bash/state-change';
+import type { Running, ToolContext, ToolResult } from '../tool-api/tool';
 import { DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS } from './description';
 import { Execution, type Outcome } from './execution';
 import { confirmPlace, mayLeaveSandbox, type Order, type Placement } from './placement';
 import { report } from './report';
 import type { Shells } from './shells';
-import { stateNote } from './state-note';
 
 /** Long enough to catch a command that fails at once. */
 const JOB_START_MS = 500;
@@ -119,4 +119,18 @@ function whereabouts({ placement, context }: Call, execution: Execution): string
   }
   if (name(facts) === context.workspace.root) return undefined;
   return `${execution.end ? 'Ran' : 'Running'} in ${name(facts)}${local}`;
+}
+
+const INSTEAD = {
+  folder: 'Set workdir, or write "cd DIR && COMMAND" in one call.',
+  variables: 'Put it in the same call as the command that needs it, or use workdir for a folder.',
+  source: 'Write "source FILE && COMMAND" in one call, or call the program by its path, as in .venv/bin/python.',
+};
+
+/** For a stateless call that only changed its own shell, which a model easily takes to have lasted. */
+async function stateNote(line: string): Promise<string | undefined> {
+  const change = await stateChangeOf(line);
+  if (!change) return undefined;
+  if (change.kind !== 'ssh') return `Nothing persisted: each call is a new process. ${INSTEAD[change.kind]}`;
+  return `Nothing persisted: no connection is open, and the next call runs on this machine. Use ssh ${change.host} "cd DIR && COMMAND".`;
 }

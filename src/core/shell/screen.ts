@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: control characters are this file's subject
-import { headOf } from '../text';
+import { headOf } from '../base/strings';
 
 const HAS_CONTROL = /[\x00-\x08\x0b-\x1f\x7f]/;
 const COLOUR = /\x1b\[[0-9;:]*m/g;

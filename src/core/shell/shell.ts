@@ -1,9 +1,5 @@
-import { join } from 'node:path';
 import type { ShellKind } from '../../protocol/entries';
-import type { Environment, Workspace } from '../workspace';
-
-/** Where output that is too long for a result is kept. The model may read it unasked. */
-export const outputFolder = (workspace: Pick<Workspace, 'store'>): string => join(workspace.store, 'output');
+import type { Environment } from '../base/workspace';
 
 /** What is true of a shell now. The tool's description, the permission parser and the status bar all use this. */
 export interface ShellFacts {

@@ -1,6 +1,6 @@
 import type { ShellKind } from '../../protocol/entries';
 import type { JobStatus, SandboxStatus, ShellStatus } from '../../protocol/events';
-import type { Policy } from '../permissions/need';
+import type { Policy } from '../permissions/decision';
 import type { Jobs } from './jobs';
 import type { Output } from './output';
 import type { Confinement, Shell, ShellFacts } from './shell';

@@ -1,15 +1,15 @@
 import * as z from 'zod';
 import type { Json, JsonObject } from '../../protocol/entries';
 import { commandTitle } from '../../protocol/transcript-calls';
-import { ToolError } from '../errors';
+import { ToolError } from '../base/errors';
+import { oneLine } from '../base/strings';
 import { DEFAULT_TIMEOUT_MS, describeShell } from '../shell/description';
 import { refuseDeviceNames } from '../shell/device-names';
 import { confineLate, mayLeaveSandbox, needsOf, place } from '../shell/placement';
 import { runCommand } from '../shell/run';
 import type { Shells } from '../shell/shells';
-import { oneLine } from '../text';
-import { ignored, type Synonyms } from './arguments';
-import { defineTool, type Tool } from './tool';
+import { ignored, type Synonyms } from '../tool-api/arguments';
+import { defineTool, type Tool } from '../tool-api/tool';
 
 const schema = z.object({
   command: z.string(),

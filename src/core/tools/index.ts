@@ -1,15 +1,23 @@
-import type { Disk } from '../disk';
+import type { Entry } from '../../protocol/entries';
+import type { Disk } from '../base/disk';
 import { CommandChanges } from '../files/command-changes';
+import type { FileServices } from '../files/file-services';
 import { SeenFiles } from '../files/seen';
-import { fileTools } from '../files/tools';
+import { type Tool, withNote } from '../tool-api/tool';
 import { bashTool } from './bash';
+import { applyPatchTool } from './files/apply-patch';
+import { editTool } from './files/edit';
+import { globTool } from './files/glob';
+import { grepTool } from './files/grep';
+import { lspTool } from './files/lsp';
+import { readTool } from './files/read';
+import { writeTool } from './files/write';
 import { jobTool } from './job';
 import { questionTool } from './question';
 import { skillTool } from './skill';
 import { switchAgentTool } from './switch-agent';
 import { taskTool } from './task';
 import { todowriteTool } from './todowrite';
-import type { Tool } from './tool';
 import { webfetchTool } from './webfetch';
 
 type ToolServices = Parameters<typeof fileTools>[0] &
@@ -30,4 +38,30 @@ export function builtInTools(services: ToolServices): Tool[] {
     taskTool,
     switchAgentTool,
   ];
+}
+
+interface FileToolInputs extends Omit<FileServices, 'seen'> {
+  seen?: SeenFiles;
+  /** The host that the terminal is on, where that is not this machine. */
+  remoteHost?: () => string | undefined;
+  /** The session's entries, of all threads. */
+  history?: () => readonly Entry[];
+}
+
+/** The file tools of one session. */
+export function fileTools({ remoteHost, history, seen = new SeenFiles(history), ...inputs }: FileToolInputs): Tool[] {
+  const services = { ...inputs, seen };
+  const tools = [readTool, globTool, grepTool, editTool, writeTool, applyPatchTool].map((tool) => tool(services));
+  if (services.language) tools.push(lspTool(services, services.language));
+  return tools.map((tool) => ({
+    ...tool,
+    async prepare(input, context) {
+      const action = await tool.prepare(input, context);
+      const host = remoteHost?.();
+      return withNote(
+        action,
+        host && `(File tools act on the local machine. The terminal is on ${host}: use bash for files there.)`,
+      );
+    },
+  }));
 }

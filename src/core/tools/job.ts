@@ -1,16 +1,16 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: input for a job is checked for control characters
 import * as z from 'zod';
 import { markLineBreaks } from '../../protocol/transcript-calls';
-import { ToolError } from '../errors';
-import type { Need } from '../permissions/need';
+import { ToolError } from '../base/errors';
+import { oneLine } from '../base/strings';
+import type { Need } from '../permissions/decision';
 import { DEFAULT_TIMEOUT_MS } from '../shell/description';
 import { describeState, type Job } from '../shell/jobs';
 import { leaveSandbox, mayLeaveSandbox, refuseOverlong } from '../shell/placement';
 import { report } from '../shell/report';
 import type { Shells } from '../shell/shells';
-import { oneLine } from '../text';
-import type { Synonyms } from './arguments';
-import { defineTool, type Running, type Tool, type ToolContext } from './tool';
+import type { Synonyms } from '../tool-api/arguments';
+import { defineTool, type Running, type Tool, type ToolContext } from '../tool-api/tool';
 
 const DEFAULT_READ_MS = 2000;
 const LONGEST_WAIT_MS = 600_000;

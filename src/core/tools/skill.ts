@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import type { Skill } from '../config/config';
-import { decode } from '../config/decode';
+import type { Skill } from '../base/config';
+import type { Disk } from '../base/disk';
+import { messageOf, ToolError } from '../base/errors';
+import { pathsOf } from '../base/paths';
+import { oneLine } from '../base/strings';
 import { splitMarkdown } from '../config/read/front-matter';
-import type { Disk } from '../disk';
-import { messageOf, ToolError } from '../errors';
-import { pathsOf } from '../paths';
-import { oneLine } from '../text';
-import { defineTool, type Tool, type ToolContext } from './tool';
+import { decode } from '../text/config-text';
+import { defineTool, type Tool, type ToolContext } from '../tool-api/tool';
 
 const LONGEST_DESCRIPTION = 1024;
 

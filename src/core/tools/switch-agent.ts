@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Agent } from '../agents/agent';
 import { findAgent, leadsSessions, listOf } from '../agents/agents';
-import { ToolError } from '../errors';
-import { gainsOf } from '../permissions/gains';
-import { defineTool, type ToolContext } from './tool';
+import { ToolError } from '../base/errors';
+import { gainsOf } from '../permissions/added-permissions';
+import { defineTool, type ToolContext } from '../tool-api/tool';
 
 function targetsOf({ agents, agent, policy }: ToolContext) {
   return agents.filter(

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { findAgent, listOf, takesTasks } from '../agents/agents';
-import { ToolError } from '../errors';
-import { parsedIfText } from './arguments';
-import { defineTool, type ToolContext } from './tool';
+import { ToolError } from '../base/errors';
+import { parsedIfText } from '../tool-api/arguments';
+import { defineTool, type ToolContext } from '../tool-api/tool';
 
 /** A subagent may start subagents, but those may not. */
 const DEEPEST_SUBAGENT = 2;

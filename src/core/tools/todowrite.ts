@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { ignored } from './arguments';
-import { defineTool } from './tool';
+import { ignored } from '../tool-api/arguments';
+import { defineTool } from '../tool-api/tool';
 
 export const todowriteTool = defineTool({
   name: 'todowrite',

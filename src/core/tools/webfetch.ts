@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { messageOf, ToolError } from '../errors';
-import type { Need } from '../permissions/need';
-import { ignored } from './arguments';
-import { defineTool, type Running, type Tool, type ToolContext, type ToolResult } from './tool';
+import { messageOf, ToolError } from '../base/errors';
+import type { Need } from '../permissions/decision';
+import { ignored } from '../tool-api/arguments';
+import { defineTool, type Running, type Tool, type ToolContext, type ToolResult } from '../tool-api/tool';
 
 const PATIENCE_SECONDS = 30;
 const MOST_REDIRECTS = 10;
@@ -51,7 +51,7 @@ async function follow(
   context: ToolContext,
   running: Running,
 ): Promise<ToolResult> {
-  const { pageText } = await import('./webfetch-body');
+  const { pageText } = await import('../text/web-page');
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const deadline = AbortSignal.timeout(PATIENCE_SECONDS * 1000);

@@ -1,16 +1,18 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Entry, NoteEntry } from '../../protocol/entries';
 import type { Undone } from '../../protocol/view';
-import { ReinsError } from '../errors';
-import { isInside, shownPath } from '../paths';
-import type { Services } from '../session/services';
-import { cutMiddle } from '../text';
+import type { Disk } from '../base/disk';
+import { ReinsError } from '../base/errors';
+import type { Files } from '../base/files';
+import { isInside, shownPath } from '../base/paths';
+import { cutMiddle } from '../base/strings';
+import type { Workspace } from '../base/workspace';
 import { MissingRecord } from './errors';
-import { type History, isApplied, mainChanges } from './history';
+import { type History, isApplied, mainChanges } from './ledger/history';
+import type { Resumed, UndoStore } from './ledger/store';
 import type { Applied, Plan } from './plan';
 import { notesFor, trashNotice } from './report';
 import { type Additions, lastOpenTurn, type Selection, selectRedo, selectRewind, selectTurns } from './selection';
-import type { Resumed, UndoStore } from './store';
 import { type ReviewScope, Undo } from './undo';
 
 const MOST_QUOTED = 1200;
@@ -32,7 +34,7 @@ export interface UndoSession {
   id: string;
   /** The folder in which it began, which need not be that of its workspace now. */
   root: string;
-  services: Pick<Services, 'workspace' | 'files' | 'disk'>;
+  services: { workspace: Workspace; files: Files; disk: Disk };
   entries(): readonly Entry[];
   /** Throws where the session is busy. Until `work` has ended, nothing else can use the session. */
   exclusive<Result>(work: () => Promise<Result>): Promise<Result>;

@@ -1,4 +1,4 @@
-import { ReinsError } from '../errors';
+import { ReinsError } from '../base/errors';
 
 export class MissingRecord extends ReinsError {
   constructor() {

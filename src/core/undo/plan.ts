@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
-import { messageOf } from '../errors';
-import { changesFile, type Item, joinChanges, type Snapshot, sameItem, type Uncovered } from './change';
-import type { History, RecordedChange } from './history';
-import type { Mark, PlannedSplit } from './marks';
+import { messageOf } from '../base/errors';
+import { changesFile, type Item, joinChanges, type Snapshot, sameItem, type Uncovered } from './ledger/change';
+import type { History, RecordedChange } from './ledger/history';
+import { doubtsOf, oncePerPath } from './ledger/summary';
+import type { Mark, PlannedSplit } from './merge/marks';
 import { type Rename, renamesIn } from './renames';
 import { blocked, type MoveResult, makeMove, type Obstacle } from './replay';
 import { changesIn, type Selection } from './selection';
-import { doubtsOf, oncePerPath } from './summary';
 import { asBytes, asText, type FileVersions, itemOf, type RecordedMove, textItem } from './versions';
 
 export interface Step {

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import type { Snapshot } from './change';
-import type { RecordedChange } from './history';
-import { lineFileOf } from './merge';
+import type { Snapshot } from './ledger/change';
+import type { RecordedChange } from './ledger/history';
+import { lineFileOf } from './merge/merge';
 import type { FileVersions } from './versions';
 
 /** The content of `target` came from `source`, which no longer holds it. */

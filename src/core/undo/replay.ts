@@ -1,5 +1,5 @@
-import { type Item, sameItem } from './change';
-import { type ConflictRegion, mergeBytes, sameButForEndings } from './merge';
+import { type Item, sameItem } from './ledger/change';
+import { type ConflictRegion, mergeBytes, sameButForEndings } from './merge/merge';
 
 /** A recorded change, turned the way in which it is now to be made. */
 export interface Move {

@@ -1,5 +1,5 @@
+import type { Direction } from './ledger/records';
 import type { Applied, Step } from './plan';
-import type { Direction } from './records';
 
 const MOST_NAMED = 40;
 

@@ -1,6 +1,6 @@
-import { changesFile, type Uncovered } from './change';
-import { type History, isApplied, isUnreviewed, mainChanges, type RecordedChange, type Turn } from './history';
-import type { Direction } from './records';
+import { changesFile, type Uncovered } from './ledger/change';
+import { type History, isApplied, isUnreviewed, mainChanges, type RecordedChange, type Turn } from './ledger/history';
+import type { Direction } from './ledger/records';
 
 /** What one undo or redo works on. Each list of changes runs from oldest to newest. */
 export interface Selection {

@@ -1,6 +1,6 @@
-import { unencodable } from '../files/codec';
-import { decodeText, encodingOf } from '../files/encoding';
-import type { Files } from '../files/files';
+import type { Files } from '../base/files';
+import { unencodable } from '../text/codec';
+import { decodeText, encodingOf } from '../text/encoding';
 
 export interface TextCodec {
   /** The text of a file's bytes, as an editor shows it. Undefined for a binary file. */

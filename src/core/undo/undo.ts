@@ -1,17 +1,17 @@
-import { ReinsError } from '../errors';
-import type { Files } from '../files/files';
-import { isInside } from '../paths';
-import { changesFile } from './change';
+import { ReinsError } from '../base/errors';
+import type { Files } from '../base/files';
+import { isInside } from '../base/paths';
 import { MissingSnapshot } from './errors';
-import { type History, isUnreviewed, joinHistories, type RecordedChange } from './history';
-import { intentOf } from './intent';
-import { changesUnder, type Mark, type MarkedFile, markFile } from './marks';
-import { lineFileOf } from './merge';
+import { changesFile } from './ledger/change';
+import { type History, isUnreviewed, joinHistories, type RecordedChange } from './ledger/history';
+import { intentOf } from './ledger/intent';
+import type { Direction, LedgerRecord } from './ledger/records';
+import type { UndoStore } from './ledger/store';
+import { changesUnder, type Mark, type MarkedFile, markFile } from './merge/marks';
+import { lineFileOf } from './merge/merge';
 import { type Applied, makePlan, type Plan, type Step } from './plan';
-import type { Direction, LedgerRecord } from './records';
 import { withRenames } from './renames';
 import { changesIn, passedOver, type Selection, selectChanges } from './selection';
-import type { UndoStore } from './store';
 import { textCodec } from './text-codec';
 import { type FileVersions, textItem } from './versions';
 

@@ -1,7 +1,7 @@
-import { ReinsError } from '../errors';
-import { withLf } from '../files/lines';
-import type { Item, Snapshot } from './change';
+import { ReinsError } from '../base/errors';
+import { withLf } from '../text/lines';
 import { MissingSnapshot } from './errors';
+import type { Item, Snapshot } from './ledger/change';
 import type { Move } from './replay';
 import type { TextCodec } from './text-codec';
 

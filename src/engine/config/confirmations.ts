@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { nodeDisk } from '../../node/disk';
-import { readPrivateJson, writePrivateJson } from '../../node/private-file';
+import { readPrivateJson, writePrivateJson } from '../../node/store/private-file';
 
 const VERSION = 1;
 

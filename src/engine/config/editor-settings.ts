@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'jsonc-parser';
 import type { LayerOptions } from '../../core/config/layers';
+import { plainOf, writtenOf } from '../../core/config/read/config-node';
 import { reinsSettings } from '../../core/config/read/json-config';
-import { plainOf, writtenOf } from '../../core/config/read/written';
 import type { EditorSettingSources } from '../host';
 
 /**

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { applyEdits, modify, type ParseError, parse } from 'jsonc-parser';
-import { decode } from '../../core/config/decode';
-import { messageOf, ReinsError } from '../../core/errors';
+import { messageOf, ReinsError } from '../../core/base/errors';
+import { decode } from '../../core/text/config-text';
 
 export interface SavedProvider {
   provider: string;

@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { appendRules } from '../../core/config/append-rules';
+import { messageOf, ReinsError } from '../../core/base/errors';
 import type { FolderConfig } from '../../core/config/folder-config';
-import { messageOf, ReinsError } from '../../core/errors';
-import { rulesToShare } from '../../core/permissions/share';
 import type { Grant } from '../../protocol/permissions';
 import type { Host } from '../host';
+import { appendRules } from './append-rules';
+import { rulesToShare } from './rules-to-share';
 
 /**
  * Writes an "Always" answer to the folder's settings, and returns what must be accepted for it to count. It is

@@ -1,7 +1,7 @@
-import { withLf } from '../../core/files/lines';
-import type { History } from '../../core/undo/history';
-import { edited } from '../../core/undo/hunks';
-import { linesOf } from '../../core/undo/merge';
+import { withLf } from '../../core/text/lines';
+import type { History } from '../../core/undo/ledger/history';
+import { edited } from '../../core/undo/merge/hunks';
+import { linesOf } from '../../core/undo/merge/merge';
 import { lastOpenTurn, selectRedo } from '../../core/undo/selection';
 import { Undo } from '../../core/undo/undo';
 import { diskFiles } from '../../node/disk-files';

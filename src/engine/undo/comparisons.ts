@@ -1,5 +1,5 @@
-import type { Item, Snapshot } from '../../core/undo/change';
-import type { Turn } from '../../core/undo/history';
+import type { Item, Snapshot } from '../../core/undo/ledger/change';
+import type { Turn } from '../../core/undo/ledger/history';
 import type { Conflict, Step } from '../../core/undo/plan';
 import { isFolderStep } from '../../core/undo/report';
 import { selectTurns } from '../../core/undo/selection';

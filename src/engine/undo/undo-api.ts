@@ -1,10 +1,10 @@
-import { counted } from '../../core/text';
-import { SNAPSHOT_LOST, type Uncovered } from '../../core/undo/change';
+import { counted } from '../../core/base/strings';
 import type { UndoCommands, UndoRequest } from '../../core/undo/commands';
 import { MissingRecord } from '../../core/undo/errors';
-import type { ConflictRegion } from '../../core/undo/merge';
+import { SNAPSHOT_LOST, type Uncovered } from '../../core/undo/ledger/change';
+import type { Direction } from '../../core/undo/ledger/records';
+import type { ConflictRegion } from '../../core/undo/merge/merge';
 import type { Applied, Plan } from '../../core/undo/plan';
-import type { Direction } from '../../core/undo/records';
 import { isFolderStep, kindOf, type StepKind, stepsToShow, trashNotice } from '../../core/undo/report';
 import type { ReviewScope } from '../../core/undo/undo';
 import { ChangeLog, lastChangingTurn } from './change-log';

@@ -1,5 +1,5 @@
 import type { JSONRPCMessage, MCPClient, MCPTransport } from '@ai-sdk/mcp';
-import { objectOf } from '../../core/models/json';
+import { objectOf } from '../../core/base/json';
 import type { JsonObject } from '../../protocol/entries';
 import { CallTimedOut } from './host';
 import { lenientMessage } from './lenient';

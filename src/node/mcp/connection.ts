@@ -1,6 +1,6 @@
 import { createMCPClient, type MCPClient, type MCPClientConfig, MCPClientError, UnauthorizedError } from '@ai-sdk/mcp';
-import type { Config, McpServerConfig } from '../../core/config/config';
-import { messageOf } from '../../core/errors';
+import type { Config, McpServerConfig } from '../../core/base/config';
+import { messageOf } from '../../core/base/errors';
 import type { McpTool } from '../../core/mcp/tools';
 import type { JsonObject } from '../../protocol/entries';
 import { Calls } from './calls';

@@ -1,5 +1,5 @@
-import type { Secrets } from '../../core/secrets';
-import type { Workspace } from '../../core/workspace';
+import type { Secrets } from '../../core/base/secrets';
+import type { Workspace } from '../../core/base/workspace';
 
 export interface McpHost {
   workspace: Workspace;

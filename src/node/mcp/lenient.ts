@@ -1,5 +1,5 @@
 // Servers write null for a field that they mean to leave out, and the library would drop the whole message for it.
-import { isObject, objectOf, objectsOf, parsedOrNothing, textOf } from '../../core/models/json';
+import { isObject, objectOf, objectsOf, parsedOrNothing, textOf } from '../../core/base/json';
 import type { JsonObject } from '../../protocol/entries';
 
 const withoutNulls = (object: JsonObject) => Object.fromEntries(Object.entries(object).filter(([, v]) => v !== null));

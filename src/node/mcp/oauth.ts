@@ -7,8 +7,8 @@ import type {
   OAuthClientProvider,
   OAuthTokens,
 } from '@ai-sdk/mcp';
-import type { McpServerConfig } from '../../core/config/config';
-import { readPrivateJson, writePrivateJson } from '../private-file';
+import type { McpServerConfig } from '../../core/base/config';
+import { readPrivateJson, writePrivateJson } from '../store/private-file';
 import { type McpHost, SignInNeeded } from './host';
 
 const VERSION = 1;

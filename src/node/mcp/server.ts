@@ -1,7 +1,7 @@
-import type { Config, McpServerConfig } from '../../core/config/config';
-import { messageOf, ToolError } from '../../core/errors';
+import type { Config, McpServerConfig } from '../../core/base/config';
+import { messageOf, ToolError } from '../../core/base/errors';
+import { oneLine } from '../../core/base/strings';
 import type { McpTool } from '../../core/mcp/tools';
-import { oneLine } from '../../core/text';
 import type { JsonObject } from '../../protocol/entries';
 import type { McpStatus } from '../../protocol/events';
 import type { Connection } from './connection';

@@ -1,7 +1,7 @@
-import type { Config } from '../../core/config/config';
+import type { Config } from '../../core/base/config';
 import type { McpServers } from '../../core/mcp/mcp';
 import { toolsOf } from '../../core/mcp/tools';
-import type { Tool } from '../../core/tools/tool';
+import type { Tool } from '../../core/tool-api/tool';
 import type { McpHost } from './host';
 import { Server } from './server';
 

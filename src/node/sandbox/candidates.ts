@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { comparablePath } from '../../core/paths';
+import { comparablePath } from '../../core/base/paths';
+import type { Workspace } from '../../core/base/workspace';
 import { fixedStart, wildcard } from '../../core/permissions/wildcard';
-import type { Workspace } from '../../core/workspace';
 import { isBelow } from './layout';
 import { Listings } from './listings';
 

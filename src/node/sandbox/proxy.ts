@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import { type AddressInfo, BlockList, connect, isIP } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
-import { messageOf } from '../../core/errors';
+import { messageOf } from '../../core/base/errors';
 import { type Address, addressOf, isAllowed } from './hosts';
 
 const THIS_MACHINE = new BlockList();

@@ -1,21 +1,21 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { SandboxConfig } from '../../core/config/config';
-import type { Disk } from '../../core/disk';
-import type { Policy } from '../../core/permissions/need';
+import type { SandboxConfig } from '../../core/base/config';
+import type { Disk } from '../../core/base/disk';
+import { oneLine } from '../../core/base/strings';
+import type { Environment, Workspace } from '../../core/base/workspace';
+import type { Policy } from '../../core/permissions/decision';
 import type { CommandEnd, CommandRequest, Confinement, RunningCommand } from '../../core/shell/shell';
-import { oneLine } from '../../core/text';
-import type { Environment, Workspace } from '../../core/workspace';
 import type { Invocation } from '../shell/invocation';
 import type { StatelessShell } from '../shell/stateless';
 import { bubblewrapArguments, ISOLATION, OWN_DEVICES, RELAY_PORT, socketZones } from './bubblewrap';
 import { createdFenced, explainOutput, refusedHosts } from './explain';
 import { type Address, addressOf } from './hosts';
 import { Layout } from './layout';
+import { extraFolders, Surveyor } from './mount-planner';
 import type { HostProxy } from './proxy';
 import { retrying } from './retry';
 import { seatbeltArguments } from './seatbelt';
-import { extraFolders, Surveyor } from './survey';
 
 /** After this long, as when an approval was awaited, the disk is surveyed again. */
 const FRESH_MS = 250;

@@ -1,9 +1,9 @@
-import type { SandboxConfig } from '../../core/config/config';
-import type { Disk } from '../../core/disk';
-import { messageOf } from '../../core/errors';
-import type { Policy } from '../../core/permissions/need';
+import type { SandboxConfig } from '../../core/base/config';
+import type { Disk } from '../../core/base/disk';
+import { messageOf } from '../../core/base/errors';
+import type { Workspace } from '../../core/base/workspace';
+import type { Policy } from '../../core/permissions/decision';
 import type { Confinement } from '../../core/shell/shell';
-import type { Workspace } from '../../core/workspace';
 import type { SandboxStatus } from '../../protocol/events';
 import { findProgram } from '../shell/programs';
 import type { StatelessShell } from '../shell/stateless';

@@ -1,4 +1,4 @@
-import type { Environment } from '../../core/workspace';
+import type { Environment } from '../../core/base/workspace';
 import type { ShellProgram } from './programs';
 
 export interface Invocation {

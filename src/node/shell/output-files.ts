@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, mkdirSync, openSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, messageOf } from '../../core/errors';
+import { codeOf, messageOf } from '../../core/base/errors';
 import type { OutputFile } from '../../core/shell/output';
 
 const MEGABYTE = 1024 * 1024;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../core/errors';
+import { messageOf } from '../../core/base/errors';
 import type { RunningCommand } from '../../core/shell/shell';
 import { Pipes } from './pipes';
 import { endTree, signalProcess } from './process-tree';

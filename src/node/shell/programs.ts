@@ -1,7 +1,7 @@
-import type { Disk } from '../../core/disk';
-import { isInside, pathsOf } from '../../core/paths';
+import type { Disk } from '../../core/base/disk';
+import { isInside, pathsOf } from '../../core/base/paths';
+import type { Environment, Workspace } from '../../core/base/workspace';
 import type { ShellFacts } from '../../core/shell/shell';
-import type { Environment, Workspace } from '../../core/workspace';
 
 type Machine = Pick<Workspace, 'env' | 'platform' | 'roots'>;
 export type ShellProgram = Pick<ShellFacts, 'dialect' | 'program'>;

@@ -1,19 +1,19 @@
-import type { Config } from '../../core/config/config';
-import type { Disk } from '../../core/disk';
-import type { Secrets } from '../../core/secrets';
+import { mkdirSync } from 'node:fs';
+import type { Config } from '../../core/base/config';
+import type { Disk } from '../../core/base/disk';
+import type { Secrets } from '../../core/base/secrets';
+import { type Environment, outputFolder, type Workspace } from '../../core/base/workspace';
 import { BackEnds } from '../../core/shell/back-ends';
 import { codePageOf } from '../../core/shell/decoder';
 import { hiddenVariables } from '../../core/shell/environment';
 import { Jobs } from '../../core/shell/jobs';
 import { Output } from '../../core/shell/output';
-import { outputFolder, type TerminalShellFactory } from '../../core/shell/shell';
+import type { TerminalShellFactory } from '../../core/shell/shell';
 import type { Shells } from '../../core/shell/shells';
-import type { Environment, Workspace } from '../../core/workspace';
 import type { Entry, ShellKind } from '../../protocol/entries';
 import type { SandboxStatus } from '../../protocol/events';
 import { SandboxSwitch } from '../sandbox/switch';
 import { openOutputFile } from './output-files';
-import { makeScratchFolder } from './scratch-folder';
 import { commandEnvironment, StatelessShell } from './stateless';
 
 interface ShellServices {
@@ -94,4 +94,11 @@ export function createShells(services: ShellServices): Shells {
     onChange: (listener) => void listeners.push(listener),
     close: () => backEnds.close(),
   };
+}
+
+/** Makes the folder before a command redirects into it. Where it cannot be made, that command's own error says so. */
+function makeScratchFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch {}
 }

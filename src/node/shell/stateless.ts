@@ -1,7 +1,7 @@
-import type { Disk } from '../../core/disk';
+import type { Disk } from '../../core/base/disk';
+import type { Environment, Workspace } from '../../core/base/workspace';
 import { unattendedVariables } from '../../core/shell/environment';
 import type { CommandRequest, RunningCommand, Shell, ShellFacts } from '../../core/shell/shell';
-import type { Environment, Workspace } from '../../core/workspace';
 import { type Invocation, invocationOf } from './invocation';
 import type { Processes } from './processes';
 import { findProgram, findShell, type ShellProgram } from './programs';

@@ -1,7 +1,7 @@
 import { closeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { execa, type Options } from 'execa';
-import { codeOf } from '../../core/errors';
+import { codeOf } from '../../core/base/errors';
 import type { CommandEnd, CommandRequest } from '../../core/shell/shell';
 import { nodeDisk } from '../disk';
 import type { Invocation } from './invocation';

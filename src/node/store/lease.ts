@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { codeOf, ReinsError } from '../../core/errors';
+import { codeOf, ReinsError } from '../../core/base/errors';
 
 /** A holder on another machine cannot be asked whether it lives, so its silence has to do. */
 const FOREIGN_SILENCE_MS = 10 * 60_000;

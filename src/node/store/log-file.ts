@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf, ReinsError } from '../../core/errors';
-import type { SessionLog } from '../../core/store';
+import { messageOf, ReinsError } from '../../core/base/errors';
+import type { SessionLog } from '../../core/thread/store';
 import type { Entry, LogHeader } from '../../protocol/entries';
 import { dropLease, takeLease } from './lease';
 import { entriesIn, lineOf, wholeLength } from './log-format';

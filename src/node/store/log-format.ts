@@ -1,4 +1,4 @@
-import { ReinsError } from '../../core/errors';
+import { ReinsError } from '../../core/base/errors';
 import { type Entry, LOG_VERSION, type LogHeader, type SessionSummary } from '../../protocol/entries';
 
 const NEWLINE = 0x0a;

@@ -1,9 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf, messageOf, ReinsError } from '../../core/errors';
-import { newId } from '../../core/ids';
-import type { SessionStore } from '../../core/store';
+import { codeOf, messageOf, ReinsError } from '../../core/base/errors';
+import { newId } from '../../core/base/ids';
+import type { SessionStore } from '../../core/thread/store';
 import { type Entry, LOG_VERSION, type LogHeader, replyText } from '../../protocol/entries';
 import { ledgerFolder } from '../undo/folders';
 import { isSameFolder } from '../workspace';

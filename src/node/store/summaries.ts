@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { messageOf } from '../../core/errors';
+import { messageOf } from '../../core/base/errors';
 import type { SessionSummary } from '../../protocol/entries';
 import { endingIn, headerIn, titleIn } from './log-format';
 

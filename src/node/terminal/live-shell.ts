@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { Environment } from '../../core/workspace';
+import type { Environment } from '../../core/base/workspace';
 import { endTree, signalProcess } from '../shell/process-tree';
 import { startWatchdog, type Watchdog } from '../shell/watchdog';
 import { BASH_ARGUMENTS, CLEAR_LINE, driverVariables, NO_COMMAND, remoteDriverCommand, ticketFor } from './driver';

@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf, ToolError } from '../../core/errors';
+import { messageOf, ToolError } from '../../core/base/errors';
+import type { Environment } from '../../core/base/workspace';
 import type { CommandRequest, RunningCommand, Shell, ShellFacts } from '../../core/shell/shell';
-import type { Environment } from '../../core/workspace';
 import type { LiveShell, Place } from './live-shell';
 import { TerminalCommand } from './terminal-command';
 

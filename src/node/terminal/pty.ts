@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { Environment } from '../../core/workspace';
+import type { Environment } from '../../core/base/workspace';
 
 export interface Pty {
   pid: number;

@@ -1,5 +1,5 @@
-import { literal } from '../../core/permissions/shell/options';
-import { hostOf, readSsh } from '../../core/permissions/shell/ssh';
+import { literal } from '../../core/permissions/bash/options';
+import { hostOf, readSsh } from '../../core/permissions/bash/programs/ssh';
 
 /** With any of these, ssh opens no shell on a terminal. */
 const NO_SHELL = '-f -G -N -n -O -Q -s -T -V -W';

@@ -10,13 +10,12 @@ import {
   unlinkSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { codeOf, messageOf } from '../../core/errors';
-import { sameBytes } from '../../core/files/codec';
-import type { Files } from '../../core/files/files';
-import { type Item, sameItem } from '../../core/undo/change';
+import { codeOf, messageOf, quietly } from '../../core/base/errors';
+import type { Files } from '../../core/base/files';
+import { sameBytes } from '../../core/text/codec';
+import { type Item, sameItem } from '../../core/undo/ledger/change';
 import { type Applied, type Conflict, LAST_COPY, type Step } from '../../core/undo/plan';
-import { statsOf } from './entry';
-import { quietly } from './quietly';
+import { statsOf } from './baseline/entry';
 
 /** Recorded paths have no link above them. One that has come since would lead a write somewhere else. */
 function isReachedDirectly(path: string): boolean {

@@ -1,14 +1,14 @@
 import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { joinChanges, type Snapshot } from '../../core/undo/change';
-import type { History } from '../../core/undo/history';
-import type { UndoLimits } from '../../core/undo/limits';
-import { isAlive, runningTurns } from './activity';
+import { quietly } from '../../core/base/errors';
+import { joinChanges, type Snapshot } from '../../core/undo/ledger/change';
+import type { History } from '../../core/undo/ledger/history';
+import type { UndoLimits } from '../../core/undo/ledger/limits';
+import { inSlices } from './baseline/slices';
 import { baselineFolder, baselineKey, intentFolder, ledgerFolder, PRIVATE_FILE } from './folders';
 import { Ledger } from './ledger';
-import { noticeFiles } from './notices';
-import { quietly } from './quietly';
-import { inSlices } from './slices';
+import { isAlive, runningTurns } from './track/activity';
+import { noticeFiles } from './track/activity-records';
 
 const HOUR_MS = 3_600_000;
 

@@ -1,19 +1,19 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { sameBytes } from '../../core/files/codec';
-import { type Files, TEMPORARY_NAME } from '../../core/files/files';
-import { type Item, sameItem } from '../../core/undo/change';
-import { recordsOf } from '../../core/undo/intent';
+import { quietly } from '../../core/base/errors';
+import { type Files, TEMPORARY_NAME } from '../../core/base/files';
+import { sameBytes } from '../../core/text/codec';
+import { type Item, sameItem } from '../../core/undo/ledger/change';
+import { recordsOf } from '../../core/undo/ledger/intent';
+import type { OperationIntent } from '../../core/undo/ledger/records';
+import type { Resumed } from '../../core/undo/ledger/store';
 import type { Applied, Step } from '../../core/undo/plan';
-import type { OperationIntent } from '../../core/undo/records';
-import type { Resumed } from '../../core/undo/store';
 import { itemOf } from '../../core/undo/versions';
 import { applySteps, itemAt } from './apply';
 import { hashOf } from './hash';
 import { dropIntent, type Intent, type ToolIntent } from './intents';
 import { Ledger } from './ledger';
-import { announceWrite } from './notices';
-import { quietly } from './quietly';
+import { announceWrite } from './track/activity-records';
 
 /** Completes the work and the record of a writer that was killed. It can itself be killed and run again. */
 export async function finishIntent(intent: Intent, store: string, files: Files): Promise<Resumed | undefined> {

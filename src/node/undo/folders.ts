@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside } from '../../core/paths';
-import type { Workspace } from '../../core/workspace';
+import { quietly } from '../../core/base/errors';
+import { isInside } from '../../core/base/paths';
+import type { Workspace } from '../../core/base/workspace';
 import { hashOf } from './hash';
-import { quietly } from './quietly';
 
 /** One session's record of changes, with the contents on both sides of each. */
 export const ledgerFolder = (store: string, sessionId = '') => join(store, 'undo', 'sessions', sessionId);

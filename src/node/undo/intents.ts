@@ -1,10 +1,10 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInside } from '../../core/paths';
-import type { Change } from '../../core/undo/change';
-import type { OperationIntent } from '../../core/undo/records';
+import { quietly } from '../../core/base/errors';
+import { isInside } from '../../core/base/paths';
+import type { Change } from '../../core/undo/ledger/change';
+import type { OperationIntent } from '../../core/undo/ledger/records';
 import { intentFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
-import { quietly } from './quietly';
 
 const INTENT_VERSION = 1;
 

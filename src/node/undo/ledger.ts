@@ -1,14 +1,13 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ReinsError } from '../../core/errors';
-import type { Item, Snapshot } from '../../core/undo/change';
-import { type History, historyOf } from '../../core/undo/history';
-import { LEDGER_VERSION, type LedgerRecord } from '../../core/undo/records';
-import type { SessionLedger } from '../../core/undo/store';
+import { quietly, ReinsError } from '../../core/base/errors';
+import type { Item, Snapshot } from '../../core/undo/ledger/change';
+import { type History, historyOf } from '../../core/undo/ledger/history';
+import { LEDGER_VERSION, type LedgerRecord } from '../../core/undo/ledger/records';
+import type { SessionLedger } from '../../core/undo/ledger/store';
 import { ledgerFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
 import { hashOf } from './hash';
 import { asLine, recordsIn } from './json-lines';
-import { quietly } from './quietly';
 
 /** One session's changes: an append-only list, and beside it the contents that the list names. */
 export class Ledger implements SessionLedger {

@@ -1,18 +1,17 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, ReinsError } from '../../core/errors';
-import type { Files } from '../../core/files/files';
-import { UNDO_LIMITS } from '../../core/undo/limits';
-import type { Resumed, UndoStore } from '../../core/undo/store';
-import type { Workspace } from '../../core/workspace';
+import { messageOf, quietly, ReinsError } from '../../core/base/errors';
+import type { Files } from '../../core/base/files';
+import type { Workspace } from '../../core/base/workspace';
+import { UNDO_LIMITS } from '../../core/undo/ledger/limits';
+import type { Resumed, UndoStore } from '../../core/undo/ledger/store';
 import { itemAt } from './apply';
 import { finishIntent, performSteps } from './finish-intent';
 import { outermostRoots, PRIVATE_FILE, PRIVATE_FOLDER, trashFolder } from './folders';
 import { hashOf } from './hash';
 import { abandonedIntents, dropIntent, hasIntents, saveIntent } from './intents';
 import { Ledger } from './ledger';
-import { quietly } from './quietly';
-import { recoverKilledTurns } from './recovery';
+import { recoverKilledTurns } from './track/recovery';
 import { withWriteLock } from './write-lock';
 
 export function openUndoStore(workspace: Workspace, files: Files): UndoStore {

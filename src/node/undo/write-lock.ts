@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { ReinsError } from '../../core/errors';
+import { ReinsError } from '../../core/base/errors';
 import { dropLease, tryLease } from '../store/lease';
 import { PRIVATE_FOLDER, writeLockFile } from './folders';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import { ReinsError } from '../../engine/light';
-import { gitChanges } from '../chat/git-changes';
+import { gitChanges } from '../chat/context/git-changes';
 import type { Sessions } from '../sessions';
 import { plainText } from '../ui';
 

@@ -2,10 +2,10 @@ import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import { typedText } from '../../protocol/commands';
 import type { Draft, Mention, ViewMessage } from '../../protocol/view';
-import { insertAtCursor, openFile } from './editor';
-import type { TerminalWatch } from './last-command';
-import type { Mentions } from './mentions';
-import { commandOf } from './prompt';
+import { insertAtCursor, openFile } from './context/editor';
+import type { TerminalWatch } from './context/last-command';
+import type { Mentions } from './context/mentions';
+import { commandOf } from './context/prompt';
 import type { Surface, SurfaceParts } from './surface';
 
 export interface HandlerParts extends SurfaceParts {

@@ -5,8 +5,8 @@ import { failureOf } from '../../engine/light';
 import type { Entry, Failure } from '../../protocol/entries';
 import type { Draft, HostMessage, Offers } from '../../protocol/view';
 import type { Sessions } from '../sessions';
+import { activeFile } from './context/editor';
 import type { Drafts } from './drafts';
-import { activeFile } from './editor';
 import type { Feed } from './feed';
 
 const RECENT_SESSIONS = 3;

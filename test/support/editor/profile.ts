@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { links } from '../../../scripts/lib/paths.mjs';
-import { quoted } from '../../../src/core/permissions/shell/options';
+import { quoted } from '../../../src/core/permissions/bash/options';
 import { writeTree } from '../scratch';
 
 /** Nothing that calls out, pops up or draws on a canvas, where a test could not read it. */

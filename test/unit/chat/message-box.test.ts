@@ -2,10 +2,10 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createEngine } from '../../../src/engine';
+import { gitChanges } from '../../../src/vscode/chat/context/git-changes';
+import { indexFolder } from '../../../src/vscode/chat/context/path-index';
 import { Drafts } from '../../../src/vscode/chat/drafts';
-import { gitChanges } from '../../../src/vscode/chat/git-changes';
 import { checkedMessage } from '../../../src/vscode/chat/messages';
-import { indexFolder } from '../../../src/vscode/chat/path-index';
 import { triggerAt } from '../../../webview/composer/trigger';
 import { makeScratch, type Tree } from '../../support/scratch';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { appendRules } from '../../../src/core/config/append-rules';
+import { appendRules } from '../../../src/engine/config/append-rules';
 
 const allowing = (text: string, pattern = 'make *') =>
   appendRules('settings.json', text, [{ name: 'bash', pattern, action: 'allow' }]);

@@ -1,7 +1,7 @@
 import { encode } from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { failureOf } from '../../../src/core/base/errors';
 import { configJsonSchema } from '../../../src/core/config/json-schema';
-import { failureOf } from '../../../src/core/errors';
 import { configured, spelled } from '../../support/config';
 
 test.each([

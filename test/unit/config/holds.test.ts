@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { describeSetting } from '../../../src/core/config/consent';
 import { FolderConfig } from '../../../src/core/config/folder-config';
-import { describeHold, Holds, releaseAsShown } from '../../../src/core/config/holds';
+import { describeHold, Holds, releaseAsShown } from '../../../src/core/config/pending-changes';
 import { nodeDisk } from '../../../src/node/disk';
-import { openHoldStore } from '../../../src/node/hold-store';
+import { openHoldStore } from '../../../src/node/store/pending-change-store';
 import { configured, spelled, USER } from '../../support/config';
 import { link, type Tree } from '../../support/scratch';
 

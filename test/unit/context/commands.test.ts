@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commandsOf, expandCommand } from '../../../src/core/context/commands';
+import { commandsOf, expandCommand } from '../../../src/core/context/commands/commands';
 import { nodeDisk } from '../../../src/node/disk';
 import { configured } from '../../support/config';
 

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { replacementsForHunks } from '../../../src/core/files/hunks';
-import { replacementsFor } from '../../../src/core/files/match';
-import type { Hunk } from '../../../src/core/files/patch';
+import { replacementsForHunks } from '../../../src/core/files/match/hunks';
+import { replacementsFor } from '../../../src/core/files/match/match';
+import type { Hunk } from '../../../src/core/files/match/patch';
 import { TextFile } from '../../../src/core/files/text-file';
 import { encoded, raw, spelled } from './project';
 

@@ -1,6 +1,6 @@
 import { applyPatch } from 'diff';
 import { describe, expect, test } from 'vitest';
-import { diffFile } from '../../../src/core/files/diff';
+import { diffFile } from '../../../src/core/files/edit/diff';
 import { patchOf } from '../../support/file-tools';
 import { project } from './project';
 

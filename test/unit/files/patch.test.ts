@@ -1,11 +1,11 @@
 import { readdirSync, statSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ToolError } from '../../../src/core/errors';
-import { diffFile } from '../../../src/core/files/diff';
-import { replacementsForHunks } from '../../../src/core/files/hunks';
-import { replaced } from '../../../src/core/files/lines';
-import { parsePatch } from '../../../src/core/files/patch';
+import { ToolError } from '../../../src/core/base/errors';
+import { diffFile } from '../../../src/core/files/edit/diff';
+import { replacementsForHunks } from '../../../src/core/files/match/hunks';
+import { parsePatch } from '../../../src/core/files/match/patch';
+import { replaced } from '../../../src/core/text/lines';
 import { diskFiles } from '../../../src/node/disk-files';
 import { patchOf } from '../../support/file-tools';
 import { link } from '../../support/scratch';

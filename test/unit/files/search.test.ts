@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { globMatcher } from '../../../src/core/files/glob-pattern';
+import { globMatcher } from '../../../src/core/files/read/glob-pattern';
 import { locateRipgrep, ripgrepSearch } from '../../../src/node/ripgrep';
 import { project } from './project';
 

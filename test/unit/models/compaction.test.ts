@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { replyWithinWindow } from '../../../src/core/context/compaction';
-import { conversationOf } from '../../../src/core/models/conversation';
+import { replyWithinWindow } from '../../../src/core/context/compaction/compaction';
 import type { Model, ModelRequest } from '../../../src/core/models/model';
-import { sizeOf } from '../../../src/core/models/size';
+import { conversationOf } from '../../../src/core/models/request/conversation';
+import { sizeOf } from '../../../src/core/models/request/size';
 import type { Entry } from '../../../src/protocol/entries';
 import { called, note, replied, requestFor, result, user, words } from '../../support/conversation';
 

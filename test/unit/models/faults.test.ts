@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { retryAfter } from '../../../src/core/models/failures';
-import { faultOf, statedWindow } from '../../../src/core/models/faults';
-import { timeLimitsOf } from '../../../src/core/models/stream';
+import { retryAfter } from '../../../src/core/models/errors/failures';
+import { faultOf, statedWindow } from '../../../src/core/models/errors/provider-error';
+import { timeLimitsOf } from '../../../src/core/models/request/stream';
 
 const http = (statusCode: number, body: unknown, responseHeaders = {}) =>
   faultOf({

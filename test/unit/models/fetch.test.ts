@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createFetch } from '../../../src/node/fetch';
-import { proxyFor } from '../../../src/node/fetch-route';
+import { createFetch } from '../../../src/node/http/fetch';
+import { proxyFor } from '../../../src/node/http/fetch-route';
 import { listen, startProxy } from '../../support/network';
 
 async function serve(listener: RequestListener) {

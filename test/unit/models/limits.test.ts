@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { failureFor, retryAfter } from '../../../src/core/models/failures';
-import { faultOf, statedWindow } from '../../../src/core/models/faults';
+import { failureFor, retryAfter } from '../../../src/core/models/errors/failures';
+import { faultOf, statedWindow } from '../../../src/core/models/errors/provider-error';
 import { editorError, editorFinishReason } from '../../../src/vscode/models/editor-errors';
 
 const refused = (statusCode: number | undefined, message: string) => faultOf({ statusCode, message });

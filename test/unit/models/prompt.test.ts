@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { conversationOf } from '../../../src/core/models/conversation';
-import type { Message } from '../../../src/core/models/messages';
-import { type PromptStyle, PromptWriter } from '../../../src/core/models/prompt';
+import { conversationOf } from '../../../src/core/models/request/conversation';
+import type { Message } from '../../../src/core/models/request/messages';
+import { type PromptStyle, PromptWriter } from '../../../src/core/models/request/prompt';
 import type { Entry } from '../../../src/protocol/entries';
 import { called, note, ORIGIN, replied, result, user, words } from '../../support/conversation';
 

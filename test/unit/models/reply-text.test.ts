@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { splitAtClosingTag, ThinkTagSplitter, withoutThinking } from '../../../src/core/models/think-tags';
-import { writtenCall } from '../../../src/core/models/written-call';
+import { writtenCall } from '../../../src/core/loop/corrections';
+import { splitAtClosingTag, ThinkTagSplitter, withoutThinking } from '../../../src/core/models/request/think-tags';
 
 test.each([
   ['<think>a < b</think>\n\nAnswer', 'a < b', 'Answer'],

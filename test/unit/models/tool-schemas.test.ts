@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { portableSchema, simplifiedSchema } from '../../../src/core/mcp/schema';
+import { portableSchema, simplifiedSchema } from '../../../src/core/models/request/tool-schema';
 
 const text = { type: 'string' };
 const object = (properties: object, more = {}) => ({ type: 'object', properties, ...more });

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ToolError } from '../../../src/core/errors';
+import { ToolError } from '../../../src/core/base/errors';
 import { policyFor } from '../../support/policy';
 import { link } from '../../support/scratch';
 import { lineFor, STUBS, TOOLS } from './shell-grammar';

@@ -1,9 +1,9 @@
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Need } from '../../../src/core/permissions/need';
-import { rulesToShare } from '../../../src/core/permissions/share';
-import { openGrantStore } from '../../../src/node/grant-store';
+import type { Need } from '../../../src/core/permissions/decision';
+import { rulesToShare } from '../../../src/engine/config/rules-to-share';
+import { openGrantStore } from '../../../src/node/store/grant-store';
 import { policyFor } from '../../support/policy';
 
 const project = policyFor({ permission: { bash: { 'git tag *': 'ask' } } });

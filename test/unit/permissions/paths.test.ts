@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { Disk } from '../../../src/core/disk';
-import { absolutePath, isInside, resolvedPath, shownPath } from '../../../src/core/paths';
+import type { Disk } from '../../../src/core/base/disk';
+import { absolutePath, isInside, resolvedPath, shownPath } from '../../../src/core/base/paths';
 import { createPolicy } from '../../../src/core/permissions/policy';
 import { nodeDisk } from '../../../src/node/disk';
 import { outcomeOf, policyFor } from '../../support/policy';

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { gainsOf } from '../../../src/core/permissions/gains';
+import { gainsOf } from '../../../src/core/permissions/added-permissions';
+import { stateChangeOf } from '../../../src/core/permissions/bash/state-change';
 import { ruleWarnings } from '../../../src/core/permissions/lint';
-import { stateChangeOf } from '../../../src/core/permissions/shell/state-change';
 import { exactPattern, wildcard } from '../../../src/core/permissions/wildcard';
 import { describeFinding, showInvisibles } from '../../../src/protocol/explain';
 import { type PolicySetting, policyFor } from '../../support/policy';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { Disk } from '../../../src/core/disk';
+import type { Disk } from '../../../src/core/base/disk';
 import { describeShell } from '../../../src/core/shell/description';
 import { refuseDeviceNames } from '../../../src/core/shell/device-names';
 import { nodeDisk } from '../../../src/node/disk';

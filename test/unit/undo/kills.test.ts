@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { buildSync } from 'esbuild';
 import { afterAll, expect, test } from 'vitest';
-import { openJournal } from '../../../src/node/undo/journal';
+import { openJournal } from '../../../src/node/undo/track/journal';
 import { openWorkspace } from '../../../src/node/workspace';
 import { link, makeScratch } from '../../support/scratch';
 import { LINES, pictureOf } from '../../support/undo';

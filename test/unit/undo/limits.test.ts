@@ -2,7 +2,7 @@ import { existsSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { UNDO_LIMITS } from '../../../src/core/undo/limits';
+import { UNDO_LIMITS } from '../../../src/core/undo/ledger/limits';
 import { cleanUp } from '../../../src/node/undo/clean-up';
 import { ledgerFolder } from '../../../src/node/undo/folders';
 import { Ledger } from '../../../src/node/undo/ledger';

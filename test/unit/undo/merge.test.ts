@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { countLines, mergeBytes } from '../../../src/core/undo/merge';
+import { countLines, mergeBytes } from '../../../src/core/undo/merge/merge';
 import { mergeCase } from '../../support/generated-code';
 import { makeScratch } from '../../support/scratch';
 

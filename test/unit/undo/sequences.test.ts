@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'vitest';
-import { linesOf } from '../../../src/core/undo/merge';
+import { linesOf } from '../../../src/core/undo/merge/merge';
 import type { Plan } from '../../../src/core/undo/plan';
 import { lastOpenTurn, selectRedo, selectRewind, selectTurns } from '../../../src/core/undo/selection';
 import type { ReviewScope } from '../../../src/core/undo/undo';

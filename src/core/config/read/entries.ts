@@ -2,10 +2,10 @@ import * as z from 'zod';
 import type { Json } from '../../../protocol/entries';
 import { agentSchema, commandSchema, mcpSchema, providerSchema } from '../schema';
 import type { SettingValues } from '../setting';
+import { type Field, fieldsNamed, plainOf, type Written } from './config-node';
 import { checkKeys, mapOf, renamed, similarTo, warnUnknown } from './keys';
 import type { Reader } from './reader';
 import { RULE_KEYS, readRules } from './rules';
-import { type Field, fieldsNamed, plainOf, type Written } from './written';
 
 export const agentNamed = (name: string) => (name === 'build' ? 'code' : name);
 

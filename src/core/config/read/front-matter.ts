@@ -1,5 +1,5 @@
 import type * as Yaml from 'yaml';
-import { configError, type Field, lineFinder, MAX_DEPTH, type Written } from './written';
+import { configError, type Field, lineFinder, MAX_DEPTH, type Written } from './config-node';
 
 const OPENING = /^\s*---[ \t]*(?:ya?ml)?[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;

@@ -1,12 +1,12 @@
-import { absolutePath } from '../../paths';
+import { absolutePath } from '../../base/paths';
 import { limitsSchema, modelName, sandboxSchema, shellSchema, textsSchema } from '../schema';
+import { type Field, fieldsNamed, type Written } from './config-node';
 import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
 import { parseJsonc } from './jsonc';
 import { checkKeys, FOREIGN_KEYS, mapOf, renamed, warnUnknown } from './keys';
 import { disablingIfBroken, readSkillsBelow } from './markdown';
 import type { Reader } from './reader';
 import { RULE_KEYS, readRules } from './rules';
-import { type Field, fieldsNamed, type Written } from './written';
 
 type ReadKey = (reader: Reader, field: Field) => void;
 

@@ -1,6 +1,6 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
-import type { Environment } from '../../workspace';
-import { configError, lineFinder, MAX_DEPTH, type Written } from './written';
+import type { Environment } from '../../base/workspace';
+import { configError, lineFinder, MAX_DEPTH, type Written } from './config-node';
 
 const CAUSES: Record<string, string> = {
   PropertyNameExpected: 'a key in double quotes is missing',

@@ -1,5 +1,5 @@
+import type { Field, Written } from './config-node';
 import type { Reader } from './reader';
-import type { Field, Written } from './written';
 
 /** Valid in opencode or Kilo, and of no use to Reins. */
 export const FOREIGN_KEYS = new Set(

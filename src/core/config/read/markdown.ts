@@ -1,14 +1,14 @@
 import { BUILT_IN_AGENTS } from '../../agents/built-in';
-import type { Disk } from '../../disk';
-import { pathsOf } from '../../paths';
+import type { Disk } from '../../base/disk';
+import { pathsOf } from '../../base/paths';
 import { skillSchema } from '../schema';
 import type { SettingValues } from '../setting';
+import { fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand } from './entries';
 import { parseMarkdown } from './front-matter';
 import { mapOf } from './keys';
 import { Reader, type Surroundings } from './reader';
 import { UnknownActionError } from './rules';
-import { fieldsNamed } from './written';
 
 const MAX_FOLDER_DEPTH = 6;
 

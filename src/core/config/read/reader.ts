@@ -1,11 +1,11 @@
 import type * as z from 'zod';
-import type { Disk } from '../../disk';
-import { codeOf, messageOf, ReinsError } from '../../errors';
-import { absolutePath, isInside, pathsOf } from '../../paths';
-import type { Workspace } from '../../workspace';
-import { decode } from '../decode';
+import type { Disk } from '../../base/disk';
+import { codeOf, messageOf, ReinsError } from '../../base/errors';
+import { absolutePath, isInside, pathsOf } from '../../base/paths';
+import type { Workspace } from '../../base/workspace';
+import { decode } from '../../text/config-text';
 import type { ConfigFile, Place, Setting } from '../setting';
-import { configError, type Field, isNull, lineAt, plainOf, type Written } from './written';
+import { configError, type Field, isNull, lineAt, plainOf, type Written } from './config-node';
 
 const MAX_MEGABYTES = 4;
 

@@ -1,11 +1,11 @@
 import type { Verdict } from '../../../protocol/permissions';
-import { ReinsError } from '../../errors';
+import { ReinsError } from '../../base/errors';
 import { isStricter } from '../../permissions/rulebook';
 import { covers, fixedStart } from '../../permissions/wildcard';
 import type { WrittenRule } from '../setting';
+import { configError, fieldsNamed, isNull, type Written } from './config-node';
 import { similarTo } from './keys';
 import type { Reader } from './reader';
-import { configError, fieldsNamed, isNull, type Written } from './written';
 
 const ACTIONS: readonly Verdict[] = ['allow', 'ask', 'deny'];
 const EDIT_TOOLS = new Set(['edit', 'write', 'patch', 'apply_patch', 'multiedit']);

@@ -1,0 +1,15 @@
+import type { Failure, Usage } from '../../protocol/entries';
+import type { SessionEvent } from '../../protocol/events';
+
+export interface RunResult {
+  exitCode: number;
+  text: string;
+  usage: Usage;
+  failure?: Failure;
+}
+
+export interface Output {
+  event(event: SessionEvent): void;
+  /** Always called, and last. */
+  end(result: RunResult): void;
+}

@@ -1,0 +1,127 @@
+import type { FileDiff } from '../../../protocol/display';
+import { ToolError } from '../../base/errors';
+import { absolutePath, shownPath } from '../../base/paths';
+import { headOf } from '../../base/strings';
+import type { FileToWrite } from '../../language/language';
+import { problemLines } from '../../language/report';
+import type { Need } from '../../permissions/decision';
+import { changedLineRange } from '../../text/lines';
+import type { Action, ToolContext, ToolResult } from '../../tool-api/tool';
+import type { FileServices } from '../file-services';
+import { isOpenToModel } from '../open-file';
+import { commit } from './commit';
+import { diffFile } from './diff';
+import { placeholderWarning } from './placeholder';
+import { type Change, Planner } from './plan';
+
+const MAX_LOGGED_DIFF = 100_000;
+const MAX_QUOTED_DIFF = 2000;
+const MAX_NEW_ERRORS = 20;
+
+/** Plans changes to `paths` now, and makes exactly those once they are permitted. */
+export async function changeAction(
+  services: FileServices,
+  context: ToolContext,
+  paths: readonly string[],
+  plan: (planner: Planner) => Promise<Change[]>,
+): Promise<Action> {
+  const { workspace } = context;
+  const absolute = [...new Set(paths.map((path) => absolutePath(path, workspace)))];
+  const needs = [...new Set(paths)].map((path): Need => ({ kind: 'path', name: 'edit', path }));
+  const first = shownPath(absolute[0] ?? workspace.root, workspace);
+  const title = absolute.length > 1 ? `${first} and ${absolute.length - 1} more` : first;
+  try {
+    const planner = new Planner(services, context);
+    const changes = await plan(planner);
+    const preview = (change: Change) => ({ ...diffOf(change), before: '', after: '', ...sidesOf(change) });
+    return {
+      title,
+      needs,
+      preview: () => ({ kind: 'diff', files: changes.map(preview) }),
+      run: async () => make(await Promise.all(changes.map((one) => planner.followSave(one))), services, context),
+    };
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    return failingAction(
+      { title, needs },
+      unchanged(error),
+      absolute.every((path) => isOpenToModel(path, context, services)),
+    );
+  }
+}
+
+/** Even the cause of a failure tells something about a file, so for a guarded one it waits for the gate. */
+export function failingAction(call: Pick<Action, 'title' | 'needs'>, error: ToolError, mayTell: boolean): Action {
+  return {
+    ...call,
+    failure: mayTell ? error.message : undefined,
+    preview: () => ({ kind: 'text', text: `This call will fail, and the model will be told:\n${error.message}` }),
+    run: () => Promise.reject(error),
+  };
+}
+
+const unchanged = (error: ToolError) => new ToolError(`Nothing was changed. ${error.message}`);
+
+function sidesOf({ file, after, movedTo }: Change): { before?: string; after?: string } {
+  return {
+    ...(file.bytes && { before: file.content?.text ?? '' }),
+    ...((after ?? movedTo) && { after: after?.text ?? '' }),
+  };
+}
+
+function diffOf(change: Change): FileDiff {
+  const diff = diffFile({ path: change.file.path, ...sidesOf(change), replacements: change.replacements });
+  return change.movedTo ? { ...diff, movedTo: change.movedTo.path } : diff;
+}
+
+async function make(changes: readonly Change[], services: FileServices, context: ToolContext): Promise<ToolResult> {
+  const { policy, signal, thread } = context;
+  const newErrors = await services.language?.watchErrors(
+    changes.flatMap(filesToWrite).filter(({ path }) => policy.mayRead(path)),
+    signal,
+  );
+  signal.throwIfAborted();
+  await commit(changes, services, signal);
+
+  const seen: Record<string, string> = {};
+  const reports = changes.map((change) => {
+    const { file, after, known } = change;
+    const { real } = change.movedTo ?? file;
+    if (known && after) {
+      // An edit moves lines, so a partial read no longer says which were seen.
+      const sawAll = !change.changedByCommand && services.seen.linesSeen(thread, file.real) === Infinity;
+      const whole = change.rewritten || sawAll;
+      seen[real] = services.seen.note(thread, real, after.text, { first: 1, last: whole ? Infinity : 0 });
+    }
+    const diff = diffOf(change);
+    const hunks = known || policy.mayRead(file.path) ? headOf(diff.hunks, MAX_LOGGED_DIFF) : '';
+    const text = [reportOn(change, { ...diff, hunks }), placeholderWarning(diff)].filter(Boolean).join('\n');
+    return { diff: { ...diff, hunks }, text };
+  });
+  const errors = problemLines((await newErrors?.()) ?? [], context, MAX_NEW_ERRORS);
+  const lines = [...reports.map(({ text }) => text), ...(errors.length > 0 ? ['', 'New errors:', ...errors] : [])];
+  return { output: lines.join('\n'), display: { kind: 'diff', files: reports.map(({ diff }) => diff) }, seen };
+}
+
+function filesToWrite({ file, after, movedTo }: Change): FileToWrite[] {
+  if (!after) return [];
+  if (movedTo || !file.content) return [{ path: (movedTo ?? file).path }];
+  return [{ path: file.path, lines: changedLineRange(file.content.text, after.text) }];
+}
+
+const VERBS = { added: 'Created', changed: 'Edited', deleted: 'Deleted' };
+
+function reportOn({ file, movedTo, inexact }: Change, diff: FileDiff): string {
+  const what = movedTo ? `Moved ${file.shown} to ${movedTo.shown}` : `${VERBS[diff.kind]} ${file.shown}`;
+  const lines = [`${what} (+${diff.addedLines} -${diff.removedLines}).`];
+  if (file.unsaved !== undefined) {
+    lines.push("The change is in the editor, beside the user's unsaved typing. Commands see it once the user saves.");
+  }
+  if (inexact && diff.hunks) {
+    lines.push(
+      'The text differed from yours in spacing or punctuation. The change:',
+      headOf(diff.hunks, MAX_QUOTED_DIFF),
+    );
+  }
+  return lines.join('\n');
+}

@@ -1,0 +1,130 @@
+import type { Agent } from '../agents/agent';
+import { defaultAgentName } from '../agents/agents';
+import type { Config } from '../base/config';
+import { ReinsError } from '../base/errors';
+import { standingInstructions } from '../context/instructions';
+import { describeWorkspace, systemPrompt } from '../context/system-prompt';
+import { agentIn, type Caller, contextOf } from '../gate/caller';
+import { serverInstructions } from '../mcp/tools';
+import { ADVICE, asSentence, type HostKind } from '../models/errors/advice';
+import type { Model, ModelRequest, ToolSpec } from '../models/model';
+import type { Facts } from '../thread/log-projection';
+import type { Thread } from '../thread/thread';
+import { reachableAgents } from '../tools/switch-agent';
+
+export interface Step {
+  caller: Caller;
+  model: Model;
+  request: ModelRequest;
+}
+
+export const noModelError = (host: HostKind) =>
+  new ReinsError('no-model', `No model is set. ${asSentence(ADVICE[host].firstModel)}`);
+
+export function sessionModel(
+  { choices, modelPickedLast }: Facts,
+  agent: Agent | undefined,
+  config: Config,
+): string | undefined {
+  return (modelPickedLast ? choices.model : agent?.model) ?? choices.model ?? choices.defaultModel ?? config.model;
+}
+
+export const prepareStep = (thread: Thread) => thread.turn.waitFor(() => assembleStep(thread));
+
+async function assembleStep(thread: Thread): Promise<Step> {
+  const { services, history } = thread.session;
+  const config = services.config.current();
+  const agent = agentIn(
+    thread,
+    thread.message?.agent || history.facts.standingAgent || defaultAgentName(config),
+    config,
+  );
+  const [model, mcpTools] = await Promise.all([
+    modelFor(thread, agent, config),
+    services.mcp.tools(config, thread.turn.signal),
+  ]);
+  const caller = { thread, agent: agent.name, model: model.info, tools: [...services.tools, ...mcpTools] };
+  const request: ModelRequest = {
+    ...(await textsFor(caller, config, (text) => thread.warn(text))),
+    history: thread.entries,
+    textOnly: agent.steps !== undefined && thread.steps >= agent.steps,
+    effort: history.facts.choices.effort ?? 'default',
+    temperature: agent.temperature,
+    topP: agent.topP,
+    options: agent.options,
+    cacheKey: thread.session.id,
+    signal: thread.turn.signal,
+  };
+  return { caller, model, request };
+}
+
+export async function textsFor(
+  caller: Caller,
+  config: Config,
+  warn?: (message: string) => void,
+): Promise<{ system: string; tools: ToolSpec[] }> {
+  const { turn, session, delegation } = caller.thread;
+  const { workspace, disk, fetch } = session.services;
+  const context = contextOf(caller, config);
+  turn.surroundings ??= standingInstructions({ workspace, disk, config, fetch, warn }).then((instructions) => ({
+    instructions,
+    workspace: describeWorkspace(workspace),
+  }));
+  const system = systemPrompt({
+    ...(await turn.surroundings),
+    agent: context.agent,
+    isSubagent: !!delegation,
+    readOnly: context.policy.readOnly,
+    unattended: !!turn.unattended,
+    abilities: {
+      canAsk: !turn.unattended,
+      canEdit: context.policy.offers('edit'),
+      canHandOver: reachableAgents(context).some(({ name }) => name === 'code'),
+    },
+  });
+  const tools = caller.tools.flatMap((tool) => {
+    const description = context.policy.offers(tool.permission) ? tool.describe(context) : undefined;
+    if (description === undefined) return [];
+    return [{ name: tool.name, description, parameters: tool.parameters(context), server: tool.mcp?.server }];
+  });
+  return { system: system + serverInstructions(caller.tools, tools), tools };
+}
+
+async function modelFor(thread: Thread, agent: Agent, config: Config): Promise<Model> {
+  const { session, delegation, message } = thread;
+  if (!delegation)
+    return resolveModel(message?.model ?? sessionModel(session.history.facts, agent, config), thread, config);
+  try {
+    return await resolveModel(agent.model ?? delegation.model, thread, config);
+  } catch (error) {
+    if (!(error instanceof ReinsError) || (agent.model ?? delegation.model) === delegation.model) throw error;
+    thread.warn(
+      `The ${agent.name} subagent uses ${delegation.model}, since its own model cannot be used. ${error.message}`,
+    );
+    return resolveModel(delegation.model, thread, config);
+  }
+}
+
+const waitingError = (what: string) =>
+  new ReinsError(
+    'config',
+    `${what} is set up in config that counts only once you confirm it with "Reins: Review Project Config".`,
+    { awaitsReview: true },
+  );
+
+async function resolveModel(name: string | undefined, { session, turn }: Thread, config: Config): Promise<Model> {
+  if (!name)
+    throw config.waiting?.hasModel ? waitingError('The model') : noModelError(session.services.models.hostKind);
+  const provider = name.split('/')[0] ?? '';
+  const needsPrice = turn.limits.cost !== undefined;
+  const model = await session.services.models.resolve(name, config, { needsPrice }).catch((error: unknown) => {
+    throw error instanceof ReinsError && config.waiting?.providers.includes(provider)
+      ? waitingError(`The provider "${provider}"`)
+      : error;
+  });
+  if (needsPrice && !model.info.hasPrice) {
+    const message = `A cost limit cannot work, because the price of ${name} is unknown. Give the model a "cost" in config, or limit steps or time instead.`;
+    throw new ReinsError('config', message);
+  }
+  return model;
+}

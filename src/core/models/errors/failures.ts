@@ -1,0 +1,173 @@
+import { ReinsError } from '../../base/errors';
+import { REDACTED } from '../../base/secrets';
+import { oneLine } from '../../base/strings';
+import { ADVICE, asSentence, type HostKind } from './advice';
+import { ABOVE_ALLOWANCE, type Fault, type FaultKind, faultOf } from './provider-error';
+
+/** The request does not fit the model's window. */
+export class WindowOverflow extends ReinsError {
+  constructor(message: string) {
+    super('provider', message);
+  }
+}
+
+/** No connection to the provider could be made. */
+export class Unreachable extends ReinsError {}
+
+/** Who failed, in the words of a message. */
+export interface Party {
+  provider: string;
+  label: string;
+  model: string;
+  /** Absent for the editor's models. */
+  host?: string;
+  keySource?: string;
+  npm?: string;
+  hostKind: HostKind;
+}
+
+const LONGEST_WAIT = 10 * 60_000;
+const LONGEST_PAUSE = 30_000;
+const LONGEST_QUOTE = 400;
+
+/** How often a request is sent in all, and the first pause in milliseconds, which then doubles. */
+const RETRIES: Partial<Record<FaultKind, { attempts: number; pause: number }>> = {
+  // Most limits are for a minute, so the pauses add up to more than that.
+  rate: { attempts: 8, pause: 1000 },
+  server: { attempts: 6, pause: 500 },
+  broken: { attempts: 5, pause: 250 },
+  unreadable: { attempts: 2, pause: 250 },
+  timeout: { attempts: 3, pause: 250 },
+  unreachable: { attempts: 3, pause: 500 },
+};
+
+/** Undefined where trying again is of no use. */
+export function retryAfter(fault: Fault, attempt: number): { attempts: number; wait: number } | undefined {
+  const plan = RETRIES[fault.kind];
+  if (!plan || attempt >= plan.attempts || (fault.wait ?? 0) > LONGEST_WAIT) return undefined;
+  // Subagents that failed together should not come back together.
+  const pause = Math.min(plan.pause * 2 ** (attempt - 1), LONGEST_PAUSE) * (1 - Math.random() / 5);
+  return { attempts: plan.attempts, wait: Math.round(fault.wait ?? pause) };
+}
+
+const orOtherModel = (advice: string, { hostKind }: Party) => `${advice}, or ${ADVICE[hostKind].otherModel}.`;
+
+/** Many servers that call themselves compatible with OpenAI have only its older API. */
+const olderApiHint = ({ npm, host }: Party) =>
+  npm === '@ai-sdk/openai' && host !== 'api.openai.com'
+    ? ' If the server lacks OpenAI\'s Responses API, add it to config as a provider with "npm": "@ai-sdk/openai-compatible" and its options.baseURL.'
+    : '';
+
+function notFoundAdvice(party: Party): string {
+  const { provider, model, host } = party;
+  const url = host ? " and the provider's URL, which often ends in /v1" : '';
+  const pull = provider === 'ollama' && !model.includes(' ') ? ` To fetch it, run "ollama pull ${model}".` : '';
+  return `Check the model's name${url}.${pull}${olderApiHint(party)}`;
+}
+
+function rejectedAdvice(party: Party, { said }: Fault): string {
+  if (/--jinja/.test(said)) return 'Restart llama-server with --jinja.';
+  if (/not support tools|support tool use|tool.choice. requires/i.test(said))
+    return `Reins needs a model that can call tools. ${asSentence(ADVICE[party.hostKind].otherModel)}`;
+  return orOtherModel(`Check the options under provider.${party.provider} in config`, party);
+}
+
+/** For each fault, what happened and what to do. */
+const WORDS: Record<FaultKind, (party: Party, fault: Fault) => [string, string]> = {
+  key: ({ keySource, provider, hostKind }) =>
+    keySource
+      ? [
+          `refused the API key from ${keySource}`,
+          `Correct the key${hostKind === 'editor' ? `, or ${ADVICE.editor.key()}` : ''}.`,
+        ]
+      : ['wants an API key', asSentence(ADVICE[hostKind].key(`provider.${provider}.options.apiKey to "{env:NAME}"`))],
+  forbidden: (party) => [
+    `denied access to ${party.model}`,
+    orOtherModel('Check that your key or account may use this model', party),
+  ],
+  quota: (party) => ['says that your quota or credit is spent', orOtherModel('Check your plan and billing', party)],
+  overflow: (party, { evidence }) => [
+    'says that the request is too long',
+    ABOVE_ALLOWANCE.test(evidence)
+      ? orOtherModel("Raise your plan's limit of tokens a minute", party)
+      : asSentence(`${ADVICE[party.hostKind].newSession}, or ${ADVICE[party.hostKind].largerModel}`),
+  ],
+  refusal: () => ['refused to answer', 'Reword the request.'],
+  'not-found': (party) => [`did not find ${party.model}`, notFoundAdvice(party)],
+  rejected: (party, fault) => ['rejected the request', rejectedAdvice(party, fault)],
+  rate: (party) => ['is limiting your requests', orOtherModel('Try again later', party)],
+  server: (party) => ['failed', orOtherModel('Try again later', party)],
+  broken: (party) => [
+    'sent no complete reply',
+    party.host
+      ? "Try again. If it persists, check the provider's URL and your connection."
+      : orOtherModel('Try again', party),
+  ],
+  unreadable: (party) => [
+    'sent a reply that Reins cannot read',
+    olderApiHint(party).trim() ||
+      `Check that provider.${party.provider}.npm in config names the API that the server speaks.`,
+  ],
+  timeout: ({ provider }, { option }) => [
+    'timed out',
+    `For a slow model, raise provider.${provider}.options.${option} (in ms).`,
+  ],
+  unreachable: ({ host }) => [
+    `cannot be reached at ${host}`,
+    'Check that the server runs, and your URL, network and proxy.',
+  ],
+  proxy: ({ hostKind }) => [
+    'is behind a proxy that wants a sign-in',
+    `Put your name and password in the proxy's URL, in ${ADVICE[hostKind].proxy}.`,
+  ],
+  certificate: ({ host, hostKind }) => [
+    `has no trusted, secure connection at ${host}`,
+    `Check the URL's scheme. For a company's certificate, ${ADVICE[hostKind].certificate}.`,
+  ],
+};
+
+/** The cause alone. */
+export function reasonOf(fault: Fault, party: Party): string {
+  const detail = [fault.status && `HTTP ${fault.status}`, fault.said].filter(Boolean).join(': ');
+  return `${party.label} ${WORDS[fault.kind](party, fault)[0]}${detail && ` (${detail})`}`;
+}
+
+/** `moreRoom` says how to raise the window of a server that the user runs. */
+export function failureFor(fault: Fault, party: Party, attempts: number, moreRoom?: string): ReinsError {
+  const minutes = Math.round((fault.wait ?? 0) / 60_000);
+  const span = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`;
+  const message = [
+    `${reasonOf(fault, party)}.`,
+    (fault.wait ?? 0) > LONGEST_WAIT && `It asks for a wait of ${span}.`,
+    attempts > 1 && `Reins tried ${attempts} times.`,
+    fault.kind === 'overflow' && moreRoom && !ABOVE_ALLOWANCE.test(fault.evidence)
+      ? asSentence(moreRoom)
+      : WORDS[fault.kind](party, fault)[1],
+  ]
+    .filter(Boolean)
+    .join(' ');
+  if (fault.kind === 'overflow') return new WindowOverflow(message);
+  if (fault.kind === 'unreachable' || fault.kind === 'certificate') return new Unreachable('provider', message);
+  return new ReinsError(fault.kind === 'key' ? 'key' : 'provider', message);
+}
+
+/** `Secrets` leaves short keys alone, but a provider's error must not show even those. */
+export function withoutKey(text: string, key = ''): string {
+  return key.length > 'ollama'.length ? text.replaceAll(key, REDACTED) : text;
+}
+
+/** The fault behind an error, with the provider's words fit to show. */
+export function shownFault(error: unknown, redact: (text: string) => string): Fault {
+  const fault = faultOf(error);
+  return { ...fault, said: oneLine(redact(fault.said), LONGEST_QUOTE) };
+}
+
+/** The failure of a request that is not repeated. */
+export function explained(error: unknown, party: Party, key?: string): ReinsError {
+  if (error instanceof ReinsError) return error;
+  return failureFor(
+    shownFault(error, (text) => withoutKey(text, key)),
+    party,
+    1,
+  );
+}

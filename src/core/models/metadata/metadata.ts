@@ -1,0 +1,83 @@
+import type { LanguageModelV4Usage } from '@ai-sdk/provider';
+import type { Usage } from '../../../protocol/entries';
+import type { ModelConfig } from '../../base/config';
+import { objectOf, positive } from '../../base/json';
+import type { ModelInfo } from '../model';
+import { promptTokens } from '../request/size';
+
+type Price = NonNullable<ModelConfig['cost']>;
+
+/** What config, the catalogue or the server says of a model. */
+export interface Facts extends Pick<ModelConfig, 'name' | 'limit' | 'attachment' | 'reasoning' | 'modalities'> {
+  cost?: Price & { context_over_200k?: Price };
+}
+
+/** The first source that knows a fact gives it. */
+export function mergeFacts(...sources: (Facts | undefined)[]): Facts {
+  const first = <T>(pick: (facts: Facts) => T | undefined) =>
+    sources.map((facts) => facts && pick(facts)).find((value) => value !== undefined);
+  return {
+    name: first((facts) => facts.name),
+    limit: {
+      context: first((facts) => positive(facts.limit?.context)),
+      input: first((facts) => positive(facts.limit?.input)),
+      output: first((facts) => positive(facts.limit?.output)),
+    },
+    cost: first((facts) => facts.cost),
+    attachment: first((facts) => facts.modalities?.input?.includes('image') ?? facts.attachment),
+    reasoning: first((facts) => facts.reasoning),
+  };
+}
+
+export function infoOf(name: string, id: string, { limit, cost, attachment }: Facts): ModelInfo {
+  return {
+    name,
+    contextLimit: limit?.context ?? limit?.input,
+    inputLimit: limit?.input,
+    outputLimit: limit?.output,
+    hasPrice: cost !== undefined,
+    // Where nobody knows, images are sent, and left out once the server refuses one.
+    takesImages: attachment ?? true,
+    prefersPatches: Number(/(?:^|[/.])gpt-(\d)(?!\d)/i.exec(id)?.[1]) >= 5,
+  };
+}
+
+const count = (value: number | undefined) => positive(value) ?? 0;
+
+/** `estimate` gives input and output where the server counted nothing, so that a cost limit still works. */
+export function usageOf(
+  usage: LanguageModelV4Usage | undefined,
+  prices: Facts['cost'],
+  estimate?: () => [number, number],
+): Usage {
+  const [read, write] = [count(usage?.inputTokens.cacheRead), count(usage?.inputTokens.cacheWrite)];
+  const reasoning = count(usage?.outputTokens.reasoning);
+  const tokens = {
+    input: count(usage?.inputTokens.noCache ?? count(usage?.inputTokens.total) - read - write),
+    output: count(usage?.outputTokens.text ?? count(usage?.outputTokens.total) - reasoning),
+    reasoning,
+    cache: { read, write },
+  };
+  if (estimate && usage?.inputTokens.total === undefined) [tokens.input, tokens.output] = estimate();
+  const price = (promptTokens(tokens) > 200_000 && prices?.context_over_200k) || prices;
+  if (!price) {
+    // OpenRouter says what it charged.
+    const { cost } = objectOf(usage?.raw);
+    return typeof cost === 'number' ? { tokens, cost } : { tokens };
+  }
+  const inputCost =
+    tokens.input * price.input + read * (price.cache_read ?? price.input) + write * (price.cache_write ?? price.input);
+  return { tokens, cost: (inputCost + (tokens.output + reasoning) * price.output) / 1e6 };
+}
+
+/** For a reply that ended before the provider counted it. */
+export function estimatedUsage(
+  tokens: { prompt: number; cached: number; output: number },
+  prices: Facts['cost'],
+): Usage {
+  const inputTokens = { total: tokens.prompt, noCache: undefined, cacheRead: tokens.cached, cacheWrite: undefined };
+  return usageOf(
+    { inputTokens, outputTokens: { total: tokens.output, text: undefined, reasoning: undefined } },
+    prices,
+  );
+}

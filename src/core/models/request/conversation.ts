@@ -1,0 +1,75 @@
+import type {
+  CompactionEntry,
+  Entry,
+  Image,
+  NoteEntry,
+  ReplyEntry,
+  ResultEntry,
+  UserEntry,
+} from '../../../protocol/entries';
+
+export type Spoken = UserEntry | ReplyEntry | ResultEntry | NoteEntry;
+
+/** What the model is to read of a thread. */
+export interface Conversation {
+  compaction?: CompactionEntry;
+  entries: Spoken[];
+  /** How many of an entry's images, counted from its first, are too old to be sent. */
+  expiredImages?: ReadonlyMap<Spoken, number>;
+}
+
+/** Beyond either, the oldest images go until half of it is left, so that the provider's cache is seldom lost. */
+const [MOST_IMAGES, MOST_IMAGE_BYTES] = [20, 16_000_000];
+
+function isSpoken(entry: Entry): entry is Spoken {
+  if (entry.type === 'note') return entry.audience !== 'person';
+  return entry.type === 'user' || entry.type === 'reply' || entry.type === 'result';
+}
+
+export function conversationOf(history: readonly Entry[]): Conversation {
+  const at = history.findLastIndex((entry) => entry.type === 'compaction');
+  const compaction = history[at];
+  if (compaction?.type !== 'compaction') return withImageLimit(history.filter(isSpoken));
+  const kept = compaction.keptFrom ? history.findLastIndex((entry) => entry.id === compaction.keptFrom) : -1;
+  return { compaction, ...withImageLimit(history.slice(kept < 0 ? at : kept).filter(isSpoken)) };
+}
+
+/** Only images that a reply has followed expire, so the model sees each at least once. */
+function withImageLimit(entries: Spoken[]): Conversation {
+  const expiredImages = new Map<Spoken, number>();
+  const sent: { entry: Spoken; bytes: number }[] = [];
+  const exceeds = (share: number) =>
+    sent.length > MOST_IMAGES * share || sent.reduce((sum, { bytes }) => sum + bytes, 0) > MOST_IMAGE_BYTES * share;
+  for (const entry of entries) {
+    for (const { base64 } of imagesOf(entry)) sent.push({ entry, bytes: base64.length });
+    if (entry.type !== 'reply' || !exceeds(1)) continue;
+    while (exceeds(0.5)) {
+      for (const oldest of sent.splice(0, 1))
+        expiredImages.set(oldest.entry, (expiredImages.get(oldest.entry) ?? 0) + 1);
+    }
+  }
+  return expiredImages.size > 0 ? { entries, expiredImages } : { entries };
+}
+
+export const expiredImageCount = ({ expiredImages }: Conversation) =>
+  [...(expiredImages?.values() ?? [])].reduce((sum, count) => sum + count, 0);
+
+export function imagesOf(entry: Spoken): readonly Image[] {
+  if (entry.type === 'result') return entry.images ?? [];
+  return (entry.type === 'user' && entry.attachments?.filter((attached) => attached.kind === 'image')) || [];
+}
+
+export const imageCount = (entry: Spoken) => imagesOf(entry).length;
+
+/** A message's words and the texts attached to it. */
+export function wordsOf(entry: UserEntry | NoteEntry): string {
+  const attachments = entry.type === 'user' ? (entry.attachments ?? []) : [];
+  const texts = attachments.flatMap((attachment) =>
+    attachment.kind === 'text'
+      ? [`<attachment name=${JSON.stringify(attachment.label)}>\n${attachment.text}\n</attachment>`]
+      : [],
+  );
+  const environment =
+    entry.type === 'user' && entry.environment ? `<environment>\n${entry.environment}\n</environment>` : '';
+  return [entry.text, ...texts, environment].filter((text) => text.trim()).join('\n\n');
+}

@@ -1,0 +1,143 @@
+import type { Function as FunctionNode, SyntaxNode } from 'unbash';
+import { ToolError } from '../../base/errors';
+import type { Effects, PathArg } from './effects';
+import type { Arg } from './options';
+import type { Outcome, State } from './walk/state';
+import type { Surroundings } from './walk/words';
+
+const MAX_DEPTH = 64;
+const MAX_STEPS = 50_000;
+const MAX_WORDS = 200_000;
+
+/** One thing that a line runs. */
+export interface Command extends Pick<Effects, 'onlyReads' | 'takesData' | 'onlyExact' | 'unknown' | 'operation'> {
+  /** For people. */
+  shown: string;
+  /** The program first, without the variables before it. */
+  args: Arg[];
+  /** What an allow rule must match: the command with all that is not harmless about it. */
+  plain: string[];
+  /** What a deny or an ask may match besides. */
+  disguised: string[];
+  /** Shorter ways to run the same tool, whose rules count where no rule singles out this spelling. */
+  equivalent?: string[];
+  /** The commands that launch it or of which it is another spelling. */
+  via: string[];
+  /** A rule for one of those covers this command too if it holds this word. */
+  key: string;
+  /** Only a deny or an ask that singles it out counts. */
+  incidental: boolean;
+  /** It reads a path that cannot be known. */
+  readsBlindly?: boolean;
+  /** The variable that keeps a reading command from running unasked, since it might print it. */
+  secret?: string;
+  /** It acts on its input, which no rule would show. */
+  runsInput?: boolean;
+  folder: string | undefined;
+  host: string | undefined;
+}
+
+export interface PathUse extends PathArg {
+  folder: string | undefined;
+  host: string | undefined;
+  command?: Command;
+  /** The sandbox keeps the command from denied files. */
+  isConfined?: boolean;
+  /** The line writes to some file before this. */
+  followsWrite?: boolean;
+}
+
+/** All that a line is found to do. */
+export class Analysis {
+  readonly paths: PathUse[] = [];
+  readonly hosts = new Set<string>();
+  /** Code that may run at any later time: traps, and functions that the line only defines. */
+  readonly deferred: ((last: State[]) => void)[] = [];
+  readonly called = new Set<FunctionNode>();
+  /** The line has removed or replaced a folder, so the disk no longer says what exists. */
+  movesFolders = false;
+  /** The paths that it has written to so far, as given. */
+  readonly changed = new Set<string | undefined>();
+  writes = false;
+  steps = 0;
+  private words = 0;
+  private readonly byKey = new Map<string, Command>();
+
+  get commands(): Command[] {
+    return [...this.byKey.values()];
+  }
+
+  /** Returns the one that is kept, since loops and branches come by the same command often. */
+  add(command: Command): Command {
+    const { plain, disguised, via, incidental, unknown, onlyReads, folder, host } = command;
+    const key = [...plain, ...disguised, ...via, incidental, unknown, onlyReads, folder, host].join('\0');
+    const kept = this.byKey.get(key) ?? command;
+    this.byKey.set(key, kept);
+    return kept;
+  }
+
+  /** Counts a command, so that no line can keep the check busy for long. */
+  step(words = 0): void {
+    this.words += words;
+    if (++this.steps <= MAX_STEPS && this.words <= MAX_WORDS) return;
+    const limit = this.steps > MAX_STEPS ? `${MAX_STEPS} commands` : `${MAX_WORDS} words`;
+    throw new ToolError(`The line holds more than ${limit} to check. Split it, or put it in a script file.`);
+  }
+}
+
+/** What holds for a stretch of the line. */
+export interface Scope extends Surroundings {
+  analysis: Analysis;
+  depth: number;
+  host?: string;
+  via: string[];
+  incidental: boolean;
+  input?: Arg;
+  /** The shell that the line names for this stretch, if any. */
+  shell?: string;
+  inParameter?: boolean;
+  /** Collects the states in which `break`, `continue` or `return` leaves. */
+  exits: State[];
+  calling: FunctionNode[];
+  walk(node: SyntaxNode, states: State[], scope: Scope): Outcome;
+  walkText(text: string, state: State, scope: Scope): Outcome;
+}
+
+/** What a builtin does, and then what it makes of the shell's state. */
+export interface BuiltinEffects extends Effects {
+  after?(scope: Scope): Outcome;
+}
+
+export type Builtin = (args: Arg[], state: State, scope: Scope) => BuiltinEffects;
+
+export const tooDeep = () =>
+  new ToolError(`The line is nested more than ${MAX_DEPTH} levels deep. Split it, or put it in a script file.`);
+
+export function deeper(scope: Scope, changes?: Partial<Scope>): Scope {
+  if (scope.depth >= MAX_DEPTH) throw tooDeep();
+  return { ...scope, depth: scope.depth + 1, ...changes };
+}
+
+/** Notes something that is judged like a command but has no program. */
+export function note(shown: string, state: State, scope: Scope, facts?: Partial<Command>): void {
+  const { via, incidental, host } = scope;
+  const known = { shown, args: [], plain: [shown], disguised: [], key: shown, takesData: true, onlyExact: true };
+  scope.analysis.add({ ...known, via, incidental, host, folder: state.folder, ...facts });
+}
+
+/** Syntax that another shell reads differently: dash runs `((a))` as two subshells, and `a &>f b` as two commands. */
+export function noteBashSyntax(shown: string, state: State, scope: Scope): void {
+  const { shell = 'bash' } = scope;
+  if (shell !== 'bash') note(shown, state, scope, { unknown: `${shell} may read this differently from bash.` });
+}
+
+export function usePaths(paths: readonly PathArg[], state: State, { analysis, host }: Scope, command?: Command): void {
+  const followsWrite = analysis.writes;
+  for (const path of paths) {
+    if (path.access === 'place' && host !== undefined) continue;
+    if (path.access === 'change' || (path.access === 'edit' && path.arg.value !== '/dev/null')) analysis.writes = true;
+    if (path.access === 'change') analysis.changed.add(path.arg.value);
+    if (path.access === 'change' && path.below) analysis.movesFolders = true;
+    analysis.paths.push({ ...path, folder: state.folder, host, command, followsWrite });
+  }
+}

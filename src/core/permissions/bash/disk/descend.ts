@@ -1,0 +1,64 @@
+import { pathsOf } from '../../../base/paths';
+import type { Judge } from '../../evaluator';
+import { childOf, type Location, locate } from '../../path-rules';
+import type { Descent } from '../effects';
+import { expandBraces, nameMatcher } from '../walk/globs';
+import { ignoreFilesFor, ignoreFilesIn, isIgnored } from './git-ignore';
+import { trackedBelow } from './git-index';
+
+const MAX_ENTRIES = 100_000;
+
+/** A glob that is not understood must neither narrow what is included nor exclude anything. */
+export function filterOf(globs: string[] = [], otherwise: boolean): (name: string) => boolean {
+  const matchers = globs
+    .flatMap((glob) => (otherwise ? (expandBraces(glob) ?? ['/']) : [glob]))
+    .map((glob) => (glob === '' || glob.includes('/') ? undefined : nameMatcher(glob)));
+  if (otherwise && matchers.length === 0) return () => true;
+  return (name) => matchers.some((matcher) => matcher?.test(name) ?? otherwise);
+}
+
+/** The files that a recursive program reaches, nearest first; then `undefined` if there are too many to look at. */
+export function* filesBelow(
+  top: Location,
+  descent: Descent,
+  judge: Judge,
+  skipped: string[],
+): Generator<Location | undefined> {
+  const { disk, workspace } = judge;
+  const { sep } = pathsOf(workspace.platform);
+  const isIncluded = filterOf(descent.include, true);
+  const isExcluded = filterOf(descent.exclude, false);
+  const isExcludedFolder = filterOf(descent.excludeFolders, false);
+  const tracked = descent.onlyTracked && trackedBelow(top, judge);
+  const isReached = ({ absolute }: Location) =>
+    isIncluded(absolute.replace(/.*[\\/]/s, '')) &&
+    !descent.excludePaths?.some((path) => `${absolute}${sep}`.startsWith(`${path}${sep}`));
+  if (tracked) return yield* tracked.filter(isReached);
+  const folders = [
+    { folder: top, ignoreFiles: descent.skipsIgnored ? ignoreFilesFor(top.absolute, judge) : undefined },
+  ];
+  const followed = new Set<string>();
+  let seen = 0;
+  for (const { folder, ignoreFiles } of folders) {
+    for (const entry of disk.list(folder.absolute)) {
+      if (++seen > MAX_ENTRIES) return yield undefined;
+      const { name } = entry;
+      if (entry.kind === 'link' && !descent.followsLinks) continue;
+      const child = childOf(folder, name, workspace);
+      const ignored = isIgnored(child.absolute, entry.kind === 'folder', ignoreFiles, judge);
+      if (ignored ?? (descent.skipsHidden && name[0] === '.')) continue;
+      const real = entry.kind === 'link' ? disk.realPath(child.absolute) : undefined;
+      const spellings = real === undefined ? [child] : [child, locate(real, judge)];
+      if ((real === undefined ? entry.kind : disk.info(real)?.kind) !== 'folder') {
+        if (isIncluded(name) && !isExcluded(name)) yield* spellings;
+      } else if (!skipped.includes(name) && !isExcludedFolder(name) && !followed.has(real ?? '')) {
+        if (real !== undefined) followed.add(real);
+        // Above the root, the walk may come down into it.
+        for (const at of spellings) {
+          const inner = real === undefined && ignoreFiles ? ignoreFilesIn(at.absolute, ignoreFiles, judge) : undefined;
+          folders.push({ folder: at.root === undefined ? locate(at.absolute, judge) : at, ignoreFiles: inner });
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,103 @@
+import { type Launch, type Program, pathsFor } from '../effects';
+import { type Arg, type Found, literal, mayBeOption, Options } from '../options';
+import { foundBy } from './found';
+
+/** Makes unknown each argument into which the launcher will put text. */
+function filledIn(args: Arg[], placeholder: string, start = '', found?: Found): Arg[] {
+  return args.map((arg) => {
+    const index = arg.value?.indexOf(placeholder) ?? -1;
+    if (index < 0) return arg;
+    const filled = { shown: arg.shown, start: arg.value?.slice(0, index) + start };
+    return arg.value === placeholder ? { ...filled, found } : filled;
+  });
+}
+
+const FROM_INPUT: Arg = { shown: '', splits: true };
+
+export const xargs: Program = (args, { input }) => {
+  const valued = `-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars --process-slot-var
+    -e? -i? -l?`;
+  const options = new Options(args, { valued, stopsAtOperand: true });
+  const replaces = options.has('-I -J -i --replace');
+  const placeholders = [...options.valuesOf('-I -J -i --replace').flatMap(({ value }) => value || []), '{}'];
+  const piped = options.has('-a --arg-file -d --delimiter') ? undefined : input?.found;
+  const found = piped && { ...piped, staysWhole: options.has('-0 --null') };
+  const launched = replaces
+    ? placeholders.reduce((filled, placeholder) => filledIn(filled, placeholder, '', found), options.operands)
+    : [...options.operands, { ...FROM_INPUT, found }];
+  const isShifted = args.slice(0, args.length - options.operands.length).some(({ value }) => value === undefined);
+  return {
+    onlyReads: !isShifted && options.hasOnly('-0 --null -r --no-run-if-empty -n -L -I -P -d'),
+    takesData: true,
+    onlyExact: true,
+    paths: pathsFor('read', options.valuesOf('-a --arg-file')),
+    launches: options.operands.length > 0 ? [{ args: launched }] : [],
+  };
+};
+
+const FIND_WRITES = /^-(fprint0?|fprintf|fls)$/;
+const FIND_TAKES_VALUE =
+  /^-(i?(name|path|wholename|regex|lname)|type|newer\w*|[acm](time|min)|size|user|group|perm|printf|m..depth)$/;
+
+export const find: Program = (args) => {
+  const rest = args.filter(({ value = '' }, index) => index > 1 || !/^-([HLPEsx]|O\d)$/.test(value));
+  const firstTest = rest.findIndex(({ value = '' }) => /^[-(!]/.test(value));
+  const starts = rest.splice(0, firstTest < 0 ? rest.length : firstTest);
+  const found: Arg = { shown: '{}', start: `${starts[0]?.value ?? '.'}/` };
+  const paths = pathsFor('place', starts);
+  const launches: Launch[] = [];
+  let onlyReads = !starts.some(mayBeOption);
+  for (let index = 0; index < rest.length; index++) {
+    const [{ value = '' } = {}, next] = [rest[index], rest[index + 1]];
+    if (/^-(exec|ok)(dir)?$/.test(value)) {
+      const endsAt = (at: number) =>
+        rest[at]?.value === ';' || (rest[at]?.value === '+' && rest[at - 1]?.value === '{}');
+      let end = index + 1;
+      while (end < rest.length && !endsAt(end)) end++;
+      const isBounded = value === '-exec' && launches.length === 0 && rest.length <= end + 1;
+      const handed = isBounded ? foundBy(starts, rest.slice(0, index)) : undefined;
+      const launched = filledIn(
+        rest.slice(index + 1, end),
+        '{}',
+        found.start,
+        handed && { ...handed, staysWhole: true },
+      );
+      // An unknown word could end the command and begin another action.
+      if (rest.slice(index, end).some((arg) => arg.value === undefined)) onlyReads = false;
+      // Before `+`, the braces stand for many paths.
+      const many = rest[end]?.value === '+' ? launched.pop() : undefined;
+      if (many) launched.push({ ...many, splits: true });
+      launches.push({ args: launched, ...(value.endsWith('dir') && { folder: found }) });
+      index = end;
+    } else if (value === '-delete') {
+      const isSelective = rest.some((test) =>
+        /^-(i?(name|path|regex)|empty|newer|[acm](time|min))$/.test(test.value ?? ''),
+      );
+      paths.push(
+        ...(isSelective
+          ? pathsFor('change', [found])
+          : pathsFor('change', starts.length > 0 ? starts : [literal('.')], {})),
+      );
+    } else if (FIND_WRITES.test(value) && next) paths.push({ access: 'change', arg: next });
+    else if (FIND_TAKES_VALUE.test(value) && next && !next.splits) {
+      const isExcluded = ['!', '-not'].includes(rest[index - 1]?.value ?? '') || rest[index + 2]?.value === '-prune';
+      if (/^-i?name$/.test(value) && !isExcluded) paths.push({ access: 'mention', arg: next });
+      index++;
+    } else if (value === '' || value === '-files0-from') onlyReads = false;
+  }
+  onlyReads &&= !paths.some(({ access }) => access === 'change');
+  return { onlyReads, takesData: true, onlyExact: true, paths, launches };
+};
+
+export const fd: Program = (args) => {
+  const at = args.findIndex(({ value = '' }) => /^(-[a-zA-Z]*[xX]|--exec(-batch)?)$/.test(value));
+  const options = new Options(at < 0 ? args : args.slice(0, at), { valued: '-e -t -d -E -S -c -j -o' });
+  const runs = at >= 0 || options.has('-x -X --exec --exec-batch -l --list-details') || args.some(mayBeOption);
+  return {
+    onlyReads: !runs,
+    takesData: at >= 0 || !runs,
+    onlyExact: true,
+    paths: pathsFor('place', [...options.operands.slice(1), ...options.valuesOf('--search-path --base-directory')]),
+    launches: at < 0 ? [] : [{ args: [...filledIn(args.slice(at + 1), '{'), FROM_INPUT] }],
+  };
+};

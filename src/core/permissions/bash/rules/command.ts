@@ -1,0 +1,112 @@
+import type { Rule } from '../../../../protocol/permissions';
+import type { CommandNeed } from '../../decision';
+import { defaultRule } from '../../defaults';
+import { because, type Case, forPerson, type Judge, type Judged, readOnlyReason } from '../../evaluator';
+import { spellingTest } from '../../judge-subject';
+import { locate } from '../../path-rules';
+import { hasUsersDeny, type Test } from '../../rulebook';
+import { hasWildcard, isCatchAll, wildcard } from '../../wildcard';
+import type { Command } from '../analysis';
+import { computedDeny, spelledDeny } from './hidden-denies';
+import { proposalFor } from './prefixes';
+
+function testOf({ plain, disguised, via, key, unknown }: Command, { line, dialect }: CommandNeed): Test {
+  const asSpelled = spellingTest(plain, disguised);
+  const inAnyCase: Test = ({ rule }) =>
+    rule.action !== 'allow' && disguised.map((text) => text.toLowerCase()).some(wildcard(rule.pattern.toLowerCase()));
+  const direct: Test = dialect === 'powershell' ? (entry) => asSpelled(entry) || inAnyCase(entry) : asSpelled;
+  if (unknown) {
+    const spelled = spellingTest([...plain, line.trim()]);
+    return (entry) =>
+      entry.catchAll ||
+      (entry.rule.action === 'allow' ? !hasWildcard(entry.rule.pattern) && spelled(entry) : direct(entry));
+  }
+  if (via.length === 0) return direct;
+  // `sudo apt *` speaks of apt; `sudo *` says nothing about what sudo runs.
+  const namesIt = ({ pattern, action }: Rule) =>
+    action === 'allow' && pattern.includes(key) && pattern.split(/[^\w.+[-]+/).includes(key);
+  const launcher = spellingTest(via);
+  return (entry) => direct(entry) || (launcher(entry) && namesIt(entry.rule));
+}
+
+/** Nothing comes of a command that only counts where a rule singles it out, and none does. */
+export function judgeCommand(command: Command, need: CommandNeed, judge: Judge, edits?: Judged[]): Judged[] {
+  const root = command.folder === undefined ? undefined : locate(command.folder, judge).root;
+  const asWritten = testOf(command, need);
+  const asEquivalent = spellingTest(command.equivalent ?? []);
+  const given: Case = {
+    name: 'bash',
+    subject: command.shown,
+    root,
+    test: command.equivalent?.length ? (entry) => asWritten(entry) || asEquivalent(entry) : asWritten,
+    proposal: command.unknown || command.runsInput ? undefined : () => proposalFor(command),
+  };
+  const rules = judge.rules('bash', root);
+  const written = rules.winner(asWritten);
+  const isSingledOut = written.action !== 'allow' && !isCatchAll(written.pattern);
+  const rule = isSingledOut || given.test === asWritten ? written : rules.winner(given.test);
+  const counts = !command.incidental || command.unknown || (rule.action !== 'allow' && !isCatchAll(rule.pattern));
+  if (counts && rule.action === 'deny') return [explained(judge.settle(given, rule), command)];
+
+  const doubt = doubtAbout(command, given, judge);
+  if (doubt?.finding.needsPerson) return [doubt];
+  if (!counts) return [];
+  const isConfined = need.sandboxed && command.host === undefined;
+  const agent = command.onlyReads || isConfined ? undefined : judge.readOnlyLimit(given);
+  if (agent && !command.incidental)
+    return [forPerson(given, readOnlyReason(agent, 'it only runs commands that are known to read'))];
+  if (doubt) return [doubt];
+  if (rule.source.layer === 'default' && command.onlyReads && !command.readsBlindly) {
+    return [
+      because(
+        judge.settle(given, defaultRule('bash', `${command.args[0]?.value ?? command.shown} *`, 'allow')),
+        'It only reads.',
+      ),
+    ];
+  }
+  const judged = explained(judge.settle(given, rule), command);
+  return [edits && rule.source.layer === 'default' ? asEdit(judged, edits) : judged];
+}
+
+/** A command that does no more than an edit could needs no approval of its own. */
+function asEdit(judged: Judged, edits: Judged[]): Judged {
+  const { name, subject, verdict } = judged.finding;
+  const open = edits.map(({ finding }) => finding).filter((finding) => finding.verdict !== 'allow');
+  if (verdict !== 'ask') return judged;
+  if (open.length === 0) {
+    const reason = 'It replaces no file, and edits are allowed on each path that it changes.';
+    return { finding: { name, subject, verdict: 'allow', reason } };
+  }
+  const isEdit = open.every((finding) => finding.name === 'edit' && finding.verdict === 'ask' && !finding.needsPerson);
+  return isEdit ? { ...judged, finding: { ...judged.finding, isEdit } } : judged;
+}
+
+function explained(judged: Judged, { unknown, readsBlindly, onlyReads, secret }: Command): Judged {
+  if (judged.finding.verdict === 'allow') return judged;
+  if (unknown) return because(judged, unknown);
+  if (secret) return because(judged, `The line uses $${secret}, which may hold a secret.`);
+  return onlyReads && readsBlindly ? because(judged, 'What it reads cannot be known beforehand.') : judged;
+}
+
+/** Where a command could be one that a deny or an ask is meant for, though no rule matches it. */
+function doubtAbout(command: Command, given: Case, judge: Judge): Judged | undefined {
+  const hasUnknownWord = command.args.some(({ value }) => value === undefined);
+  if (!command.unknown && command.takesData && !hasUnknownWord) return undefined;
+  const rules = judge.rules('bash', given.root);
+  const denies = rules.inForce('deny');
+
+  let stake: [Rule | undefined, string];
+  if (command.unknown) stake = [denies.at(-1)?.rule, `${command.unknown} It might break a deny.`];
+  else {
+    const spelled = command.takesData ? undefined : spelledDeny(command, denies, rules);
+    stake = spelled
+      ? [spelled, 'Its arguments spell a denied command, which it might run.']
+      : [computedDeny(command, denies), 'A word that cannot be known beforehand might make it a denied command.'];
+  }
+  const [deny, reason] = stake;
+  const ask = command.unknown
+    ? rules.inForce('ask').findLast(({ rule }) => rule.source.layer !== 'default')
+    : undefined;
+  if ((!deny && !ask) || judge.spellsOut(given, hasUsersDeny(denies))) return undefined;
+  return deny ? forPerson(given, reason, deny) : ask && explained(judge.settle(given, ask.rule), command);
+}

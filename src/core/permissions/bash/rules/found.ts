@@ -1,0 +1,74 @@
+import { pathsOf } from '../../../base/paths';
+import type { Judge, Judged } from '../../evaluator';
+import { judgeRead } from '../../judge-path';
+import { type Location, locationsOf, pathTest } from '../../path-rules';
+import type { PathUse } from '../analysis';
+import { filesBelow, filterOf } from '../disk/descend';
+import { trackedBelow } from '../disk/git-index';
+import { readBelow } from './trees';
+
+/** Where the paths from `find` can lie. A recursive program goes on below a match, whatever the names there. */
+function reachOf({ arg: { found }, folder, host, below }: PathUse, judge: Judge) {
+  if (!found || folder === undefined || host !== undefined) return undefined;
+  const tops = found.starts.flatMap((start) => locationsOf(start.replace(/^~/, './~'), judge, folder));
+  return {
+    tops,
+    descent: {
+      include: below ? [] : found.names,
+      followsLinks: below !== undefined || !found.skipsLinks,
+      skipsHidden: !below && found.skipsHidden,
+    },
+  };
+}
+
+/** Whether the path comes from a `find` that reaches nothing that a deny could cover. */
+export function findsNothingDenied(name: 'read' | 'edit', use: PathUse, judge: Judge): boolean {
+  const hasDeny = (permission: string) => judge.rules(permission).inForce('deny').length > 0;
+  const staysInside = hasDeny('external_directory');
+  const reach = staysInside || hasDeny(name) ? reachOf(use, judge) : undefined;
+  if (!reach) return false;
+  const isClear = (file: Location | undefined) =>
+    file !== undefined &&
+    (!staysInside || file.root !== undefined) &&
+    judge.rules(name, file.root).winner(pathTest(file, judge)).action !== 'deny';
+  for (const top of reach.tops) {
+    if (judge.disk.info(top.absolute) === undefined || !isClear(top)) return false;
+    for (const file of filesBelow(top, reach.descent, judge, ['.git'])) if (!isClear(file)) return false;
+  }
+  return true;
+}
+
+/** Whether each path that the command can be handed lies in the workspace and may be read unasked. */
+export function findsOnlyReadable(use: PathUse, judge: Judge): boolean {
+  const reach = reachOf(use, judge);
+  const { found } = use.arg;
+  if (!reach || !found || use.followsWrite || reach.tops.some(({ root }) => root === undefined)) return false;
+  if (use.access === 'place' && found.staysWhole) return true;
+  const { basename } = pathsOf(judge.workspace.platform);
+  const isReadable = (file: Location | undefined) => {
+    if (!file) return false;
+    // A name with a blank or a quote falls apart into other paths.
+    if (!found.staysWhole && /[\s'"\\]/.test(file.relative ?? '')) return false;
+    return file.root !== undefined && judgeRead(file, judge).finding.verdict === 'allow';
+  };
+  return reach.tops.every((top) => {
+    if (!isReadable(top)) return false;
+    const tracked = found.onlyTracked && !use.below ? trackedBelow(top, judge) : undefined;
+    const isNamed = filterOf(found.names, true);
+    const files = tracked
+      ? tracked
+          .filter(({ absolute }) => isNamed(basename(absolute)))
+          .flatMap(({ absolute }) => locationsOf(absolute, judge))
+      : filesBelow(top, reach.descent, judge, ['.git']);
+    for (const file of files) if (!isReadable(file)) return false;
+    return true;
+  });
+}
+
+/** A reader that is handed all that `find` finds is a recursive reader, and asks about `.env` as one does. */
+export function judgeFoundReads(use: PathUse, judge: Judge): Judged[] {
+  const reach = use.access === 'read' && use.arg.found?.isExact ? reachOf(use, judge) : undefined;
+  return (reach?.tops ?? [])
+    .flatMap((top) => readBelow(top, use, { include: reach?.descent.include }, judge))
+    .filter(({ finding }) => finding.verdict === 'ask' && !finding.needsPerson);
+}

@@ -1,0 +1,107 @@
+import { absolutePath } from '../../../base/paths';
+import type { CommandNeed } from '../../decision';
+import { forPerson, type Judge, type Judged } from '../../evaluator';
+import { judgeOutside } from '../../judge-path';
+import { judgeSubject } from '../../judge-subject';
+import { locationsOf } from '../../path-rules';
+import { analyse } from '../analyse';
+import type { PathUse } from '../analysis';
+import { judgeCommand } from './command';
+import { FileOperations } from './operations';
+import { isComputed, judgeMention, judgePathUse, namesNoFile } from './paths';
+
+/** A glob can name thousands of files, and those that are allowed explain little. */
+const MAX_ALLOWED_PATHS = 20;
+
+export function judgeLine(
+  need: CommandNeed,
+  judge: Judge,
+): { judged: Judged[]; onlyReads: boolean; changedPaths: string[] } {
+  const { commands, paths, hosts } = analyse(need, judge.workspace, judge.disk);
+  const uses = distinctUses(paths.filter((use) => !namesNoFile(use)));
+  const accesses = uses.filter(({ access }) => access !== 'mention');
+  const computed = new Set(accesses.filter(isComputed).map(({ access }) => access));
+  const confined = (host: string | undefined) => (judged: Judged) =>
+    need.sandboxed && host === undefined ? inSandbox(judged) : judged;
+
+  // Paths come first: they tell which commands read what cannot be known.
+  const onPaths = uses.flatMap((use) => {
+    const isConfined = need.sandboxed && use.host === undefined;
+    if (use.access !== 'mention') return judgePathUse({ ...use, isConfined }, judge).map(confined(use.host));
+    return computed.size > 0 ? judgeMention(use, computed, judge).map(confined(use.host)) : [];
+  });
+  const start = need.host === undefined ? locationsOf(need.folder, judge) : [];
+  const operations = new FileOperations(judge);
+  // The text that an inner shell gets may spell a name that the line does not.
+  const texts = [need.line, ...commands.flatMap(({ args }) => args.map(({ value = '' }) => value))].join('\n');
+  const [secret] = [need.env, judge.workspace.env].flatMap((env) => secretsIn(texts, env));
+  const onCommands = commands.flatMap((command) => {
+    const guarded = secret && command.onlyReads ? { ...command, onlyReads: false, secret } : command;
+    return judgeCommand(guarded, need, judge, operations.editsOf(command)).map(confined(command.host));
+  });
+  let allowed = 0;
+  return {
+    judged: [
+      ...onCommands,
+      ...[...hosts].map((host) => judgeHost(host, judge)),
+      ...start.flatMap((location) => judgeOutside(location, judge, 'read')).map(confined(undefined)),
+      ...onPaths.filter(({ finding }) => finding.verdict !== 'allow' || ++allowed <= MAX_ALLOWED_PATHS),
+    ].map(withoutSecrets(need)),
+    changedPaths: accesses
+      .filter((use) => (use.access === 'change' || use.access === 'edit') && use.host === undefined && !isComputed(use))
+      .map(({ arg, folder }) => absolutePath(arg.value ?? '', judge.workspace, folder)),
+    onlyReads:
+      commands.every(({ onlyReads }) => onlyReads) &&
+      accesses.every(({ access }) => access === 'read' || access === 'place'),
+  };
+}
+
+/** A path that is computed, or read with all below it, also says something about its command, so those are all kept. */
+function distinctUses(uses: PathUse[]): PathUse[] {
+  const keyOf = ({ access, arg, folder, host, below, command }: PathUse) =>
+    JSON.stringify([
+      access,
+      arg.value ?? arg,
+      folder,
+      host,
+      below,
+      (below || arg.value === undefined || !folder) && command?.plain,
+    ]);
+  return [...new Map(uses.map((use) => [keyOf(use), use])).values()];
+}
+
+function inSandbox(judged: Judged): Judged {
+  const { verdict, needsPerson, rule, name, subject } = judged.finding;
+  if (verdict !== 'ask' || needsPerson || rule?.source.layer !== 'default') return judged;
+  return {
+    finding: { name, subject, verdict: 'allow', reason: 'Only a default would ask, and the sandbox confines it.' },
+  };
+}
+
+function judgeHost(host: string, judge: Judge): Judged {
+  const { finding, always } = judgeSubject('remote', host, judge);
+  const isComputedHost = /[$`{]/.test(host);
+  if (!isComputedHost || finding.verdict === 'deny') return { finding, always };
+  const [deny] = judge.rules('remote').inForce('deny');
+  return deny
+    ? forPerson(finding, 'The host cannot be known beforehand. It might break a deny.', deny.rule)
+    : { finding };
+}
+
+const NAMES_SECRET = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_URL$/i;
+
+/** The variables in the line that are set and are named like a secret. */
+function secretsIn(line: string, env: CommandNeed['env']): string[] {
+  const named = new Set([...line.matchAll(/\$\{?(\w+)/g)].map(([, name = '']) => name));
+  return [...named].filter((name) => NAMES_SECRET.test(name) && (env[name]?.length ?? 0) >= 6);
+}
+
+/** Findings are logged and grants are saved, so a secret that a variable brought in goes back to its name. */
+function withoutSecrets({ line, env }: CommandNeed): (judged: Judged) => Judged {
+  const secrets = secretsIn(line, env);
+  return (judged) => {
+    const { finding } = judged;
+    const subject = secrets.reduce((text, name) => text.replaceAll(env[name] ?? '', () => `$${name}`), finding.subject);
+    return subject === finding.subject ? judged : { finding: { ...finding, subject } };
+  };
+}

@@ -1,0 +1,101 @@
+import type { Case, Judge, Judged } from '../../evaluator';
+import { judgeChange, judgeEdit, judgeOutside, judgeRead } from '../../judge-path';
+import { type Location, locationsOf, pathTest } from '../../path-rules';
+import type { PathUse } from '../analysis';
+import { findsNothingDenied, findsOnlyReadable, judgeFoundReads } from './found';
+import { changeBelow, readBelow } from './trees';
+import { isSpelledOut, judgeBlindly } from './unknown-path';
+
+const NO_FILE = /^\/dev\/(null|zero|u?random|tty|stdin|stdout|stderr|fd\/\d+)$/;
+/** These lead somewhere else in the command's process than in this one. */
+const PER_PROCESS = /^\/(proc\/[^/]+\/(task\/[^/]+\/)?(cwd|root|fd)|dev\/fd\/\d+\/)/;
+
+const isAnchored = (path: string) => /^([\\/]|[a-z]:[\\/])/i.test(path);
+
+export const namesNoFile = ({ arg, access }: PathUse) =>
+  arg.isPipe === true || arg.value === '' || NO_FILE.test(arg.value ?? '') || (arg.value === '-' && access !== 'edit');
+
+export const isComputed = ({ arg: { value }, folder, host }: PathUse) =>
+  value === undefined || PER_PROCESS.test(value) || (host === undefined && folder === undefined && !isAnchored(value));
+
+const mattersToWriter = ({ finding }: Judged) => finding.verdict === 'deny' || finding.needsPerson === true;
+
+export function judgePathUse(use: PathUse, judge: Judge): Judged[] {
+  const { access, arg, folder, host } = use;
+  if (isComputed(use)) return judgeComputed(use, judge);
+  const path = arg.value ?? '';
+  if (host !== undefined) return judgeRemote(use, path, judge);
+  if (access === 'edit' && /^nul$/i.test(path)) {
+    const reason = 'In this shell that makes a file, which Windows can hardly delete. Use /dev/null.';
+    return [{ finding: { name: 'edit', subject: path, verdict: 'deny', reason } }];
+  }
+  // The shell has already expanded each `~` that means the home folder. PowerShell leaves that to its commands.
+  const given = judge.workspace.platform === 'win32' ? path : path.replace(/^~/, './~');
+  return locationsOf(given, judge, folder).flatMap((location) => [
+    ...judgeAt(location, use, judge),
+    ...judgeOutside(location, judge, access === 'read' || access === 'place' ? 'read' : 'edit'),
+  ]);
+}
+
+function judgeAt(location: Location, use: PathUse, judge: Judge): Judged[] {
+  const isFolder = judge.disk.info(location.absolute)?.kind === 'folder';
+  switch (use.access) {
+    case 'edit':
+      return [judgeEdit(location, judge)];
+    case 'read':
+      return isFolder && use.below ? readBelow(location, use, use.below, judge) : [judgeRead(location, judge)];
+    case 'change':
+      return [judgeChange(location, judge), ...(use.below ? changeBelow(location, use, judge) : [])].filter(
+        ({ finding }) => finding.verdict === 'deny' || (finding.needsPerson && !isSpelledOut(use, judge)),
+      );
+    default:
+      return [];
+  }
+}
+
+function judgeComputed(use: PathUse, judge: Judge): Judged[] {
+  const { access, arg } = use;
+  const folder = /^.*\//s.exec(arg.start ?? '')?.[0];
+  // The part that is known may already settle it, as in `secrets/$name`.
+  const known =
+    folder === undefined ? [] : judgePathUse({ ...use, arg: { value: `${folder}…`, shown: arg.shown } }, judge);
+  const settled = known.filter((judged) => mattersToWriter(judged) || judged.finding.name === 'external_directory');
+  const name = access === 'read' || access === 'place' ? 'read' : 'edit';
+  if (name === 'read' && findsOnlyReadable(use, judge)) return settled;
+  return [
+    ...settled,
+    ...judgeFoundReads(use, judge),
+    ...judgeBlindly(name, use, judge, findsNothingDenied(name, use, judge)),
+  ];
+}
+
+/** Another host's disk cannot be looked at, so its paths are judged by their text. */
+function judgeRemote({ access, host }: PathUse, path: string, judge: Judge): Judged[] {
+  if (access === 'place') return [];
+  const isRelative = !/^[/~]/.test(path);
+  const absolute = path.replace(/^~/, () => judge.workspace.home);
+  const location = isRelative ? { absolute: `/${path}`, relative: path.replace(/^\.\//, '') } : { absolute };
+  const name = access === 'read' ? 'read' : 'edit';
+  const given: Case = { name, subject: `${host}:${path}`, test: pathTest(location, judge) };
+  const judged = judge.settle(given);
+  const agent = access === 'edit' ? judge.readOnlyLimit(given) : undefined;
+  if (agent)
+    return [
+      { finding: { name, subject: given.subject, verdict: 'deny', reason: `The ${agent.name} agent is read-only.` } },
+    ];
+  return access === 'change' ? [judged].filter(mattersToWriter) : [judged];
+}
+
+/** A path that the line prints may be the one that it computes, as in `echo .env | xargs cat`. */
+export function judgeMention(use: PathUse, computed: ReadonlySet<string>, judge: Judge): Judged[] {
+  const paths = use.arg.value?.split(/\s+|\\[n0]/, 20).filter(Boolean) ?? [];
+  if (use.host !== undefined || use.folder === undefined) return [];
+  return paths
+    .flatMap((path) => locationsOf(path, judge, use.folder))
+    .flatMap((location) => [
+      ...(computed.has('read') ? [judgeRead(location, judge)].filter(({ finding }) => finding.verdict === 'ask') : []),
+      ...(computed.has('edit') || computed.has('change')
+        ? [judgeChange(location, judge)].filter(({ finding }) => finding.needsPerson)
+        : []),
+    ]);
+}

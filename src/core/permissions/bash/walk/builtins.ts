@@ -1,0 +1,193 @@
+import { type Builtin, type BuiltinEffects, deeper } from '../analysis';
+import { pathsFor } from '../effects';
+import { type Arg, mayBeOption, Options, tableOf } from '../options';
+import { joined, runsFile } from '../programs/launchers';
+import { evaluate } from './expansions';
+import { cd, popd, pushd } from './folders';
+import { either, freshState, muddied, type State, withoutVariables } from './state';
+import { assign, HIDDEN_SUBSTITUTION, hidesSubstitution, isHarmless } from './variables';
+
+const NAME = /^[a-z_]\w*$/i;
+
+/** Sets variables, named by arguments, to values that cannot be known. */
+function setsUnknown(names: Arg[], state: State): BuiltinEffects {
+  const isPlain = names.every(({ value = '' }) => NAME.test(value));
+  return {
+    onlyReads: isPlain,
+    unknown: names.some(({ value = '' }) => hidesSubstitution(value)) ? HIDDEN_SUBSTITUTION : undefined,
+    after: (scope) =>
+      either(
+        names.reduce(
+          (next, { value = '' }) => (NAME.test(value) ? assign(value, undefined, next, scope) : muddied(next)),
+          state,
+        ),
+      ),
+  };
+}
+
+const declare =
+  (kind: 'export' | 'local' | 'fixed'): Builtin =>
+  (args, state) => {
+    const options = new Options(args, { stopsAtOperand: true });
+    const entries = options.operands.map((arg) => {
+      const [, name, operator, value] = /^([a-z_]\w*)(?:(\+?=|\[)(.*))?$/is.exec(arg.value ?? arg.start ?? '') ?? [];
+      const isClear = name !== undefined && !arg.splits && (arg.value !== undefined || operator !== undefined);
+      return {
+        arg,
+        name: isClear ? name : undefined,
+        operator,
+        value: operator === '=' && arg.value ? value : undefined,
+      };
+    });
+    // Attributes such as -n, -i and -u change what later assignments do.
+    const hasAttributes = options.options.some(({ name }) => !/^-[xgaApf]$/.test(name));
+    const isClear = !hasAttributes && entries.every(({ name, operator }) => name && operator !== '[');
+    const exports = kind === 'export' || options.has('-x');
+    const hides = entries.some(
+      ({ arg }) => hidesSubstitution(arg.value ?? '') || (options.has('-a -A') && /=\(.*[$`]/s.test(arg.value ?? '')),
+    );
+    return {
+      // With -p, or with no name, it prints values from the environment.
+      onlyReads:
+        isClear &&
+        entries.length > 0 &&
+        !options.has('-p') &&
+        (!exports || entries.every(({ arg }) => isHarmless(arg))),
+      unknown: hides ? HIDDEN_SUBSTITUTION : undefined,
+      after(scope) {
+        const assigned = entries.reduce((next, { arg, name, operator, value }) => {
+          if (!name || (!operator && kind !== 'local')) return next;
+          return assign(name, value, next, scope, arg.shown);
+        }, state);
+        const next = isClear && kind !== 'fixed' ? assigned : muddied(assigned);
+        // Outside a function, `local` fails.
+        return kind === 'local' && scope.calling.length === 0 ? either(next, state) : either(next);
+      },
+    };
+  };
+
+const unset: Builtin = (args, state) => {
+  const { operands } = new Options(args);
+  const names = operands.map(({ value }) => value);
+  const kept = [...state.functions].filter(([name]) => !names.includes(name) && !names.includes(undefined));
+  return setsUnknown(operands, { ...state, functions: new Map(kept) });
+};
+
+const set: Builtin = (args, state) => {
+  const isPlain = args.every(({ value = '' }) => /^([-+][euxvE]*o?|pipefail|errexit|nounset|xtrace)$/.test(value));
+  const onlyArguments = args[0]?.value === '--';
+  const next = isPlain ? state : { ...state, positional: undefined, murky: state.murky || !onlyArguments };
+  return { onlyReads: isPlain && args.length > 0, after: () => either(next) };
+};
+
+const printf: Builtin = (args, state) => {
+  const names = new Options(args, { valued: '-v', stopsAtOperand: true }).valuesOf('-v');
+  const effects = setsUnknown(args[0] && mayBeOption(args[0]) ? [args[0]] : names, state);
+  return { ...effects, paths: pathsFor('mention', args) };
+};
+
+const test: Builtin = (args) => {
+  const names = args.filter((_, index) => args[index - 1]?.value === '-v');
+  return {
+    // An unknown word may itself be `-v`.
+    onlyReads:
+      names.every(({ value = '' }) => NAME.test(value)) &&
+      !args.some(
+        (arg, at) => arg.splits || (mayBeOption(arg) && at + 1 < args.length && args[at + 1]?.value === undefined),
+      ),
+    unknown: args.some(({ value = '' }) => hidesSubstitution(value)) ? HIDDEN_SUBSTITUTION : undefined,
+  };
+};
+
+const evalBuiltin: Builtin = (args, state) => {
+  const { value } = joined(args[0]?.value === '--' ? args.slice(1) : args);
+  if (value !== undefined) return { after: (scope) => scope.walkText(value, state, deeper(scope)) };
+  return { unknown: 'The text that it runs is computed.', after: () => either(withoutVariables(state)) };
+};
+
+const trap: Builtin = (args, state) => {
+  const [action, ...signals] = new Options(args, { stopsAtOperand: true }).operands;
+  if (!action || (signals.length === 0 && !action.splits) || action.value === '-') return {};
+  const { value } = action;
+  if (value === undefined) return { unknown: 'The text that it runs is computed.' };
+  const interleaves = signals.some((signal) => !/^(0|(SIG)?(EXIT|INT|TERM|HUP))$/i.test(signal.value ?? ''));
+  return {
+    after(scope) {
+      scope.analysis.deferred.push((last) => {
+        for (const then of [state, ...last]) scope.walkText(value, withoutVariables(then), deeper(scope));
+      });
+      const changesState = interleaves && /=|\b(cd|pushd|popd|read|eval)\b/.test(value);
+      return either(changesState ? { ...state, murky: true, folder: undefined } : state);
+    },
+  };
+};
+
+const alias: Builtin = (args, state) => ({
+  unknown: args.some(({ value }) => value === undefined) ? 'The text that it runs is computed.' : undefined,
+  after(scope) {
+    for (const { value = '' } of args) {
+      const body = /^[^=]+=(.+)$/s.exec(value)?.[1];
+      if (body) scope.walkText(`${body} "$@"`, freshState(state.folder, {}), deeper(scope));
+    }
+    return either(state);
+  },
+});
+
+const source: Builtin = (args, state, { input }) => {
+  const { launches, ...effects } = runsFile(new Options(args, { stopsAtOperand: true }).operands[0], input);
+  const text = launches && input?.value;
+  return {
+    ...effects,
+    after: (scope) => (text ? scope.walkText(text, state, deeper(scope)) : either(withoutVariables(state))),
+  };
+};
+
+const leaves: Builtin = (_, state) => ({
+  onlyReads: true,
+  after({ exits }) {
+    exits.push(state);
+    return either(state);
+  },
+});
+
+const RENAMES = 'It changes which program a name stands for.';
+
+export const BUILTINS = tableOf<Builtin>({
+  'cd chdir Set-Location': cd,
+  pushd,
+  popd,
+  export: declare('export'),
+  'local declare typeset': declare('local'),
+  readonly: declare('fixed'),
+  unset,
+  set,
+  printf,
+  trap,
+  alias,
+  'test [': test,
+  eval: evalBuiltin,
+  'source .': source,
+  'break continue return': leaves,
+  exit: () => ({ onlyReads: true, after: () => either() }),
+  'jobs dirs': (args) => (new Options(args).has('-x') ? { takesData: false } : { onlyReads: true }),
+  wait: (args, state) => setsUnknown(new Options(args, { valued: '-p' }).valuesOf('-p'), state),
+  shift: (_, state) => ({ onlyReads: true, after: () => either({ ...state, positional: undefined }) }),
+  'shopt setopt unsetopt': (_, state) => ({ after: () => either(muddied(state)) }),
+  read(args, state) {
+    const options = new Options(args, { valued: '-a -d -i -n -N -p -t -u' });
+    return setsUnknown([...options.valuesOf('-a'), ...options.operands], state);
+  },
+  'mapfile readarray'(args, state) {
+    const options = new Options(args, { valued: '-d -n -O -s -u -C -c' });
+    return { ...setsUnknown(options.operands, state), launches: options.valuesOf('-C').map((script) => ({ script })) };
+  },
+  getopts: (args, state) => setsUnknown(args.slice(1, 2), state),
+  let: (args, state) => ({
+    onlyReads: args.every(({ value }) => value !== undefined),
+    unknown: args.some(({ value = '' }) => hidesSubstitution(value)) ? HIDDEN_SUBSTITUTION : undefined,
+    after: (scope) => either(evaluate(args.map(({ value, shown }) => value ?? shown).join(','), state, scope)),
+  }),
+  hash: (args) => (new Options(args).has('-p') ? { unknown: RENAMES } : {}),
+  enable: () => ({ unknown: RENAMES }),
+  'fc compgen complete bind': () => ({ unknown: 'It can run text as commands.' }),
+});

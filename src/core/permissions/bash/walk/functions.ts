@@ -1,0 +1,38 @@
+import type { Function as FunctionNode } from 'unbash';
+import { deeper, type Scope } from '../analysis';
+import type { Arg } from '../options';
+import { isKnownProgram } from '../programs/programs';
+import { either, joinOutcomes, type Outcome, type State, statesOf, withoutVariables } from './state';
+
+export function define(node: FunctionNode, state: State, scope: Scope): State {
+  const name = node.name.value;
+  // In a shell that lasts, a later line may call it with anything; and a child shell may inherit it.
+  const outlivesLine = state.env.PATH === undefined || isKnownProgram(name);
+  scope.analysis.deferred.push(() => {
+    if (scope.analysis.called.has(node) && !outlivesLine) return;
+    callFunction(node, undefined, withoutVariables(defined), scope);
+  });
+  const defined = { ...state, functions: new Map(state.functions).set(name, node) };
+  return defined;
+}
+
+export function callFunction(node: FunctionNode, args: Arg[] | undefined, state: State, scope: Scope): Outcome {
+  const calls = scope.calling.filter((calling) => calling === node).length;
+  const vague = { ...withoutVariables(state), folder: undefined };
+  // One more round, with nothing known, stands for every depth of recursion.
+  if (calls > 1) return either(vague);
+  scope.analysis.called.add(node);
+  const exits: State[] = [];
+  const positional = args && [{ shown: '$0' }, ...args.slice(1)];
+  const entered = calls === 0 ? { ...state, positional } : vague;
+  const outcome = scope.walk(node.body, [entered], deeper(scope, { exits, calling: [...scope.calling, node] }));
+  // What it assigned may have been local to it.
+  const returned = statesOf(joinOutcomes([outcome, either(...exits)])).map((after) => ({
+    ...after,
+    positional: state.positional,
+    variables: new Map(
+      [...after.variables].map(([name, value]) => [name, state.variables.get(name) === value ? value : undefined]),
+    ),
+  }));
+  return either(...returned);
+}

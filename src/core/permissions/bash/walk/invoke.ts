@@ -1,0 +1,174 @@
+import { absolutePath, ignoresCase, pathsOf } from '../../../base/paths';
+import { type BuiltinEffects, type Command, deeper, note, type Scope, usePaths } from '../analysis';
+import { type Launch, pathsFor } from '../effects';
+import { type Arg, literal } from '../options';
+import { effectsOf } from '../programs/programs';
+import { equivalentsOf } from '../programs/project-tools';
+import { spellingsOf } from '../spellings';
+import { BUILTINS } from './builtins';
+import { callFunction } from './functions';
+import { either, freshState, type Outcome, type State, withoutVariables, withVariable } from './state';
+import { inspectValue, isHarmless } from './variables';
+
+/** A command with its words expanded. */
+interface Call {
+  /** Each as `NAME=value`. */
+  variables: Arg[];
+  args: Arg[];
+  redirects?: string;
+  /** Another program starts it, so the shell's functions and builtins are out of reach. */
+  reach?: 'programs' | 'builtins';
+}
+
+function nameOf(program: string, { workspace, isRemote }: Scope): string {
+  const platform = isRemote ? 'linux' : workspace.platform;
+  const name = pathsOf(platform).basename(program);
+  if (!ignoresCase(platform)) return name;
+  return platform === 'win32' ? name.toLowerCase().replace(/\.(exe|cmd|bat|com)$/, '') : name.toLowerCase();
+}
+
+const splitVariable = ({ value, start }: Arg) => {
+  const [name = '', text] = (value ?? start ?? '').split(/=(.*)/s);
+  return { name, value: value === undefined ? undefined : text };
+};
+
+const withVariables = (state: State, variables: Arg[]) =>
+  variables.map(splitVariable).reduce((next, { name, value }) => withVariable(next, name, value), state);
+
+/** A glob in the program's place could match a file that the line has yet to make. */
+const isGlobbed = ({ shown, value }: Arg) => /[*?[]/.test(shown) && shown !== value && !/['"\\]/.test(shown);
+
+/** Notes a command and all that it does in turn. */
+export function invoke(call: Call, state: State, scope: Scope): Outcome {
+  scope.analysis.step(call.args.length);
+  const [program, ...args] = call.args;
+  if (!program) return either(state);
+  for (const { name, value } of call.variables.map(splitVariable)) inspectValue(name, value, state, scope);
+  if (program.value === undefined || isGlobbed(program)) {
+    const spellings = spellingsOf(call.variables, [{ shown: program.shown || 'its input' }, ...args]);
+    const unknown = 'Its program cannot be known beforehand.';
+    note(spellings.shown, state, scope, { ...spellings, incidental: false, unknown });
+    return either(state);
+  }
+
+  const name = nameOf(program.value, scope);
+  // `IFS= read` changes nothing but that one read.
+  const variables = call.variables.filter((arg) => name !== 'read' || splitVariable(arg).name !== 'IFS');
+  const known = { ...call, variables, name, program: program.value, hasPath: /[\\/]/.test(program.value) };
+  const effects = effectsOfCall(known, withVariables(state, variables), scope);
+  const command = noteCommand(known, effects, state, scope);
+  usePaths(effects.paths ?? [], state, scope, command);
+  for (const remote of effects.hosts ?? []) scope.analysis.hosts.add(remote);
+
+  const below: Scope = { ...scope, via: [...scope.via, ...command.plain] };
+  const staysInShell = !known.hasPath && call.reach !== 'programs' && (name === 'command' || name === 'builtin');
+  const how = { exported: variables, keepsEnv: effects.harmless || name.endsWith('sh'), staysInShell };
+  const [launched] = (effects.launches ?? []).map((launch) => start(launch, how, state, below));
+  const outcome = staysInShell && launched ? launched : effects.after?.(below);
+  return outcome ? withUnsure(variables, outcome) : either(state);
+}
+
+interface KnownCall extends Call {
+  program: string;
+  /** The program without its folder. */
+  name: string;
+  hasPath: boolean;
+}
+
+/** A name is looked up as the shell does: among functions, then builtins, then programs. */
+function effectsOfCall({ program, name, hasPath, args, reach }: KnownCall, state: State, scope: Scope): BuiltinEffects {
+  const defined = reach ? undefined : state.functions.get(program);
+  if (defined) return { harmless: true, takesData: true, after: () => callFunction(defined, args, state, scope) };
+  const isAlsoProgram = name === 'printf' || name === 'test';
+  const builtin = (reach !== 'programs' && !hasPath) || isAlsoProgram ? BUILTINS.get(name) : undefined;
+  if (builtin) return { takesData: true, onlyExact: true, ...builtin(args.slice(1), state, scope) };
+  const isMade = (path: string) => scope.analysis.changed.has(path);
+  const site = { ...scope, folder: state.folder, input: scope.input, isMade, followsWrite: scope.analysis.writes };
+  return effectsOf(name, args.slice(1), site);
+}
+
+/** Whether variables before a builtin or a function outlive it depends on the shell. */
+function withUnsure(variables: Arg[], { ok, failed }: Outcome): Outcome {
+  const forget = (state: State) =>
+    variables.reduce((next, variable) => withVariable(next, splitVariable(variable).name, undefined), state);
+  return { ok: ok.map(forget), failed: failed.map(forget) };
+}
+
+/** A deny or an ask also sees the command without its path, its variables and the options before its subcommand. */
+function noteCommand(call: KnownCall, effects: BuiltinEffects, { folder }: State, scope: Scope): Command {
+  const { name, variables, args } = call;
+  const { takesData, onlyExact, unknown, harmless = false } = effects;
+  const isBare = !call.hasPath && variables.every(isHarmless);
+  const command = scope.analysis.add({
+    ...spellingsOf(variables, args, call.redirects),
+    args,
+    equivalent: equivalentsOf(variables, args),
+    operation: isBare ? effects.operation : undefined,
+    key: name,
+    via: scope.via,
+    folder,
+    host: scope.host,
+    takesData,
+    onlyExact,
+    unknown,
+    incidental: scope.incidental || (isBare && harmless),
+    onlyReads: isBare && (effects.onlyReads || harmless) && !unknown,
+    runsInput: scope.input !== undefined && onlyExact && !takesData,
+  });
+  const noteSpelling = (rest: Arg[], key: string) => {
+    const bare = [literal(name), ...rest];
+    const facts = { args: bare, key, via: [...command.via, ...command.plain], incidental: true, takesData: true };
+    scope.analysis.add({ ...command, ...spellingsOf([], bare), ...facts, unknown: undefined });
+  };
+  if (!isBare || name !== call.program) noteSpelling(args.slice(1), name);
+  const [subcommand, ...rest] = effects.withoutGlobals ?? [];
+  if (subcommand && rest.length + 2 < args.length) noteSpelling([subcommand, ...rest], subcommand.value ?? name);
+  return command;
+}
+
+function start(
+  launch: Launch,
+  how: { exported: Arg[]; keepsEnv?: boolean; staysInShell: boolean },
+  state: State,
+  outer: Scope,
+): Outcome {
+  const host = launch.host ?? outer.host;
+  const scope = deeper(outer, {
+    host,
+    isRemote: host !== undefined,
+    incidental: outer.incidental || launch.incidental === true,
+  });
+  if (how.staysInShell && 'args' in launch)
+    return invoke({ variables: how.exported, args: launch.args, reach: 'builtins' }, state, scope);
+
+  usePaths(pathsFor('place', launch.folder ? [launch.folder] : []), state, outer);
+  const child = launch.host ? freshState(undefined, {}) : childState(launch, how, state, scope);
+  if ('args' in launch) {
+    invoke({ variables: launch.variables ?? [], args: launch.args, reach: 'programs' }, child, scope);
+  } else if (launch.script.value === undefined) {
+    note(launch.script.shown || 'its input', child, scope, {
+      unknown: 'The text that is run is computed.',
+      incidental: false,
+    });
+  } else {
+    const positional = launch.positional?.length ? launch.positional : undefined;
+    const input = scope.input && { shown: scope.input.shown };
+    scope.walkText(
+      launch.script.value,
+      { ...child, positional },
+      { ...scope, exits: [], calling: [], input, shell: launch.shell },
+    );
+  }
+  return either(state);
+}
+
+/** Which of the line's variables are exported is not followed, so a child knows none but those put before it. */
+function childState(launch: Launch, how: { exported: Arg[]; keepsEnv?: boolean }, state: State, scope: Scope): State {
+  const target = launch.folder ? launch.folder.value : '.';
+  const folder =
+    target === undefined || state.folder === undefined
+      ? undefined
+      : absolutePath(target, scope.workspace, state.folder);
+  const child = { ...withoutVariables(state), folder, functions: new Map() };
+  return how.keepsEnv ? withVariables({ ...child, env: state.env }, how.exported) : child;
+}

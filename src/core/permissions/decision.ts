@@ -1,0 +1,85 @@
+import type { Finding, Grant, GrantProposal, Rule, Verdict } from '../../protocol/permissions';
+import type { Agent } from '../agents/agent';
+import type { Config } from '../base/config';
+import type { Disk } from '../base/disk';
+import type { Environment, Workspace } from '../base/workspace';
+
+export interface CommandNeed {
+  kind: 'command';
+  line: string;
+  dialect: 'bash' | 'powershell';
+  /** Where the line starts; on `host` where that is set. */
+  folder: string;
+  /** The variables known to reach the line. In a shell that keeps state, none is known for sure. */
+  env: Environment;
+  /** The machine that runs the line, where it is not this one. */
+  host?: string;
+  sandboxed: boolean;
+}
+
+/** What a call must be permitted before it runs. */
+export type Need =
+  /** `path` as the model gave it. */
+  | { kind: 'path'; name: 'read' | 'edit'; path: string }
+  /** A place that is only searched, and needs no more than `external_directory`. */
+  | { kind: 'place'; path: string }
+  | CommandNeed
+  | { kind: 'switch'; target: Agent }
+  | { kind: 'subject'; name: string; subject: string }
+  /** Needs a person unless a rule spells the subject out: `doom_loop`, leaving the sandbox. */
+  | { kind: 'person'; name: string; subject: string; reason: string };
+
+export interface Decision {
+  /** The strictest of the findings. */
+  verdict: Verdict;
+  findings: Finding[];
+  /** Grants that together would turn this ask into an allow; empty where none can. */
+  proposals(): GrantProposal[];
+  /** No need can change a file, so undo has nothing to watch. */
+  onlyReads: boolean;
+  /** The local paths that a command line is seen to write, move or remove. Absolute. */
+  changedPaths: string[];
+}
+
+export interface PolicyInputs {
+  workspace: Workspace;
+  disk: Disk;
+  /** Each folder of the workspace has its own rules. */
+  configOf(root: string): Config;
+  agent: Agent;
+  /** The agents above a subagent, outermost first. */
+  ancestors: readonly Agent[];
+  /** The name of the agent that the person picked. */
+  chosenAgent: string;
+  sessionRules: readonly Rule[];
+  /** The session's and the workspace's. */
+  grants: readonly Grant[];
+}
+
+/** Made afresh for each call, and so cheap to make. */
+export interface Policy {
+  /** Throws a `ToolError` for a line that is refused outright, such as one too long or too deep. */
+  decide(needs: readonly Need[]): Promise<Decision>;
+  /** False where the name's last rule is a `*` deny, which hides its tools from the model. */
+  offers(name: string): boolean;
+  /** The verdict on a subject that is no path and no command line. */
+  verdictOn(name: string, subject: string): Verdict;
+  verdictOnSwitch(target: Agent): Finding;
+  /** Whether search results may show the file: `read` allows it without asking. */
+  mayRead(path: string): boolean;
+  /** The agent, or one above it, is read-only. */
+  readOnly: boolean;
+  /** The agent's own block. */
+  ownRules: readonly Rule[];
+  /** For the sandbox: absolute rule patterns, in which `*` also matches `/`. */
+  fences(): { unreadable: string[]; unwritable: string[] };
+  /** The verdict of the rules alone on a path, with which the sandbox settles exceptions to `fences`. */
+  verdictOnPath(name: 'read' | 'edit', path: string): Finding;
+}
+
+/** The grants of a workspace's folders, kept privately outside the repository. */
+export interface GrantStore {
+  list(): readonly Grant[];
+  add(grants: readonly Grant[]): void;
+  revoke(grant: Grant): void;
+}

@@ -1,0 +1,112 @@
+import { describeSource } from '../../protocol/explain';
+import type { Finding, GrantProposal, Rule } from '../../protocol/permissions';
+import type { Agent } from '../agents/agent';
+import type { Disk } from '../base/disk';
+import type { Workspace } from '../base/workspace';
+import type { PolicyInputs } from './decision';
+import { type Entry, entryOf, isFromProject, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
+import { covers, hasWildcard } from './wildcard';
+
+/** A finding, with what "Always" could do about it. */
+export interface Judged {
+  finding: Finding;
+  /** Absent where no grant would help. */
+  always?: { proposal(): GrantProposal; coveredBy: Test; root?: string };
+}
+
+export interface Case {
+  name: string;
+  subject: string;
+  test: Test;
+  /** The workspace folder whose rules apply; by default the session's. */
+  root?: string;
+  /** Absent where "Always" is not on offer. */
+  proposal?(): Omit<GrantProposal, 'name'>;
+  /** Which grants count, where that is fewer than `test` would take. */
+  grantTest?: Test;
+}
+
+/** What every kind of need is judged with. It lives for one call. */
+export class Judge {
+  readonly workspace: Workspace;
+  readonly disk: Disk;
+  readonly readOnlyAgents: readonly Agent[];
+  private readonly books = new Map<string, Rulebook>();
+
+  constructor(readonly inputs: PolicyInputs) {
+    this.workspace = inputs.workspace;
+    this.disk = inputs.disk;
+    this.readOnlyAgents = [...inputs.ancestors, inputs.agent].filter(({ readOnly }) => readOnly);
+  }
+
+  rules(name: string, root = this.workspace.root): Rulebook {
+    const key = `${name}\0${root}`;
+    const book =
+      this.books.get(key) ?? rulebookFor(name, root, { ...this.inputs, configRules: this.inputs.configOf(root).rules });
+    this.books.set(key, book);
+    return book;
+  }
+
+  /** The verdict of a rule, which a grant may turn from ask into allow. */
+  settle(given: Case, rule: Rule = this.rules(given.name, given.root).winner(given.test)): Judged {
+    const { name, subject, proposal, grantTest: coveredBy = given.test } = given;
+    const finding: Finding = { name, subject, verdict: rule.action, rule };
+    if (rule.action !== 'ask' || !proposal) return { finding };
+    const root = given.root === this.workspace.root ? undefined : given.root;
+    const grant = this.inputs.grants
+      .filter((grant) => grant.name === name && (grant.root ?? this.workspace.root) === (root ?? this.workspace.root))
+      .map(grantEntry)
+      .find(coveredBy);
+    if (grant) return { finding: { ...finding, verdict: 'allow', rule: grant.rule } };
+    return {
+      finding: { ...finding, ...this.waitingAllow(given) },
+      always: { proposal: () => ({ name, ...proposal(), ...(root && { root }) }), coveredBy, root },
+    };
+  }
+
+  private waitingAllow({ name, root = this.workspace.root, test }: Case): Pick<Finding, 'reason'> | undefined {
+    const rule = this.inputs
+      .configOf(root)
+      .waiting?.allows.findLast(
+        ({ agent, rule }) =>
+          (agent ?? this.inputs.agent.name) === this.inputs.agent.name &&
+          covers(rule.name, name) &&
+          test(entryOf(rule)),
+      )?.rule;
+    return (
+      rule && {
+        reason: `The allow rule "${rule.pattern}" (${describeSource(rule.source)}) waits for "Reins: Review Project Config".`,
+      }
+    );
+  }
+
+  /** The read-only agent, this one or one above it, whose own block does not cover the case. */
+  readOnlyLimit({ name, test }: Pick<Case, 'name' | 'test'>): Agent | undefined {
+    return this.readOnlyAgents.find((agent) => (ownRule(agent, name, test)?.action ?? 'deny') === 'deny');
+  }
+
+  /**
+   * Whether an allow rule names the very subject, which alone stands in for a person. Where something of the user's
+   * own is at stake, such as a deny, the project's rules do not count.
+   */
+  spellsOut({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>, guardsUser = false): boolean {
+    const counts = ({ rule }: Entry) => !hasWildcard(rule.pattern) && !(guardsUser && isFromProject(rule));
+    return this.rules(name, root).last((entry) => test(entry) && counts(entry))?.action === 'allow';
+  }
+}
+
+export const grantEntry = ({ name, pattern }: { name: string; pattern: string }) =>
+  entryOf({ name, pattern, action: 'allow', source: { layer: 'grant' } });
+
+/** `rule` is the deny at stake, if there is one. */
+export function forPerson({ name, subject }: Pick<Case, 'name' | 'subject'>, reason: string, rule?: Rule): Judged {
+  return { finding: { name, subject, verdict: 'ask', needsPerson: true, reason, ...(rule && { rule }) } };
+}
+
+export const because = ({ finding, ...rest }: Judged, reason: string): Judged => ({
+  finding: { ...finding, reason },
+  ...rest,
+});
+
+export const readOnlyReason = ({ name }: Agent, limit: string) =>
+  `The ${name} agent is read-only, so ${limit}. Only agent.${name}.permission widens that.`;

@@ -1,0 +1,32 @@
+import type { Grant } from '../../protocol/permissions';
+import type { ConfigSource } from '../base/config';
+import type { Disk } from '../base/disk';
+import type { Files } from '../base/files';
+import type { Secrets } from '../base/secrets';
+import type { Workspace } from '../base/workspace';
+import type { McpServers } from '../mcp/mcp';
+import type { Models } from '../models/model';
+import type { GrantStore } from '../permissions/decision';
+import type { Shells } from '../shell/shells';
+import type { Tool } from '../tool-api/tool';
+import type { Journal } from '../undo/ledger/journal';
+
+/** All that one session uses of its host. */
+export interface Services {
+  workspace: Workspace;
+  disk: Disk;
+  files: Files;
+  config: ConfigSource;
+  grants: GrantStore;
+  models: Models;
+  shells: Shells;
+  journal: Journal;
+  mcp: McpServers;
+  secrets: Secrets;
+  fetch: typeof fetch;
+  ripgrep(): string | undefined;
+  tools: readonly Tool[];
+  reportError?(error: unknown): void;
+  /** Writes "Always" into the workspace's settings, where the host has any. */
+  saveRules?(grants: Grant[]): Promise<void>;
+}

@@ -1,0 +1,25 @@
+import type { Entry, LogHeader, SessionSummary } from '../../protocol/entries';
+
+export interface SessionLog {
+  readonly header: LogHeader;
+  readonly entries: readonly Entry[];
+  /**
+   * Makes this the session's only writer, and returns what others appended meanwhile.
+   * Throws a `ReinsError` while another process holds the session.
+   */
+  acquire(): Entry[];
+  release(): void;
+  append(entry: Entry): void;
+}
+
+export interface SessionStore {
+  /** Nothing is written until the first entry. */
+  create(root: string): SessionLog;
+  /** `fallbackRoot` stands in where a crash cut the log short inside its header. */
+  open(id: string, fallbackRoot?: string): SessionLog;
+  list(filter?: { roots?: readonly string[] }): SessionSummary[];
+  search(ids: readonly string[], text: string): Promise<string[]>;
+  /** Copies a session, up to just before the entry `before` where that is given, and returns the copy's id. */
+  fork(id: string, before?: string): string;
+  delete(id: string): void;
+}

@@ -1,0 +1,68 @@
+import { sameBytes } from '../../text/codec';
+
+/** What is at a path. `mode` holds the permission bits, and is absent for the text of a buffer. */
+export type Item =
+  | { kind: 'file'; bytes: Uint8Array; mode?: number }
+  | { kind: 'link'; target: string }
+  | { kind: 'folder'; mode: number };
+
+/** An item as it is recorded: a file's bytes are stored apart, under their hash. */
+export type Snapshot = Exclude<Item, { kind: 'file' }> | { kind: 'file'; hash: string; mode?: number };
+
+export interface Change {
+  /** Absolute, with the links above it resolved. */
+  path: string;
+  /** Absent where nothing was there. */
+  before?: Snapshot;
+  after?: Snapshot;
+  /** It was made in an unsaved buffer, and both sides are text in UTF-8. */
+  unsaved?: boolean;
+  /** Why it may not be the agent's. Such a change is only undone once the user confirms it. */
+  doubt?: string;
+  /** A command made the file or most of its content, or made it longer, perhaps from something that it then removed. */
+  gained?: 'created' | 'grown';
+}
+
+export interface Uncovered {
+  path: string;
+  reason: string;
+  /** It is gone, or was overwritten after it was copied, and undo cannot bring it back. */
+  removed?: 'file' | 'folder';
+}
+
+export const SNAPSHOT_LOST = 'its snapshot is missing from the store';
+
+/** Folders are undone with their files, and are not listed or counted. */
+export const changesFile = ({ before, after }: Change) =>
+  [before, after].some((side) => side && side.kind !== 'folder');
+
+export function sameItem(one: Item | undefined, other: Item | undefined): boolean {
+  if (one?.kind === 'file' && other?.kind === 'file')
+    return one.mode === other.mode && sameBytes(one.bytes, other.bytes);
+  if (one?.kind === 'link' && other?.kind === 'link') return one.target === other.target;
+  if (one?.kind === 'folder' && other?.kind === 'folder') return one.mode === other.mode;
+  return one === other;
+}
+
+function sameSnapshot(one: Snapshot | undefined, other: Snapshot | undefined): boolean {
+  return JSON.stringify(one) === JSON.stringify(other);
+}
+
+/** Groups the changes of one path, oldest first, wherever one starts from what the one before left. */
+export function runsOf<Each extends Change>(changes: readonly Each[]): Each[][] {
+  const runs: Each[][] = [];
+  for (const change of changes) {
+    const last = runs.at(-1)?.at(-1);
+    const follows = last && last.unsaved === change.unsaved && sameSnapshot(last.after, change.before);
+    if (follows) runs.at(-1)?.push(change);
+    else runs.push([change]);
+  }
+  return runs;
+}
+
+/** One change for each run that made a difference. */
+export function joinChanges(changes: readonly Change[]): Change[] {
+  return runsOf(changes)
+    .flatMap((run) => (run[0] ? { ...run[0], after: run.at(-1)?.after } : []))
+    .filter(({ before, after }) => !sameSnapshot(before, after));
+}

@@ -1,0 +1,64 @@
+import { dirname } from 'node:path';
+import { newId } from '../../base/ids';
+import type { Plan } from '../plan';
+import type { LedgerRecord, OperationIntent } from './records';
+import type { UndoStore } from './store';
+
+/** Stores both sides of each step, in the ledger of every session that changed its path. */
+export function intentOf({ selection, steps, splits, conflicts }: Plan, store: UndoStore): OperationIntent {
+  const parts = [...selection.changes, ...splits];
+  const byPath = Map.groupBy(parts, ({ path }) => path);
+  const sessions = new Set([...parts, ...selection.turns].map(({ session }) => session));
+  return {
+    type: selection.direction,
+    id: newId('undo'),
+    time: Date.now(),
+    blocked: conflicts.map(({ path }) => path),
+    steps: steps.flatMap(({ path, present, wanted, unsaved, underBuffer, needs }) => {
+      const own = byPath.get(path) ?? [];
+      const onDisk = unsaved ? store.item(path) : undefined;
+      const disk = onDisk?.kind === 'file' ? store.hash(onDisk.bytes) : undefined;
+      const stored = [...new Set(own.map(({ session }) => store.ledger(session)))].map((ledger) => ({
+        from: ledger.snapshot(present),
+        to: ledger.snapshot(wanted),
+      }));
+      return { path, ...stored[0], unsaved, disk, underBuffer, needs, changes: own.length };
+    }),
+    sessions: [...sessions].map((session) => ({
+      session,
+      turns: selection.turns.filter((turn) => turn.session === session).map(({ id }) => id),
+      changes: selection.changes.filter((change) => change.session === session).map(({ id, path }) => ({ id, path })),
+      splits: splits
+        .filter((split) => split.session === session)
+        .flatMap(({ path, changes, middle: item }) => {
+          const middle = store.ledger(session).snapshot(item);
+          return middle ? { path, changes, middle } : [];
+        }),
+    })),
+  };
+}
+
+/** By session. The changes of a path in conflict, and of the folders above it, stay open to be tried again. */
+export function recordsOf(intent: OperationIntent, failed: readonly string[]): Map<string, LedgerRecord> {
+  const open = new Set<string>();
+  for (let path of [...intent.blocked, ...failed]) {
+    for (; !open.has(path); path = dirname(path)) open.add(path);
+  }
+  const isDone = ({ path }: { path: string }) => !open.has(path);
+  const { type, id, time } = intent;
+  return new Map(
+    intent.sessions.map(({ session, turns, changes, splits }) => {
+      const own = new Set([...changes, ...splits].filter(isDone).map(({ path }) => path));
+      const record: LedgerRecord = {
+        type,
+        id,
+        time,
+        turns,
+        changes: changes.filter(isDone).map((change) => change.id),
+        splits: splits.filter(isDone).map(({ path: _, ...split }) => split),
+        steps: intent.steps.filter(({ path }) => own.has(path)).map(({ needs: _, ...step }) => step),
+      };
+      return [session, record];
+    }),
+  );
+}

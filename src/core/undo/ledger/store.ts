@@ -1,0 +1,36 @@
+import type { Applied, Step } from '../plan';
+import type { Item, Snapshot } from './change';
+import type { History } from './history';
+import type { Direction, LedgerRecord, OperationIntent } from './records';
+
+/** One session's append-only records, and the contents that they name. */
+export interface SessionLedger {
+  history(): History;
+  append(...records: LedgerRecord[]): void;
+  /** Stores a file's bytes. */
+  snapshot(item: Item | undefined): Snapshot | undefined;
+  /** Undefined where it is missing or damaged. */
+  content(hash: string): Uint8Array | undefined;
+}
+
+/** An undo or redo whose process was killed, and which has now been finished. */
+export interface Resumed extends Applied {
+  direction: Direction;
+}
+
+/** The ledgers and the user's files, as undo reaches them. */
+export interface UndoStore {
+  ledger(session: string): SessionLedger;
+  hash(bytes: Uint8Array): string;
+  /** What is on disk. Links are not followed. Throws where a file is there but cannot be read. */
+  item(path: string): Item | undefined;
+  pathsIn(folder: string): string[];
+  /** Finishes what killed processes left. The caller holds the session, and runs no turn in it. */
+  recover(session: string): Promise<Resumed | undefined>;
+  /** Runs `work` while no other process of Reins writes. */
+  locked<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Saves what the steps take away in a new folder that is never cleaned up, and returns it if there was anything. */
+  saveInTrash(steps: readonly Step[]): string | undefined;
+  /** Stores the intent, makes the steps and appends the intent's records. The caller holds the lock. */
+  perform(intent: OperationIntent, steps: readonly Step[]): Promise<Applied>;
+}

@@ -1,0 +1,129 @@
+import { basename, join } from 'node:path';
+import type { SandboxConfig } from '../../core/base/config';
+import type { Disk } from '../../core/base/disk';
+import { outputFolder, type Workspace } from '../../core/base/workspace';
+import type { Policy } from '../../core/permissions/decision';
+import { anyFileIn, Candidates, matcherOf } from './candidates';
+import { type Access, isBelow, isStricter, Layout, type Zone } from './layout';
+
+const MOST_ZONES = 1000;
+/** How many entries of a fenced folder are looked at for exceptions. Those beyond stay fenced. */
+const MOST_EXCEPTIONS_SOUGHT = 300;
+
+/** A command could replace a folder that lies in a writable one with a link to anywhere, so only the outer one counts. */
+function outermost(folders: readonly string[], others: readonly string[]): string[] {
+  return folders.filter((inner) => ![...folders, ...others].some((outer) => outer !== inner && isBelow(inner, outer)));
+}
+
+export const extraFolders = ({ writablePaths }: SandboxConfig, { roots }: Workspace): string[] =>
+  outermost(writablePaths, roots);
+
+/** Turns an agent's rules into a layout of the disk as it is now. */
+export class Surveyor {
+  /** By their patterns, so that agents that take turns each keep what they have listed. */
+  private readonly searches = new Map<string, Candidates>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly disk: Disk,
+  ) {}
+
+  /** Without `exceptions` it is quicker, and fenced folders are fenced whole. */
+  async survey(policy: Policy, config: SandboxConfig, { exceptions = true } = {}): Promise<Layout> {
+    const { workspace, disk } = this;
+    const fences = policy.fences();
+    const roots = workspace.roots.flatMap((root) => disk.realPath(root) ?? []);
+    const extra = extraFolders(config, workspace);
+    const realExtra = extra.flatMap((path) => this.zoneAt(path, 'write'));
+    const open = new Layout([
+      ...realExtra.filter(({ path }) => !roots.some((root) => isBelow(path, root))),
+      ...(policy.readOnly
+        ? roots.flatMap((root) => this.zoneAt(root, 'read'))
+        : outermost(workspace.roots, extra).flatMap((root) => this.zoneAt(root, 'write'))),
+      ...this.zoneAt(workspace.store, 'none'),
+    ]);
+    const survey = new Survey(policy, fences, open, disk);
+    const { layout } = survey;
+    const found = await this.searchFor([...fences.unreadable, ...fences.unwritable]).find();
+    for (const path of [...workspace.roots, ...extra, ...found]) survey.fence(path, exceptions);
+    for (const zone of this.zoneAt(outputFolder(workspace), 'read')) layout.set(zone);
+    if (layout.zones.length <= MOST_ZONES) return layout;
+    throw new Error(`the rules fence more than ${MOST_ZONES} separate paths. Name whole folders in them instead.`);
+  }
+
+  private searchFor(patterns: string[]): Candidates {
+    const key = patterns.join('\0');
+    const search = this.searches.get(key) ?? new Candidates(patterns, this.workspace);
+    if (this.searches.size > 4) this.searches.clear();
+    this.searches.set(key, search);
+    return search;
+  }
+
+  private zoneAt(given: string, access: Access): Zone[] {
+    const path = this.disk.realPath(given);
+    return path ? [{ path, access, isFolder: this.disk.info(path)?.kind === 'folder' }] : [];
+  }
+}
+
+class Survey {
+  readonly layout: Layout;
+  private readonly unreadable: (path: string) => boolean;
+  private readonly unwritable: (path: string) => boolean;
+
+  /** `open` is what would hold without any rule of the agent's. */
+  constructor(
+    private readonly policy: Policy,
+    fences: ReturnType<Policy['fences']>,
+    private readonly open: Layout,
+    private readonly disk: Disk,
+  ) {
+    this.layout = new Layout(open.zones);
+    this.unreadable = matcherOf(fences.unreadable);
+    this.unwritable = matcherOf(fences.unwritable);
+  }
+
+  /** Only ever tightens, so a link that a command plants under a fenced name opens nothing. */
+  fence(given: string, exceptions: boolean): void {
+    const info = this.disk.info(given);
+    const path = info && this.disk.realPath(given);
+    if (!path || path === '/') return;
+    const isFolder = info.kind === 'folder';
+    const before = this.layout.accessTo(path);
+    const access = this.accessByRules([given, path], isFolder, before);
+    if (!isStricter(access, before)) return;
+    this.layout.set({ path, isFolder, access });
+    if (exceptions && isFolder && basename(path) !== '.git') this.openExceptions(path);
+  }
+
+  /** A later rule may allow some of what is in a fenced folder. */
+  private openExceptions(top: string): void {
+    const folders = [top];
+    let sought = 0;
+    for (const folder of folders) {
+      for (const { name, kind } of this.disk.list(folder)) {
+        if (++sought > MOST_EXCEPTIONS_SOUGHT) return;
+        const [path, isFolder] = [join(folder, name), kind === 'folder'];
+        if (kind !== 'file' && !isFolder) continue;
+        const access = this.accessByRules([path], isFolder, this.open.accessTo(path));
+        if (access !== this.layout.accessTo(path)) this.layout.set({ path, isFolder, access });
+        else if (isFolder && name !== '.git') folders.push(path);
+      }
+    }
+  }
+
+  /** `most`, or less where the rules say so for any name of the path. */
+  private accessByRules(names: string[], isFolder: boolean, most: Access): Access {
+    if (most === 'none') return most;
+    const subjects = [...new Set(names)].map((name) => (isFolder ? anyFileIn(name) : name));
+    const hidden = (path: string) =>
+      this.unreadable(path) && this.policy.verdictOnPath('read', path).verdict !== 'allow';
+    if (subjects.some(hidden)) return 'none';
+    return most === 'write' && !subjects.some((path) => this.isLocked(path)) ? 'write' : 'read';
+  }
+
+  private isLocked(path: string): boolean {
+    if (!this.unwritable(path)) return false;
+    const { verdict, needsPerson } = this.policy.verdictOnPath('edit', path);
+    return verdict === 'deny' || needsPerson === true;
+  }
+}

@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Workspace } from '../../core/base/workspace';
+import type { HoldStore, KeptFile } from '../../core/config/pending-changes';
+import { nodeDisk } from '../disk';
+import { readPrivateJson, writePrivateJson } from './private-file';
+
+const VERSION = 1;
+
+/** One file for each hold, so that windows and runs never overwrite each other's. */
+export function openHoldStore({ store }: Pick<Workspace, 'store'>): HoldStore {
+  const folder = join(store, 'held-config');
+  const fileOf = (key: string) => join(folder, `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`);
+  return {
+    version: () => nodeDisk.info(folder)?.version,
+    all() {
+      const names = nodeDisk.list(folder).filter(({ name }) => name.endsWith('.json'));
+      const stored = names.map(({ name }) =>
+        readPrivateJson<{ key: string; kept: KeptFile }>(join(folder, name), VERSION),
+      );
+      return new Map(
+        stored.flatMap((hold) => (hold?.key && Array.isArray(hold.kept?.settings) ? [[hold.key, hold.kept]] : [])),
+      );
+    },
+    save(key, kept) {
+      try {
+        writePrivateJson(fileOf(key), VERSION, { key, kept });
+        return true;
+      } catch {
+        return false;
+      }
+    },
+    delete: (key) => rmSync(fileOf(key), { force: true }),
+  };
+}

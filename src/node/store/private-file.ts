@@ -1,0 +1,29 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, ReinsError } from '../../core/base/errors';
+
+/** Replaces a small file of the store in one step, so that no reader sees half of it. */
+export function writePrivateJson(file: string, version: number, content: object): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    const draft = `${file}.${process.pid}.tmp`;
+    writeFileSync(draft, `${JSON.stringify({ version, ...content })}\n`, { mode: 0o600 });
+    renameSync(draft, file);
+  } catch (error) {
+    throw new ReinsError(
+      'store',
+      `${file} could not be saved (${messageOf(error)}). Check that its folder is writable.`,
+      { file },
+    );
+  }
+}
+
+/** Undefined where the file is missing, damaged or of another version. */
+export function readPrivateJson<Content>(file: string, version: number): Partial<Content> | undefined {
+  try {
+    const content = JSON.parse(readFileSync(file, 'utf8'));
+    return content.version === version ? content : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,165 @@
+import { mkdirSync, realpathSync, utimesSync } from 'node:fs';
+import { isInside } from '../../../core/base/paths';
+import type { Workspace } from '../../../core/base/workspace';
+import type { CommandStart } from '../../../core/undo/ledger/journal';
+import type { UndoLimits } from '../../../core/undo/ledger/limits';
+import { baselineFolder, baselineKey, PRIVATE_FOLDER } from '../folders';
+import { repositoryAround } from '../git/head';
+import { GitObjects } from '../git/objects';
+import { quietFolders, writeCheckpoint } from './checkpoint';
+import { entryWithContent, entryWithoutContent, stampOf, statsOf } from './entry';
+import { IgnoreRules } from './ignore-rules';
+import { Inventory, pathIn } from './inventory';
+import type { Known, Omission } from './listings';
+import { Packs } from './packs';
+import { Look } from './scan';
+import { inSlices } from './slices';
+import { type Found, placeOf, type Tree } from './tree';
+import type { Watcher } from './watcher';
+
+type Names = ReadonlyMap<string, ReadonlySet<string>>;
+
+const DROPS_OBJECTS = /\bgit\b[^|;&]*\s(gc|prune|repack|maintenance|filter-branch|filter-repo)\b/;
+
+/** A copy of one workspace folder, and the comparison with it. Each comparison brings the copy up to date. */
+export class Baseline {
+  readonly tree: Tree;
+  /** How many entries the last full look could not pass over. */
+  private changes = Number.POSITIVE_INFINITY;
+
+  constructor(root: string, workspace: Workspace, limits: UndoLimits, watcher?: Watcher) {
+    const folder = baselineFolder(workspace.store, baselineKey(root));
+    mkdirSync(folder, PRIVATE_FOLDER);
+    // Clean-up goes by this time.
+    utimesSync(folder, new Date(), new Date());
+    this.tree = {
+      root,
+      store: realpathSync.native(workspace.store),
+      folder,
+      env: workspace.env,
+      limits,
+      inventory: new Inventory(folder),
+      packs: new Packs(folder),
+      objects: new GitObjects(folder, workspace.env),
+      watcher,
+      rules: new Map([['', IgnoreRules.above(root, workspace)]]),
+      cutOff: new Set(),
+      deadline: Number.POSITIVE_INFINITY,
+      formerInodes: new Set(),
+    };
+    if (repositoryAround(root)) this.tree.objects.repositories.add(root);
+  }
+
+  /** Takes in the folder as it is now. `alone` says that no other turn relies on the stored files. */
+  async refresh(alone: boolean, stopped: () => boolean): Promise<void> {
+    const { inventory, packs, objects } = this.tree;
+    await inSlices(inventory.load(), stopped);
+    if (stopped()) return;
+    if (alone) packs.thin(inventory.liveBytes);
+    await this.lookEverywhere(undefined, stopped);
+    objects.forgetIndexes();
+  }
+
+  async lookEverywhere(report?: (found: Found) => void, stopped?: () => boolean): Promise<void> {
+    const { quiet, changes = Number.POSITIVE_INFINITY } = (await quietFolders(this.tree)) ?? {};
+    this.changes = changes;
+    const top = { folder: '', names: [this.tree.root], named: false, arrived: 0 };
+    await inSlices(new Look(this.tree, [top], report, quiet).run(), stopped);
+  }
+
+  /** Makes the next turn's first look quick. No other turn may be using the baseline. */
+  async compact(): Promise<void> {
+    const { inventory, limits } = this.tree;
+    // On Windows, git's times and inodes are not those that Node sees.
+    const isLarge = inventory.total.entries >= limits.checkpointEntries && process.platform !== 'win32';
+    if (isLarge && this.changes > inventory.total.entries / 20) await inSlices(writeCheckpoint(this.tree));
+    else if (inventory.isWasteful) await inSlices(inventory.rewrite());
+  }
+
+  /** Copies the files whose git objects are gone, or may go with this command. The baseline must be up to date. */
+  async secureObjects(command: CommandStart['command']): Promise<void> {
+    const { objects } = this.tree;
+    for (const repository of objects.pruned()) {
+      const held = await this.heldBy(repository);
+      const { present, checked } = await objects.check(
+        repository,
+        held.map(({ known }) => known.oid ?? ''),
+      );
+      await inSlices(
+        this.copy(
+          held.filter(({ known }) => !present.has(known.oid ?? '')),
+          true,
+        ),
+      );
+      checked();
+    }
+    const isAtRisk = (folder: string) =>
+      DROPS_OBJECTS.test(command?.line ?? '') ||
+      !!command?.paths.some((path) => isInside(folder, path, process.platform));
+    for (const repository of objects.keptIn(isAtRisk)) await inSlices(this.copy(await this.heldBy(repository), false));
+  }
+
+  /** Looks at the given names, by folder, and at all below them. */
+  lookAt(changed: Names, report: (found: Found) => void): Generator<unknown> {
+    const places = [...changed].filter(([folder]) => this.needsOwnVisit(folder, changed));
+    const visits = places.map(([folder, names]) => ({ folder, names, named: true, arrived: 0 }));
+    return new Look(this.tree, visits, report).run();
+  }
+
+  /** Why the baseline holds no copy of a path inside its root; undefined where it does. */
+  omissionAt(path: string): Omission | undefined {
+    const [folder, name] = placeOf(path, this.tree.root);
+    const known = this.tree.inventory.in(folder)?.get(name);
+    return known ? known.omitted || undefined : folder === '' ? 'limit' : this.omissionAt(folder);
+  }
+
+  close(): void {
+    this.tree.watcher?.close();
+    this.tree.packs.close();
+  }
+
+  private async heldBy(repository: string): Promise<{ folder: string; known: Known }[]> {
+    const { inventory, objects } = this.tree;
+    const held: { folder: string; known: Known }[] = [];
+    function* collect() {
+      for (const [folder, known] of inventory.all()) {
+        if (known.oid && objects.repositoryOf(pathIn(folder, known.name)) === repository)
+          yield void held.push({ folder, known });
+      }
+    }
+    await inSlices(collect());
+    return held;
+  }
+
+  private *copy(files: readonly { folder: string; known: Known }[], areGone: boolean): Generator<void> {
+    const { inventory, packs, limits } = this.tree;
+    const sizes = files.map(({ known }) => known.size).sort((one, other) => one - other);
+    let room = limits.baselineBytes - inventory.total.bytes;
+    const firstLeftOut = sizes.find((size) => {
+      room -= size;
+      return room < 0;
+    });
+    const tooLarge = firstLeftOut ?? Number.POSITIVE_INFINITY;
+    for (const { folder, known } of files) {
+      const path = pathIn(folder, known.name);
+      const stats = statsOf(path);
+      if (typeof stats !== 'object' || (known.stamp && known.stamp !== stampOf(stats))) continue;
+      const entry = (omitted: Known['omitted']) => entryWithoutContent(known.name, stats, known.rules, omitted);
+      const fits =
+        known.size < tooLarge ||
+        (known.size === tooLarge && inventory.total.bytes + known.size <= limits.baselineBytes);
+      if (fits) inventory.set(folder, known.name, entryWithContent(path, stats, entry(''), packs));
+      else if (areGone) inventory.set(folder, known.name, entry('limit'));
+      yield;
+    }
+    packs.flush();
+    inventory.save();
+  }
+
+  /** The folder is tracked, and neither it nor one above it is among the names, which are gone through as a whole. */
+  private needsOwnVisit(folder: string, changed: Names): boolean {
+    const [parent, name] = placeOf(folder, this.tree.root);
+    if (!this.tree.rules.has(folder)) return false;
+    return parent === '' || (!changed.get(parent)?.has(name) && this.needsOwnVisit(parent, changed));
+  }
+}

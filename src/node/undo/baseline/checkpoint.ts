@@ -1,0 +1,120 @@
+import { type BigIntStats, existsSync, lstatSync, readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { quietly } from '../../../core/base/errors';
+import { newId } from '../../../core/base/ids';
+import { isFolder, isRecent, stampOf, statsOf } from './entry';
+import { RULE_FILES } from './ignore-rules';
+import { type FolderRow, pathIn } from './inventory';
+import type { Known } from './listings';
+import { changedSince, indexEntry, writeStatIndex } from './stat-index';
+import { placeOf, type QuietFolder, type Tree } from './tree';
+
+// A checkpoint records how a large tree looked at a moment when the inventory matched it. Whatever still looks that
+// way, and has not been updated in the inventory since, need not be looked at.
+
+const indexFile = ({ folder }: Tree, id: string) => join(folder, 'stat-index', `index-${id}`);
+
+/** The folders whose names are as they were, each with what must still be looked at. */
+export async function quietFolders(
+  tree: Tree,
+): Promise<{ quiet: Map<string, QuietFolder>; changes: number } | undefined> {
+  const { inventory, packs, root } = tree;
+  const { checkpoint } = inventory;
+  const hasPack = ([pack, size]: [number, number]) => packs.has({ pack, offset: 0, size, check: 0 });
+  // Git takes a missing index for an empty one.
+  if (!checkpoint?.packs.every(hasPack) || !existsSync(indexFile(tree, checkpoint.id))) return undefined;
+  // Watching begins before the comparison, so that no change falls between the two.
+  const entered = checkpoint.folders.filter(([, , , inside]) => inside);
+  if (entered.length > tree.limits.watchedFolders) tree.watcher?.close();
+  for (const [path] of entered) tree.watcher?.add(path, false);
+  const comparing = changedSince(indexFile(tree, checkpoint.id), root, tree.env);
+
+  const quiet = new Map<string, QuietFolder>();
+  let changes = 0;
+  for (const [path, stamp, inode, inside] of checkpoint.folders) {
+    const stats = statsOf(path);
+    const isSame = typeof stats === 'object' && stampOf(stats) === stamp && stats.ino === inode;
+    if (isSame && inside) quiet.set(path, { ...inside, names: new Set(), subfolders: [] });
+    const [parent, name] = placeOf(path, root);
+    if (!isSame) quiet.get(parent)?.names.add(name);
+    else if (inside) quiet.get(parent)?.subfolders.push(name);
+    if (!isSame) changes += inside?.entries ?? 0;
+  }
+  const changed = await comparing;
+  if (!changed) return undefined;
+  for (const path of changed) quiet.get(dirname(join(root, path)))?.names.add(basename(path));
+  for (const [folder, names] of inventory.updated) {
+    for (const name of names) quiet.get(folder)?.names.add(name);
+    changes += names.size;
+  }
+  return { quiet, changes: changes + changed.length };
+}
+
+export function* writeCheckpoint(tree: Tree): Generator<void> {
+  const { inventory, packs, root } = tree;
+  const [folders, entries]: [FolderRow[], Buffer[]] = [[], []];
+  const packEnds = new Map<number, number>();
+  let count = 0;
+
+  function fileEntry(path: string, known: Known): Buffer {
+    const stats = quietly(() => lstatSync(path, { bigint: true }));
+    const isHeld = known.oid !== undefined || packs.has(known);
+    if (isHeld && known.pack)
+      packEnds.set(known.pack, Math.max(packEnds.get(known.pack) ?? 0, known.offset + known.size));
+    return indexEntry(
+      path.slice(pathIn(root, '').length),
+      stats && isHeld && matches(known, stats) ? stats : undefined,
+    );
+  }
+
+  function* addFolder(path: string, own: Known): Generator<void> {
+    const stats = statsOf(path);
+    const inside = [...(inventory.in(path)?.values() ?? [])];
+    const listed = own.omitted ? [] : (quietly(() => readdirSync(path)) ?? []);
+    const names = new Set(inside.map(({ name }) => name));
+    const isSame =
+      typeof stats === 'object' &&
+      stats.ino === own.inode &&
+      stats.mode === own.mode &&
+      !isRecent(stats.ctimeMs) &&
+      (own.omitted
+        ? own.stamp === stampOf(stats)
+        : listed.length === names.size && listed.every((name) => names.has(name)));
+    const rules = inside.every((known) => known.rules === inside[0]?.rules) ? inside[0]?.rules : -1;
+    const contents = { entries: names.size, rules, ruleFiles: RULE_FILES.filter((name) => names.has(name)) };
+    const stamp = isSame && own.omitted !== 'limit' ? stampOf(stats) : 0;
+    folders.push(own.omitted ? [path, stamp, own.inode] : [path, stamp, own.inode, contents]);
+
+    const keyed = inside.map((known) => ({ known, key: Buffer.from(known.name + (isFolder(known) ? '/' : '')) }));
+    let files: Buffer[] = [];
+    for (const { known } of keyed.sort((one, other) => one.key.compare(other.key))) {
+      if (isFolder(known)) {
+        entries.push(Buffer.concat(files));
+        files = [];
+        yield* addFolder(pathIn(path, known.name), known);
+      } else files.push(fileEntry(pathIn(path, known.name), known));
+      if (!isFolder(known) && ++count % 64 === 0) yield;
+    }
+    entries.push(Buffer.concat(files));
+  }
+
+  const top = inventory.in('')?.get(root);
+  if (!top) return;
+  yield* addFolder(root, top);
+  const id = newId('check');
+  const file = indexFile(tree, id);
+  rmSync(dirname(file), { recursive: true, force: true });
+  writeStatIndex(file, entries, count);
+  yield* inventory.rewrite({ id, folders, packs: [...packEnds] });
+}
+
+/** Git may compare whole seconds, and would then miss a second change within this one. */
+function matches(known: Known, { ctimeNs, mtimeNs, ino }: BigIntStats): boolean {
+  const ctime = Number(ctimeNs / 1000n) / 1000;
+  const stamp = ctime + Number(mtimeNs / 1000n) / 1000;
+  return (
+    Math.abs(known.stamp - stamp) < 0.01 &&
+    known.inode === Number(ino) &&
+    !isRecent(Math.floor(ctime / 1000) * 1000 + 999)
+  );
+}

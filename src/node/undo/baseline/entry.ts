@@ -1,0 +1,161 @@
+import {
+  closeSync,
+  constants,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from 'node:fs';
+import { basename, dirname, sep } from 'node:path';
+import { codeOf, quietly } from '../../../core/base/errors';
+import { CLOCK_TICK_MS } from '../../../core/undo/ledger/attribution';
+import type { Item } from '../../../core/undo/ledger/change';
+import { blobId, type GitObjects } from '../git/objects';
+import type { Known, Omission } from './listings';
+import type { Packs, Stored } from './packs';
+
+/** One side of a change: an item, nothing, or the reason why it is not known. */
+export type Side = Item | undefined | Omission | 'lost';
+
+const QUIETLY = { throwIfNoEntry: false } as const;
+/** Should a pipe or a link take the file's place just now, opening it neither blocks nor leads elsewhere. */
+const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOFOLLOW ?? 0);
+
+const typeOf = (known: Known) => known.mode & constants.S_IFMT;
+export const isFolder = (known: Known) => typeOf(known) === constants.S_IFDIR;
+export const stampOf = (stats: Stats) => stats.ctimeMs + stats.mtimeMs;
+
+/** A second write within one tick of the file system's clock would leave the times as they are. */
+export const isRecent = (time: number) => Date.now() - time < (time % 1000 === 0 ? 2000 : CLOCK_TICK_MS);
+const reliableStampOf = (stats: Stats) => (isRecent(stats.ctimeMs) ? 0 : stampOf(stats));
+
+/** Pipes, sockets and devices count as nothing. */
+export function statsOf(path: string): Stats | undefined | 'unreadable' {
+  try {
+    const stats = lstatSync(path, QUIETLY) ?? (path.includes('\uFFFD') ? misnamedStats(path) : undefined);
+    return stats?.isFile() || stats?.isDirectory() || stats?.isSymbolicLink() ? stats : undefined;
+  } catch (error) {
+    return codeOf(error) === 'ENOTDIR' ? undefined : 'unreadable';
+  }
+}
+
+/** Node reads the bytes of a name that are not UTF-8 as U+FFFD, and then finds no file of that name. */
+function misnamedStats(path: string): Stats | undefined {
+  const names = quietly(() => readdirSync(dirname(path), 'buffer'));
+  const name = names?.find((bytes) => bytes.toString() === basename(path));
+  return name && lstatSync(Buffer.concat([Buffer.from(dirname(path) + sep), name]), QUIETLY);
+}
+
+export const isMisnamed = (path: string) => path.includes('\uFFFD') && !lstatSync(path, QUIETLY);
+
+/** The best guess at when something went: the last change to the nearest folder that is still there. */
+export function lastChangeAbove(path: string): number {
+  const stats = statsOf(dirname(path));
+  if (typeof stats === 'object') return stats.ctimeMs;
+  return dirname(path) === path ? 0 : lastChangeAbove(dirname(path));
+}
+
+export function entryWithoutContent(name: string, stats: Stats, rules: number, omitted: Known['omitted']): Known {
+  const stamp = omitted ? stampOf(stats) : 0;
+  return {
+    name,
+    mode: stats.mode,
+    inode: stats.ino,
+    stamp,
+    rules,
+    omitted,
+    pack: 0,
+    offset: 0,
+    size: 0,
+    check: 0,
+    oid: undefined,
+  };
+}
+
+/** The entry for a file whose bytes are those of a git object. Undefined where they are not. */
+export function entryInGit(
+  path: string,
+  stats: Stats,
+  entry: Known,
+  objects: GitObjects,
+  known?: Known,
+): Known | undefined {
+  const former = known?.oid && known.size === stats.size ? { oid: known.oid, isSure: false } : undefined;
+  const { oid, isSure } = (stats.isFile() && (objects.candidateFor(path, stats) ?? former)) || {};
+  if (!oid) return undefined;
+  const stamp = reliableStampOf(stats);
+  const bytes = isSure ? undefined : quietly(() => bytesAt(path));
+  return isSure || (bytes && blobId(bytes, oid) === oid)
+    ? Object.assign(entry, { stamp, oid, size: stats.size })
+    : undefined;
+}
+
+/** Copies a file's bytes or a link's target into the pack, unless they are those of `known`. */
+export function entryWithContent(path: string, stats: Stats, entry: Known, packs: Packs, known?: Stored): Known {
+  const stamp = reliableStampOf(stats);
+  const stored = stats.isFile() ? copyFile(path, stats.size, packs, known) : copyLink(path, packs, known);
+  if (!stored) return entryWithoutContent(entry.name, stats, entry.rules, 'unreadable');
+  return Object.assign(entry, {
+    stamp,
+    pack: stored.pack,
+    offset: stored.offset,
+    size: stored.size,
+    check: stored.check,
+  });
+}
+
+function bytesAt(path: string): Buffer {
+  const descriptor = openSync(path, READ_FLAGS);
+  try {
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function copyFile(path: string, size: number, packs: Packs, known?: Stored): Stored | undefined {
+  const descriptor = quietly(() => openSync(path, READ_FLAGS));
+  if (descriptor === undefined) return undefined;
+  try {
+    return packs.add(size, (buffer, offset, length) => readSync(descriptor, buffer, offset, length, null), known);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function copyLink(path: string, packs: Packs, known?: Stored): Stored | undefined {
+  const target = quietly(() => readlinkSync(path, 'buffer'));
+  if (!target) return undefined;
+  let done = 0;
+  const source = (buffer: Buffer, offset: number, length: number) => {
+    done += length;
+    return target.copy(buffer, offset, done - length, done);
+  };
+  return packs.add(target.length, source, known);
+}
+
+/** Whether the user would see a difference. A file that was only touched shows none. */
+export function differs(one: Known, other: Known): boolean {
+  if (one.omitted && other.omitted) return one.stamp !== other.stamp;
+  return (
+    one.omitted !== other.omitted ||
+    one.mode !== other.mode ||
+    one.size !== other.size ||
+    one.check !== other.check ||
+    one.oid !== other.oid
+  );
+}
+
+export function sideOf(known: Known | undefined, read: (known: Known) => Buffer | undefined): Side {
+  if (!known || known.omitted) return known?.omitted || undefined;
+  const mode = known.mode & 0o7777;
+  if (isFolder(known)) return { kind: 'folder', mode };
+  const bytes = read(known);
+  if (!bytes) return 'lost';
+  return typeOf(known) === constants.S_IFLNK
+    ? { kind: 'link', target: bytes.toString() }
+    : { kind: 'file', bytes, mode };
+}

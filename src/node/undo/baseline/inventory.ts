@@ -1,0 +1,170 @@
+import { appendFileSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { quietly } from '../../../core/base/errors';
+import { PRIVATE_FILE } from '../folders';
+import { asLine, recordsIn } from '../json-lines';
+import { isFolder } from './entry';
+import { type Known, knownFrom, type Line, Listings, type Row, rowOf } from './listings';
+
+/** Version 2 added git objects and the header. A file of version 1 is one of version 2 that has neither. */
+const VERSION = 2;
+const NEWLINE = Buffer.from('\n');
+
+/** Parents come first. A stamp of 0 matches nothing, and a folder that is left out has no `inside`. */
+export type FolderRow = [
+  path: string,
+  stamp: number,
+  inode: number,
+  inside?: { entries: number; rules?: number; ruleFiles: string[] },
+];
+
+export interface Checkpoint {
+  id: string;
+  folders: FolderRow[];
+  /** How long each pack must at least be. */
+  packs: [pack: number, size: number][];
+}
+
+/** Describes the lines that follow it, so that they need not be parsed. Updates come after those. */
+interface Header {
+  total: Inventory['total'];
+  liveBytes: [number, number][];
+  lines: [folder: string, length: number][];
+  check: number;
+  checkpoint?: Checkpoint;
+}
+
+/** The root itself is the only entry of the folder "". `join` would cost as much as the `lstat` that follows. */
+export function pathIn(folder: string, name: string): string {
+  return folder === '' || folder.endsWith(sep) ? folder + name : folder + sep + name;
+}
+
+/**
+ * The list of what is in a workspace folder. Updates are appended as they are made, so that the list on disk
+ * is current when a process is killed, and the end of a turn has nothing to save.
+ */
+export class Inventory {
+  /** How many entries there are, how many bytes in packs, and how many files are left out for their size. */
+  readonly total = { entries: 0, bytes: 0, large: 0, beyondLimit: 0 };
+  /** By pack, how many of its bytes are in use. */
+  readonly liveBytes = new Map<number, number>();
+  checkpoint?: Checkpoint;
+  /** By folder, the names that have been set since the checkpoint. */
+  readonly updated = new Map<string, Set<string>>();
+  private readonly listings = new Listings();
+  private readonly file: string;
+  private unsaved = new Map<string, Row[]>();
+  private rowsOnDisk = 0;
+
+  constructor(folder: string) {
+    this.file = join(folder, `inventory-${VERSION}.jsonl`);
+    const older = join(folder, 'inventory-1.jsonl');
+    if (!existsSync(this.file) && existsSync(older)) quietly(() => renameSync(older, this.file));
+  }
+
+  /** Pauses after each folder. */
+  *load(): Generator<void> {
+    const updates: Line[] = [];
+    for (const line of recordsIn<Line>(this.takeHeader(quietly(() => readFileSync(this.file)) ?? Buffer.alloc(0)))) {
+      if (this.listings.has(line[0])) updates.push(line);
+      else yield this.take(line);
+    }
+    // Folder by folder, so that none is opened twice. The sort keeps the order within each.
+    for (const line of updates.sort(([one], [other]) => (one < other ? -1 : Number(one > other))))
+      yield this.take(line);
+  }
+
+  /** Undefined for an empty folder. Good until another folder is asked for. */
+  in(folder: string): ReadonlyMap<string, Known> | undefined {
+    const entries = this.listings.read(folder);
+    return entries.size > 0 ? entries : undefined;
+  }
+
+  *all(): Generator<[folder: string, known: Known]> {
+    for (const folder of this.listings.folders()) {
+      for (const known of [...this.listings.read(folder).values()]) yield [folder, known];
+    }
+  }
+
+  set(folder: string, name: string, known: Known | undefined): void {
+    this.put(folder, name, known);
+    const rows = this.unsaved.get(folder) ?? [];
+    rows.push(known ? rowOf(known) : [name]);
+    this.unsaved.set(folder, rows);
+  }
+
+  save(): void {
+    if (this.unsaved.size === 0) return;
+    appendFileSync(this.file, [...this.unsaved].map(asLine).join(''), PRIVATE_FILE);
+    for (const rows of this.unsaved.values()) this.rowsOnDisk += rows.length;
+    this.unsaved = new Map();
+  }
+
+  /** A third of the list on disk is out of date. */
+  get isWasteful(): boolean {
+    return this.rowsOnDisk >= this.total.entries * 1.5 + 2000;
+  }
+
+  /** Writes the list anew. */
+  *rewrite(checkpoint?: Checkpoint): Generator<void> {
+    const header: Header = { total: this.total, liveBytes: [...this.liveBytes], lines: [], check: 0, checkpoint };
+    const lines: Buffer[] = [];
+    for (const folder of this.listings.folders()) {
+      const line = this.listings.lineOf(folder);
+      lines.push(NEWLINE, line);
+      header.lines.push([folder, line.length]);
+      header.check = crc32(line, header.check);
+      yield;
+    }
+    writeFileSync(`${this.file}.draft`, Buffer.concat([Buffer.from(JSON.stringify(header)), ...lines]), PRIVATE_FILE);
+    renameSync(`${this.file}.draft`, this.file);
+    this.rowsOnDisk = this.total.entries;
+    this.checkpoint = checkpoint;
+    this.updated.clear();
+  }
+
+  /** Returns the lines that are left to be parsed. That is all of them where the header does not fit them. */
+  private takeHeader(bytes: Buffer): Buffer {
+    if (bytes.toString('latin1', 0, 1) !== '{') return bytes;
+    const end = bytes.includes(NEWLINE) ? bytes.indexOf(NEWLINE) : bytes.length;
+    const [header] = recordsIn<Header>(bytes.subarray(0, end));
+    let [start, check] = [end, 0];
+    const lines = (header?.lines ?? []).map(([folder, length]) => {
+      const line = bytes.subarray(start + 1, start + 1 + length);
+      [start, check] = [start + 1 + length, crc32(line, check)];
+      return { folder, line };
+    });
+    if (header?.check !== check) return bytes.subarray(end);
+    for (const { folder, line } of lines) this.listings.addLine(folder, line);
+    Object.assign(this.total, header.total);
+    for (const [pack, size] of header.liveBytes) this.liveBytes.set(pack, size);
+    this.checkpoint = header.checkpoint;
+    this.rowsOnDisk = this.total.entries;
+    return bytes.subarray(start);
+  }
+
+  private take([folder, rows]: Line): void {
+    for (const row of rows) this.put(folder, row[0], knownFrom(row));
+    this.rowsOnDisk += rows.length;
+  }
+
+  private put(folder: string, name: string, known: Known | undefined): void {
+    const entries = this.listings.write(folder);
+    this.count(entries.get(name), -1);
+    this.count(known, 1);
+    if (known) entries.set(name, known);
+    else entries.delete(name);
+    if (this.checkpoint) this.updated.set(folder, (this.updated.get(folder) ?? new Set()).add(name));
+  }
+
+  private count(known: Known | undefined, sign: 1 | -1): void {
+    if (!known) return;
+    this.total.entries += sign;
+    if (known.omitted === 'large') this.total.large += sign;
+    if (known.omitted === 'limit' && !isFolder(known)) this.total.beyondLimit += sign;
+    if (known.oid) return;
+    this.total.bytes += sign * known.size;
+    this.liveBytes.set(known.pack, (this.liveBytes.get(known.pack) ?? 0) + sign * known.size);
+  }
+}

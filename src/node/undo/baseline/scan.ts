@@ -1,0 +1,245 @@
+import { readdirSync, type Stats } from 'node:fs';
+import { quietly } from '../../../core/base/errors';
+import { ignoresCase } from '../../../core/base/paths';
+import {
+  differs,
+  entryInGit,
+  entryWithContent,
+  entryWithoutContent,
+  isFolder,
+  isMisnamed,
+  lastChangeAbove,
+  sideOf,
+  stampOf,
+  statsOf,
+} from './entry';
+import { ignoresItself } from './ignore-rules';
+import { pathIn } from './inventory';
+import type { Known, Omission } from './listings';
+import { type Found, placeOf, type QuietFolder, type Tree } from './tree';
+
+const REPOSITORIES = new Set(['.git', '.hg', '.svn', '.jj']);
+const NAMES_BETWEEN_PAUSES = 64;
+/** Up to this much, copying files is quicker than asking git which of them it holds. The first look has more to come. */
+const COPIED_UNASKED = { first: { files: 200, bytes: 1 << 20 }, later: { files: 2000, bytes: 32 << 20 } };
+/** A file of at most this share of the baseline's budget is small: 64 KB of 256 MB. */
+const SMALL_SHARE = 1 / 4096;
+
+interface Visit {
+  folder: string;
+  /** By default all that it holds or held. */
+  names?: Iterable<string>;
+  /** The watcher named it or a folder above it, so it may be another folder than before. */
+  named: boolean;
+  /** When a folder above it was moved or made, for files that came along and keep their old times. */
+  arrived: number;
+}
+
+/**
+ * One pass over some folders, breadth first, so that a limit cuts off the deepest. Without `report` it is
+ * a refresh: it takes things in as they are, and judges afresh what is left out.
+ */
+export class Look {
+  private entries = 0;
+  private heldInodes?: Set<number>;
+  private readonly copied = { files: 0, bytes: 0 };
+  private readonly isFirst: boolean;
+
+  constructor(
+    private readonly tree: Tree,
+    private readonly visits: Visit[],
+    private readonly report?: (found: Found) => void,
+    private readonly quiet?: ReadonlyMap<string, QuietFolder>,
+  ) {
+    this.isFirst = tree.inventory.total.entries === 0;
+  }
+
+  *run(): Generator<unknown> {
+    const { inventory, packs, store, limits } = this.tree;
+    const larger: { visit: Visit; name: string; size: number }[] = [];
+    for (const visit of this.visits) {
+      let count = 0;
+      for (const name of visit.names ?? this.enterQuiet(visit) ?? this.enter(visit)) {
+        if (++count % NAMES_BETWEEN_PAUSES === 0) yield;
+        const path = pathIn(visit.folder, name);
+        const known = inventory.in(visit.folder)?.get(name);
+        const stats = path === store ? undefined : statsOf(path);
+        if (stats === 'unreadable' || (known && stats && this.isUnchanged(known, stats, visit))) continue;
+        const waits = !this.report && stats?.isFile() && stats.size > limits.baselineBytes * SMALL_SHARE;
+        if (waits) larger.push({ visit, name, size: stats?.size ?? 0 });
+        else yield* this.take(visit, name, stats, known);
+      }
+      packs.flush();
+      inventory.save();
+    }
+    // The budget goes to small files first, so that images do not crowd out sources.
+    for (const { visit, name } of larger.sort((one, other) => one.size - other.size)) {
+      const stats = statsOf(pathIn(visit.folder, name));
+      if (typeof stats === 'object' && stats.isFile())
+        yield* this.take(visit, name, stats, inventory.in(visit.folder)?.get(name));
+    }
+    packs.flush();
+    inventory.save();
+  }
+
+  private *take(visit: Visit, name: string, stats: Stats | undefined, known: Known | undefined): Generator<unknown> {
+    const path = pathIn(visit.folder, name);
+    if (stats?.isFile() && !this.report && this.isWorthAskingGit(stats)) yield this.tree.objects.loadIndexFor(path);
+    const now = stats && this.examine(path, name, stats, known, visit);
+    if (stats && now && isFolder(now) && !now.omitted) this.visits.push(this.visitTo(path, stats, known, visit));
+    else if (known && isFolder(known)) yield* this.dropContents(path, visit.arrived, this.report);
+    this.update(visit, name, known, now, stats, this.report);
+    yield;
+  }
+
+  private isWorthAskingGit({ size }: Stats): boolean {
+    const most = COPIED_UNASKED[this.isFirst ? 'first' : 'later'];
+    if (size <= this.tree.limits.fileBytes) this.copied.bytes += size;
+    return ++this.copied.files > most.files || this.copied.bytes > most.bytes;
+  }
+
+  /** Returns the few names to look at, where the checkpoint vouches for the rest. */
+  private enterQuiet({ folder, named, arrived }: Visit): Iterable<string> | undefined {
+    const quiet = this.quiet?.get(folder);
+    if (!quiet) return undefined;
+    this.takeRules(folder, quiet.ruleFiles);
+    if (!this.report && quiet.rules !== undefined && quiet.rules !== this.tree.rules.get(folder)?.id) return undefined;
+    this.entries += quiet.entries;
+    for (const name of quiet.subfolders) {
+      if (!quiet.names.has(name)) this.visits.push({ folder: pathIn(folder, name), named, arrived });
+    }
+    return quiet.names;
+  }
+
+  private takeRules(folder: string, names: readonly string[]): void {
+    const { rules, root, objects } = this.tree;
+    const outer = rules.get(placeOf(folder, root)[0]);
+    if (outer) rules.set(folder, outer.within(folder, names));
+    if (names.includes('.git')) objects.repositories.add(folder);
+  }
+
+  private visitTo(folder: string, stats: Stats, known: Known | undefined, from: Visit): Visit {
+    const arrived = known?.inode === stats.ino ? from.arrived : Math.max(from.arrived, stats.ctimeMs);
+    return { folder, named: from.named, arrived };
+  }
+
+  /** Returns the names to look at. */
+  private enter({ folder, named }: Visit): string[] {
+    const { inventory, limits } = this.tree;
+    this.tree.watcher?.add(folder, named);
+    const names = quietly(() => readdirSync(folder));
+    const known = inventory.in(folder);
+    const others = this.report ? inventory.total.entries - (known?.size ?? 0) : this.entries;
+    const late = !this.report && Date.now() > this.tree.deadline;
+    if (!names) return this.leaveOut(folder, 'unreadable');
+    if (late || others + names.length > limits.entries) return this.leaveOut(folder, 'limit');
+    this.entries += names.length;
+    this.takeRules(folder, names);
+    if (!known || (known.size === names.length && names.every((name) => known.has(name)))) return names;
+    return [...new Set([...known.keys(), ...names])];
+  }
+
+  private leaveOut(folder: string, omitted: Omission): string[] {
+    const { inventory, root, cutOff } = this.tree;
+    if (omitted === 'limit') cutOff.add(folder);
+    const known = inventory.in(folder);
+    // Within a turn, what the baseline holds is still worth comparing.
+    if (this.report && known) return [...known.keys()];
+    Array.from(this.dropContents(folder, 0, undefined));
+    const [parent, name] = placeOf(folder, root);
+    const entry = inventory.in(parent)?.get(name);
+    if (entry) inventory.set(parent, name, { ...entry, omitted });
+    return [];
+  }
+
+  private isUnchanged(known: Known, stats: Stats, { folder }: Visit): boolean {
+    if (known.stamp !== stampOf(stats) || known.inode !== stats.ino) return false;
+    if (this.report) return true;
+    const mayWorkNow = known.omitted === 'limit' || known.omitted === 'unreadable';
+    return (
+      !mayWorkNow && known.rules === this.tree.rules.get(folder)?.id && (!!known.oid || this.tree.packs.has(known))
+    );
+  }
+
+  private examine(path: string, name: string, stats: Stats, known: Known | undefined, { folder }: Visit): Known {
+    const { inventory, limits, packs } = this.tree;
+    const rules = this.tree.rules.get(folder);
+    // Within a turn the first verdict stands. Else a command that drops a rule would seem to have made what it hid.
+    const judged = known && (this.report || known.rules === rules?.id) && isFolder(known) === stats.isDirectory();
+    const entry = (omitted: Known['omitted']) =>
+      entryWithoutContent(name, stats, judged ? known.rules : (rules?.id ?? 0), omitted);
+    const isIgnored = () => rules?.ignores(path, stats.isDirectory()) || (stats.isDirectory() && ignoresItself(path));
+    if (REPOSITORIES.has(name)) return entry('repository');
+    if (judged ? known.omitted === 'ignored' : folder && isIgnored()) return entry('ignored');
+    if (isMisnamed(path)) return entry('name');
+    if (stats.isDirectory()) return entry(judged && this.report ? known.omitted : '');
+    if (stats.size > limits.fileBytes) return entry('large');
+    const inGit = entryInGit(path, stats, entry(''), this.tree.objects, known);
+    if (inGit) return inGit;
+    const stored = known?.oid ? undefined : known;
+    // Small files may go over the budget, since large ones that came earlier are not put out for them.
+    const isSmall = stats.size <= limits.baselineBytes * SMALL_SHARE;
+    const room = limits.baselineBytes * (isSmall ? 2 : 1) - inventory.total.bytes + (stored?.size ?? 0);
+    if (stats.size > room || (!isSmall && !this.report && Date.now() > this.tree.deadline)) return entry('limit');
+    return entryWithContent(path, stats, entry(''), packs, stored);
+  }
+
+  private *dropContents(folder: string, arrived: number, report: Look['report']): Generator<void> {
+    this.tree.watcher?.remove(folder);
+    this.tree.rules.delete(folder);
+    for (const known of [...(this.tree.inventory.in(folder)?.values() ?? [])]) {
+      if (isFolder(known)) yield* this.dropContents(pathIn(folder, known.name), arrived, report);
+      this.update({ folder, named: false, arrived }, known.name, known, undefined, undefined, report);
+      yield;
+    }
+  }
+
+  private update(
+    { folder, arrived }: Visit,
+    name: string,
+    known: Known | undefined,
+    now: Known | undefined,
+    stats: Stats | undefined,
+    report: Look['report'],
+  ): void {
+    const { inventory, packs, objects, formerInodes } = this.tree;
+    const changed = known && now ? differs(known, now) : known !== now;
+    if (changed && report) {
+      const path = pathIn(folder, name);
+      const read = (entry: Known) =>
+        entry.oid ? objects.read(path, entry.oid, inventory.in(folder)?.values() ?? []) : packs.read(entry);
+      report({
+        path,
+        before: () => sideOf(known, read),
+        after: () => sideOf(now, read),
+        gone: !stats,
+        wasFolder: !!known && isFolder(known),
+        time: Math.max(arrived, stats?.ctimeMs ?? lastChangeAbove(path)),
+        cameFromOutside: (isNew) =>
+          !!stats?.isFile() &&
+          stats.ino !== known?.inode &&
+          stats.birthtimeMs > 0 &&
+          !isNew(stats.birthtimeMs) &&
+          (!this.wasHeld(stats.ino) || this.hasOtherSpelling(folder, name, stats.ino)),
+      });
+      if (known && !known.omitted) formerInodes.add(known.inode);
+    }
+    const stale = known?.stamp !== now?.stamp || known?.inode !== now?.inode || known?.rules !== now?.rules;
+    if (changed || stale || known?.pack !== now?.pack) inventory.set(folder, name, now);
+  }
+
+  /** Where case is ignored, a file renamed from `a` to `A` answers to both, and removing the new name would lose it. */
+  private hasOtherSpelling(folder: string, name: string, inode: number): boolean {
+    if (!ignoresCase(process.platform)) return false;
+    const isTwin = (known: Known) => known.inode === inode && known.name.toLowerCase() === name.toLowerCase();
+    return [...(this.tree.inventory.in(folder)?.values() ?? [])].some(isTwin);
+  }
+
+  private wasHeld(inode: number): boolean {
+    if (this.tree.formerInodes.has(inode)) return true;
+    this.heldInodes ??= new Set(
+      Array.from(this.tree.inventory.all(), ([, known]) => (known.omitted ? 0 : known.inode)),
+    );
+    return this.heldInodes.has(inode);
+  }
+}

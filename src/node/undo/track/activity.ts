@@ -1,0 +1,150 @@
+import { closeSync, fstatSync, mkdirSync, openSync, readFileSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { codeOf, quietly } from '../../../core/base/errors';
+import { isInside } from '../../../core/base/paths';
+import type { ForeignWrite, Run } from '../../../core/undo/ledger/attribution';
+import { PRIVATE_FILE, PRIVATE_FOLDER, runningFolder } from '../folders';
+import { asLine, recordsIn } from '../json-lines';
+import {
+  NOTICES_VERSION,
+  type Notice,
+  noticeFile,
+  noticeFiles,
+  post,
+  type RunNotice,
+  type RunningTurn,
+} from './activity-records';
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
+
+const noticesIn = (file: string) => recordsIn<Notice>(quietly(() => readFileSync(file)) ?? Buffer.alloc(0));
+
+/** The turns that have not ended, among them those of processes that were killed. */
+export function runningTurns(store: string): RunningTurn[] {
+  return noticeFiles(store).flatMap((file) => {
+    const [first] = noticesIn(file);
+    return first?.type === 'turn' && first.version === NOTICES_VERSION ? [first] : [];
+  });
+}
+
+/** Who did what, and when, during one turn. It is kept in a file so that other processes can add to it. */
+export class Activity {
+  private readonly file: string;
+  private readonly descriptor: number;
+  private readonly runs = new Map<string, RunNotice>();
+  private readonly writes = new Map<string, ForeignWrite[]>();
+  private readonly settled: RunNotice[] = [];
+  private readonly seen = new Map<string, number>();
+  private readonly handled: { path: string; time: number }[] = [];
+  private offset = 0;
+  private lastAlive = 0;
+
+  static begin(store: string, who: Pick<RunningTurn, 'session' | 'turn' | 'roots'>): Activity {
+    const turn: RunningTurn = { type: 'turn', version: NOTICES_VERSION, pid: process.pid, ...who };
+    const file = noticeFile(store, turn.session);
+    mkdirSync(runningFolder(store), PRIVATE_FOLDER);
+    writeFileSync(file, asLine(turn), PRIVATE_FILE);
+    for (const other of noticeFiles(store).filter((each) => each !== file)) {
+      const runs = [...noticesIn(other)].filter((notice) => notice.type === 'run');
+      for (const run of new Map(runs.map((each) => [each.id, each])).values()) {
+        if (run.end === undefined && run.session !== turn.session) post(file, run);
+      }
+    }
+    return new Activity(store, turn);
+  }
+
+  constructor(
+    private readonly store: string,
+    readonly turn: RunningTurn,
+    private readonly killed = false,
+  ) {
+    this.file = noticeFile(store, turn.session);
+    this.descriptor = openSync(this.file, 'r');
+  }
+
+  commandStarts(background: boolean, number: number): RunNotice {
+    const { session, turn, roots, pid } = this.turn;
+    const id = `${session}/${turn}/${number}`;
+    return this.announce({ type: 'run', id, session, roots, pid, background, start: Date.now() });
+  }
+
+  commandEnded(run: RunNotice): void {
+    this.announce({ ...run, end: Date.now() });
+  }
+
+  /** All that the command did has been looked at, so nothing that the watcher reports from now on is its work. */
+  settle(run: RunNotice): void {
+    this.catchUp();
+    const ended = this.runs.get(run.id);
+    if (ended) this.settled.push(ended);
+    this.runs.delete(run.id);
+  }
+
+  saw(paths: string[]): void {
+    post(this.file, { type: 'seen', time: Date.now(), paths });
+  }
+
+  /** When the watcher of a killed process last saw the path or a folder above it change. */
+  lastSeen(path: string): number | undefined {
+    this.catchUp();
+    return this.seen.get(path) ?? (dirname(path) === path ? undefined : this.lastSeen(dirname(path)));
+  }
+
+  /** The commands that ran in a folder which holds the path. */
+  runsAround(path: string, withSettled: boolean): Run[] {
+    this.catchUp();
+    return [...(withSettled ? this.settled : []), ...this.runs.values()].flatMap((run) => {
+      if (run.session === this.turn.session) {
+        return this.killed ? { ...run, end: run.end ?? Math.max(run.start, this.lastAlive) } : run;
+      }
+      const near = run.roots.some((root) => isInside(path, root, process.platform));
+      return near && (run.end !== undefined || isAlive(run.pid)) ? run : [];
+    });
+  }
+
+  ranCommands(): boolean {
+    this.catchUp();
+    return this.settled.length > 0 || [...this.runs.values()].some((run) => run.session === this.turn.session);
+  }
+
+  /** Forgets them, as they are accounted for. */
+  takeWrites(path: string): ForeignWrite[] {
+    this.catchUp();
+    const writes = this.writes.get(path) ?? [];
+    this.writes.delete(path);
+    return [...this.handled.filter((each) => isInside(path, each.path, process.platform)), ...writes];
+  }
+
+  end(): void {
+    closeSync(this.descriptor);
+    rmSync(this.file, { force: true });
+  }
+
+  private announce(run: RunNotice): RunNotice {
+    // Kept here too, for when the file cannot be written.
+    this.runs.set(run.id, run);
+    for (const file of noticeFiles(this.store)) post(file, run);
+    return run;
+  }
+
+  private catchUp(): void {
+    const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(this.descriptor).size - this.offset));
+    if (bytes.length === 0) return;
+    this.offset += readSync(this.descriptor, bytes, 0, bytes.length, this.offset);
+    for (const notice of recordsIn<Notice>(bytes)) {
+      if (notice.type === 'run' && this.runs.get(notice.id)?.end === undefined) this.runs.set(notice.id, notice);
+      if (notice.type === 'write') this.writes.set(notice.path, [...(this.writes.get(notice.path) ?? []), notice]);
+      if (notice.type === 'handled') this.handled.push(notice);
+      if (notice.type === 'seen' && this.killed) {
+        this.lastAlive = notice.time;
+        for (const path of notice.paths) this.seen.set(path, notice.time);
+      }
+    }
+  }
+}

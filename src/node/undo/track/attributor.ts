@@ -1,0 +1,110 @@
+import { attribute, ranAt } from '../../../core/undo/ledger/attribution';
+import { type Change, type Item, SNAPSHOT_LOST, sameItem } from '../../../core/undo/ledger/change';
+import type { UndoLimits } from '../../../core/undo/ledger/limits';
+import type { Side } from '../baseline/entry';
+import { isCache } from '../baseline/ignore-rules';
+import type { Found } from '../baseline/tree';
+import { hashOf } from '../hash';
+import type { Activity } from './activity';
+import { distinctLines, without } from './overwrites';
+import type { Recorder } from './recorder';
+
+const SAMPLE_BYTES = 16 * 1024;
+
+export const megabytes = (bytes: number) => `${Number((bytes / 1024 / 1024).toPrecision(3))} MB`;
+
+export function describeLimits({ entries, baselineBytes, waitMs }: UndoLimits): string {
+  return `the limits of the baseline (${entries} files, ${megabytes(baselineBytes)}, ${waitMs / 1000} s)`;
+}
+
+export function reasonFor(omission: Extract<Side, string>, limits: UndoLimits): string {
+  return {
+    ignored: 'it is ignored, so there is no snapshot of it',
+    repository: 'a repository’s own data is never snapshotted',
+    large: `it is larger than ${megabytes(limits.fileBytes)}`,
+    limit: `it lies beyond ${describeLimits(limits)}`,
+    unreadable: 'it could not be read',
+    name: 'its name is not valid UTF-8',
+    lost: SNAPSHOT_LOST,
+  }[omission];
+}
+
+const kindOf = ({ wasFolder }: Found) => (wasFolder ? 'folder' : 'file');
+
+/** Whether most of it is new, as when another file was copied over it. Its start is enough to tell. */
+function isReplaced(before: Uint8Array, after: Uint8Array): boolean {
+  let [head, tail] = [0, 0];
+  while (head < after.length && before[head] === after[head]) head++;
+  while (head + tail < after.length && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  if ((head + tail) * 2 >= after.length) return false;
+  const [old, fresh] = [
+    distinctLines(before.subarray(0, SAMPLE_BYTES)),
+    distinctLines(after.subarray(0, SAMPLE_BYTES)),
+  ];
+  return without(fresh, old).size * 2 > fresh.size;
+}
+
+function gainOf(before: Item | undefined, after: Item | undefined): Change['gained'] {
+  if (after?.kind !== 'file' || after.bytes.length === 0) return undefined;
+  if (before?.kind !== 'file') return 'created';
+  if (isReplaced(before.bytes, after.bytes)) return 'created';
+  return after.bytes.length > before.bytes.length ? 'grown' : undefined;
+}
+
+/** Decides whose a difference from the baseline is, and records what is or may be the agent's. */
+export class Judge {
+  /** What the session's own tools left at paths that have not been looked at since. */
+  readonly written = new Map<string, Item | undefined>();
+  private readonly madeUncovered = new Set<string>();
+
+  constructor(
+    private readonly activity: Activity,
+    private readonly recorder: Recorder,
+    private readonly limits: UndoLimits,
+  ) {}
+
+  /** `late` is for what a full scan finds, which any command of the turn may have done. */
+  judge(found: Found, late: boolean): void {
+    const { activity, recorder, limits } = this;
+    const { path } = found;
+    const byTool = this.written.has(path) ? { item: this.written.get(path) } : undefined;
+    this.written.delete(path);
+    const writes = activity.takeWrites(path);
+    if (!activity.ranCommands()) return;
+
+    const after = found.after();
+    const { session } = activity.turn;
+    const runs = activity.runsAround(path, late);
+    const time = (found.gone && activity.lastSeen(path)) || found.time;
+    const hash = () => (typeof after === 'object' && after.kind === 'file' ? hashOf(after.bytes) : '');
+    const verdict = attribute({ session, time, runs, writes, hash });
+    if (verdict.to === 'others') return;
+
+    const before = byTool ? byTool.item : found.before();
+    if (typeof before === 'string' || typeof after === 'string') {
+      const omission = [after, before].find((side) => typeof side === 'string');
+      const worthTelling = verdict.to === 'agent' && after !== 'repository';
+      if (!before) this.madeUncovered.add(path);
+      // What it was a copy of has been recorded, where the turn itself made it.
+      const isLoss = typeof before === 'string' && typeof after !== 'string' && !this.madeUncovered.has(path);
+      const removed = isLoss && !isCache(path) ? kindOf(found) : undefined;
+      if (omission && (worthTelling || removed)) recorder.cannotCover(path, reasonFor(omission, limits), removed);
+    } else if (recorder.stored > limits.turnBytes) {
+      if (verdict.to === 'agent')
+        recorder.cannotCover(
+          path,
+          `the turn changed more than ${megabytes(limits.turnBytes)}`,
+          after ? undefined : kindOf(found),
+        );
+    } else if (!sameItem(before, after)) {
+      const doubt = verdict.to === 'unknown' ? verdict.doubt : this.doubtOfOrigin(found);
+      recorder.change({ path, before, after, doubt, gained: gainOf(before, after) });
+    }
+  }
+
+  /** Undoing a move from an ignored or outside place would delete the only copy. */
+  private doubtOfOrigin(found: Found): string | undefined {
+    const isNew = (born: number) => this.activity.runsAround(found.path, true).some((run) => ranAt(run, born));
+    return found.cameFromOutside(isNew) ? 'it was moved here from a place that undo does not cover' : undefined;
+  }
+}

@@ -1,0 +1,22 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { quietly } from '../../../core/base/errors';
+import { userFolders } from '../../workspace';
+import { hashOf } from '../hash';
+import { announceHandling, announceWrite } from './activity-records';
+
+/** Tells running turns, in any process, that the user saves a file, so that no command is blamed for the change. */
+export function reportSave(given: string, when: 'before' | 'after'): void {
+  const path = quietly(() => realpathSync.native(given)) ?? inRealFolder(given);
+  const hash = when === 'after' ? () => hashOf(readFileSync(path)) : undefined;
+  quietly(() => announceWrite(userFolders(process.env).store, { path, hash }));
+}
+
+/** The same for a file or folder that the user is about to create, delete or rename. */
+export function reportFileOperation(path: string): void {
+  announceHandling(userFolders(process.env).store, inRealFolder(path));
+}
+
+export function inRealFolder(path: string): string {
+  return join(quietly(() => realpathSync.native(dirname(path))) ?? dirname(path), basename(path));
+}

@@ -1,0 +1,114 @@
+import { readFileSync, type Stats } from 'node:fs';
+import { basename, join } from 'node:path';
+import { quietly } from '../../../core/base/errors';
+import { sameBytes } from '../../../core/text/codec';
+import type { Snapshot } from '../../../core/undo/ledger/change';
+import { hasWord } from '../../../core/undo/merge/hunks';
+import { linesOf } from '../../../core/undo/merge/merge';
+import { isFolder, stampOf, statsOf } from '../baseline/entry';
+import type { Tree } from '../baseline/tree';
+import type { Recorder } from './recorder';
+
+/** For one command, over all the files that it names. Of the rest, only the size is compared. */
+const MOST_BYTES_HELD = 16 << 20;
+/** These are read before every command, so they must be few and small. */
+const UNNAMED = { files: 50, bytes: 64 << 10 };
+const OUTPUT_WORDS = /^(>|-o|--output|--outfile|tee)$/;
+const EDITS_IN_PLACE = /^\s*(truncate\s|(sed|perl)\s(.*\s)?(-\w*i|--in-place))/;
+
+export interface ExposedPath {
+  path: string;
+  /** Why undo could not bring it back. */
+  reason: string;
+  stats: Stats;
+}
+
+/** Those with a word, without their indentation and endings. */
+export const distinctLines = (bytes: Uint8Array = new Uint8Array()) =>
+  new Set(
+    linesOf(Buffer.from(bytes).toString('latin1'))
+      .filter(hasWord)
+      .map((line) => line.trim()),
+  );
+
+export const without = (lines: Set<string>, others: Set<string>) =>
+  new Set([...lines].filter((line) => !others.has(line)));
+
+/** Files such as `.env`, which a script may overwrite without its command line naming them. */
+export function ignoredFilesAtTop({ root, inventory }: Tree): string[] {
+  const ignored = [...(inventory.in(root)?.values() ?? [])].filter(
+    (known) => known.omitted === 'ignored' && !isFolder(known),
+  );
+  return ignored.slice(0, UNNAMED.files).map(({ name }) => join(root, name));
+}
+
+/**
+ * Notices when a turn's command overwrites a file that undo cannot restore, after its content was copied elsewhere.
+ * A log that grew has lost nothing, and nothing was copied from build output, so neither counts.
+ */
+export class Overwrites {
+  /** The pipelines of the turn's command lines, in order. */
+  private readonly pipelines: string[] = [];
+  /** What these hold is the turn's own output. */
+  private readonly overwritten = new Set<string>();
+
+  constructor(private readonly recorder: Recorder) {}
+
+  /** Call the result once the command's changes have been recorded. */
+  commandStarts(line: string, named: readonly ExposedPath[], unnamed: readonly ExposedPath[]): () => void {
+    this.pipelines.push(...line.split(/&&|\|\||[;\n]/));
+    let room = MOST_BYTES_HELD;
+    const isExtra = ({ path, stats }: ExposedPath) =>
+      stats.size <= UNNAMED.bytes && !named.some((each) => each.path === path);
+    const files = [...named, ...unnamed.filter(isExtra)]
+      .filter(({ path, stats }) => stats.isFile() && stats.size > 0 && !this.overwritten.has(path))
+      .map((file) => {
+        const fits = file.stats.size <= room;
+        if (fits) room -= file.stats.size;
+        return { ...file, bytes: fits ? quietly(() => readFileSync(file.path)) : undefined };
+      });
+    return () => {
+      for (const file of files) this.check(file);
+    };
+  }
+
+  private check({ path, reason, stats, bytes }: ExposedPath & { bytes?: Buffer }): void {
+    const now = statsOf(path);
+    if (typeof now !== 'object' || stampOf(now) === stampOf(stats)) return;
+    const fresh = now.size <= 2 * MOST_BYTES_HELD ? quietly(() => readFileSync(path)) : undefined;
+    const onlyGrew =
+      bytes && fresh
+        ? sameBytes(bytes, fresh.subarray(0, bytes.length))
+        : now.size >= stats.size && now.ino === stats.ino;
+    if (onlyGrew) return;
+    const wasCopied = this.wasReadFirst(path) || this.livesOn(without(distinctLines(bytes), distinctLines(fresh)));
+    if (wasCopied) this.recorder.cannotCover(path, reason, 'file');
+    else if (now.size === 0 || !this.pipelines.some((each) => EDITS_IN_PLACE.test(each))) this.overwritten.add(path);
+  }
+
+  /** Finds a copy in another form too, such as a compressed one. */
+  private wasReadFirst(path: string): boolean {
+    const isNamed = (word: string) => basename(word) === basename(path);
+    const naming = this.pipelines
+      .map((text) => ({ text, words: text.match(/>|[^\s'"<>|=()]+/g) ?? [] }))
+      .filter(({ words }) => words.some(isNamed));
+    // The first word is a program that is run.
+    const isInput = (word: string, index: number, words: string[]) =>
+      index > 0 && isNamed(word) && !OUTPUT_WORDS.test(words[index - 1] ?? '');
+    const firstWrite = naming.findIndex(({ text, words }) => EDITS_IN_PLACE.test(text) || !words.some(isInput));
+    return naming.length > 1 && firstWrite !== 0;
+  }
+
+  /** Whether a command of the session has put the lost lines in a file, in this turn or an earlier one. */
+  private livesOn(lost: Set<string>): boolean {
+    const { ledger } = this.recorder;
+    const linesIn = (side?: Snapshot) => distinctLines(side?.kind === 'file' ? ledger.content(side.hash) : undefined);
+    const changes = lost.size > 0 ? ledger.history().turns.flatMap((turn) => turn.changes) : [];
+    return changes.some(({ gained, state, before, after }) => {
+      if (!gained || state !== 'applied') return false;
+      const added = without(linesIn(after), linesIn(before));
+      const shared = added.size - without(added, lost).size;
+      return shared > 0 && shared * 2 >= Math.min(added.size, lost.size);
+    });
+  }
+}

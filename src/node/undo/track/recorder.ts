@@ -1,0 +1,61 @@
+import { messageOf, quietly } from '../../../core/base/errors';
+import type { Change, Item, Uncovered } from '../../../core/undo/ledger/change';
+import type { Ledger } from '../ledger';
+
+export interface Observed extends Omit<Change, 'before' | 'after'> {
+  before?: Item;
+  after?: Item;
+}
+
+/** Writes one turn to the ledger. A command's change that cannot be stored is named as not covered. */
+export class Recorder {
+  readonly changes: Change[] = [];
+  readonly uncovered: Uncovered[] = [];
+  readonly started = Date.now();
+  private readonly storedBefore: number;
+  private readonly told = new Map<string, Uncovered>();
+
+  constructor(
+    readonly ledger: Ledger,
+    readonly turn: string,
+  ) {
+    this.storedBefore = ledger.stored;
+  }
+
+  /** In bytes. */
+  get stored(): number {
+    return this.ledger.stored - this.storedBefore;
+  }
+
+  change({ before, after, ...rest }: Observed): void {
+    try {
+      const change = { ...rest, before: this.ledger.snapshot(before), after: this.ledger.snapshot(after) };
+      this.ledger.append({ type: 'change', turn: this.turn, time: Date.now(), ...change });
+      this.changes.push(change);
+    } catch (error) {
+      this.cannotCover(rest.path, `its snapshot could not be stored (${messageOf(error)})`);
+    }
+  }
+
+  /** For changes whose contents are stored. False where the ledger cannot be written. */
+  toolChanged(changes: readonly Change[], write: string): boolean {
+    if (changes.length === 0) return true;
+    const stamp = { type: 'change', turn: this.turn, time: Date.now(), write } as const;
+    for (const change of changes) this.changes.push(change);
+    try {
+      this.ledger.append(...changes.map((change) => ({ ...stamp, ...change })));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  cannotCover(path: string, reason: string, removed?: Uncovered['removed']): void {
+    const told = this.told.get(path);
+    if (told && (told.removed || !removed)) return;
+    const uncovered = { path, reason, removed };
+    this.told.set(path, uncovered);
+    this.uncovered.push(uncovered);
+    quietly(() => this.ledger.append({ type: 'uncovered', turn: this.turn, ...uncovered }));
+  }
+}

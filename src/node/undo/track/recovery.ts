@@ -1,0 +1,43 @@
+import { quietly } from '../../../core/base/errors';
+import type { Workspace } from '../../../core/base/workspace';
+import type { UndoLimits } from '../../../core/undo/ledger/limits';
+import { Baseline } from '../baseline/baseline';
+import { inSlices } from '../baseline/slices';
+import { Ledger } from '../ledger';
+import { Activity, isAlive, runningTurns } from './activity';
+import type { RunningTurn } from './activity-records';
+import { Judge } from './attributor';
+import { Recorder } from './recorder';
+
+/**
+ * Finishes the record of turns whose process was killed, before anything else moves the baseline on.
+ * The caller holds `sessionId` and runs no turn in it, so a turn of that session is over whatever its process id says.
+ */
+export async function recoverKilledTurns(
+  { workspace, sessionId, limits }: { workspace: Workspace; sessionId: string; limits: UndoLimits },
+  roots: readonly string[] = [],
+): Promise<void> {
+  for (const turn of runningTurns(workspace.store)) {
+    const killed =
+      turn.session === sessionId || (turn.roots.some((root) => roots.includes(root)) && !isAlive(turn.pid));
+    if (killed) await recover(turn, workspace, limits);
+  }
+}
+
+async function recover(turn: RunningTurn, workspace: Workspace, limits: UndoLimits): Promise<void> {
+  const activity = quietly(() => new Activity(workspace.store, turn, true));
+  if (!activity) return;
+  const recorder = new Recorder(new Ledger(workspace.store, turn.session), turn.turn);
+  const judge = new Judge(activity, recorder, limits);
+  try {
+    for (const root of activity.ranCommands() ? turn.roots : []) {
+      const baseline = new Baseline(root, workspace, limits);
+      await inSlices(baseline.tree.inventory.load());
+      if (baseline.tree.inventory.in('')) await baseline.lookEverywhere((found) => judge.judge(found, true));
+      else recorder.cannotCover(root, 'the run was killed, and its baseline is missing from the store');
+      baseline.close();
+    }
+  } finally {
+    activity.end();
+  }
+}
