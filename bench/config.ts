@@ -1,7 +1,7 @@
 // What config costs on every step, where nothing has changed, and once at the start.
 import { createConfigSource } from '../src/core/config/source';
 import { nodeDisk } from '../src/node/disk';
-import { openHoldStore } from '../src/node/store/pending-change-store';
+import { openPendingChangeStore } from '../src/node/store/pending-change-store';
 import { openWorkspace } from '../src/node/workspace';
 import { makeScratch, type Tree } from '../test/support/scratch';
 
@@ -38,7 +38,7 @@ const rows = Object.entries(PROJECTS).map(([name, files]) => {
     workspace,
     disk: nodeDisk,
     projectConfig: true,
-    holdStore: openHoldStore(workspace),
+    pendingStore: openPendingChangeStore(workspace),
   });
   const first = timed(() => source.current());
   const checks = Array.from({ length: CHECKS }, () => timed(() => source.current())).sort((a, b) => a - b);

@@ -1,7 +1,7 @@
 // One decision, from a freshly made policy, as the number of rules grows. Times are medians in ms.
 import { agentsOf } from '../src/core/agents/agents';
 import { createConfigSource } from '../src/core/config/source';
-import type { Need } from '../src/core/permissions/decision';
+import type { RequiredPermission } from '../src/core/permissions/decision';
 import { ruleWarnings } from '../src/core/permissions/lint';
 import { createPolicy } from '../src/core/permissions/policy';
 import { nodeDisk } from '../src/node/disk';
@@ -26,7 +26,7 @@ async function measure(count: number): Promise<Record<string, number>> {
   if (!agent) throw new Error('no agent');
   const inputs = { workspace, disk: nodeDisk, configOf: () => config, agent, chosenAgent: agent.name };
   const shell = { kind: 'command', dialect: 'bash', folder: scratch.root, env: scratch.env, sandboxed: false } as const;
-  const needs: Record<string, Need> = {
+  const needs: Record<string, RequiredPermission> = {
     edit: { kind: 'path', name: 'edit', path: 'src/main.ts' },
     'one command': { ...shell, line: 'npm test' },
     'a line of four': { ...shell, line: 'cd src && CI=1 timeout 60 npm test 2>&1 | tail -n 20' },

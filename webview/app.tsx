@@ -1,5 +1,5 @@
 import { useErrorBoundary, useLayoutEffect, useReducer } from 'preact/hooks';
-import type { Snapshot } from '../src/protocol/view';
+import type { ChatSnapshot } from '../src/protocol/view';
 import { Composer } from './composer/composer';
 import { Footer } from './composer/footer';
 import { Trays } from './composer/trays';
@@ -70,7 +70,7 @@ function Chat() {
   );
 }
 
-function announcement({ state, requests, items }: Snapshot): string {
+function announcement({ state, requests, items }: ChatSnapshot): string {
   const request = requests.at(-1);
   if (request?.kind === 'approval')
     return `Reins asks to use ${request.tool}. Shift+Tab leads there from the message box.`;

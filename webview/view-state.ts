@@ -2,10 +2,10 @@ import type { FileReference } from '../src/protocol/commands';
 import type { Failure } from '../src/protocol/entries';
 import type { SessionEvent } from '../src/protocol/events';
 import { applyEvent } from '../src/protocol/transcript';
-import { type HostMessage, type Offers, PAGE_SIZE, type Snapshot, type Undone } from '../src/protocol/view';
+import { type ChatSnapshot, type HostMessage, type Offers, PAGE_SIZE, type Undone } from '../src/protocol/view';
 
 export interface ViewState {
-  session?: Snapshot;
+  session?: ChatSnapshot;
   unavailable?: { failure?: Failure };
   offers: Offers;
   undone: Undone;
@@ -36,7 +36,7 @@ export function reduceView(view: ViewState, action: ViewAction): ViewState {
   }
 }
 
-function reduceSession(session: Snapshot, action: ViewAction): Snapshot {
+function reduceSession(session: ChatSnapshot, action: ViewAction): ChatSnapshot {
   const { items, offset } = session;
   if (action.type === 'events') return withEvents(session, action.events);
   if (action.type === 'earlier' && action.before === offset) {
@@ -48,7 +48,7 @@ function reduceSession(session: Snapshot, action: ViewAction): Snapshot {
   return session;
 }
 
-function withEvents(session: Snapshot, events: SessionEvent[]): Snapshot {
+function withEvents(session: ChatSnapshot, events: SessionEvent[]): ChatSnapshot {
   const next = { ...session, items: [...session.items] };
   for (const event of events) {
     if (event.type === 'state') next.state = { ...next.state, ...event.changed };

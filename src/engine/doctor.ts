@@ -29,10 +29,10 @@ export async function doctorReport(session: AgentSession, options: DoctorOptions
   const agent = primaryAgent(config, options.agent ?? state.agent);
   const model = await modelIn(
     services,
-    options.model ?? sessionModel(session.parts.history.facts, agent, config),
+    options.model ?? sessionModel(session.parts.history.projection, agent, config),
     config,
   );
-  const shell = shells.facts(state.shell.kind);
+  const shell = shells.info(state.shell.kind);
   const rows: Record<string, string[]> = {
     Build: [BUILD_ID],
     Node: [`${process.version} on ${workspace.platform}`],

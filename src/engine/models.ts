@@ -4,10 +4,10 @@ import { createConfigSource } from '../core/config/source';
 import { asSentence } from '../core/models/errors/advice';
 import { explained } from '../core/models/errors/failures';
 import type { Catalogue } from '../core/models/metadata/catalogue';
-import { mergeFacts } from '../core/models/metadata/metadata';
+import { mergeMetadata } from '../core/models/metadata/metadata';
 import { checkEndpoint, type Endpoint, endpointOf, isLocal } from '../core/models/providers/endpoint';
 import { EDITOR, KNOWN_PROVIDERS } from '../core/models/providers/known';
-import { listModels, type Offer, partyOf } from '../core/models/providers/listing';
+import { type ListedModel, labelOf, listModels } from '../core/models/providers/listing';
 import { LocalServer, SMALL_WINDOW } from '../core/models/providers/local-server';
 import { packageOf } from '../core/models/providers/packages';
 import { nodeDisk as disk } from '../node/disk';
@@ -35,7 +35,7 @@ export interface ProviderSummary {
   /** Where its key comes from, if it has one. */
   keySource?: string;
   /** Absent where config does not name the provider. */
-  configured?: Offer[];
+  configured?: ListedModel[];
 }
 
 /** A model that has answered. Nothing of it has been saved yet. */
@@ -100,7 +100,7 @@ export class ModelsApi {
       await response.body?.cancel();
       return {};
     } catch (error) {
-      return { problem: explained(error, { ...partyOf(endpoint, ''), label: 'The server' }).message };
+      return { problem: explained(error, { ...labelOf(endpoint, ''), label: 'The server' }).message };
     }
   }
 
@@ -110,7 +110,7 @@ export class ModelsApi {
   }
 
   /** The provider's own list, with limits and prices from config and the catalogue. */
-  async list(server: ModelServer): Promise<Offer[]> {
+  async list(server: ModelServer): Promise<ListedModel[]> {
     const { provider } = server;
     const endpoint = await this.endpointOf(server);
     const [offers, catalogued] = await Promise.all([
@@ -118,11 +118,11 @@ export class ModelsApi {
       isLocal(endpoint) ? undefined : (this.catalogue.cached(provider) ?? this.catalogue.current(provider)),
     ]);
     const configured = this.blocks[provider]?.models;
-    return offers.map(({ id, ...listed }) => ({ id, ...mergeFacts(configured?.[id], listed, catalogued?.get(id)) }));
+    return offers.map(({ id, ...listed }) => ({ id, ...mergeMetadata(configured?.[id], listed, catalogued?.get(id)) }));
   }
 
   /** Sends one short, real request. */
-  async check(server: ModelServer, { id, limit }: Offer, signal: AbortSignal): Promise<CheckedModel> {
+  async check(server: ModelServer, { id, limit }: ListedModel, signal: AbortSignal): Promise<CheckedModel> {
     const { provider, baseURL, key } = server;
     const { fetch, host } = this.shared;
     const name = `${provider}/${id}`;
@@ -135,7 +135,7 @@ export class ModelsApi {
     }
     const endpoint = await this.endpointOf(server);
     await checkModel(await packageOf(endpoint).load(endpoint, id, fetch), signal).catch((error) => {
-      throw explained(error, partyOf(endpoint, id), endpoint.key?.value);
+      throw explained(error, labelOf(endpoint, id), endpoint.key?.value);
     });
     const local = LocalServer.isAt(endpoint) ? new LocalServer(endpoint, id, fetch) : undefined;
     await local?.refresh(signal);

@@ -1,7 +1,7 @@
 import type { Agent } from '../core/agents/agent';
 import { agentsOf, findAgent } from '../core/agents/agents';
 import { ReinsError } from '../core/base/errors';
-import type { Need } from '../core/permissions/decision';
+import type { RequiredPermission } from '../core/permissions/decision';
 import { DEFAULT_RULES } from '../core/permissions/defaults';
 import type { AgentSession } from '../core/session/session';
 import type { Grant } from '../protocol/permissions';
@@ -55,13 +55,13 @@ export class PermissionsApi {
 
   revokeInWorkspace = (grant: Grant) => this.session.services.grants.revoke(grant);
 
-  private async needOf({ name, subject }: Trial): Promise<Need> {
+  private async needOf({ name, subject }: Trial): Promise<RequiredPermission> {
     const { shells, config } = this.session.services;
     switch (name) {
       case 'bash':
       case 'job': {
         const shell = this.session.state.shell.kind;
-        const { dialect, folder, env, host } = shells.facts(shell);
+        const { dialect, folder, env, host } = shells.info(shell);
         const sandboxed = (await shells.checkSandbox(shell)).state === 'on';
         return { kind: 'command', line: subject, dialect, folder, env, host, sandboxed };
       }

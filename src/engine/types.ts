@@ -1,7 +1,7 @@
 export type { Limits } from '../core/base/config';
 export type { Files } from '../core/base/files';
-export type { CodeSymbol, FileToWrite, Language, Place, Position, Problem } from '../core/language/language';
-export type { Offer } from '../core/models/providers/listing';
+export type { CodeSymbol, FileToWrite, Language, Position, Problem, SourceLocation } from '../core/language/language';
+export type { ListedModel } from '../core/models/providers/listing';
 export type { EditorModels } from '../core/models/resolver';
 export type { TurnReport } from '../core/session/run-turn';
 export type { UndoRequest } from '../core/undo/commands';
@@ -10,7 +10,7 @@ export type { StepKind } from '../core/undo/report';
 export type { HunkReference, ReviewScope } from '../core/undo/undo';
 export type { LiveShell } from '../node/terminal/live-shell';
 export type { ShellView } from '../node/terminal/persistent-shell';
-export type { ConfigApi, ConfigProblem, PendingConfig } from './config/folders';
+export type { ConfigApi, ConfigProblem, ReviewItem } from './config/folders';
 export type { EditorSettingSources } from './host';
 export type { McpApi } from './mcp';
 export type { CheckedModel, ModelServer, ModelsApi, ProviderSummary } from './models';

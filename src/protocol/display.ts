@@ -22,7 +22,7 @@ export interface Todo {
 export type Preview =
   | { kind: 'diff'; files: (FileDiff & { before: string; after: string })[] }
   | { kind: 'command'; command: string; folder: string; host?: string; offersSandbox?: boolean }
-  | { kind: 'switch'; from: string; to: string; reason: string; gains: string[] }
+  | { kind: 'switch'; from: string; to: string; reason: string; addedPermissions: string[] }
   | { kind: 'text'; text: string };
 
 /** How a result is shown to the user. Without one, they see what the model was told. */

@@ -38,12 +38,12 @@ export interface CallItem {
   output?: string;
   display?: Display;
   findings?: Finding[];
-  steps?: Item[];
+  steps?: TranscriptItem[];
 }
 
 export type EndItem = { kind: 'end' } & Pick<TurnEndEntry, 'turn' | 'outcome' | 'failure' | 'changes'>;
 
-export type Item =
+export type TranscriptItem =
   | UserItem
   | WordsItem
   | CallItem
@@ -54,8 +54,8 @@ export type Item =
 
 export const CUT_OFF = "The reply was cut off at the model's output limit.";
 
-export function transcriptOf(entries: readonly Entry[]): Item[] {
-  const items: Item[] = [];
+export function transcriptOf(entries: readonly Entry[]): TranscriptItem[] {
+  const items: TranscriptItem[] = [];
   for (const entry of entries) applyEvent(items, { type: 'entry', entry });
   return items;
 }
@@ -64,7 +64,7 @@ export function transcriptOf(entries: readonly Entry[]): Item[] {
  * Changes the list in place, so that an event costs the same however long the session is. An item is replaced and
  * never changed, so a view redraws only what differs. The list may be just the end of a transcript.
  */
-export function applyEvent(items: Item[], event: SessionEvent): void {
+export function applyEvent(items: TranscriptItem[], event: SessionEvent): void {
   switch (event.type) {
     case 'entry':
       inThread(items, event.entry.thread, (thread) => applyEntry(thread, event.entry));
@@ -87,7 +87,7 @@ export function applyEvent(items: Item[], event: SessionEvent): void {
 
 export const isOpen = (call: CallItem) => call.status === 'pending' || call.status === 'running';
 
-function applyEntry(items: Item[], entry: Entry): void {
+function applyEntry(items: TranscriptItem[], entry: Entry): void {
   switch (entry.type) {
     case 'user':
       items.push(userItem(entry));
@@ -123,7 +123,7 @@ function applyEntry(items: Item[], entry: Entry): void {
   }
 }
 
-function userItem({ id, text, typed, agent, switchedFrom, attachments = [] }: UserEntry): Item {
+function userItem({ id, text, typed, agent, switchedFrom, attachments = [] }: UserEntry): TranscriptItem {
   if (switchedFrom) return { kind: 'switch', id, from: switchedFrom, to: agent };
   return { kind: 'user', id, text: typed ?? text, attachments: attachments.map(shownAttachment) };
 }
@@ -133,12 +133,12 @@ function shownAttachment(attachment: Attachment): UserItem['attachments'][number
   return { label: attachment.label, image: { mediaType: attachment.mediaType, base64: attachment.base64 } };
 }
 
-function replyItems({ parts, finish }: ReplyEntry): Item[] {
+function replyItems({ parts, finish }: ReplyEntry): TranscriptItem[] {
   const items = parts.filter((part) => part.type === 'call' || part.text.trim()).map(partItem);
   return finish === 'length' ? [...items, { kind: 'note', text: CUT_OFF }] : items;
 }
 
-function partItem(part: ReplyPart): Item {
+function partItem(part: ReplyPart): TranscriptItem {
   if (part.type !== 'call') return { kind: part.type, text: part.text };
   return { kind: 'call', id: part.id, name: part.name, input: part.input, status: 'pending' };
 }
@@ -148,23 +148,28 @@ function withResult(call: CallItem, { status, title, output, display, findings }
   return { ...call, status, title, output, display, findings, steps };
 }
 
-const isStreaming = (item: Item | undefined): item is WordsItem => !!item && 'streaming' in item && !!item.streaming;
+const isStreaming = (item: TranscriptItem | undefined): item is WordsItem =>
+  !!item && 'streaming' in item && !!item.streaming;
 
-function appendWords(items: Item[], kind: WordsItem['kind'], text: string): void {
+function appendWords(items: TranscriptItem[], kind: WordsItem['kind'], text: string): void {
   const last = items.at(-1);
   if (isStreaming(last) && last.kind === kind) items[items.length - 1] = { ...last, text: last.text + text };
   else items.push({ kind, text, streaming: true });
 }
 
 /** Notes can arrive in the middle of a reply, and they stay. */
-function dropReplyInFlight(items: Item[]): void {
+function dropReplyInFlight(items: TranscriptItem[]): void {
   for (let index = items.length - 1; index >= 0; index--) {
     if (isStreaming(items[index])) items.splice(index, 1);
     else if (items[index]?.kind !== 'note') return;
   }
 }
 
-function inThread(items: Item[], thread: string | undefined, change: (items: Item[]) => void): void {
+function inThread(
+  items: TranscriptItem[],
+  thread: string | undefined,
+  change: (items: TranscriptItem[]) => void,
+): void {
   if (thread === undefined) {
     change(items);
     return;
@@ -177,7 +182,7 @@ function inThread(items: Item[], thread: string | undefined, change: (items: Ite
 }
 
 /** Searches from the end, where open calls are, and through the steps of subagents that still run. */
-function updateCall(items: Item[], id: string, change: (call: CallItem) => CallItem): boolean {
+function updateCall(items: TranscriptItem[], id: string, change: (call: CallItem) => CallItem): boolean {
   for (let index = items.length - 1; index >= 0; index--) {
     const item = items[index];
     if (item?.kind !== 'call') continue;

@@ -2,7 +2,7 @@ import type { FileReference, PromptAttachment, SessionCommand } from './commands
 import type { Failure, SessionSummary } from './entries';
 import type { SessionEvent, SessionState } from './events';
 import type { PersonRequest } from './requests';
-import type { Item } from './transcript';
+import type { TranscriptItem } from './transcript';
 
 export const PAGE_SIZE = 40;
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const;
@@ -93,19 +93,19 @@ export interface Offers {
 /** By turn, for those that Keep or an undo has touched. `kept` means that every remaining change has been kept. */
 export type Undone = Record<string, { canUndo: boolean; canRedo: boolean; kept: boolean }>;
 
-export interface Snapshot {
+export interface ChatSnapshot {
   state: SessionState;
   requests: PersonRequest[];
-  items: Item[];
+  items: TranscriptItem[];
   /** How many rows come before `items`. */
   offset: number;
 }
 
 /** From the extension to the webview, in order. */
 export type HostMessage =
-  | { type: 'snapshot'; snapshot: Snapshot }
+  | { type: 'snapshot'; snapshot: ChatSnapshot }
   | { type: 'events'; events: SessionEvent[] }
-  | { type: 'earlier'; items: Item[]; before: number }
+  | { type: 'earlier'; items: TranscriptItem[]; before: number }
   /** There is no session: no folder is open, or else for the reason given. */
   | { type: 'unavailable'; failure?: Failure }
   | { type: 'offers'; offers: Offers }

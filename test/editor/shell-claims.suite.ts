@@ -145,7 +145,7 @@ const CLAIMS: Claim[] = [
 
 for (const kind of ['stateless', 'terminal'] as const) {
   const description = describeShell({
-    facts: { kind, dialect: 'bash', program: 'bash' },
+    info: { kind, dialect: 'bash', program: 'bash' },
     sandbox: { state: 'off' },
     readOnly: false,
     unattended: false,

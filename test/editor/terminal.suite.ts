@@ -77,7 +77,7 @@ test("paths are judged against the shell's real folder and variables, whoever ch
   await run('export NOTE=shell/private/note.txt');
   assert.equal((await run('cat $NOTE')).status, 'denied');
   reinsTerminals()[0]?.sendText('cd shell/private');
-  await until(() => session.services.shells.facts('terminal').folder.endsWith('private'));
+  await until(() => session.services.shells.info('terminal').folder.endsWith('private'));
   assert.equal((await run('cat note.txt')).status, 'denied');
 });
 

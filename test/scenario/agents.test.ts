@@ -20,7 +20,7 @@ describe('switch_agent', () => {
     await s.start([switchTo('code'), write('a')]);
     const [handover] = await s.pending();
     expect(handover.preview).toMatchObject({ kind: 'switch', from: 'plan', to: 'code' });
-    expect(handover.preview.gains.join()).toMatch(/edit|change/);
+    expect(handover.preview.addedPermissions.join()).toMatch(/edit|change/);
     await s.answer(handover, { kind: 'once' });
 
     const [edit] = await s.pending();

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { createConfigSource } from '../../src/core/config/source';
 import { nodeDisk } from '../../src/node/disk';
-import { openHoldStore } from '../../src/node/store/pending-change-store';
+import { openPendingChangeStore } from '../../src/node/store/pending-change-store';
 import { openWorkspace } from '../../src/node/workspace';
 import type { Rule } from '../../src/protocol/permissions';
 import { makeScratch, type Tree } from './scratch';
@@ -17,7 +17,7 @@ export function configured(files: Tree, { env = {}, folder = '.', projectConfig 
   onTestFinished(scratch.remove);
   const workspace = openWorkspace(scratch.path(folder), { ...scratch.env, ...env });
   const open = () =>
-    createConfigSource({ workspace, disk: nodeDisk, projectConfig, holdStore: openHoldStore(workspace) });
+    createConfigSource({ workspace, disk: nodeDisk, projectConfig, pendingStore: openPendingChangeStore(workspace) });
   const source = open();
   const warnings = () =>
     source

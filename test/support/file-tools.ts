@@ -6,7 +6,7 @@ import { createConfigSource } from '../../src/core/config/source';
 import type { FileServices } from '../../src/core/files/file-services';
 import type { ModelInfo } from '../../src/core/models/model';
 import { createPolicy } from '../../src/core/permissions/policy';
-import type { Action, Running, ToolContext, ToolResult } from '../../src/core/tool-api/tool';
+import type { Action, RunContext, ToolContext, ToolResult } from '../../src/core/tool-api/tool';
 import { fileTools } from '../../src/core/tools';
 import type { ToolWrite } from '../../src/core/undo/ledger/journal';
 import { nodeDisk as disk } from '../../src/node/disk';
@@ -60,7 +60,7 @@ export function fileToolsIn(workspace: Workspace, { model, ...services }: ToolOp
   /** A `ToolError` comes back as a failed result. */
   const run = (action: Action | Promise<Action>): Promise<ToolResult> =>
     Promise.resolve(action)
-      .then((ready) => ready.run({} as Running))
+      .then((ready) => ready.run({} as RunContext))
       .catch((error: unknown) => {
         if (error instanceof ToolError) return { failed: true, output: error.message };
         throw error;

@@ -1,14 +1,14 @@
 import { hash } from 'node:crypto';
-import type { Item } from '../../src/core/undo/ledger/change';
+import type { PathContent } from '../../src/core/undo/ledger/change';
 import { historyOf } from '../../src/core/undo/ledger/history';
 import { recordsOf } from '../../src/core/undo/ledger/intent';
 import type { LedgerRecord } from '../../src/core/undo/ledger/records';
 import type { SessionLedger, UndoStore } from '../../src/core/undo/ledger/store';
 import { Undo } from '../../src/core/undo/undo';
 
-const fileOf = (text?: string, mode?: number): Item | undefined =>
+const fileOf = (text?: string, mode?: number): PathContent | undefined =>
   text === undefined ? undefined : { kind: 'file', bytes: Buffer.from(text), mode };
-const textOf = (item?: Item) => (item?.kind === 'file' ? Buffer.from(item.bytes).toString() : undefined);
+const textOf = (item?: PathContent) => (item?.kind === 'file' ? Buffer.from(item.bytes).toString() : undefined);
 const hashOf = (bytes: Uint8Array) => hash('sha1', bytes);
 
 function memoryLedger(session: string) {

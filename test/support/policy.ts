@@ -1,7 +1,7 @@
 import { afterAll } from 'vitest';
 import { agentsOf, findAgent } from '../../src/core/agents/agents';
 import { createConfigSource } from '../../src/core/config/source';
-import type { CommandNeed, Decision, Need } from '../../src/core/permissions/decision';
+import type { CommandPermission, Decision, RequiredPermission } from '../../src/core/permissions/decision';
 import { createPolicy } from '../../src/core/permissions/policy';
 import { nodeDisk } from '../../src/node/disk';
 import { openWorkspace } from '../../src/node/workspace';
@@ -22,7 +22,7 @@ export interface PolicySetting {
   grants?: Grant[];
   env?: Record<string, string>;
   otherRoots?: string[];
-  shell?: Partial<CommandNeed>;
+  shell?: Partial<CommandPermission>;
 }
 
 const FILES: Tree = {
@@ -73,10 +73,10 @@ export function policyFor(setting: PolicySetting = {}) {
       sessionRules: [],
       grants,
     });
-  const command = (line: string): CommandNeed => {
+  const command = (line: string): CommandPermission => {
     return { kind: 'command', line, dialect: 'bash', folder: scratch.root, env, sandboxed: false, ...setting.shell };
   };
-  const judge = async (need: Need) => outcomeOf(await policy().decide([need]));
+  const judge = async (need: RequiredPermission) => outcomeOf(await policy().decide([need]));
   return {
     ...scratch,
     workspace,

@@ -1,4 +1,4 @@
-export interface Place {
+export interface FileLocation {
   path: string;
   line?: number;
 }
@@ -11,17 +11,17 @@ const IN_PROSE = new RegExp(String.raw`(?<![^\s("'[])(${PATH}\.[A-Za-z]\w{0,9}:\
 /** Has a scheme, is a mere anchor, or names another machine, which Windows would contact. */
 const NO_FILE = /^([a-z][a-z\d+.-]+:|#|[\\/]{2})/i;
 
-function place(path: string | undefined, line: string | undefined): Place | undefined {
+function place(path: string | undefined, line: string | undefined): FileLocation | undefined {
   return path && !NO_FILE.test(path) ? { path, line: line ? Number(line) : undefined } : undefined;
 }
 
 /** A bare name counts only with a line, since `console.log` looks just like a file. */
-export function placeInCode(text: string): Place | undefined {
+export function placeInCode(text: string): FileLocation | undefined {
   const [, path = '', line] = WHOLE.exec(text) ?? [];
   return /\.[A-Za-z]\w{0,9}$/.test(path) && (line || /[\\/]/.test(path)) ? place(path, line) : undefined;
 }
 
-export function placeInLink(href: string): Place | undefined {
+export function placeInLink(href: string): FileLocation | undefined {
   try {
     const [, path, line] = new RegExp(`^(.*?)(?:${LINE})?$`).exec(decodeURIComponent(href)) ?? [];
     return place(path, line);

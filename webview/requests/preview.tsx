@@ -72,16 +72,16 @@ export function SandboxOffer() {
   );
 }
 
-function Switch({ from, to, reason, gains }: Extract<Preview, { kind: 'switch' }>) {
+function Switch({ from, to, reason, addedPermissions }: Extract<Preview, { kind: 'switch' }>) {
   return (
     <>
       <p class="verbatim">{reason}</p>
       <div class="muted">
-        {gains.length > 0 ? `Unlike ${from}, ${to} may:` : `${to} may do nothing that ${from} may not.`}
+        {addedPermissions.length > 0 ? `Unlike ${from}, ${to} may:` : `${to} may do nothing that ${from} may not.`}
       </div>
-      {gains.length > 0 && (
+      {addedPermissions.length > 0 && (
         <ul class="gains">
-          {gains.map((gain) => (
+          {addedPermissions.map((gain) => (
             <li key={gain}>{gain}</li>
           ))}
         </ul>

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Activity } from '../../src/protocol/events';
-import type { Item } from '../../src/protocol/transcript';
+import type { TranscriptItem } from '../../src/protocol/transcript';
 import { Icon } from '../controls/button';
 
 /** A shorter wait is not worth naming, and the words would flicker. */
@@ -9,7 +9,7 @@ const NAMED_AFTER_SECONDS = 3;
 interface ProgressProps {
   activity: Exclude<Activity, { kind: 'idle' }>;
   waiting: boolean;
-  lastItem?: Item;
+  lastItem?: TranscriptItem;
 }
 
 export function Progress({ activity, waiting, lastItem }: ProgressProps) {

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { Item } from '../../src/protocol/transcript';
+import type { TranscriptItem } from '../../src/protocol/transcript';
 import { Icon } from '../controls/button';
 import { Fold } from '../controls/fold';
 import { counted } from '../format';
@@ -12,11 +12,11 @@ import { UserMessage } from './user-message';
 const SHOWN_STEPS = 100;
 
 /** `latest` marks the end of the last turn, from which one can go on. */
-export function Row({ item, latest = false }: { item: Item; latest?: boolean }) {
+export function Row({ item, latest = false }: { item: TranscriptItem; latest?: boolean }) {
   return useMemo(() => <>{draw(item, latest)}</>, [item, latest]);
 }
 
-function draw(item: Item, latest: boolean): ComponentChildren {
+function draw(item: TranscriptItem, latest: boolean): ComponentChildren {
   switch (item.kind) {
     case 'user':
       return <UserMessage key={item.id} item={item} />;
@@ -70,7 +70,7 @@ function Aside({ icon, label, ...words }: { icon: string; label: string; text: s
 }
 
 /** A subagent's work. Its prompt is no message of the person's, so it cannot be edited or rewound to. */
-function Steps({ steps }: { steps: Item[] }) {
+function Steps({ steps }: { steps: TranscriptItem[] }) {
   const hidden = Math.max(0, steps.length - SHOWN_STEPS);
   return (
     <div class="steps">

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect } from 'preact/hooks';
-import { PAGE_SIZE, type Snapshot } from '../../src/protocol/view';
+import { type ChatSnapshot, PAGE_SIZE } from '../../src/protocol/view';
 import { IconButton } from '../controls/button';
 import { scrollable } from '../controls/output';
 import { post } from '../host';
@@ -7,7 +7,7 @@ import { Progress } from './progress';
 import { Row } from './row';
 import { useFollow } from './use-follow';
 
-export function Transcript({ session, onTrim }: { session: Snapshot; onTrim(): void }) {
+export function Transcript({ session, onTrim }: { session: ChatSnapshot; onTrim(): void }) {
   const { items, offset, state, requests } = session;
   const showEarlier = () => offset > 0 && post({ type: 'earlier', before: offset });
   const { scroller, content, following, follow, onScroll } = useFollow(offset, showEarlier);

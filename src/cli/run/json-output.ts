@@ -4,7 +4,7 @@ import { describeWarning } from '../../protocol/explain';
 import type { Finding } from '../../protocol/permissions';
 import { totalTokens } from '../../protocol/usage';
 import { printJson, tell } from '../console';
-import type { Output } from './output';
+import type { RunPrinter } from './output';
 
 const ERROR_NAMES: Record<FailureKind, string> = {
   usage: 'UsageError',
@@ -21,7 +21,7 @@ const ERROR_NAMES: Record<FailureKind, string> = {
 const withTotal = (tokens: Tokens) => ({ total: totalTokens(tokens), ...tokens });
 
 /** One JSON object a line. Steps, texts and calls are those of the main conversation, shaped as opencode's. */
-export function jsonOutput(sessionId: () => string): Output {
+export function jsonOutput(sessionId: () => string): RunPrinter {
   let step = { messageID: newId('msg'), started: Date.now() };
   let unfinished: ReplyEntry | undefined;
   const openCalls = new Map<string, ToolCall>();

@@ -8,7 +8,7 @@ export interface RunResult {
   failure?: Failure;
 }
 
-export interface Output {
+export interface RunPrinter {
   event(event: SessionEvent): void;
   /** Always called, and last. */
   end(result: RunResult): void;

@@ -4,13 +4,13 @@ import type { Activity } from '../../protocol/events';
 import { describeFinding, describeWarning } from '../../protocol/explain';
 import { print, tell } from '../console';
 import { EXIT_FOR_WANT_OF_PERSON } from '../exit-codes';
-import type { Output } from './output';
+import type { RunPrinter } from './output';
 
 const LINE_LENGTH = 160;
 const REMIND_MS = 30_000;
 
 /** Answers go to stdout and progress to stderr. Text streams only to a terminal, since a retry cannot take it back. */
-export function textOutput(sessionId: () => string): Output {
+export function textOutput(sessionId: () => string): RunPrinter {
   const streams = process.stdout.isTTY;
   const calls = new Map<string, { name: string; indent: string }>();
   const announced = new Set<string>();

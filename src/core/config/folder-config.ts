@@ -5,13 +5,13 @@ import type { Workspace } from '../base/workspace';
 import { consentId, describeSetting, needsConsent } from './consent';
 import { type LayerOptions, readLayers } from './layers';
 import { mergeLayers } from './merge';
-import { changesOf, type Hold, type Holds, underHolds } from './pending-changes';
+import { changesOf, type PendingChange, type PendingChanges, withPendingChanges } from './pending-changes';
 import type { ConfigFile, Setting } from './setting';
 
 export interface FolderOptions {
   workspace: Workspace;
   disk: Disk;
-  holds: Holds;
+  pending: PendingChanges;
   layers(): LayerOptions;
   /** Given where settings wait for a person, as they do in the editor. */
   isConfirmed?(id: string): boolean;
@@ -32,7 +32,7 @@ export interface Reading {
   errors: NonNullable<ConfigFile['error']>[];
   unconfirmed: Unconfirmed[];
   confirmed: Unconfirmed[];
-  holds: Hold[];
+  pending: PendingChange[];
 }
 
 type Consent = Pick<Reading, 'unconfirmed' | 'confirmed'>;
@@ -63,19 +63,19 @@ export class FolderConfig {
     const files = readLayers({ workspace, disk }, layers);
     const isDeleted = (path: string) =>
       pathsOf(workspace.platform).isAbsolute(path) && disk.info(path)?.kind !== 'file';
-    const holds = this.options.holds
+    const pending = this.options.pending
       .update({ root: workspace.root, previous: this.last?.files, files, isDeleted })
       .filter(({ before }) => layers.projectConfig || before.layer === 'user');
-    const holdsVersion = this.options.holds.version();
+    const pendingVersion = this.options.pending.version();
     const consent: Consent = { unconfirmed: [], confirmed: [] };
-    const counted = underHolds(files, holds).map((file) => this.confirmedPart(file, consent));
+    const counted = withPendingChanges(files, pending).map((file) => this.confirmedPart(file, consent));
     const waiting = waitingOf([
       ...consent.unconfirmed,
-      ...holds.flatMap((hold) => changesOf(hold).added.map((setting) => ({ file: hold.before.path, setting }))),
+      ...pending.flatMap((change) => changesOf(change).added.map((setting) => ({ file: change.before.path, setting }))),
     ]);
     const config = { ...mergeLayers(counted, workspace), ignoresProject: !layers.projectConfig, waiting };
-    const reading = { config, errors: files.flatMap(({ error }) => error ?? []), ...consent, holds };
-    this.last = { files, reading, changed: () => disk.changed() || this.options.holds.version() !== holdsVersion };
+    const reading = { config, errors: files.flatMap(({ error }) => error ?? []), ...consent, pending };
+    this.last = { files, reading, changed: () => disk.changed() || this.options.pending.version() !== pendingVersion };
     this.stale = false;
     this.options.onRead?.(reading);
     return reading;

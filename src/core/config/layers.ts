@@ -1,13 +1,13 @@
 import { absolutePath, isInside, pathsOf } from '../base/paths';
 import type { Workspace } from '../base/workspace';
-import { writtenOf } from './read/config-node';
+import { nodeOf } from './read/config-node';
 import { readConfig, readConfigFile, readSettingsFile } from './read/json-config';
 import { parseJsonc } from './read/jsonc';
 import { mapOf } from './read/keys';
 import { readKiloIgnore } from './read/kilo-ignore';
 import { markdownBelow, readAgentFile, readCommandFile, readSkillsBelow } from './read/markdown';
-import { Reader, type Surroundings } from './read/reader';
-import type { ConfigFile, Place } from './setting';
+import { ConfigReader, type ReaderContext } from './read/reader';
+import type { ConfigFile, ConfigLocation } from './setting';
 
 const PRODUCTS = [
   { name: 'kilo', folders: ['.kilocode', '.kilo'] },
@@ -15,7 +15,7 @@ const PRODUCTS = [
   { name: 'reins', folders: ['.reins'] },
 ];
 const SKILL_FOLDERS = ['.claude/skills', '.agents/skills'];
-const MARKDOWN: [folders: string[], read: (reader: Reader, name: string) => void][] = [
+const MARKDOWN: [folders: string[], read: (reader: ConfigReader, name: string) => void][] = [
   [['mode', 'modes'], (reader, name) => readAgentFile(reader, name, { mode: 'primary' })],
   [['agent', 'agents'], readAgentFile],
   [['command', 'commands'], readCommandFile],
@@ -46,7 +46,7 @@ export function projectFolders({ root, repository, platform }: Workspace): strin
 }
 
 /** Every config file of a workspace folder, lowest first. */
-export function readLayers(around: Surroundings, { projectConfig, editor }: LayerOptions): ConfigFile[] {
+export function readLayers(around: ReaderContext, { projectConfig, editor }: LayerOptions): ConfigFile[] {
   const { workspace } = around;
   const { join } = pathsOf(workspace.platform);
   const walk = new Walk(around);
@@ -86,11 +86,11 @@ class Walk {
   readonly files: ConfigFile[] = [];
   private readonly visited = new Set<string>();
   private readonly join: (...parts: string[]) => string;
-  private layer: Place['layer'] = 'user';
+  private layer: ConfigLocation['layer'] = 'user';
   private outerFolder: string | undefined;
   private rank = 0;
 
-  constructor(private readonly around: Surroundings) {
+  constructor(private readonly around: ReaderContext) {
     this.join = pathsOf(around.workspace.platform).join;
   }
 
@@ -152,7 +152,7 @@ class Walk {
     for (const { path, values } of all) {
       if (values) {
         this.rank++;
-        this.add(path, false, (reader) => readConfig(reader, writtenOf(values)));
+        this.add(path, false, (reader) => readConfig(reader, nodeOf(values)));
       } else {
         this.file(path, false, (reader) => readSettingsFile(reader, keys));
       }
@@ -160,19 +160,19 @@ class Walk {
     this.rank = end;
   }
 
-  file(path: string, foreign: boolean, read: (reader: Reader) => void): void {
+  file(path: string, foreign: boolean, read: (reader: ConfigReader) => void): void {
     this.rank++;
     this.addIfThere(path, foreign, read);
   }
 
-  private markdown(folder: string, foreign: boolean, read: (reader: Reader, name: string) => void): void {
+  private markdown(folder: string, foreign: boolean, read: (reader: ConfigReader, name: string) => void): void {
     this.rank++;
     for (const { path, name } of markdownBelow(this.around, folder)) {
       this.addIfThere(path, foreign, (reader) => read(reader, name));
     }
   }
 
-  private addIfThere(path: string, foreign: boolean, read: (reader: Reader) => void): void {
+  private addIfThere(path: string, foreign: boolean, read: (reader: ConfigReader) => void): void {
     const { disk } = this.around;
     const kind = disk.info(path)?.kind;
     if (kind === 'file') this.add(path, foreign, read);
@@ -181,11 +181,11 @@ class Walk {
     }
   }
 
-  private add(path: string, foreign: boolean, read: (reader: Reader) => void): void {
+  private add(path: string, foreign: boolean, read: (reader: ConfigReader) => void): void {
     // In the home folder, the project's places are the user's too.
     if (this.visited.has(path)) return;
     this.visited.add(path);
-    const reader = new Reader({ path, layer: this.layer, foreign, rank: this.rank }, this.around);
+    const reader = new ConfigReader({ path, layer: this.layer, foreign, rank: this.rank }, this.around);
     reader.outerFolder = this.outerFolder;
     this.files.push(reader.read(read));
   }

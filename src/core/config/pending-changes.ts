@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { describeSetting } from './consent';
-import { type ConfigFile, meaningOf, type Place, type Setting } from './setting';
+import { type ConfigFile, type ConfigLocation, meaningOf, type Setting } from './setting';
 
 /** A file that changed while one of the agent's commands ran. */
-export interface Hold {
+export interface PendingChange {
   key: string;
   before: ConfigFile;
   /** Absent where the file was deleted. */
@@ -11,12 +11,12 @@ export interface Hold {
 }
 
 /** What a file said before. In the store, a setting that may hold a key is only a hash. */
-export interface KeptFile extends Place {
+export interface KeptFile extends ConfigLocation {
   settings: (Setting | string)[];
 }
 
 /** Carries holds over to later runs and other windows. */
-export interface HoldStore {
+export interface PendingChangeStore {
   version(): string | undefined;
   all(): Map<string, KeptFile>;
   /** False where it could not be saved. */
@@ -36,12 +36,12 @@ export interface Readings {
  * Keeps a command from loosening its own rules. A file that changes while a command runs counts as it was before,
  * plus its new denies and asks and less the allows that it lost, until a person confirms it or it changes back.
  */
-export class Holds {
+export class PendingChanges {
   private commands = 0;
   private changes = 0;
   private readonly held = new Map<string, { kept: KeptFile; isStored: boolean }>();
 
-  constructor(private readonly store?: HoldStore) {}
+  constructor(private readonly store?: PendingChangeStore) {}
 
   /** Differs once a hold has come or gone, here or in another process. */
   version(): string {
@@ -60,16 +60,16 @@ export class Holds {
   }
 
   /** Lets the settings that Reins itself wrote count, and keeps the rest of the file's change held. */
-  acceptOwn(hold: Hold, isOwn: (setting: Setting) => boolean): void {
-    const { key, before, now } = hold;
+  acceptOwn(change: PendingChange, isOwn: (setting: Setting) => boolean): void {
+    const { key, before, now } = change;
     const others = (file: ConfigFile) => ({ ...file, settings: file.settings.filter((setting) => !isOwn(setting)) });
     if (!now || now.error) return;
     if (isHarmless(others(before), others(now))) this.release(key);
-    else this.hold(key, { ...before, settings: [...others(before).settings, ...now.settings.filter(isOwn)] });
+    else this.change(key, { ...before, settings: [...others(before).settings, ...now.settings.filter(isOwn)] });
   }
 
   /** Compares two readings of a folder's config, and returns its holds. */
-  update({ root, previous, files, isDeleted }: Readings): Hold[] {
+  update({ root, previous, files, isDeleted }: Readings): PendingChange[] {
     this.followStore();
     const byKey = (list: readonly ConfigFile[]) => new Map(list.map((file) => [keyOf(root, file), file]));
     const current = byKey(files);
@@ -77,7 +77,7 @@ export class Holds {
       const earlier = byKey(previous);
       for (const [key, file] of new Map([...current, ...earlier])) {
         const before = earlier.get(key) ?? { ...file, settings: [] };
-        if (!this.held.has(key) && !isHarmless(before, current.get(key))) this.hold(key, before);
+        if (!this.held.has(key) && !isHarmless(before, current.get(key))) this.change(key, before);
       }
     }
     return [...this.held].flatMap(([key, { kept }]) => {
@@ -90,7 +90,7 @@ export class Holds {
     });
   }
 
-  private hold(key: string, { path, layer, foreign, rank, settings }: KeptFile): void {
+  private change(key: string, { path, layer, foreign, rank, settings }: KeptFile): void {
     const place = { path, layer, foreign, rank };
     const hidden = settings.map((setting) =>
       typeof setting !== 'string' && mayHoldKey(setting) ? hashOf(setting) : setting,
@@ -108,7 +108,7 @@ export class Holds {
     for (const [key, { kept, isStored }] of this.held) {
       if (!isStored || stored.has(key)) continue;
       // Gone from the store: confirmed elsewhere, unless it may have been the command that removed it.
-      if (this.commands > 0) this.hold(key, kept);
+      if (this.commands > 0) this.change(key, kept);
       else this.release(key);
     }
   }
@@ -128,7 +128,7 @@ function restored(kept: KeptFile, now: ConfigFile | undefined): ConfigFile {
 }
 
 /** The user's files are shared by all folders. */
-const keyOf = (root: string, { layer, path }: Place) => `${layer === 'user' ? '' : root}\n${path}`;
+const keyOf = (root: string, { layer, path }: ConfigLocation) => `${layer === 'user' ? '' : root}\n${path}`;
 
 /** A skill is only text for the model, like AGENTS.md. */
 const grantsNothing = (setting: Setting) => setting.key === 'skill';
@@ -157,7 +157,7 @@ function withoutLostAllows(before: ConfigFile, now: ConfigFile | undefined): Set
   return before.settings.filter((setting) => !isAllow(setting) || left.has(meaningOf(setting)));
 }
 
-export function changesOf({ before, now }: Hold): { added: Setting[]; removed: Setting[] } {
+export function changesOf({ before, now }: PendingChange): { added: Setting[]; removed: Setting[] } {
   const without = (settings: Setting[], others: Setting[]) => {
     const known = new Set(others.map(meaningOf));
     return settings.filter((setting) => !known.has(meaningOf(setting)));
@@ -171,28 +171,28 @@ export function changesOf({ before, now }: Hold): { added: Setting[]; removed: S
 const HOW_TO_CONFIRM = 'Confirm the rest with "Reins: Review Project Config" or `reins confirm`.';
 
 /** The files as they count while the holds last. */
-export function underHolds(files: readonly ConfigFile[], holds: readonly Hold[]): ConfigFile[] {
-  const held = holds.map((hold): ConfigFile => {
+export function withPendingChanges(files: readonly ConfigFile[], pending: readonly PendingChange[]): ConfigFile[] {
+  const held = pending.map((change): ConfigFile => {
     // Even a new ask could lift an earlier deny, so the new rules stand outside the order.
-    const tightening = changesOf(hold).added.flatMap((setting) =>
+    const tightening = changesOf(change).added.flatMap((setting) =>
       setting.key === 'rule' && setting.value.action !== 'allow'
         ? [{ ...setting, value: { ...setting.value, onlyTightens: true } }]
         : [],
     );
     const message = `This file changed while one of the agent's commands ran, so of the change only new deny and ask rules and removed allows count. ${HOW_TO_CONFIRM}`;
     return {
-      ...hold.before,
-      settings: [...withoutLostAllows(hold.before, hold.now), ...tightening],
-      warnings: [{ message, file: hold.before.path }],
+      ...change.before,
+      settings: [...withoutLostAllows(change.before, change.now), ...tightening],
+      warnings: [{ message, file: change.before.path }],
     };
   });
-  const others = files.filter((file) => !holds.some(({ now }) => now === file));
+  const others = files.filter((file) => !pending.some(({ now }) => now === file));
   return [...others, ...held].sort((a, b) => a.rank - b.rank);
 }
 
 /** The change in words for a person, a line for each setting. */
-export function describeHold(hold: Hold): string[] {
-  const { added, removed } = changesOf(hold);
+export function describeChange(change: PendingChange): string[] {
+  const { added, removed } = changesOf(change);
   const line = (verb: string) => (setting: Setting) => {
     const { title, detail } = describeSetting(setting);
     return `${verb} ${title}${detail ? `: ${detail}` : ''}`;
@@ -202,9 +202,13 @@ export function describeHold(hold: Hold): string[] {
 }
 
 /** A confirmation is for what the person saw, so it lapses where the file has changed since. */
-export function releaseAsShown(holds: Holds, shown: Hold, current: readonly Hold[]): boolean {
-  const stateOf = (hold: Hold) => hold.now?.settings.map(meaningOf).join('\n');
-  const hasChanged = current.some((hold) => hold.key === shown.key && stateOf(hold) !== stateOf(shown));
-  if (!hasChanged) holds.release(shown.key);
+export function releaseAsShown(
+  pending: PendingChanges,
+  shown: PendingChange,
+  current: readonly PendingChange[],
+): boolean {
+  const stateOf = (change: PendingChange) => change.now?.settings.map(meaningOf).join('\n');
+  const hasChanged = current.some((change) => change.key === shown.key && stateOf(change) !== stateOf(shown));
+  if (!hasChanged) pending.release(shown.key);
   return !hasChanged;
 }

@@ -70,7 +70,7 @@ export type Setting<Key extends SettingKey = SettingKey> = {
 }[Key];
 
 /** Where a file stands among the layers. */
-export interface Place {
+export interface ConfigLocation {
   path: string;
   layer: 'user' | 'project';
   /** It was written for opencode or Kilo. */
@@ -79,7 +79,7 @@ export interface Place {
   rank: number;
 }
 
-export interface ConfigFile extends Place {
+export interface ConfigFile extends ConfigLocation {
   settings: Setting[];
   warnings: ConfigWarning[];
   /** The files that its `{file:}` tokens name. */

@@ -2,22 +2,22 @@ import type { ConfigSource } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Workspace } from '../base/workspace';
 import { FolderConfig } from './folder-config';
-import { type HoldStore, Holds } from './pending-changes';
+import { type PendingChangeStore, PendingChanges } from './pending-changes';
 
 /** The config as the command line sees it: it trusts the folder wholly, or with `projectConfig` off not at all. */
 export function createConfigSource(options: {
   workspace: Workspace;
   disk: Disk;
   projectConfig: boolean;
-  holdStore?: HoldStore;
+  pendingStore?: PendingChangeStore;
 }): ConfigSource {
   const { workspace, disk, projectConfig } = options;
-  const holds = new Holds(options.holdStore);
+  const pending = new PendingChanges(options.pendingStore);
   const folders = new Map<string, FolderConfig>();
-  return sourceOver(workspace, holds, (root) => {
+  return sourceOver(workspace, pending, (root) => {
     const folder =
       folders.get(root) ??
-      new FolderConfig({ workspace: { ...workspace, root }, disk, holds, layers: () => ({ projectConfig }) });
+      new FolderConfig({ workspace: { ...workspace, root }, disk, pending, layers: () => ({ projectConfig }) });
     folders.set(root, folder);
     return folder;
   });
@@ -25,7 +25,7 @@ export function createConfigSource(options: {
 
 export function sourceOver(
   workspace: Pick<Workspace, 'root' | 'roots'>,
-  holds: Holds,
+  pending: PendingChanges,
   folderAt: (root: string) => FolderConfig,
 ): ConfigSource {
   const readAll = () => {
@@ -36,7 +36,7 @@ export function sourceOver(
     commandStarts() {
       // Reading at both ends settles which changes fell inside the command's time.
       readAll();
-      let ends: (() => void) | undefined = holds.commandStarts();
+      let ends: (() => void) | undefined = pending.commandStarts();
       return () => {
         if (!ends) return;
         readAll();

@@ -2,7 +2,7 @@ import { showInvisibles } from '../../protocol/explain';
 import type { Disk } from '../base/disk';
 import { absolutePath, pathsOf, shownPath } from '../base/paths';
 import type { Workspace } from '../base/workspace';
-import type { Need } from '../permissions/decision';
+import type { RequiredPermission } from '../permissions/decision';
 import { type Action, withNote } from '../tool-api/tool';
 import { plainPunctuation } from './match/loose';
 
@@ -38,7 +38,7 @@ export async function onLookAlikes(
   const actual = new Map(paths.map((given) => [given, lookAlikeOf(given, workspace, disk)]));
   const action = await prepare((given) => actual.get(given) ?? given);
   const found = [...actual].flatMap(([given, path]) => (path ? [{ given, path }] : []));
-  const needs = found.map(({ given }): Need => ({ kind: 'path', name, path: given }));
+  const needs = found.map(({ given }): RequiredPermission => ({ kind: 'path', name, path: given }));
   const notes = found.map(
     ({ path }) =>
       `(The name only looks like yours: it is ${showInvisibles(shownPath(path, workspace))}. In a command, match it with a wildcard.)`,

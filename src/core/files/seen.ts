@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Entry } from '../../protocol/entries';
 
-export type Knowledge = 'unread' | 'current' | 'stale';
+export type Freshness = 'unread' | 'current' | 'stale';
 
 /** Lines that were shown in full, from 1. `last` is infinite where they reach the end of the file. */
 export interface ShownLines {
@@ -31,7 +31,7 @@ export class SeenFiles {
     return mark;
   }
 
-  knowledge(thread: string, path: string, text: string): Knowledge {
+  knowledge(thread: string, path: string, text: string): Freshness {
     const mark = this.of(thread).get(path);
     if (mark === undefined) return 'unread';
     return mark.startsWith(fingerprintOf(text)) ? 'current' : 'stale';

@@ -63,7 +63,7 @@ export class AgentChanged extends Error {}
 
 /** A file that the person attached is read for them, whichever agent they pick. */
 export function expectSameAgent({ thread, agent, attaches }: Caller): void {
-  if (!attaches && thread.isOvertaken(agent))
+  if (!attaches && thread.hasPendingSwitch(agent))
     throw new AgentChanged('Not run: the user switched to another agent first.');
 }
 
@@ -75,7 +75,7 @@ export function isAccepted(decision: Decision, { thread: { turn, session }, atta
     // A file passed with --file may lie outside the workspace.
     return turn.unattended.autoApprove || (!!attaches && asks.every(({ name }) => name === 'external_directory'));
   }
-  const { autoAccept } = session.history.facts.choices;
+  const { autoAccept } = session.history.projection.choices;
   return (
     autoAccept === 'all' ||
     (autoAccept === 'edits' && asks.every((finding) => finding.name === 'edit' || finding.isEdit))
@@ -138,5 +138,5 @@ async function saveGrants(grants: Grant[], scope: GrantScope, thread: Thread): P
     const text = `The rule could not be saved, so it holds for this session only. ${messageOf(error)}`;
     history.append({ type: 'note', audience: 'person', text });
   }
-  history.append({ type: 'grants', grants: [...history.facts.grants, ...grants] });
+  history.append({ type: 'grants', grants: [...history.projection.grants, ...grants] });
 }

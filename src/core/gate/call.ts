@@ -2,8 +2,8 @@ import type { ResultEntry, ResultStatus, ToolCall, Unstamped } from '../../proto
 import type { Agent } from '../agents/agent';
 import { messageOf, ReinsError, ToolError } from '../base/errors';
 import { newId } from '../base/ids';
-import type { Decision, Need } from '../permissions/decision';
-import type { Action, Running, Tool, ToolContext, ToolResult } from '../tool-api/tool';
+import type { Decision, RequiredPermission } from '../permissions/decision';
+import type { Action, RunContext, Tool, ToolContext, ToolResult } from '../tool-api/tool';
 import { AgentChanged, askApproval, expectSameAgent, isAccepted, Refusal } from './approval';
 import { type Attempt, type Caller, contextOf } from './caller';
 import { bounded, withSubfolderInstructions } from './results';
@@ -42,9 +42,9 @@ function isEdit({ call, caller }: Attempt): boolean {
   return tool.permission === 'edit';
 }
 
-type Outcome = Omit<Result, 'type' | 'callId' | 'title' | 'started'>;
+type CallOutcome = Omit<Result, 'type' | 'callId' | 'title' | 'started'>;
 
-async function perform(attempt: Attempt, delegate?: Delegate): Promise<Outcome> {
+async function perform(attempt: Attempt, delegate?: Delegate): Promise<CallOutcome> {
   const { call, caller } = attempt;
   const { session, turn } = caller.thread;
   if (turn.signal.aborted) return { status: 'interrupted', output: 'Not run: the turn was stopped first.' };
@@ -66,7 +66,7 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<Outcome> 
 
   attempt.hasStarted = true;
   const running = withinGrace(
-    action.run(runningFor(attempt, context, { ...decision, needs: action.needs }, delegate)),
+    action.run(runContextFor(attempt, context, { ...decision, needs: action.needs }, delegate)),
     turn.signal,
   );
   // Wait until undo has recorded a command's changes. Later, the user's own saves could be mistaken for them.
@@ -101,7 +101,11 @@ async function permit(
   return decision;
 }
 
-function partsThatMayRun({ caller }: Attempt, needs: readonly Need[], refused: Decision): Promise<string[]> {
+function partsThatMayRun(
+  { caller }: Attempt,
+  needs: readonly RequiredPermission[],
+  refused: Decision,
+): Promise<string[]> {
   const passes = (part: Decision) =>
     part.verdict === 'allow' ||
     (part.verdict === 'ask' && (!caller.thread.turn.unattended || isAccepted(part, caller)));
@@ -112,7 +116,7 @@ async function permitRepeat(attempt: Attempt): Promise<void> {
   const { name } = attempt.call;
   const { turn, repeats } = attempt.caller.thread;
   const reason = 'This call, alone or in a short cycle, has had the same input and result three times in a row.';
-  const needs: Need[] = [{ kind: 'person', name: 'doom_loop', subject: name, reason }];
+  const needs: RequiredPermission[] = [{ kind: 'person', name: 'doom_loop', subject: name, reason }];
   try {
     await permit(attempt, {
       title: `Repeat ${name}`,
@@ -151,12 +155,12 @@ async function usableTool({ call, caller }: Attempt, context: ToolContext): Prom
   return tool;
 }
 
-function runningFor(
+function runContextFor(
   attempt: Attempt,
   context: ToolContext,
   decision: Decision & Pick<Action, 'needs'>,
   delegate?: Delegate,
-): Running {
+): RunContext {
   const { call, caller } = attempt;
   const { session, turn, delegation } = caller.thread;
   const { config, journal } = session.services;
@@ -205,7 +209,7 @@ function withinGrace(result: Promise<ToolResult>, signal: AbortSignal): Promise<
   });
 }
 
-function outcomeOf(error: unknown, { call, caller, hasStarted }: Attempt): Outcome {
+function outcomeOf(error: unknown, { call, caller, hasStarted }: Attempt): CallOutcome {
   const { turn } = caller.thread;
   if (error instanceof AgentChanged) return { status: 'interrupted', output: error.message };
   if (error instanceof Refusal) {

@@ -50,7 +50,7 @@ export function contextOf(
     agent,
     agents,
     model,
-    shell: session.history.facts.choices.shell ?? config.shell,
+    shell: session.history.projection.choices.shell ?? config.shell,
     thread: thread.id,
     reply: `${turn.id}/${thread.id}/${thread.steps}`,
     depth: ancestors?.length ?? 0,

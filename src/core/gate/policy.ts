@@ -28,8 +28,8 @@ export function policyIn(
     configOf: (root) => (root === workspace.root ? config : services.config.current(root)),
     agent,
     ancestors: ancestors ?? NONE,
-    chosenAgent: history.facts.chosenAgent ?? agent.name,
+    chosenAgent: history.projection.chosenAgent ?? agent.name,
     sessionRules: unattended ? UNATTENDED_RULES : NONE,
-    grants: [...history.facts.grants, ...services.grants.list()],
+    grants: [...history.projection.grants, ...services.grants.list()],
   });
 }

@@ -1,4 +1,4 @@
-import type { Decision, Need, Policy } from '../permissions/decision';
+import type { Decision, Policy, RequiredPermission } from '../permissions/decision';
 
 const MOST_PARTS = 8;
 const PLACES = ['external_directory', 'remote'];
@@ -8,7 +8,7 @@ const PLACES = ['external_directory', 'remote'];
  * allowed while a file that it reads is not.
  */
 export async function runnableParts(
-  needs: readonly Need[],
+  needs: readonly RequiredPermission[],
   { findings }: Decision,
   policy: Policy,
   passes: (decision: Decision) => boolean,

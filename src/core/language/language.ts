@@ -4,17 +4,17 @@ export interface Position {
   character: number;
 }
 
-export interface Place extends Position {
+export interface SourceLocation extends Position {
   /** Absolute. */
   path: string;
 }
 
-export interface Problem extends Place {
+export interface Problem extends SourceLocation {
   severity: 'error' | 'warning';
   message: string;
 }
 
-export interface CodeSymbol extends Place {
+export interface CodeSymbol extends SourceLocation {
   name: string;
   kind: string;
   /** How many symbols it lies in. */
@@ -41,10 +41,10 @@ export interface Language {
   watchErrors(files: readonly FileToWrite[], signal: AbortSignal): Promise<() => Promise<Problem[]>>;
   /** Undefined where no language server has answered for the file. */
   problems(path: string): Promise<Problem[] | undefined>;
-  definitions(place: Place): Promise<Place[]>;
-  references(place: Place): Promise<Place[]>;
-  hover(place: Place): Promise<string>;
+  definitions(place: SourceLocation): Promise<SourceLocation[]>;
+  references(place: SourceLocation): Promise<SourceLocation[]>;
+  hover(place: SourceLocation): Promise<string>;
   symbols(path: string): Promise<CodeSymbol[]>;
   /** Changes nothing. */
-  rename(place: Place, newName: string): Promise<RenamedFile[]>;
+  rename(place: SourceLocation, newName: string): Promise<RenamedFile[]>;
 }

@@ -1,5 +1,5 @@
 import { ToolError } from '../base/errors';
-import type { Language, Place } from './language';
+import type { Language, SourceLocation } from './language';
 
 export interface Wanted {
   symbol?: string;
@@ -8,7 +8,7 @@ export interface Wanted {
   character?: number;
 }
 
-export interface Located extends Place {
+export interface Located extends SourceLocation {
   name: string;
 }
 

@@ -1,11 +1,11 @@
 import { shownPath } from '../base/paths';
 import { oneLine } from '../base/strings';
 import type { ToolContext } from '../tool-api/tool';
-import type { Place, Problem } from './language';
+import type { Problem, SourceLocation } from './language';
 
 const MAX_MESSAGE = 400;
 
-export function placeText({ path, line, character }: Place, { workspace }: ToolContext): string {
+export function placeText({ path, line, character }: SourceLocation, { workspace }: ToolContext): string {
   return `${shownPath(path, workspace)}:${line + 1}:${character + 1}`;
 }
 

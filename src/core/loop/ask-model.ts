@@ -28,11 +28,11 @@ export async function askModel(step: Step): Promise<Unstamped<ReplyEntry>> {
   });
   showWaitingFor(undefined);
   const mayCall = !step.request.textOnly && reply.finish !== 'refusal';
-  const mended = (part: ReplyPart): ReplyPart[] => {
+  const corrected = (part: ReplyPart): ReplyPart[] => {
     if (part.type !== 'call') return [part];
     return mayCall ? [{ ...part, id: session.history.claimCallId(part.id), name: intendedName(part.name, tools) }] : [];
   };
-  const entry = { type: 'reply', agent, ...reply, parts: reply.parts.flatMap(mended) } as const;
+  const entry = { type: 'reply', agent, ...reply, parts: reply.parts.flatMap(corrected) } as const;
   thread.append(entry);
   if (reply.finish !== 'interrupted') keepDefaultModel(step);
   return entry;
@@ -93,7 +93,7 @@ function intendedName(given: string, tools: readonly Tool[]): string {
 
 function keepDefaultModel({ caller: { thread }, model: { info } }: Step): void {
   const { history, services } = thread.session;
-  const { model, defaultModel } = history.facts.choices;
+  const { model, defaultModel } = history.projection.choices;
   if (model || defaultModel || info.name !== services.config.current().model) return;
   history.append({ type: 'choices', choices: { defaultModel: info.name } });
 }

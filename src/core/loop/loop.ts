@@ -23,10 +23,10 @@ export async function runLoop(thread: Thread, inbox?: Inbox): Promise<string> {
   for (;;) {
     announceEndedJobs(thread);
     signal.throwIfAborted();
-    if (thread.delegation && thread.isOvertaken())
+    if (thread.delegation && thread.hasPendingSwitch())
       throw new ToolError('The subagent was ended, because the user switched to a read-only agent.');
     await inbox?.deliver(thread);
-    if (!thread.turn.surroundings) thread.showWorking('instructions and MCP servers');
+    if (!thread.turn.promptContext) thread.showWorking('instructions and MCP servers');
     const step = await prepareStep(thread);
     const { parts, finish } = await askModel(step);
     const calls = parts.filter((part) => part.type === 'call');
@@ -62,7 +62,7 @@ export async function runCalls(calls: readonly ToolCall[], caller: Caller): Prom
     if (overlap === 'tasks') await Promise.all(results.map(async (result) => thread.append(await result)));
     else for (const result of results) thread.append(await result);
   }
-  if (!caller.handover || thread.isOvertaken()) return;
+  if (!caller.handover || thread.hasPendingSwitch()) return;
   const { agent, reason } = caller.handover;
   thread.switchTo(agent, `You are now the ${agent} agent (${reason}). Go on with the task under its instructions.`);
 }

@@ -8,7 +8,7 @@ import { agentIn, type Caller, contextOf } from '../gate/caller';
 import { serverInstructions } from '../mcp/tools';
 import { ADVICE, asSentence, type HostKind } from '../models/errors/advice';
 import type { Model, ModelRequest, ToolSpec } from '../models/model';
-import type { Facts } from '../thread/log-projection';
+import type { LogProjection } from '../thread/log-projection';
 import type { Thread } from '../thread/thread';
 import { reachableAgents } from '../tools/switch-agent';
 
@@ -22,7 +22,7 @@ export const noModelError = (host: HostKind) =>
   new ReinsError('no-model', `No model is set. ${asSentence(ADVICE[host].firstModel)}`);
 
 export function sessionModel(
-  { choices, modelPickedLast }: Facts,
+  { choices, modelPickedLast }: LogProjection,
   agent: Agent | undefined,
   config: Config,
 ): string | undefined {
@@ -36,7 +36,7 @@ async function assembleStep(thread: Thread): Promise<Step> {
   const config = services.config.current();
   const agent = agentIn(
     thread,
-    thread.message?.agent || history.facts.standingAgent || defaultAgentName(config),
+    thread.message?.agent || history.projection.standingAgent || defaultAgentName(config),
     config,
   );
   const [model, mcpTools] = await Promise.all([
@@ -48,7 +48,7 @@ async function assembleStep(thread: Thread): Promise<Step> {
     ...(await textsFor(caller, config, (text) => thread.warn(text))),
     history: thread.entries,
     textOnly: agent.steps !== undefined && thread.steps >= agent.steps,
-    effort: history.facts.choices.effort ?? 'default',
+    effort: history.projection.choices.effort ?? 'default',
     temperature: agent.temperature,
     topP: agent.topP,
     options: agent.options,
@@ -66,12 +66,12 @@ export async function textsFor(
   const { turn, session, delegation } = caller.thread;
   const { workspace, disk, fetch } = session.services;
   const context = contextOf(caller, config);
-  turn.surroundings ??= standingInstructions({ workspace, disk, config, fetch, warn }).then((instructions) => ({
+  turn.promptContext ??= standingInstructions({ workspace, disk, config, fetch, warn }).then((instructions) => ({
     instructions,
     workspace: describeWorkspace(workspace),
   }));
   const system = systemPrompt({
-    ...(await turn.surroundings),
+    ...(await turn.promptContext),
     agent: context.agent,
     isSubagent: !!delegation,
     readOnly: context.policy.readOnly,
@@ -93,7 +93,7 @@ export async function textsFor(
 async function modelFor(thread: Thread, agent: Agent, config: Config): Promise<Model> {
   const { session, delegation, message } = thread;
   if (!delegation)
-    return resolveModel(message?.model ?? sessionModel(session.history.facts, agent, config), thread, config);
+    return resolveModel(message?.model ?? sessionModel(session.history.projection, agent, config), thread, config);
   try {
     return await resolveModel(agent.model ?? delegation.model, thread, config);
   } catch (error) {

@@ -3,8 +3,8 @@ import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provid
 import type { JsonObject, ModelOrigin, Usage } from '../../protocol/entries';
 import { ReinsError } from '../base/errors';
 import { asSentence } from './errors/advice';
-import { failureFor, type Party, reasonOf, retryAfter, shownFault, WindowOverflow } from './errors/failures';
-import { type Fault, statedWindow } from './errors/provider-error';
+import { failureFor, type ProviderLabel, reasonOf, redactedError, retryAfter, WindowOverflow } from './errors/failures';
+import { type ProviderError, statedWindow } from './errors/provider-error';
 import {
   blamesTools,
   describeFallback,
@@ -14,26 +14,26 @@ import {
   type ToolFallback,
 } from './errors/tool-fallback';
 import { looksTruncated, SMALLEST_WINDOW, windowThatCut } from './errors/truncation';
-import { guessedRemedy, Lessons, type Mend, namedRemedy } from './errors/workarounds';
+import { guessedRemedy, LearnedWorkarounds, namedRemedy, type Workaround } from './errors/workarounds';
 import { estimatedUsage, usageOf } from './metadata/metadata';
-import type { Knowledge } from './metadata/metadata-cache';
+import type { MetadataCache } from './metadata/metadata-cache';
 import type { Model, ModelRequest, Reply, ReplyListener } from './model';
 import type { Dialect } from './providers/packages';
 import { callOptions, fullOutputLimit, outputLimitFor } from './request/call-options';
 import { type Conversation, conversationOf, expiredImageCount, imageCount } from './request/conversation';
 import { digest } from './request/messages';
 import { PromptWriter } from './request/prompt';
-import { Draft } from './request/reply-builder';
+import { ReplyBuilder } from './request/reply-builder';
 import { BYTES_A_TOKEN, promptTokens, type RequestSize, sizeOf, tokensIn } from './request/size';
 import { streamInto, TimedOut, type TimeLimits } from './request/stream';
 
-export interface Connection {
+export interface ModelConnection {
   language: LanguageModelV4;
   origin: ModelOrigin;
   dialect: Dialect;
-  party: Party;
+  providerLabel: ProviderLabel;
   limits: TimeLimits;
-  knowledge: Knowledge;
+  metadataCache: MetadataCache;
   options?: JsonObject;
   redact(text: string): string;
 }
@@ -50,7 +50,7 @@ interface Exchange {
   conversation: Conversation;
   size: RequestSize;
   /** The mends on trial, each with its warning. */
-  trying: Map<Mend, string | undefined>;
+  trying: Map<Workaround, string | undefined>;
   tools: ToolFallback;
   /** The provider's words that led to `tools`. */
   toolRefusal?: string;
@@ -59,170 +59,180 @@ interface Exchange {
 /** A model of any provider: builds each request, sends it, and mends or repeats it within bounds. */
 export class ProviderModel implements Model {
   private readonly writer = new PromptWriter();
-  private readonly lessons: Lessons;
+  private readonly learned: LearnedWorkarounds;
   private readonly warned = new Set<string>();
 
-  constructor(private readonly connection: Connection) {
+  constructor(private readonly connection: ModelConnection) {
     const { provider, model } = connection.origin;
-    this.lessons = new Lessons(MISTRAL.test(`${provider}/${model}`) ? ['alternate-roles', 'short-ids'] : []);
+    this.learned = new LearnedWorkarounds(MISTRAL.test(`${provider}/${model}`) ? ['alternate-roles', 'short-ids'] : []);
   }
 
   get info() {
-    return this.connection.knowledge.info;
+    return this.connection.metadataCache.info;
   }
 
   async prepare(listener: ReplyListener, signal: AbortSignal): Promise<void> {
-    const { knowledge } = this.connection;
-    await knowledge.askServer(signal);
-    this.warnOnce(listener, knowledge.windowWarning());
+    const { metadataCache } = this.connection;
+    await metadataCache.askServer(signal);
+    this.warnOnce(listener, metadataCache.windowWarning());
   }
 
   async reply(request: ModelRequest, listener: ReplyListener): Promise<Reply> {
-    const { language, limits, party, knowledge, dialect } = this.connection;
+    const { language, limits, providerLabel, metadataCache, dialect } = this.connection;
     const { signal } = request;
     const [conversation, size] = [conversationOf(request.history), sizeOf(request)];
-    const exchange: Exchange = { request, listener, conversation, size, trying: new Map(), tools: this.lessons.tools };
+    const exchange: Exchange = { request, listener, conversation, size, trying: new Map(), tools: this.learned.tools };
     this.warnOfImages(exchange);
     let attempt = 1;
 
     while (!signal.aborted) {
-      const draft = new Draft(listener, dialect);
+      const builder = new ReplyBuilder(listener, dialect);
       const { origin, options } = this.build(exchange);
       try {
-        const streaming = streamInto(draft, language, options, limits, signal);
-        knowledge.requestSent();
+        const streaming = streamInto(builder, language, options, limits, signal);
+        metadataCache.requestSent();
         await streaming;
-        return { origin, ...(await this.complete(exchange, draft, options)) };
+        return { origin, ...(await this.complete(exchange, builder, options)) };
       } catch (error) {
         // An error in place of a reply is not billed; a reply that had begun, or was being waited for, is.
-        const isBilled = draft.hasContent || (draft.isAccepted && (signal.aborted || error instanceof TimedOut));
-        const usage = isBilled ? this.usageSoFar(exchange, draft) : usageOf(undefined, knowledge.facts.cost);
-        if (signal.aborted) return { origin, parts: draft.interrupted(), finish: 'interrupted', usage };
-        const fault = error instanceof ReinsError ? undefined : shownFault(error, this.connection.redact);
+        const isBilled = builder.hasContent || (builder.isAccepted && (signal.aborted || error instanceof TimedOut));
+        const usage = isBilled ? this.usageSoFar(exchange, builder) : usageOf(undefined, metadataCache.metadata.cost);
+        if (signal.aborted) return { origin, parts: builder.interrupted(), finish: 'interrupted', usage };
+        const fault = error instanceof ReinsError ? undefined : redactedError(error, this.connection.redact);
         if (fault?.kind === 'refusal') {
-          listener.warn(`${reasonOf(fault, party)}.`);
-          return { origin, parts: draft.interrupted(), finish: 'refusal', usage };
+          listener.warn(`${reasonOf(fault, providerLabel)}.`);
+          return { origin, parts: builder.interrupted(), finish: 'refusal', usage };
         }
         if (isBilled) listener.discarded?.(usage);
         if (!fault) throw error;
-        if (draft.interrupted().length > 0 || !this.tryRemedy(fault, exchange))
+        if (builder.interrupted().length > 0 || !this.tryRemedy(fault, exchange))
           await this.pause(fault, attempt++, listener, signal);
       }
     }
-    const usage = usageOf(undefined, knowledge.facts.cost);
+    const usage = usageOf(undefined, metadataCache.metadata.cost);
     return { origin: this.connection.origin, parts: [], finish: 'interrupted', usage };
   }
 
-  private mendsOf({ trying }: Exchange): Set<Mend> {
-    return new Set([...this.lessons.lasting, ...trying.keys()]);
+  private workaroundsOf({ trying }: Exchange): Set<Workaround> {
+    return new Set([...this.learned.lasting, ...trying.keys()]);
   }
 
   private build(exchange: Exchange): { origin: ModelOrigin; options: LanguageModelV4CallOptions } {
-    const { lessons, info } = this;
-    const { dialect, knowledge } = this.connection;
+    const { learned, info } = this;
+    const { dialect, metadataCache } = this.connection;
     const { conversation, size } = exchange;
     const request = { ...exchange.request, tools: offeredTools(exchange.request.tools, exchange.tools) };
-    const mends = this.mendsOf(exchange);
+    const workarounds = this.workaroundsOf(exchange);
     const origin = {
       ...this.connection.origin,
       prefix: dialect.signsPrefix ? prefixOf(request, conversation) : undefined,
     };
-    const images = info.takesImages && !mends.has('drop-old-images');
-    const reasoning = !mends.has('no-reasoning') && !mends.has('drop-old-reasoning');
+    const images = info.takesImages && !workarounds.has('drop-old-images');
+    const reasoning = !workarounds.has('no-reasoning') && !workarounds.has('drop-old-reasoning');
     const prompt = this.writer.write(request.system, conversation, {
       origin,
       dialect,
-      shortIds: mends.has('short-ids'),
-      alternates: mends.has('alternate-roles'),
-      getsImages: (entry) => images && !lessons.withoutImages.has(entry),
+      shortIds: workarounds.has('short-ids'),
+      alternates: workarounds.has('alternate-roles'),
+      getsImages: (entry) => images && !learned.withoutImages.has(entry),
       expiredImages: conversation.expiredImages,
-      getsReasoning: (entry) => reasoning && !lessons.withoutReasoning.has(entry),
-      variant: [origin.prefix, images, expiredImageCount(conversation), lessons.count, ...mends].join(),
+      getsReasoning: (entry) => reasoning && !learned.withoutReasoning.has(entry),
+      variant: [origin.prefix, images, expiredImageCount(conversation), learned.count, ...workarounds].join(),
     });
-    const outputLimit = outputLimitFor(info, fullOutputLimit(info, knowledge.configured), size.used);
-    const model = { ...this.connection, reasons: knowledge.configured?.reasoning };
-    return { origin, options: { prompt, ...callOptions(request, model, outputLimit, mends) } };
+    const outputLimit = outputLimitFor(info, fullOutputLimit(info, metadataCache.configured), size.used);
+    const model = { ...this.connection, reasons: metadataCache.configured?.reasoning };
+    return { origin, options: { prompt, ...callOptions(request, model, outputLimit, workarounds) } };
   }
 
   /** Takes in a reply whose stream has ended. Throws where it is not whole, or answers a prompt that was cut. */
   private async complete(
     exchange: Exchange,
-    draft: Draft,
+    builder: ReplyBuilder,
     options: LanguageModelV4CallOptions,
   ): Promise<Omit<Reply, 'origin'>> {
-    const { knowledge } = this.connection;
+    const { metadataCache } = this.connection;
     const { request, listener, size } = exchange;
-    const finished = draft.finished();
-    if (draft.isFromOllama) knowledge.server?.markAsOllama();
-    if ((draft.usage?.inputTokens.total ?? 0) >= SMALLEST_WINDOW)
-      await knowledge.server?.probeForOllama(request.signal);
-    await knowledge.replyCame(request.signal);
-    this.warnOnce(listener, knowledge.windowWarning());
+    const finished = builder.finished();
+    if (builder.isFromOllama) metadataCache.server?.markAsOllama();
+    if ((builder.usage?.inputTokens.total ?? 0) >= SMALLEST_WINDOW)
+      await metadataCache.server?.probeForOllama(request.signal);
+    await metadataCache.replyCame(request.signal);
+    this.warnOnce(listener, metadataCache.windowWarning());
     this.learn(exchange);
-    for (const warning of draft.warnings) this.warnOnce(listener, `${this.info.name}: ${warning}`);
-    const usage = usageOf(draft.usage, knowledge.facts.cost, () => [size.used, tokensIn(finished.parts)]);
+    for (const warning of builder.warnings) this.warnOnce(listener, `${this.info.name}: ${warning}`);
+    const usage = usageOf(builder.usage, metadataCache.metadata.cost, () => [size.used, tokensIn(finished.parts)]);
     await this.checkPromptWasWhole(exchange, options, usage);
     if (finished.finish !== 'length') return { ...finished, usage };
 
     const { contextLimit = Number.POSITIVE_INFINITY } = this.info;
     const outputLimit = options.maxOutputTokens;
     const written = usage.tokens.output + usage.tokens.reasoning;
-    const fullLimit = fullOutputLimit(this.info, knowledge.configured) ?? 0;
+    const fullLimit = fullOutputLimit(this.info, metadataCache.configured) ?? 0;
     // The output limit is lowered where the prompt leaves little room, and then the window is to blame too.
     const wasSqueezed = outputLimit !== undefined && outputLimit < Math.min(fullLimit, contextLimit / 4);
     const windowFull =
-      draft.saysWindowIsFull ||
+      builder.saysWindowIsFull ||
       promptTokens(usage.tokens) + written >= contextLimit - WINDOW_SLACK ||
       (wasSqueezed && written >= outputLimit - WINDOW_SLACK);
     return { ...finished, usage, ...(windowFull && { windowFull }) };
   }
 
   private learn({ trying, conversation, listener, request, tools, toolRefusal }: Exchange): void {
-    for (const [mend, warning] of trying) {
-      this.lessons.learn(mend, conversation.entries);
+    for (const [workaround, warning] of trying) {
+      this.learned.learn(workaround, conversation.entries);
       if (warning) listener.warn(`${this.info.name} ${warning}.`);
     }
     if (!toolRefusal) return;
-    this.lessons.tools = { ...tools, serversTried: 0 };
+    this.learned.tools = { ...tools, serversTried: 0 };
     listener.warn(
       `${this.info.name} refused the tools (${toolRefusal}), so ${describeFallback(request.tools, tools)}.`,
     );
   }
 
   /** Changes the request for another attempt, and says whether there was a change to make. */
-  private tryRemedy(fault: Fault, exchange: Exchange): boolean {
+  private tryRemedy(fault: ProviderError, exchange: Exchange): boolean {
     const { conversation, request } = exchange;
-    const trial = { entries: conversation.entries, request, tried: this.mendsOf(exchange) };
+    const trial = { entries: conversation.entries, request, tried: this.workaroundsOf(exchange) };
     // Gemini says no more than "invalid argument" of a schema that it cannot take.
     const mayBeTools = blamesTools(fault) || (fault.kind === 'rejected' && /invalid argument/i.test(fault.said));
-    const tools = mayBeTools ? nextFallback(fault, request.tools, exchange.tools, this.lessons.tools) : undefined;
+    const tools = mayBeTools ? nextFallback(fault, request.tools, exchange.tools, this.learned.tools) : undefined;
     // A quoted schema can hold any of the words by which a remedy is chosen.
     const named = tools && quotesSchema(fault) ? undefined : namedRemedy(fault, trial);
     const remedy = named ?? (tools && blamesTools(fault) ? undefined : guessedRemedy(fault, trial));
-    if (remedy) exchange.trying.set(remedy.mend, remedy.warning);
+    if (remedy) exchange.trying.set(remedy.workaround, remedy.warning);
     else if (tools) Object.assign(exchange, { tools, toolRefusal: fault.said });
     return Boolean(remedy ?? tools);
   }
 
   /** Waits in view for the next attempt, or throws where there is to be none. */
-  private async pause(fault: Fault, attempt: number, listener: ReplyListener, signal: AbortSignal): Promise<void> {
-    const { party, knowledge } = this.connection;
+  private async pause(
+    fault: ProviderError,
+    attempt: number,
+    listener: ReplyListener,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { providerLabel, metadataCache } = this.connection;
     if (signal.aborted) return;
-    if (fault.kind === 'overflow') knowledge.windowIsAtMost(statedWindow(fault));
+    if (fault.kind === 'overflow') metadataCache.windowIsAtMost(statedWindow(fault));
     const retry = retryAfter(fault, attempt);
-    if (!retry) throw failureFor(fault, party, attempt, knowledge.server && this.info.moreRoom);
+    if (!retry) throw failureFor(fault, providerLabel, attempt, metadataCache.server && this.info.moreRoom);
     const { attempts, wait } = retry;
-    listener.retrying({ attempt: attempt + 1, attempts, at: Date.now() + wait, reason: reasonOf(fault, party) });
+    listener.retrying({
+      attempt: attempt + 1,
+      attempts,
+      at: Date.now() + wait,
+      reason: reasonOf(fault, providerLabel),
+    });
     await sleep(wait, undefined, { signal }).catch(() => {});
   }
 
   /** The provider's count where it came before the reply ended, and otherwise an estimate. */
-  private usageSoFar({ size, conversation }: Exchange, draft: Draft): Usage {
-    const { cost } = this.connection.knowledge.facts;
-    if (draft.usage?.inputTokens.total) return usageOf(draft.usage, cost);
+  private usageSoFar({ size, conversation }: Exchange, builder: ReplyBuilder): Usage {
+    const { cost } = this.connection.metadataCache.metadata;
+    if (builder.usage?.inputTokens.total) return usageOf(builder.usage, cost);
     const before = conversation.entries.findLast((entry) => entry.type === 'reply')?.usage.tokens;
     const cached = before && before.cache.read + before.cache.write > 0 ? promptTokens(before) : 0;
-    const output = Math.ceil(draft.characters / BYTES_A_TOKEN);
+    const output = Math.ceil(builder.characters / BYTES_A_TOKEN);
     return estimatedUsage({ prompt: size.used, cached: Math.min(cached, size.used), output }, cost);
   }
 
@@ -232,14 +242,14 @@ export class ProviderModel implements Model {
     options: LanguageModelV4CallOptions,
     { tokens }: Usage,
   ): Promise<void> {
-    const { knowledge } = this.connection;
+    const { metadataCache } = this.connection;
     const { conversation, size, request, listener } = exchange;
     const [sent, counted] = [size.estimated, promptTokens(tokens)];
     const sizes = { conversation, sent, counted, options };
-    const window = knowledge.server && (await windowThatCut(sizes, knowledge.server, request.signal));
+    const window = metadataCache.server && (await windowThatCut(sizes, metadataCache.server, request.signal));
     if (window) {
-      knowledge.windowIsAtMost(window);
-      const advice = asSentence(knowledge.server?.advice ?? '');
+      metadataCache.windowIsAtMost(window);
+      const advice = asSentence(metadataCache.server?.advice ?? '');
       this.warnOnce(
         listener,
         `The server cut the prompt to its window, so the reply of ${this.info.name} was not used. ${advice}`,

@@ -6,13 +6,13 @@ import type { Environment } from '../base/workspace';
 import type { HostKind } from './errors/advice';
 import { withoutKey } from './errors/failures';
 import type { Catalogue } from './metadata/catalogue';
-import type { Facts } from './metadata/metadata';
-import { type FactSource, Knowledge } from './metadata/metadata-cache';
+import type { ModelMetadata } from './metadata/metadata';
+import { MetadataCache, type MetadataSource } from './metadata/metadata-cache';
 import type { Model, Models } from './model';
-import { type Connection, ProviderModel } from './provider-model';
+import { type ModelConnection, ProviderModel } from './provider-model';
 import { checkEndpoint, type Endpoint, endpointOf, isLocal, isOpenRouter, secretsOf } from './providers/endpoint';
 import { EDITOR, KNOWN_PROVIDERS } from './providers/known';
-import { partyOf } from './providers/listing';
+import { labelOf } from './providers/listing';
 import { LocalServer } from './providers/local-server';
 import { openRouterDialect, packageOf } from './providers/packages';
 import { timeLimitsOf } from './request/stream';
@@ -20,7 +20,7 @@ import { timeLimitsOf } from './request/stream';
 export type StoredKey = (provider: string) => Promise<string | undefined>;
 
 /** Finds one of the editor's models by VENDOR/ID. Throws a `ReinsError` where there is none. */
-export type EditorModels = (id: string) => Promise<{ language: LanguageModelV4; facts: Facts }>;
+export type EditorModels = (id: string) => Promise<{ language: LanguageModelV4; metadata: ModelMetadata }>;
 
 export interface ModelSources {
   env: Environment;
@@ -35,7 +35,7 @@ export interface ModelSources {
 interface Resolved {
   storedKey?: string;
   model: Model;
-  knowledge: Knowledge;
+  metadataCache: MetadataCache;
 }
 
 const hostKindOf = ({ editorModels }: ModelSources): HostKind => (editorModels ? 'editor' : 'command-line');
@@ -70,10 +70,10 @@ export function createResolver(sources: ModelSources): Models {
         const connection = await (provider === EDITOR
           ? connectToEditor(id, config, sources)
           : connect(provider, id, config, storedKey, sources));
-        resolved = { storedKey, model: new ProviderModel(connection), knowledge: connection.knowledge };
+        resolved = { storedKey, model: new ProviderModel(connection), metadataCache: connection.metadataCache };
         byConfig.set(config, known.set(name, resolved));
       }
-      if (needsPrice && !resolved.model.info.hasPrice) await resolved.knowledge.lookUpPrice();
+      if (needsPrice && !resolved.model.info.hasPrice) await resolved.metadataCache.lookUpPrice();
       return resolved.model;
     },
   };
@@ -85,7 +85,7 @@ async function connect(
   config: Config,
   storedKey: string | undefined,
   sources: ModelSources,
-): Promise<Connection> {
+): Promise<ModelConnection> {
   const block = Object.hasOwn(config.providers, provider) ? config.providers[provider] : undefined;
   const configured = block?.models[name];
   const model = configured?.id ?? name;
@@ -102,9 +102,9 @@ async function connect(
     language: await dialect.load(endpoint, model, sources.fetch),
     origin: { provider, package: endpoint.npm, model },
     dialect: isOpenRouter(endpoint) ? openRouterDialect(dialect, model) : dialect,
-    party: partyOf(endpoint, model),
+    providerLabel: labelOf(endpoint, model),
     limits: timeLimitsOf(endpoint.options),
-    knowledge: new Knowledge({ name: `${provider}/${name}`, id: model, host, configured, source, server }),
+    metadataCache: new MetadataCache({ name: `${provider}/${name}`, id: model, host, configured, source, server }),
     options: configured?.options,
     redact: (text) => sources.secrets.redact(withoutKey(text, endpoint.key?.value)),
   };
@@ -115,7 +115,7 @@ function catalogueSource(
   model: string,
   configured: ModelConfig | undefined,
   catalogue: Catalogue,
-): FactSource | undefined {
+): MetadataSource | undefined {
   if (isLocal(endpoint) || (configured?.limit?.context && configured.cost)) return undefined;
   return {
     known: catalogue.cached(endpoint.provider)?.get(model),
@@ -127,7 +127,7 @@ async function connectToEditor(
   model: string,
   config: Config,
   { editorModels, secrets }: ModelSources,
-): Promise<Connection> {
+): Promise<ModelConnection> {
   const name = `${EDITOR}/${model}`;
   if (!editorModels) {
     throw new ReinsError(
@@ -135,21 +135,21 @@ async function connectToEditor(
       `${name} is one of VS Code's models and works only there. Choose another with --model.`,
     );
   }
-  const { language, facts } = await editorModels(model);
+  const { language, metadata } = await editorModels(model);
   const block = config.providers[EDITOR];
   const configured = block?.models[model];
   return {
     language,
     origin: { provider: EDITOR, package: EDITOR, model },
     dialect: { namespace: EDITOR, validId: /^[\w-]{1,40}$/ },
-    party: { provider: EDITOR, label: facts.name ?? name, model, hostKind: 'editor' },
+    providerLabel: { provider: EDITOR, label: metadata.name ?? name, model, hostKind: 'editor' },
     limits: timeLimitsOf(block?.options ?? {}),
-    knowledge: new Knowledge({
+    metadataCache: new MetadataCache({
       name,
       id: model,
       host: 'editor',
       configured,
-      source: { known: facts, lookUp: async () => facts },
+      source: { known: metadata, lookUp: async () => metadata },
     }),
     options: configured?.options,
     redact: (text) => secrets.redact(text),

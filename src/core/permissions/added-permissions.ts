@@ -14,7 +14,7 @@ const ABILITIES: Record<string, string> = {
 };
 
 /** Short phrases for what the target of a switch may do that the present agent may not. */
-export function gainsOf(from: Policy, to: Policy): string[] {
+export function addedPermissionsOf(from: Policy, to: Policy): string[] {
   const leavesReadOnly = from.readOnly && !to.readOnly;
   const general = Object.entries(ABILITIES).flatMap(([name, ability]) => {
     const [before, after] = [standingOf(from, name), standingOf(to, name)];
@@ -24,7 +24,7 @@ export function gainsOf(from: Policy, to: Policy): string[] {
     if (leavesReadOnly && name === 'task' && after !== 'deny') return 'start subagents that change things';
     return isStricter(before, after) ? ability + how : [];
   });
-  return [...general, ...particularGains(from, to)];
+  return [...general, ...addedByRules(from, to)];
 }
 
 /** The verdict on a subject that no rule singles out; a tool with exceptions to a deny counts as asking. */
@@ -35,7 +35,7 @@ function standingOf(policy: Policy, name: string): Verdict {
 }
 
 /** What either agent's own block singles out. */
-function particularGains(from: Policy, to: Policy): string[] {
+function addedByRules(from: Policy, to: Policy): string[] {
   const singled = [...to.ownRules, ...from.ownRules].filter(({ name, pattern }) =>
     pattern === '*' ? name !== '*' && !(name in ABILITIES) : name !== '*',
   );

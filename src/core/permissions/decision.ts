@@ -4,7 +4,7 @@ import type { Config } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Environment, Workspace } from '../base/workspace';
 
-export interface CommandNeed {
+export interface CommandPermission {
   kind: 'command';
   line: string;
   dialect: 'bash' | 'powershell';
@@ -18,12 +18,12 @@ export interface CommandNeed {
 }
 
 /** What a call must be permitted before it runs. */
-export type Need =
+export type RequiredPermission =
   /** `path` as the model gave it. */
   | { kind: 'path'; name: 'read' | 'edit'; path: string }
   /** A place that is only searched, and needs no more than `external_directory`. */
   | { kind: 'place'; path: string }
-  | CommandNeed
+  | CommandPermission
   | { kind: 'switch'; target: Agent }
   | { kind: 'subject'; name: string; subject: string }
   /** Needs a person unless a rule spells the subject out: `doom_loop`, leaving the sandbox. */
@@ -59,7 +59,7 @@ export interface PolicyInputs {
 /** Made afresh for each call, and so cheap to make. */
 export interface Policy {
   /** Throws a `ToolError` for a line that is refused outright, such as one too long or too deep. */
-  decide(needs: readonly Need[]): Promise<Decision>;
+  decide(needs: readonly RequiredPermission[]): Promise<Decision>;
   /** False where the name's last rule is a `*` deny, which hides its tools from the model. */
   offers(name: string): boolean;
   /** The verdict on a subject that is no path and no command line. */
@@ -72,7 +72,7 @@ export interface Policy {
   /** The agent's own block. */
   ownRules: readonly Rule[];
   /** For the sandbox: absolute rule patterns, in which `*` also matches `/`. */
-  fences(): { unreadable: string[]; unwritable: string[] };
+  deniedPaths(): { unreadable: string[]; unwritable: string[] };
   /** The verdict of the rules alone on a path, with which the sandbox settles exceptions to `fences`. */
   verdictOnPath(name: 'read' | 'edit', path: string): Finding;
 }

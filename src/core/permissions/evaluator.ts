@@ -4,7 +4,7 @@ import type { Agent } from '../agents/agent';
 import type { Disk } from '../base/disk';
 import type { Workspace } from '../base/workspace';
 import type { PolicyInputs } from './decision';
-import { type Entry, entryOf, isFromProject, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
+import { type CompiledRule, entryOf, isFromProject, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
 import { covers, hasWildcard } from './wildcard';
 
 /** A finding, with what "Always" could do about it. */
@@ -27,7 +27,7 @@ export interface Case {
 }
 
 /** What every kind of need is judged with. It lives for one call. */
-export class Judge {
+export class RuleEvaluator {
   readonly workspace: Workspace;
   readonly disk: Disk;
   readonly readOnlyAgents: readonly Agent[];
@@ -90,7 +90,7 @@ export class Judge {
    * own is at stake, such as a deny, the project's rules do not count.
    */
   spellsOut({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>, guardsUser = false): boolean {
-    const counts = ({ rule }: Entry) => !hasWildcard(rule.pattern) && !(guardsUser && isFromProject(rule));
+    const counts = ({ rule }: CompiledRule) => !hasWildcard(rule.pattern) && !(guardsUser && isFromProject(rule));
     return this.rules(name, root).last((entry) => test(entry) && counts(entry))?.action === 'allow';
   }
 }

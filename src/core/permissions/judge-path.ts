@@ -1,7 +1,7 @@
 import type { Rule } from '../../protocol/permissions';
 import { isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import { outputFolder } from '../base/workspace';
-import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './evaluator';
+import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason } from './evaluator';
 import { type Location, locationsOf, pathTest } from './path-rules';
 import { isProtected } from './protected';
 import { isStricter } from './rulebook';
@@ -11,13 +11,13 @@ export const PROTECTED_REASON = "It holds Reins's rules or runs code unasked.";
 
 const DEVICE_NAME = /[\\/](con|prn|aux|nul|com[1-9]|lpt[1-9])(\.[^\\/]*)?$/i;
 
-export const subjectOf = ({ absolute }: Location, { workspace }: Judge) => shownPath(absolute, workspace);
+export const subjectOf = ({ absolute }: Location, { workspace }: RuleEvaluator) => shownPath(absolute, workspace);
 
-const slashed = (path: string, { workspace }: Judge) =>
+const slashed = (path: string, { workspace }: RuleEvaluator) =>
   exactPattern(workspace.platform === 'win32' ? path.replaceAll('\\', '/') : path);
 
 /** A folder that holds much besides what was asked for: the home folder, one of its usual ones, or one near the top. */
-function isBroad(folder: string, { workspace: { home, configHome, roots, platform } }: Judge): boolean {
+function isBroad(folder: string, { workspace: { home, configHome, roots, platform } }: RuleEvaluator): boolean {
   const { dirname, basename } = pathsOf(platform);
   const parent = dirname(folder);
   if (parent === dirname(parent) || [home, configHome, ...roots].some((own) => isInside(own, folder, platform)))
@@ -26,37 +26,37 @@ function isBroad(folder: string, { workspace: { home, configHome, roots, platfor
 }
 
 /** The file, then the one folder around it, unless that is a broad one. */
-function folderChoices({ absolute }: Location, judge: Judge): string[] {
-  const { dirname } = pathsOf(judge.workspace.platform);
-  const folder = judge.disk.info(absolute)?.kind === 'folder' ? absolute : dirname(absolute);
-  return [slashed(absolute, judge), ...(isBroad(folder, judge) ? [] : [`${slashed(folder, judge)}/*`])];
+function folderChoices({ absolute }: Location, evaluator: RuleEvaluator): string[] {
+  const { dirname } = pathsOf(evaluator.workspace.platform);
+  const folder = evaluator.disk.info(absolute)?.kind === 'folder' ? absolute : dirname(absolute);
+  return [slashed(absolute, evaluator), ...(isBroad(folder, evaluator) ? [] : [`${slashed(folder, evaluator)}/*`])];
 }
 
-function choicesFor(name: string, location: Location, judge: Judge): string[] {
-  if (location.relative === undefined) return folderChoices(location, judge);
+function choicesFor(name: string, location: Location, evaluator: RuleEvaluator): string[] {
+  if (location.relative === undefined) return folderChoices(location, evaluator);
   const file = exactPattern(location.relative);
   const folder = file.includes('/') ? [`${file.slice(0, file.lastIndexOf('/'))}/*`] : [];
   return name === 'edit' ? [file, ...folder, '*'] : [file];
 }
 
-export function pathCase(name: string, location: Location, judge: Judge, asFolder = false): Case {
-  const test = pathTest(location, judge, asFolder);
+export function pathCase(name: string, location: Location, evaluator: RuleEvaluator, asFolder = false): Case {
+  const test = pathTest(location, evaluator, asFolder);
   return {
     name,
-    subject: subjectOf(location, judge),
+    subject: subjectOf(location, evaluator),
     root: location.root,
     test,
     // "Always" for edits means the workspace, however wide its pattern.
     grantTest: (entry) => (location.root !== undefined || !entry.rule.pattern.startsWith('*')) && test(entry),
     proposal() {
-      const choices = choicesFor(name, location, judge);
+      const choices = choicesFor(name, location, evaluator);
       return { pattern: (name === 'read' ? choices[0] : choices.at(-1)) ?? '', choices };
     },
   };
 }
 
 /** Saved command output and skills lie outside the roots, but Reins itself sends the model there. */
-function isHandedToModel({ absolute }: Location, { workspace, disk, inputs }: Judge): boolean {
+function isHandedToModel({ absolute }: Location, { workspace, disk, inputs }: RuleEvaluator): boolean {
   const { dirname } = pathsOf(workspace.platform);
   const folders = [outputFolder(workspace), ...inputs.configOf(workspace.root).skills.map(({ file }) => dirname(file))];
   return folders.some((folder) =>
@@ -64,7 +64,7 @@ function isHandedToModel({ absolute }: Location, { workspace, disk, inputs }: Ju
   );
 }
 
-function isInScratch({ absolute }: Location, { workspace: { scratch, platform }, disk }: Judge): boolean {
+function isInScratch({ absolute }: Location, { workspace: { scratch, platform }, disk }: RuleEvaluator): boolean {
   if (isInside(absolute, scratch, platform)) return true;
   // Only the folders above it may be links. One in its own place could lead anywhere.
   const { dirname, basename, join } = pathsOf(platform);
@@ -76,55 +76,57 @@ function isInScratch({ absolute }: Location, { workspace: { scratch, platform },
 
 const DESCRIBES_SYSTEM = /^\/((etc|usr\/lib)\/os-release|proc\/(cpuinfo|meminfo|version))$/;
 
-export function judgeOutside(location: Location, judge: Judge, access: 'read' | 'edit'): Judged[] {
+export function judgeOutside(location: Location, evaluator: RuleEvaluator, access: 'read' | 'edit'): Judged[] {
   if (location.root !== undefined) return [];
   const outside = pathCase(
     'external_directory',
     location,
-    judge,
-    judge.disk.info(location.absolute)?.kind === 'folder',
+    evaluator,
+    evaluator.disk.info(location.absolute)?.kind === 'folder',
   );
-  const rule = judge.rules(outside.name).winner(outside.test);
-  if (rule.pattern === '*' && access === 'read' && isHandedToModel(location, judge)) return [];
-  if (rule.pattern === '*' && isInScratch(location, judge)) return [];
+  const rule = evaluator.rules(outside.name).winner(outside.test);
+  if (rule.pattern === '*' && access === 'read' && isHandedToModel(location, evaluator)) return [];
+  if (rule.pattern === '*' && isInScratch(location, evaluator)) return [];
   if (rule.source.layer === 'default' && access === 'read' && DESCRIBES_SYSTEM.test(location.absolute)) return [];
-  return [judge.settle(outside, rule)];
+  return [evaluator.settle(outside, rule)];
 }
 
-export const ruleOn = ({ name, root, test }: Case, judge: Judge): Rule => judge.rules(name, root).winner(test);
+export const ruleOn = ({ name, root, test }: Case, evaluator: RuleEvaluator): Rule =>
+  evaluator.rules(name, root).winner(test);
 
 /** The rules, and above them the protected files. */
-export function judgeChange(location: Location, judge: Judge): Judged {
-  const change = pathCase('edit', location, judge);
-  const rule = ruleOn(change, judge);
-  if (rule.action !== 'deny' && isProtected(location, judge) && !judge.spellsOut(change)) {
+export function judgeChange(location: Location, evaluator: RuleEvaluator): Judged {
+  const change = pathCase('edit', location, evaluator);
+  const rule = ruleOn(change, evaluator);
+  if (rule.action !== 'deny' && isProtected(location, evaluator) && !evaluator.spellsOut(change)) {
     return forPerson(change, PROTECTED_REASON);
   }
-  if (rule.action !== 'ask' || !isInScratch(location, judge)) return judge.settle(change, rule);
+  if (rule.action !== 'ask' || !isInScratch(location, evaluator)) return evaluator.settle(change, rule);
   return {
     finding: { name: 'edit', subject: change.subject, verdict: 'allow', reason: 'It is in the scratch folder.' },
   };
 }
 
-export function judgeEdit(location: Location, judge: Judge): Judged {
-  const edit = pathCase('edit', location, judge);
+export function judgeEdit(location: Location, evaluator: RuleEvaluator): Judged {
+  const edit = pathCase('edit', location, evaluator);
   const refused = (reason: string): Judged => ({
     finding: { name: 'edit', subject: edit.subject, verdict: 'deny', reason },
   });
-  if (judge.workspace.platform === 'win32' && DEVICE_NAME.test(location.absolute)) {
+  if (evaluator.workspace.platform === 'win32' && DEVICE_NAME.test(location.absolute)) {
     return refused('Windows keeps that name for a device. Choose another, or /dev/null to discard output.');
   }
-  const judged = judgeChange(location, judge);
-  const agent = judged.finding.verdict === 'deny' ? undefined : judge.readOnlyLimit(edit);
+  const judged = judgeChange(location, evaluator);
+  const agent = judged.finding.verdict === 'deny' ? undefined : evaluator.readOnlyLimit(edit);
   return agent ? refused(readOnlyReason(agent, 'it changes no file')) : judged;
 }
 
-export const judgeRead = (location: Location, judge: Judge): Judged => judge.settle(pathCase('read', location, judge));
+export const judgeRead = (location: Location, evaluator: RuleEvaluator): Judged =>
+  evaluator.settle(pathCase('read', location, evaluator));
 
 /** A path is judged as given and wherever links take it. */
-export function judgePath(name: 'read' | 'edit', path: string, judge: Judge, base?: string): Judged[] {
+export function judgePath(name: 'read' | 'edit', path: string, evaluator: RuleEvaluator, base?: string): Judged[] {
   const one = name === 'read' ? judgeRead : judgeEdit;
-  return locationsOf(path, judge, base).flatMap((at) => [one(at, judge), ...judgeOutside(at, judge, name)]);
+  return locationsOf(path, evaluator, base).flatMap((at) => [one(at, evaluator), ...judgeOutside(at, evaluator, name)]);
 }
 
 export function strictestOf([first, ...rest]: [Judged, ...Judged[]]): Judged {

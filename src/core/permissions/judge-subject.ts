@@ -1,6 +1,6 @@
 import type { Agent } from '../agents/agent';
 import { defaultRule, FALLBACK_RULE, OWN_NAMES } from './defaults';
-import { type Case, forPerson, type Judge, type Judged, readOnlyReason } from './evaluator';
+import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason } from './evaluator';
 import type { Test } from './rulebook';
 import { exactPattern, hasWildcard } from './wildcard';
 
@@ -37,30 +37,34 @@ function caseOf(name: string, subject: string): Case {
   return { ...plain, grantTest: (entry) => !hasWildcard(entry.rule.pattern) && test(entry) };
 }
 
-export function judgeSubject(name: string, subject: string, judge: Judge): Judged {
+export function judgeSubject(name: string, subject: string, evaluator: RuleEvaluator): Judged {
   const given = caseOf(name, subject);
-  const rule = judge.rules(name).winner(given.test);
-  const judged = judge.settle(given, rule === FALLBACK_RULE ? defaultRule(name, '*', 'ask') : rule);
+  const rule = evaluator.rules(name).winner(given.test);
+  const judged = evaluator.settle(given, rule === FALLBACK_RULE ? defaultRule(name, '*', 'ask') : rule);
   const isLimited = (name === 'edit' || !OWN_NAMES.has(name)) && judged.finding.verdict !== 'deny';
-  const agent = isLimited ? judge.readOnlyLimit(given) : undefined;
+  const agent = isLimited ? evaluator.readOnlyLimit(given) : undefined;
   if (!agent) return judged;
   if (name === 'edit')
     return { finding: { name, subject, verdict: 'deny', reason: readOnlyReason(agent, 'it changes no file') } };
   return { finding: { name, subject, verdict: 'ask', reason: readOnlyReason(agent, 'each call of an MCP tool asks') } };
 }
 
-export function judgeSwitch(target: Agent, judge: Judge): Judged {
+export function judgeSwitch(target: Agent, evaluator: RuleEvaluator): Judged {
   const given = caseOf('switch_agent', target.name);
-  const judged = judge.settle(given);
-  if (judged.finding.verdict === 'deny' || target.readOnly || target.name === judge.inputs.chosenAgent) return judged;
-  const agent = judge.readOnlyLimit(given);
+  const judged = evaluator.settle(given);
+  if (judged.finding.verdict === 'deny' || target.readOnly || target.name === evaluator.inputs.chosenAgent)
+    return judged;
+  const agent = evaluator.readOnlyLimit(given);
   return agent ? forPerson(given, readOnlyReason(agent, `it cannot hand over to ${target.name} by itself`)) : judged;
 }
 
-export function judgeForPerson(need: { name: string; subject: string; reason: string }, judge: Judge): Judged {
+export function judgeForPerson(
+  need: { name: string; subject: string; reason: string },
+  evaluator: RuleEvaluator,
+): Judged {
   const given: Case = { name: need.name, subject: need.subject, test: spellingTest([need.subject]) };
-  const judged = judge.settle(given);
+  const judged = evaluator.settle(given);
   if (judged.finding.verdict === 'deny') return judged;
   // A project may tighten the sandbox but never loosen it.
-  return judge.spellsOut(given, need.name === 'leave_sandbox') ? judged : forPerson(given, need.reason);
+  return evaluator.spellsOut(given, need.name === 'leave_sandbox') ? judged : forPerson(given, need.reason);
 }

@@ -1,7 +1,7 @@
 import type { Disk } from '../base/disk';
 import { absolutePath, comparablePath, isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import type { Workspace } from '../base/workspace';
-import type { Entry, PathPattern, Test } from './rulebook';
+import type { CompiledRule, PathPattern, Test } from './rulebook';
 import { fixedStart, needleOf, wildcard } from './wildcard';
 
 interface Machine {
@@ -104,7 +104,7 @@ export function pathTest(location: Location, machine: Machine, asFolder = false)
 
 type Compiled = Pick<PathPattern, 'needle' | 'matches'>;
 
-function compile({ rule }: Entry, machine: Machine, root: string): Compiled {
+function compile({ rule }: CompiledRule, machine: Machine, root: string): Compiled {
   const allows = rule.action === 'allow';
   const pattern = canonicalPattern(rule.pattern, machine.workspace, root);
   if (allows || !pattern.includes('/**/')) return compilePattern(pattern, allows, machine, root);

@@ -1,78 +1,78 @@
 import type { Finding, GrantProposal, Verdict } from '../../protocol/permissions';
 import { isInside } from '../base/paths';
 import { outputFolder } from '../base/workspace';
-import type { Decision, Need, Policy, PolicyInputs } from './decision';
+import type { Decision, Policy, PolicyInputs, RequiredPermission } from './decision';
 import { OWN_NAMES } from './defaults';
-import { grantEntry, Judge, type Judged } from './evaluator';
+import { grantEntry, type Judged, RuleEvaluator } from './evaluator';
 import { judgeChange, judgeOutside, judgePath, judgeRead, strictestOf } from './judge-path';
 import { judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
 import { canonicalPattern, isAbsolutePattern, type Location, locationsOf, withAndWithoutFolders } from './path-rules';
 import { protectedPatterns } from './protected';
-import { type Entry, isStricter } from './rulebook';
+import { type CompiledRule, isStricter } from './rulebook';
 
-interface Outcome {
+interface WalkResult {
   judged: Judged[];
   onlyReads: boolean;
   changedPaths?: string[];
 }
 
 export function createPolicy(inputs: PolicyInputs): Policy {
-  const judge = new Judge(inputs);
-  const onPath = (path: string, one: (location: Location, judge: Judge) => Judged) => {
-    const [given, ...others] = locationsOf(path, judge);
-    return strictestOf([one(given, judge), ...others.map((location) => one(location, judge))]).finding;
+  const evaluator = new RuleEvaluator(inputs);
+  const onPath = (path: string, one: (location: Location, evaluator: RuleEvaluator) => Judged) => {
+    const [given, ...others] = locationsOf(path, evaluator);
+    return strictestOf([one(given, evaluator), ...others.map((location) => one(location, evaluator))]).finding;
   };
   return {
-    readOnly: judge.readOnlyAgents.length > 0,
+    readOnly: evaluator.readOnlyAgents.length > 0,
     ownRules: inputs.agent.ownRules,
     async decide(needs) {
-      return decisionOf(await Promise.all(needs.map((need) => outcomeOf(need, judge))));
+      return decisionOf(await Promise.all(needs.map((need) => outcomeOf(need, evaluator))));
     },
     offers(name) {
       // With several roots, a tool that one of them permits is still of use.
       const roots = ['read', 'edit', 'bash'].includes(name) ? inputs.workspace.roots : [inputs.workspace.root];
-      if (roots.every((root) => judge.rules(name, root).deniesAll())) return false;
-      const test = ({ rule, catchAll }: Entry) => catchAll || rule.action !== 'deny';
-      return name !== 'edit' || !judge.readOnlyLimit({ name, test });
+      if (roots.every((root) => evaluator.rules(name, root).deniesAll())) return false;
+      const test = ({ rule, catchAll }: CompiledRule) => catchAll || rule.action !== 'deny';
+      return name !== 'edit' || !evaluator.readOnlyLimit({ name, test });
     },
-    verdictOn: (name, subject) => judgeSubject(name, subject, judge).finding.verdict,
-    verdictOnSwitch: (target) => judgeSwitch(target, judge).finding,
+    verdictOn: (name, subject) => judgeSubject(name, subject, evaluator).finding.verdict,
+    verdictOnSwitch: (target) => judgeSwitch(target, evaluator).finding,
     mayRead: (path) => onPath(path, judgeRead).verdict === 'allow',
-    fences: () => fencesOf(judge),
-    verdictOnPath: (name, path) => onPath(path, name === 'read' ? judgeFencedRead : judgeChange),
+    deniedPaths: () => deniedPathsOf(evaluator),
+    verdictOnPath: (name, path) => onPath(path, name === 'read' ? judgeSandboxedRead : judgeChange),
   };
 }
 
 /** The store holds every session, so the rule that allows reading does not open it to sandboxed commands. */
-function judgeFencedRead(location: Location, judge: Judge): Judged {
-  const { workspace } = judge;
-  const judged = judgeRead(location, judge);
+function judgeSandboxedRead(location: Location, evaluator: RuleEvaluator): Judged {
+  const { workspace } = evaluator;
+  const judged = judgeRead(location, evaluator);
   const isIn = (folder: string) => isInside(location.absolute, folder, workspace.platform);
   if (judged.finding.verdict !== 'allow' || !isIn(workspace.store) || isIn(outputFolder(workspace))) return judged;
   return { finding: { name: 'read', subject: location.absolute, verdict: 'ask', reason: "It is Reins's own store." } };
 }
 
-async function outcomeOf(need: Need, judge: Judge): Promise<Outcome> {
+async function outcomeOf(need: RequiredPermission, evaluator: RuleEvaluator): Promise<WalkResult> {
   switch (need.kind) {
     case 'command':
-      return (await import('./bash/rules/line')).judgeLine(need, judge);
+      return (await import('./bash/rules/line')).judgeLine(need, evaluator);
     case 'path':
-      return { judged: judgePath(need.name, need.path, judge), onlyReads: need.name === 'read' };
+      return { judged: judgePath(need.name, need.path, evaluator), onlyReads: need.name === 'read' };
     case 'place':
       return {
-        judged: locationsOf(need.path, judge).flatMap((at) => judgeOutside(at, judge, 'read')),
+        judged: locationsOf(need.path, evaluator).flatMap((at) => judgeOutside(at, evaluator, 'read')),
         onlyReads: true,
       };
     case 'switch':
-      return { judged: [judgeSwitch(need.target, judge)], onlyReads: true };
+      return { judged: [judgeSwitch(need.target, evaluator)], onlyReads: true };
     case 'subject':
-      return { judged: [judgeSubject(need.name, need.subject, judge)], onlyReads: OWN_NAMES.has(need.name) };
+      return { judged: [judgeSubject(need.name, need.subject, evaluator)], onlyReads: OWN_NAMES.has(need.name) };
     case 'person':
-      return { judged: [judgeForPerson(need, judge)], onlyReads: true };
+      return { judged: [judgeForPerson(need, evaluator)], onlyReads: true };
   }
 }
 
-function decisionOf(outcomes: Outcome[]): Decision {
+function decisionOf(outcomes: WalkResult[]): Decision {
   const judged = outcomes.flatMap((outcome) => outcome.judged);
   const keyOf = ({ name, subject, verdict, needsPerson }: Finding) => [name, subject, verdict, needsPerson].join('\0');
   const findings = [...new Map(judged.map(({ finding }) => [keyOf(finding), finding])).values()];
@@ -94,7 +94,7 @@ const MAX_PROPOSALS = 20;
 
 function proposalsFor(asking: Judged[]): GrantProposal[] {
   const proposals: GrantProposal[] = [];
-  const granted: { entry: Entry; root?: string }[] = [];
+  const granted: { entry: CompiledRule; root?: string }[] = [];
   for (const { finding, always } of asking) {
     if (!always) return [];
     if (
@@ -117,9 +117,9 @@ function proposalsFor(asking: Judged[]): GrantProposal[] {
 }
 
 /** Where the sandbox must look for what commands may not read or change. */
-function fencesOf(judge: Judge): { unreadable: string[]; unwritable: string[] } {
-  const { workspace } = judge;
-  const patternsOf = (entriesIn: (root: string) => Entry[]) =>
+function deniedPathsOf(evaluator: RuleEvaluator): { unreadable: string[]; unwritable: string[] } {
+  const { workspace } = evaluator;
+  const patternsOf = (entriesIn: (root: string) => CompiledRule[]) =>
     workspace.roots.flatMap((root) =>
       entriesIn(root).flatMap(({ rule, catchAll }) => {
         if (catchAll) return `${root}/*`;
@@ -130,12 +130,12 @@ function fencesOf(judge: Judge): { unreadable: string[]; unwritable: string[] } 
       }),
     );
   const unreadable = patternsOf((root) => {
-    const rules = judge.rules('read', root);
+    const rules = evaluator.rules('read', root);
     return [...rules.inForce('deny'), ...rules.inForce('ask').filter(({ catchAll }) => !catchAll)];
   });
-  const unwritable = patternsOf((root) => judge.rules('edit', root).inForce('deny'));
+  const unwritable = patternsOf((root) => evaluator.rules('edit', root).inForce('deny'));
   return {
     unreadable: [...new Set([...unreadable, `${workspace.store}/*`])],
-    unwritable: [...new Set([...unwritable, ...protectedPatterns(judge)])],
+    unwritable: [...new Set([...unwritable, ...protectedPatterns(evaluator)])],
   };
 }

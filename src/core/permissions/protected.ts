@@ -1,6 +1,6 @@
 import { absolutePath, comparablePath, isInside, pathsOf } from '../base/paths';
 import type { Workspace } from '../base/workspace';
-import type { Judge } from './evaluator';
+import type { RuleEvaluator } from './evaluator';
 import type { Location } from './path-rules';
 import { wildcard } from './wildcard';
 
@@ -30,7 +30,7 @@ const userFolders = ({ store, configHome, platform }: Workspace) => [
 const placesByConfig = new WeakMap<object, string[]>();
 
 /** The protected places that are known by their path, under their real names too. */
-function knownPlaces({ workspace, disk, inputs }: Judge, root = workspace.root): string[] {
+function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root = workspace.root): string[] {
   const config = inputs.configOf(root);
   let places = placesByConfig.get(config);
   if (!places) {
@@ -44,8 +44,8 @@ function knownPlaces({ workspace, disk, inputs }: Judge, root = workspace.root):
 }
 
 /** Whether the file holds Reins's rules or runs code unasked. */
-export function isProtected({ absolute, root, relative }: Location, judge: Judge): boolean {
-  const { platform, store } = judge.workspace;
+export function isProtected({ absolute, root, relative }: Location, evaluator: RuleEvaluator): boolean {
+  const { platform, store } = evaluator.workspace;
   const whole = comparablePath(absolute, platform).toLowerCase();
   // Folders above the root do not count: other agents keep whole work trees under `.kilo/`.
   const own =
@@ -54,20 +54,22 @@ export function isProtected({ absolute, root, relative }: Location, judge: Judge
       : comparablePath(`/${pathsOf(platform).basename(root)}/${relative}`, platform).toLowerCase();
   if (MATCHERS.some((matches) => matches(own))) return true;
   if (EDITOR_SETTINGS.test(whole) && (root === undefined || EDITOR_FOLDER.test(whole))) return true;
-  return isInside(absolute, store, platform) || knownPlaces(judge, root).some((at) => isInside(absolute, at, platform));
+  return (
+    isInside(absolute, store, platform) || knownPlaces(evaluator, root).some((at) => isInside(absolute, at, platform))
+  );
 }
 
 /** Whether removing or replacing the folder as a whole would change a protected file. */
-export function holdsProtected({ absolute, root }: Location, judge: Judge): boolean {
-  const { workspace, disk } = judge;
+export function holdsProtected({ absolute, root }: Location, evaluator: RuleEvaluator): boolean {
+  const { workspace, disk } = evaluator;
   if (/[\\/]\.(vscode|claude|agents)$/i.test(absolute)) return true;
-  const below = [...knownPlaces(judge, root), ...[...FOLDERS, ...FILES].map((name) => `${absolute}/${name}`)];
+  const below = [...knownPlaces(evaluator, root), ...[...FOLDERS, ...FILES].map((name) => `${absolute}/${name}`)];
   return below.some((place) => isInside(place, absolute, workspace.platform) && disk.info(place));
 }
 
 /** The same places, as patterns for the sandbox. */
-export function protectedPatterns(judge: Judge): string[] {
-  const { workspace, disk } = judge;
-  const places = workspace.roots.flatMap((root) => knownPlaces(judge, root));
+export function protectedPatterns(evaluator: RuleEvaluator): string[] {
+  const { workspace, disk } = evaluator;
+  const places = workspace.roots.flatMap((root) => knownPlaces(evaluator, root));
   return [...ANYWHERE, ...places.map((place) => (disk.info(place)?.kind === 'file' ? place : `${place}/*`))];
 }

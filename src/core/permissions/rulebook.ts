@@ -4,7 +4,7 @@ import { DEFAULT_RULES, FALLBACK_RULE } from './defaults';
 import { isCatchAll, type Matcher, needleOf, wildcard } from './wildcard';
 
 /** A rule, ready for matching. */
-export interface Entry {
+export interface CompiledRule {
   rule: Rule;
   catchAll: boolean;
   needle: string;
@@ -21,7 +21,7 @@ export interface PathPattern {
 }
 
 /** Says whether a rule applies to the subject in hand. */
-export type Test = (entry: Entry) => boolean;
+export type Test = (entry: CompiledRule) => boolean;
 
 const STRICTNESS: Record<Verdict, number> = { allow: 0, ask: 1, deny: 2 };
 
@@ -32,9 +32,9 @@ export const isFromProject = ({ source }: Rule) => source.layer === 'project' ||
 const isUsersDeny = (rule: Rule) =>
   rule.action === 'deny' && ['user', 'agent'].includes(rule.source.layer) && !isFromProject(rule);
 
-export const hasUsersDeny = (entries: readonly Entry[]) => entries.some(({ rule }) => isUsersDeny(rule));
+export const hasUsersDeny = (entries: readonly CompiledRule[]) => entries.some(({ rule }) => isUsersDeny(rule));
 
-export function entryOf(rule: Rule): Entry {
+export function entryOf(rule: Rule): CompiledRule {
   let matcher: Matcher | undefined;
   return {
     rule,
@@ -50,8 +50,8 @@ export function entryOf(rule: Rule): Entry {
 }
 
 interface Shelf {
-  ordered: Entry[];
-  tightening: Entry[];
+  ordered: CompiledRule[];
+  tightening: CompiledRule[];
 }
 
 /** Config hands out the same array until a file changes, so each list is sorted by name only once. */
@@ -96,10 +96,10 @@ export function rulebookFor(name: string, root: string, given: RuleLayers): Rule
 
 /** The rules of one permission name for one agent, in order. */
 export class Rulebook {
-  private readonly ordered: Entry[];
-  private readonly tightening: Entry[];
-  private readonly inherited: Entry[][];
-  private standing?: Partial<Record<Verdict, Entry[]>>;
+  private readonly ordered: CompiledRule[];
+  private readonly tightening: CompiledRule[];
+  private readonly inherited: CompiledRule[][];
+  private standing?: Partial<Record<Verdict, CompiledRule[]>>;
 
   constructor(name: string, { agent, ancestors, configRules, sessionRules }: RuleLayers) {
     const shelf = (rules: readonly Rule[]) => shelfOf(rules, name);
@@ -135,7 +135,7 @@ export class Rulebook {
   }
 
   /** The rules with this action that no later catch-all has replaced. */
-  inForce(action: Verdict): Entry[] {
+  inForce(action: Verdict): CompiledRule[] {
     this.standing ??= Object.groupBy(
       [
         ...stillInForce(this.ordered),
@@ -165,14 +165,14 @@ export function ownRule(agent: Agent, name: string, test: Test): Rule | undefine
 }
 
 /** The last match, except that the project cannot lift a deny which the user's own config arrives at. */
-function lastOf(entries: readonly Entry[], test: Test): Rule | undefined {
+function lastOf(entries: readonly CompiledRule[], test: Test): Rule | undefined {
   const last = entries.findLast(test)?.rule;
   if (!last || last.action === 'deny' || !isFromProject(last)) return last;
   const users = entries.findLast((entry) => !isFromProject(entry.rule) && test(entry))?.rule;
   return users && isUsersDeny(users) ? users : last;
 }
 
-function stillInForce(entries: readonly Entry[]): Entry[] {
+function stillInForce(entries: readonly CompiledRule[]): CompiledRule[] {
   const cut = entries.findLastIndex(({ catchAll }) => catchAll);
   const usersCut = entries.findLastIndex(({ catchAll, rule }) => catchAll && !isFromProject(rule));
   return entries.filter(({ rule }, index) => index >= cut || (index >= usersCut && isUsersDeny(rule)));

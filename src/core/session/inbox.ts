@@ -60,8 +60,8 @@ export class PromptInbox implements Inbox {
 
   async deliver(thread: Thread): Promise<void> {
     this.deliverNotes(thread);
-    const { standingAgent } = thread.session.history.facts;
-    if (standingAgent && thread.message && thread.isOvertaken()) {
+    const { standingAgent } = thread.session.history.projection;
+    if (standingAgent && thread.message && thread.hasPendingSwitch()) {
       thread.switchTo(
         standingAgent,
         `The user switched you to the ${standingAgent} agent. Its instructions and rights now apply.`,
@@ -78,7 +78,7 @@ export class PromptInbox implements Inbox {
 
 async function deliverPrompt(prompt: QueuedPrompt, thread: Thread): Promise<void> {
   const { history, services } = thread.session;
-  let { standingAgent: agent, title } = history.facts;
+  let { standingAgent: agent, title } = history.projection;
   let task: JsonObject | undefined;
   try {
     agent ??= defaultAgentName(services.config.current());
@@ -89,7 +89,7 @@ async function deliverPrompt(prompt: QueuedPrompt, thread: Thread): Promise<void
     thread.append({ ...composed.message, environment }, prompt.id);
     for (const text of composed.problems ?? []) thread.append({ type: 'note', audience: 'person', text });
   } catch (error) {
-    if (history.facts.message?.id !== prompt.id) thread.append(bareMessage(prompt, agent ?? ''), prompt.id);
+    if (history.projection.message?.id !== prompt.id) thread.append(bareMessage(prompt, agent ?? ''), prompt.id);
     throw error;
   } finally {
     if (!title) thread.append({ type: 'title', title: titleOf(prompt) });

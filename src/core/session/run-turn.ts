@@ -23,7 +23,7 @@ const RESUME = 'Take up your last reply again. This is no answer to anything tha
 export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind): Promise<TurnReport> {
   const { turn, session } = thread;
   const { history, services } = session;
-  const id = (kind === 'answer' ? inbox.next?.id : undefined) ?? history.facts.turn ?? '';
+  const id = (kind === 'answer' ? inbox.next?.id : undefined) ?? history.projection.turn ?? '';
   let text = '';
   try {
     services.journal.turnStarts(id);

@@ -11,7 +11,7 @@ import { ReinsError } from '../base/errors';
 import { oneLine } from '../base/strings';
 import { policyIn } from '../gate/policy';
 import type { Policy } from '../permissions/decision';
-import { History } from '../thread/history';
+import { SessionHistory } from '../thread/history';
 import { Requests } from '../thread/requests';
 import type { Services } from '../thread/services';
 import type { SessionLog } from '../thread/store';
@@ -45,7 +45,7 @@ export class AgentSession {
     readonly services: Services,
   ) {
     const emit = (event: SessionEvent) => this.emit(event);
-    const history = new History(log, services.secrets, (entry) => {
+    const history = new SessionHistory(log, services.secrets, (entry) => {
       emit({ type: 'entry', entry });
       this.publishState();
     });
@@ -72,7 +72,7 @@ export class AgentSession {
   }
 
   get grants(): readonly Grant[] {
-    return this.parts.history.facts.grants;
+    return this.parts.history.projection.grants;
   }
 
   subscribe(listener: Listener): () => void {
@@ -104,7 +104,7 @@ export class AgentSession {
         return this.retry();
       case 'compact':
         this.expectIdle('compact the conversation');
-        if (!history.facts.message) throw new ReinsError('usage', 'There is nothing to compact yet.');
+        if (!history.projection.message) throw new ReinsError('usage', 'There is nothing to compact yet.');
         return void this.startTurn('compact');
       case 'answer':
         return requests.answer(command.requestId, command.answer);
@@ -193,7 +193,7 @@ export class AgentSession {
 
   private retry(): void {
     if (this.running) return;
-    const { message, lastEnd } = this.parts.history.facts;
+    const { message, lastEnd } = this.parts.history.projection;
     const wasCutShort = message !== undefined && lastEnd?.outcome !== 'done';
     if (wasCutShort && lastEnd?.compacts) void this.startTurn('compact');
     else if (this.inbox.hasPrompts) void this.startTurn('answer');

@@ -13,18 +13,19 @@ interface Moment {
   unattended: boolean;
 }
 
-export function stateOf({ id, services, history: { facts } }: SessionParts, moment: Moment): SessionState {
+export function stateOf({ id, services, history: { projection } }: SessionParts, moment: Moment): SessionState {
   const { config, activity, queue, unattended } = moment;
-  const { choices } = facts;
-  const message = facts.turnIsOpen && !facts.agentPickedSince ? facts.message : undefined;
-  const agent = message?.agent || facts.standingAgent || (config ? defaultAgentName(config) : 'code');
+  const { choices } = projection;
+  const message = projection.turnIsOpen && !projection.agentPickedSince ? projection.message : undefined;
+  const agent = message?.agent || projection.standingAgent || (config ? defaultAgentName(config) : 'code');
   return {
     id,
     root: services.workspace.root,
-    title: facts.title,
+    title: projection.title,
     activity,
     agent,
-    model: message?.model ?? (config ? sessionModel(facts, findAgent(agentsOf(config), agent), config) : choices.model),
+    model:
+      message?.model ?? (config ? sessionModel(projection, findAgent(agentsOf(config), agent), config) : choices.model),
     effort: choices.effort ?? 'default',
     autoAccept: choices.autoAccept ?? 'off',
     unattended,
@@ -34,9 +35,9 @@ export function stateOf({ id, services, history: { facts } }: SessionParts, mome
     queue,
     jobs: services.shells.runningJobs(),
     mcp: services.mcp.status(),
-    todos: facts.todos,
-    usage: facts.usage,
-    context: { used: facts.contextUsed, limit: moment.contextLimit },
+    todos: projection.todos,
+    usage: projection.usage,
+    context: { used: projection.contextUsed, limit: moment.contextLimit },
   };
 }
 

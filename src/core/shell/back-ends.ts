@@ -31,7 +31,7 @@ export class BackEnds {
     if (reply === undefined || reply !== this.refusal?.reply) this.refusal = undefined;
     if (this.isFirstUse) this.noticeReopening(reply);
     if (this.refusal) throw new ToolError(this.refusal.message);
-    const host = this.lastUsed?.facts().host;
+    const host = this.lastUsed?.info().host;
     const first = this.shellFor(wanted);
     await this.stateless.ready(signal);
     const trouble = await first.ready(signal, reply);

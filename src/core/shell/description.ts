@@ -1,12 +1,12 @@
 import { win32 } from 'node:path';
 import type { SandboxStatus } from '../../protocol/events';
-import type { ShellFacts } from './shell';
+import type { ShellInfo } from './shell';
 
 export const DEFAULT_TIMEOUT_MS = 120_000;
 export const LONGEST_TIMEOUT_MS = 3_600_000;
 
 interface Setting {
-  facts: Pick<ShellFacts, 'kind' | 'dialect' | 'program'>;
+  info: Pick<ShellInfo, 'kind' | 'dialect' | 'program'>;
   sandbox: SandboxStatus;
   readOnly: boolean;
   unattended: boolean;
@@ -17,8 +17,8 @@ interface Setting {
 /** Leaves out the folder and the host, which change from step to step and are named in results. */
 export function describeShell(setting: Setting): string {
   return [
-    setting.facts.kind === 'terminal' ? terminal(setting) : stateless(setting),
-    setting.facts.dialect === 'powershell' && 'Write PowerShell, not bash.',
+    setting.info.kind === 'terminal' ? terminal(setting) : stateless(setting),
+    setting.info.dialect === 'powershell' && 'Write PowerShell, not bash.',
     'Long output is cut to its head and tail and saved to a file, so do not pipe it to head or tail.',
     sandbox(setting),
   ]
@@ -26,9 +26,9 @@ export function describeShell(setting: Setting): string {
     .join(' ');
 }
 
-function nameOf({ facts, platform }: Setting): string {
-  const name = win32.basename(facts.program, '.exe');
-  if (facts.dialect === 'powershell') return name === 'pwsh' ? 'PowerShell 7' : 'Windows PowerShell 5.1 (no &&)';
+function nameOf({ info, platform }: Setting): string {
+  const name = win32.basename(info.program, '.exe');
+  if (info.dialect === 'powershell') return name === 'pwsh' ? 'PowerShell 7' : 'Windows PowerShell 5.1 (no &&)';
   return platform === 'win32' ? 'Git Bash' : name;
 }
 

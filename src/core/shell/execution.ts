@@ -1,9 +1,9 @@
-import type { Output } from './output';
+import type { CommandOutput } from './output';
 import type { CommandEnd, CommandRequest, Confinement, RunningCommand } from './shell';
 
 const SHOW_EVERY_MS = 100;
 
-export type Outcome = 'ended' | 'waiting' | 'quiet' | 'found' | 'timeout' | 'stopped';
+export type ExecutionResult = 'ended' | 'waiting' | 'quiet' | 'found' | 'timeout' | 'stopped';
 
 interface Watch {
   ms: number;
@@ -28,7 +28,7 @@ export class Execution {
   constructor(
     runner: Pick<Confinement, 'start'>,
     request: Omit<CommandRequest, 'onOutput'>,
-    readonly output: Output,
+    readonly output: CommandOutput,
   ) {
     output.onWrite = () => this.tell('output');
     this.command = runner.start({ ...request, onOutput: (chunk) => output.write(chunk) });
@@ -41,14 +41,14 @@ export class Execution {
   }
 
   /** Shows the output as it grows, until there is a reason to go back to the model. */
-  watch({ ms, signal, show, quietMs, untilWaiting, untilText }: Watch): Promise<Outcome> {
+  watch({ ms, signal, show, quietMs, untilWaiting, untilText }: Watch): Promise<ExecutionResult> {
     if (this.end) return Promise.resolve('ended');
     if (signal.aborted) return Promise.resolve('stopped');
     const isFound = untilText ? this.output.lookFor(untilText) : undefined;
     return new Promise((resolve) => {
       let showing: NodeJS.Timeout | undefined;
       let quiet: NodeJS.Timeout | undefined;
-      const finish = (outcome: Outcome) => {
+      const finish = (outcome: ExecutionResult) => {
         for (const timer of [deadline, showing, quiet]) clearTimeout(timer);
         signal.removeEventListener('abort', onAbort);
         this.watchers.delete(watcher);

@@ -2,14 +2,14 @@ import type { JobStatus } from '../../protocol/events';
 import { ToolError } from '../base/errors';
 import { oneLine } from '../base/strings';
 import type { Execution } from './execution';
-import type { Confinement, ShellFacts } from './shell';
+import type { Confinement, ShellInfo } from './shell';
 
 const MOST_RUNNING = 16;
 
 export interface Job extends JobStatus {
   execution: Execution;
   /** As they were when the job started. */
-  facts: ShellFacts;
+  info: ShellInfo;
   confinement?: Confinement;
   /** The conversation that started it. */
   thread: string;

@@ -20,7 +20,7 @@ export interface OutputOptions {
 }
 
 /** A command's output as plain text, in constant memory. */
-export class Output {
+export class CommandOutput {
   private readonly decoder: StreamDecoder;
   private readonly screen = new Screen((text) => this.keep(text));
   private head = '';

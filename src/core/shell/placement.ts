@@ -3,14 +3,14 @@ import type { Rule } from '../../protocol/permissions';
 import { ToolError } from '../base/errors';
 import { absolutePath } from '../base/paths';
 import { oneLine } from '../base/strings';
-import type { Need } from '../permissions/decision';
+import type { RequiredPermission } from '../permissions/decision';
 import { hasWildcard } from '../permissions/wildcard';
 import type { ToolContext } from '../tool-api/tool';
-import type { Confinement, Shell, ShellFacts } from './shell';
+import type { Confinement, Shell, ShellInfo } from './shell';
 import type { Shells } from './shells';
 
 /** What the model asked of the bash tool. */
-export interface Order {
+export interface BashInput {
   command: string;
   workdir?: string;
   timeout?: number;
@@ -23,41 +23,41 @@ export interface Placement {
   /** The session's shell, which a background command runs beside. */
   shell: Shell;
   /** The session's shell as it was found. */
-  found: ShellFacts;
+  found: ShellInfo;
   /** Of the shell that runs the command, in the command's own folder. */
-  facts: ShellFacts;
+  info: ShellInfo;
   confinement?: Confinement;
   /** Why the command runs outside a sandbox that is enabled. */
   unconfined?: string;
   notices: string[];
 }
 
-export async function place(order: Order, shells: Shells, context: ToolContext): Promise<Placement> {
-  if (!order.background) refuseWhileBusy(shells, context);
+export async function place(input: BashInput, shells: Shells, context: ToolContext): Promise<Placement> {
+  if (!input.background) refuseWhileBusy(shells, context);
   const { shell, notice } = await shells.open(context.shell, context);
-  const found = shell.facts();
-  if (order.background && found.host) {
+  const found = shell.info();
+  if (input.background && found.host) {
     throw new ToolError(
       `Not run: a job would start on this machine, but the terminal is on ${found.host}. Run "nohup COMMAND > LOG 2>&1 &" there instead.`,
     );
   }
-  const facts = { ...(order.background ? shells.stateless.facts() : found), folder: folderOf(order, found, context) };
-  refuseOverlong(order.command, facts.kind === 'stateless' && context.workspace.platform === 'win32');
-  const { unavailable, ...sandbox } = await confine(order.unsandboxed === true, shells, context);
-  return { shell, found, facts, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
+  const info = { ...(input.background ? shells.stateless.info() : found), folder: folderOf(input, found, context) };
+  refuseOverlong(input.command, info.kind === 'stateless' && context.workspace.platform === 'win32');
+  const { unavailable, ...sandbox } = await confine(input.unsandboxed === true, shells, context);
+  return { shell, found, info, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
 }
 
-export function needsOf(order: Order, { facts, confinement, unconfined }: Placement): Need[] {
-  const { dialect, folder, host } = facts;
-  const env = facts.kind === 'stateless' ? { ...facts.env, PWD: folder } : facts.env;
+export function needsOf(input: BashInput, { info, confinement, unconfined }: Placement): RequiredPermission[] {
+  const { dialect, folder, host } = info;
+  const env = info.kind === 'stateless' ? { ...info.env, PWD: folder } : info.env;
   return [
-    { kind: 'command', line: order.command, dialect, folder, env, host, sandboxed: confinement !== undefined },
-    ...(order.workdir && !host ? [{ kind: 'place', path: folder } as const] : []),
-    ...(unconfined ? [leaveSandbox(order.command, unconfined)] : []),
+    { kind: 'command', line: input.command, dialect, folder, env, host, sandboxed: confinement !== undefined },
+    ...(input.workdir && !host ? [{ kind: 'place', path: folder } as const] : []),
+    ...(unconfined ? [leaveSandbox(input.command, unconfined)] : []),
   ];
 }
 
-export const leaveSandbox = (line: string, reason: string): Need => ({
+export const leaveSandbox = (line: string, reason: string): RequiredPermission => ({
   kind: 'person',
   name: 'leave_sandbox',
   subject: line,
@@ -69,7 +69,7 @@ export async function confirmPlace({ shell, found }: Placement, { signal, reply 
   if (found.kind !== 'terminal') return;
   const trouble = await shell.ready(signal, reply);
   if (trouble) throw new ToolError(`Not run: the terminal can no longer be used (${trouble.unusable}). Call again.`);
-  const now = shell.facts();
+  const now = shell.info();
   if (now.folder === found.folder && now.host === found.host) return;
   throw new ToolError(
     `Not run: the terminal has moved to ${now.folder} on ${now.host ?? 'this machine'}. Call again if the command still fits there.`,
@@ -104,14 +104,14 @@ export function mayLeaveSandbox({ policy, config, unattended }: ToolContext): bo
 }
 
 function refuseWhileBusy(shells: Shells, context: ToolContext): void {
-  const holder = context.shell === 'terminal' && shells.jobs.running().find((job) => job.facts.kind === 'terminal');
+  const holder = context.shell === 'terminal' && shells.jobs.running().find((job) => job.info.kind === 'terminal');
   if (!holder) return;
   throw new ToolError(
     `Not run: the terminal is busy with ${holder.id} (${oneLine(holder.command, 80)}). Use the job tool to read it, send it input or stop it.`,
   );
 }
 
-function folderOf({ workdir }: Order, { folder, host }: ShellFacts, { workspace }: ToolContext): string {
+function folderOf({ workdir }: BashInput, { folder, host }: ShellInfo, { workspace }: ToolContext): string {
   if (!workdir) return folder;
   if (!host) return absolutePath(workdir, workspace, folder);
   return workdir.startsWith('~') ? workdir : posix.resolve(folder, workdir);

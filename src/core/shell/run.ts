@@ -1,9 +1,9 @@
 import { ToolError } from '../base/errors';
 import { stateChangeOf } from '../permissions/bash/state-change';
-import type { Running, ToolContext, ToolResult } from '../tool-api/tool';
+import type { RunContext, ToolContext, ToolResult } from '../tool-api/tool';
 import { DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS } from './description';
-import { Execution, type Outcome } from './execution';
-import { confirmPlace, mayLeaveSandbox, type Order, type Placement } from './placement';
+import { Execution, type ExecutionResult } from './execution';
+import { type BashInput, confirmPlace, mayLeaveSandbox, type Placement } from './placement';
 import { report } from './report';
 import type { Shells } from './shells';
 
@@ -11,11 +11,11 @@ import type { Shells } from './shells';
 const JOB_START_MS = 500;
 
 interface Call {
-  input: Order;
+  input: BashInput;
   placement: Placement;
   shells: Shells;
   context: ToolContext;
-  running: Running;
+  running: RunContext;
 }
 
 /** Runs a command that has been permitted, until it ends, is stopped or becomes a job. */
@@ -29,7 +29,7 @@ export async function runCommand(call: Call): Promise<ToolResult> {
     untilWaiting: true,
   });
   const goesOn =
-    outcome !== 'ended' && outcome !== 'stopped' && (input.background || placement.facts.kind === 'terminal');
+    outcome !== 'ended' && outcome !== 'stopped' && (input.background || placement.info.kind === 'terminal');
   try {
     if (outcome !== 'ended' && !goesOn) await execution.stop();
     const remains = goesOn ? execution.ended.then((end) => end.leftovers) : execution.end?.leftovers;
@@ -40,12 +40,12 @@ export async function runCommand(call: Call): Promise<ToolResult> {
   if (execution.end?.neverStarted) throw new ToolError([...placement.notices, execution.end.notice].join(' '));
   const isJob = goesOn || (input.background && outcome === 'ended');
   const { command } = input;
-  const { facts, confinement } = placement;
+  const { info, confinement } = placement;
   const lastReport = { reply: context.reply, ended: outcome === 'ended' };
-  const started = { command, execution, facts, confinement, thread: context.thread, lastReport };
+  const started = { command, execution, info, confinement, thread: context.thread, lastReport };
   const job = isJob ? call.shells.jobs.add(started) : undefined;
   const [notice, wayOn] = outcomeNotes(outcome, job?.id, call);
-  const hint = facts.kind === 'stateless' && outcome === 'ended' && (await stateNote(command));
+  const hint = info.kind === 'stateless' && outcome === 'ended' && (await stateNote(command));
   return report({
     command,
     execution,
@@ -53,20 +53,20 @@ export async function runCommand(call: Call): Promise<ToolResult> {
     mayLeaveSandbox: mayLeaveSandbox(context),
     notices: [...placement.notices, notice],
     hints: [wayOn, whereabouts(call, execution), hint, execution.end?.leftovers && LEFTOVERS],
-    host: placement.shell.facts().host,
+    host: placement.shell.info().host,
     failed: outcome !== 'ended' && !goesOn,
   });
 }
 
 async function start({ input, placement, shells, context, running }: Call) {
-  const { facts, found, confinement } = placement;
+  const { info, found, confinement } = placement;
   if (input.background) shells.jobs.checkRoom();
   const release = await running.commandStarts({ background: false });
   try {
     if (!input.background) await confirmPlace(placement, context);
     context.signal.throwIfAborted();
     const runner = confinement ?? (input.background ? shells.stateless : placement.shell);
-    const workdir = facts.kind === 'terminal' && facts.folder === found.folder ? undefined : facts.folder;
+    const workdir = info.kind === 'terminal' && info.folder === found.folder ? undefined : info.folder;
     const request = { line: input.command, workdir, takesInput: input.background };
     return { execution: new Execution(runner, request, shells.newOutput()), release };
   } catch (error) {
@@ -80,7 +80,7 @@ const LEFTOVERS =
 
 /** What is said to both user and model, and then the model's way on. */
 function outcomeNotes(
-  outcome: Outcome,
+  outcome: ExecutionResult,
   jobId: string | undefined,
   { input, context }: Call,
 ): [notice?: string, hint?: string] {
@@ -106,19 +106,20 @@ function outcomeNotes(
   ];
 }
 
-const timeoutOf = ({ timeout = 0 }: Order) => Math.min(timeout > 0 ? timeout : DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS);
+const timeoutOf = ({ timeout = 0 }: BashInput) =>
+  Math.min(timeout > 0 ? timeout : DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS);
 
 /** Silent only for a command that ran, and left its shell, in the workspace root. */
 function whereabouts({ placement, context }: Call, execution: Execution): string | undefined {
-  const { facts, found, shell } = placement;
-  const now = facts.kind === 'terminal' ? shell.facts() : found;
+  const { info, found, shell } = placement;
+  const now = info.kind === 'terminal' ? shell.info() : found;
   const name = ({ folder, host }: typeof now) => (host ? `${folder} on ${host}` : folder);
   const local = now.host ? '. File tools still work on this machine' : '';
   if (name(now) !== name(found)) {
-    return `Started in ${name(facts)}. The shell is now in ${name(now)}${found.host && !now.host ? ' on this machine' : ''}${local}`;
+    return `Started in ${name(info)}. The shell is now in ${name(now)}${found.host && !now.host ? ' on this machine' : ''}${local}`;
   }
-  if (name(facts) === context.workspace.root) return undefined;
-  return `${execution.end ? 'Ran' : 'Running'} in ${name(facts)}${local}`;
+  if (name(info) === context.workspace.root) return undefined;
+  return `${execution.end ? 'Ran' : 'Running'} in ${name(info)}${local}`;
 }
 
 const INSTEAD = {

@@ -2,7 +2,7 @@ import type { ShellKind } from '../../protocol/entries';
 import type { Environment } from '../base/workspace';
 
 /** What is true of a shell now. The tool's description, the permission parser and the status bar all use this. */
-export interface ShellFacts {
+export interface ShellInfo {
   kind: ShellKind;
   dialect: 'bash' | 'powershell';
   /** The program that reads the line. */
@@ -48,7 +48,7 @@ export interface RunningCommand {
 }
 
 export interface Shell {
-  facts(): ShellFacts;
+  info(): ShellInfo;
   /**
    * Gets the shell ready, before a command is judged or sent. Resolves with the reason where it cannot be
    * used, and the caller then falls back. Throws a `ToolError` where the model must first hear of a change,

@@ -2,14 +2,14 @@ import type { ShellKind } from '../../protocol/entries';
 import type { JobStatus, SandboxStatus, ShellStatus } from '../../protocol/events';
 import type { Policy } from '../permissions/decision';
 import type { Jobs } from './jobs';
-import type { Output } from './output';
-import type { Confinement, Shell, ShellFacts } from './shell';
+import type { CommandOutput } from './output';
+import type { Confinement, Shell, ShellInfo } from './shell';
 
 /** One session's shells and jobs. */
 export interface Shells {
   /** Cheap: starts nothing. Where there is no terminal back end, the kind is "stateless". */
   status(wanted: ShellKind): ShellStatus;
-  facts(wanted: ShellKind): ShellFacts;
+  info(wanted: ShellKind): ShellInfo;
   /** Tries the sandbox where it is enabled, which `status` does not. */
   checkSandbox(wanted: ShellKind): Promise<SandboxStatus>;
   /** Tries the sandbox even where it is off. Resolves with the cause where it cannot start. */
@@ -22,7 +22,7 @@ export interface Shells {
   open(wanted: ShellKind, call: { signal: AbortSignal; reply?: string }): Promise<{ shell: Shell; notice?: string }>;
   /** After a fall-back, gives the terminal another chance. */
   retryTerminal(): void;
-  newOutput(): Output;
+  newOutput(): CommandOutput;
   readonly jobs: Jobs;
   runningJobs(): JobStatus[];
   stopJob(id: string): Promise<void>;

@@ -1,14 +1,14 @@
 import type { Entry, ToolCall, Unstamped } from '../../protocol/entries';
 import { newId } from '../base/ids';
 import type { Secrets } from '../base/secrets';
-import { Facts } from './log-projection';
+import { LogProjection } from './log-projection';
 import type { SessionLog } from './store';
 
 const OUTLASTS_REWIND: ReadonlySet<Entry['type']> = new Set(['choices', 'grants', 'title']);
 
-export class History {
+export class SessionHistory {
   entries: Entry[] = [];
-  facts = new Facts();
+  projection = new LogProjection();
   private threads = new Map<string, Entry[]>();
   private readonly callIds = new Set<string>();
   private readonly openCalls = new Map<string, { call: ToolCall; thread?: string }>();
@@ -62,7 +62,7 @@ export class History {
         this.absorb(entry);
         this.onEntry(entry);
       }
-      const { turn, turnIsOpen } = this.facts;
+      const { turn, turnIsOpen } = this.projection;
       this.closeOpenCalls();
       if (turn && turnIsOpen) this.append({ type: 'turn-end', turn, outcome: 'stopped' });
       this.isHeld = true;
@@ -92,7 +92,7 @@ export class History {
   }
 
   closeAbandonedTurn(): void {
-    if (!this.facts.turnIsOpen) return;
+    if (!this.projection.turnIsOpen) return;
     const wasHeld = this.isHeld;
     try {
       this.acquire();
@@ -120,7 +120,7 @@ export class History {
     }
     this.entries.push(entry);
     this.thread(entry.thread ?? '').push(entry);
-    this.facts.absorb(entry);
+    this.projection.absorb(entry);
     if (entry.type === 'result') this.openCalls.delete(entry.callId);
     for (const part of entry.type === 'reply' ? entry.parts : []) {
       if (part.type !== 'call') continue;
@@ -133,10 +133,10 @@ export class History {
     const cut = this.entries.findIndex(({ id }) => id === to);
     if (cut < 0) return;
     const kept = this.entries.filter((entry, index) => index < cut || OUTLASTS_REWIND.has(entry.type));
-    const spent = this.facts.usage;
-    [this.entries, this.facts, this.threads] = [[], new Facts(), new Map()];
+    const spent = this.projection.usage;
+    [this.entries, this.projection, this.threads] = [[], new LogProjection(), new Map()];
     this.openCalls.clear();
     for (const entry of kept) this.absorb(entry);
-    this.facts.usage = spent;
+    this.projection.usage = spent;
   }
 }

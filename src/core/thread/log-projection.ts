@@ -3,7 +3,7 @@ import type { Choices, Entry, TurnEndEntry, UserEntry } from '../../protocol/ent
 import type { Grant } from '../../protocol/permissions';
 import { addUsage, NO_USAGE, totalTokens } from '../../protocol/usage';
 
-export class Facts {
+export class LogProjection {
   title = '';
   choices: Choices = {};
   grants: Grant[] = [];

@@ -2,7 +2,7 @@ import type { Entry, Unstamped, UserEntry } from '../../protocol/entries';
 import type { Activity, SessionEvent } from '../../protocol/events';
 import type { Agent } from '../agents/agent';
 import { agentsOf, findAgent } from '../agents/agents';
-import type { History } from './history';
+import type { SessionHistory } from './history';
 import { Repeats } from './repeats';
 import type { Requests } from './requests';
 import type { Services } from './services';
@@ -11,7 +11,7 @@ import type { Turn } from './turn';
 export interface SessionParts {
   id: string;
   services: Services;
-  history: History;
+  history: SessionHistory;
   requests: Requests;
   emit(event: SessionEvent): void;
   show(change: { activity?: Activity; contextLimit?: number }): void;
@@ -43,7 +43,7 @@ export class Thread {
   }
 
   get message(): UserEntry | undefined {
-    if (!this.delegation) return this.session.history.facts.message;
+    if (!this.delegation) return this.session.history.projection.message;
     return this.entries.find((entry) => entry.type === 'user');
   }
 
@@ -51,8 +51,8 @@ export class Thread {
    * The person picked another agent, which takes over at the next step. A subagent goes on, unless it could make
    * changes and the new agent is read-only.
    */
-  isOvertaken(agent = this.message?.agent): boolean {
-    const { agentPickedSince, standingAgent } = this.session.history.facts;
+  hasPendingSwitch(agent = this.message?.agent): boolean {
+    const { agentPickedSince, standingAgent } = this.session.history.projection;
     if (!agentPickedSince) return false;
     if (!this.delegation) return standingAgent !== agent;
     const agents = agentsOf(this.session.services.config.current());

@@ -23,7 +23,7 @@ export class Turn {
   limits: Limits = {};
   wantedPerson = false;
   /** The parts of the system prompt that come from disk, read once so that each request extends the last. */
-  surroundings?: Promise<{ workspace: string; instructions: string }>;
+  promptContext?: Promise<{ workspace: string; instructions: string }>;
   private steps = 0;
   private deadline?: ReturnType<typeof setTimeout>;
   private readonly controller = new AbortController();

@@ -8,7 +8,7 @@ import { ToolError } from '../base/errors';
 import { objectOf } from '../base/json';
 import type { Workspace } from '../base/workspace';
 import type { ModelInfo } from '../models/model';
-import type { Need, Policy } from '../permissions/decision';
+import type { Policy, RequiredPermission } from '../permissions/decision';
 import { normaliseArguments, type Synonyms } from './arguments';
 
 /** What holds for one call, or while the tools are described. Lasting services are arguments of a tool's factory. */
@@ -34,13 +34,13 @@ export interface ToolContext {
 }
 
 /** What an action can do once it has been permitted. */
-export interface Running {
+export interface RunContext {
   /** Shows the latest end of the output. The caller keeps it short and throttles it. */
   showOutput(tail: string): void;
   /** Tells config and undo that a command is about to run. Call the result when it has ended. */
   commandStarts(options: { background: boolean }): Promise<() => void>;
   /** Passes the gate for a need that only shows while running, such as a redirect. Throws where it is refused. */
-  permit(title: string, needs: Need[]): Promise<void>;
+  permit(title: string, needs: RequiredPermission[]): Promise<void>;
   ask(questions: Question[]): Promise<QuestionAnswer>;
   /** Takes effect once all calls of the reply have their results. */
   switchAgent(target: Agent, reason: string): void;
@@ -61,12 +61,12 @@ export interface ToolResult {
 export interface Action {
   /** One short line for the card, such as a path or a command. */
   title: string;
-  needs: Need[];
+  needs: RequiredPermission[];
   /** Why `run` is bound to fail, where that is known and the model may be told, so that nobody is asked in vain. */
   failure?: string;
   /** Only called where a person is asked. */
   preview?(): Preview | Promise<Preview>;
-  run(running: Running): Promise<ToolResult>;
+  run(running: RunContext): Promise<ToolResult>;
 }
 
 export interface Tool {

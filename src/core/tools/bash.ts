@@ -59,7 +59,7 @@ export function bashTool({ shells }: { shells: Shells }): Tool {
       shells.status(context.shell).sandbox.state === 'on' && mayLeaveSandbox(context) ? [] : ['unsandboxed'],
     describe: ({ shell, policy, config, workspace, unattended }) =>
       describeShell({
-        facts: shells.facts(shell),
+        info: shells.info(shell),
         sandbox: shells.status(shell).sandbox,
         readOnly: policy.readOnly,
         unattended: !!unattended,
@@ -71,7 +71,7 @@ export function bashTool({ shells }: { shells: Shells }): Tool {
       if (!command.trim()) throw new ToolError('The command is empty. Give the line to run.');
       if (command.includes('\0')) throw new ToolError("A command cannot hold a NUL character. Use printf '\\0'.");
       const placement = await place(input, shells, context);
-      const { folder, host, dialect, kind } = placement.facts;
+      const { folder, host, dialect, kind } = placement.info;
       if (context.workspace.platform === 'win32' && dialect === 'bash' && !host) await refuseDeviceNames(command);
       const offersSandbox = () => kind === 'stateless' && context.shell === kind && shells.offersSandbox();
       return {

@@ -3,14 +3,14 @@ import * as z from 'zod';
 import { markLineBreaks } from '../../protocol/transcript-calls';
 import { ToolError } from '../base/errors';
 import { oneLine } from '../base/strings';
-import type { Need } from '../permissions/decision';
+import type { RequiredPermission } from '../permissions/decision';
 import { DEFAULT_TIMEOUT_MS } from '../shell/description';
 import { describeState, type Job } from '../shell/jobs';
 import { leaveSandbox, mayLeaveSandbox, refuseOverlong } from '../shell/placement';
 import { report } from '../shell/report';
 import type { Shells } from '../shell/shells';
 import type { Synonyms } from '../tool-api/arguments';
-import { defineTool, type Running, type Tool, type ToolContext } from '../tool-api/tool';
+import { defineTool, type RunContext, type Tool, type ToolContext } from '../tool-api/tool';
 
 const DEFAULT_READ_MS = 2000;
 const LONGEST_WAIT_MS = 600_000;
@@ -55,7 +55,7 @@ export function jobTool({ shells }: { shells: Shells }): Tool {
       const job = shells.jobs.get(id);
       const sent = action === 'send' ? keystrokes(input, job) : undefined;
       const line = sent === undefined || CONTROL_KEYS.has(sent) ? undefined : sent.slice(0, -1);
-      const { folder, host } = job.facts;
+      const { folder, host } = job.info;
       return {
         title: `${action} ${job.id}: ${oneLine(markLineBreaks(line ?? job.command), 160)}`,
         needs: line === undefined ? [] : needsOf(line, job, shells, context),
@@ -88,7 +88,7 @@ function keystrokes(input: string | undefined, job: Job): string {
   refuseOverlong(input);
   const text = input.replace(/\r\n?/g, '\n').replace(/\n$/, '');
   if (CONTROL_KEYS.has(text)) return text;
-  const isKey = job.facts.kind === 'terminal' ? /[\x00-\x09\x0b-\x1f\x7f]/ : /[\x00-\x08\x0b-\x1f\x7f]/;
+  const isKey = job.info.kind === 'terminal' ? /[\x00-\x09\x0b-\x1f\x7f]/ : /[\x00-\x08\x0b-\x1f\x7f]/;
   if (isKey.test(text)) throw new ToolError('Not sent: input is plain text, or a lone Ctrl+C or Ctrl+D.');
   if (text.endsWith('\\')) throw new ToolError('Not sent: the input ends in a backslash. Send the whole line at once.');
   return `${text}\n`;
@@ -98,8 +98,13 @@ function refuseEnded(job: Job): void {
   if (job.execution.end) throw new ToolError(`Not sent: ${job.id} has ended. Read it for its last output.`);
 }
 
-function needsOf(line: string, { facts, confinement }: Job, shells: Shells, { policy, shell }: ToolContext): Need[] {
-  const { dialect, folder, host } = facts;
+function needsOf(
+  line: string,
+  { info, confinement }: Job,
+  shells: Shells,
+  { policy, shell }: ToolContext,
+): RequiredPermission[] {
+  const { dialect, folder, host } = info;
   // A job that another agent started may be free to write where this agent is not.
   const sandboxed = confinement !== undefined && (confinement.readOnly || !policy.readOnly);
   const escapes = !confinement && shells.status(shell).sandbox.state !== 'off';
@@ -114,7 +119,7 @@ async function attend(
   job: Job,
   sent: string | undefined,
   { action, until, wait }: JobInput,
-  running: Running,
+  running: RunContext,
   { signal, reply }: ToolContext,
 ): Promise<string | undefined> {
   const { execution } = job;

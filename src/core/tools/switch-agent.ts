@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Agent } from '../agents/agent';
 import { findAgent, leadsSessions, listOf } from '../agents/agents';
 import { ToolError } from '../base/errors';
-import { gainsOf } from '../permissions/added-permissions';
+import { addedPermissionsOf } from '../permissions/added-permissions';
 import { defineTool, type ToolContext } from '../tool-api/tool';
 
 function targetsOf({ agents, agent, policy }: ToolContext) {
@@ -56,7 +56,7 @@ export const switchAgentTool = defineTool({
         from: context.agent.name,
         to: target.name,
         reason,
-        gains: gainsOf(context.policy, context.policyOf(target)),
+        addedPermissions: addedPermissionsOf(context.policy, context.policyOf(target)),
       }),
       async run({ switchAgent }) {
         switchAgent(target, reason);

@@ -1,15 +1,15 @@
 import * as z from 'zod';
 import { messageOf, ToolError } from '../base/errors';
-import type { Need } from '../permissions/decision';
+import type { RequiredPermission } from '../permissions/decision';
 import { ignored } from '../tool-api/arguments';
-import { defineTool, type Running, type Tool, type ToolContext, type ToolResult } from '../tool-api/tool';
+import { defineTool, type RunContext, type Tool, type ToolContext, type ToolResult } from '../tool-api/tool';
 
 const PATIENCE_SECONDS = 30;
 const MOST_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const ACCEPT = 'text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.5';
 
-const needFor = (url: URL): Need => ({ kind: 'subject', name: 'webfetch', subject: url.href });
+const needFor = (url: URL): RequiredPermission => ({ kind: 'subject', name: 'webfetch', subject: url.href });
 
 export function webfetchTool({ fetch }: { fetch: typeof globalThis.fetch }): Tool {
   return defineTool({
@@ -49,7 +49,7 @@ async function follow(
   first: URL,
   fetch: typeof globalThis.fetch,
   context: ToolContext,
-  running: Running,
+  running: RunContext,
 ): Promise<ToolResult> {
   const { pageText } = await import('../text/web-page');
   let url = first;

@@ -8,7 +8,7 @@ import { isInside, shownPath } from '../base/paths';
 import { cutMiddle } from '../base/strings';
 import type { Workspace } from '../base/workspace';
 import { MissingRecord } from './errors';
-import { type History, isApplied, mainChanges } from './ledger/history';
+import { isApplied, type LedgerHistory, mainChanges } from './ledger/history';
 import type { Resumed, UndoStore } from './ledger/store';
 import type { Applied, Plan } from './plan';
 import { notesFor, trashNotice } from './report';
@@ -187,7 +187,7 @@ export class UndoCommands {
     return selection;
   }
 
-  private selectUndo(request: UndoRequest, history: History, also: Additions): Selection | undefined {
+  private selectUndo(request: UndoRequest, history: LedgerHistory, also: Additions): Selection | undefined {
     const entries = this.session.entries();
     if (request.kind === 'rewind') {
       const index = entries.findIndex(({ id }) => id === request.to);
@@ -243,7 +243,7 @@ function changedFiles(entry: Entry): entry is Entry & { type: 'turn-end' } {
 }
 
 /** The session's log knows which turns changed files, and so a lost ledger is not mistaken for nothing to undo. */
-function expectRecorded(ends: { turn: string }[], { turns }: History): void {
+function expectRecorded(ends: { turn: string }[], { turns }: LedgerHistory): void {
   const recorded = new Set(turns.filter((turn) => turn.changes.length > 0).map(({ id }) => id));
   if (ends.some((end) => !recorded.has(end.turn))) throw new MissingRecord();
 }

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { messageOf } from '../base/errors';
-import { changesFile, type Item, joinChanges, type Snapshot, sameItem, type Uncovered } from './ledger/change';
-import type { History, RecordedChange } from './ledger/history';
+import { changesFile, joinChanges, type PathContent, type Snapshot, sameItem, type Uncovered } from './ledger/change';
+import type { LedgerHistory, RecordedChange } from './ledger/history';
 import { doubtsOf, oncePerPath } from './ledger/summary';
 import type { Mark, PlannedSplit } from './merge/marks';
 import { type Rename, renamesIn } from './renames';
@@ -9,10 +9,10 @@ import { blocked, type MoveResult, makeMove, type Obstacle } from './replay';
 import { changesIn, type Selection } from './selection';
 import { asBytes, asText, type FileVersions, itemOf, type RecordedMove, textItem } from './versions';
 
-export interface Step {
+export interface UndoStep {
   path: string;
-  present?: Item;
-  wanted?: Item;
+  present?: PathContent;
+  wanted?: PathContent;
   /** Both sides are the text of an unsaved buffer in UTF-8, and the disk is left alone. */
   unsaved?: boolean;
   /** The disk is changed while a buffer holds other, unsaved text, which stays as it is. */
@@ -23,15 +23,15 @@ export interface Step {
 
 export interface Conflict extends Obstacle {
   path: string;
-  present?: Item;
+  present?: PathContent;
   /** What the path held before the changes, or for a redo after them. */
-  recorded?: Item;
+  recorded?: PathContent;
 }
 
 /** What an undo or redo would do. Making it changes nothing. */
 export interface Plan {
   selection: Selection;
-  steps: Step[];
+  steps: UndoStep[];
   /** These paths are left as they are. */
   conflicts: Conflict[];
   doubtful: Uncovered[];
@@ -48,7 +48,7 @@ export interface Plan {
 }
 
 export interface Applied {
-  done: Step[];
+  done: UndoStep[];
   conflicts: Conflict[];
   /** The folder that holds what commands had written and the undo took away. */
   trash?: string;
@@ -59,11 +59,11 @@ export const LAST_COPY = 'it was moved here from a path that cannot be restored,
 /** `given` holds the steps of paths for which they are already known. */
 export async function makePlan(
   selection: Selection,
-  history: History,
+  history: LedgerHistory,
   versions: FileVersions,
-  given?: ReadonlyMap<string, Step[]>,
+  given?: ReadonlyMap<string, UndoStep[]>,
 ): Promise<Plan> {
-  const [steps, conflicts]: [Step[], Conflict[]] = [[], []];
+  const [steps, conflicts]: [UndoStep[], Conflict[]] = [[], []];
   const absent: Uncovered[] = [];
   const movesOf = movesFor(selection, versions);
   for (const [path, changes] of Map.groupBy(selection.changes, (change) => change.path)) {
@@ -117,9 +117,9 @@ function movesFor({ direction, changes: all }: Selection, versions: FileVersions
 }
 
 /** Where the editor holds unsaved text, that is what the user has, and edits are made in it. Files come and go on disk. */
-async function planPath(path: string, moves: RecordedMove[], versions: FileVersions): Promise<Step[] | Conflict> {
+async function planPath(path: string, moves: RecordedMove[], versions: FileVersions): Promise<UndoStep[] | Conflict> {
   const recorded = moves.at(-1)?.to;
-  let present: Item | undefined;
+  let present: PathContent | undefined;
   try {
     present = versions.item(path);
   } catch (error) {
@@ -128,7 +128,8 @@ async function planPath(path: string, moves: RecordedMove[], versions: FileVersi
   const conflict = ({ obstacle }: { obstacle: Obstacle }): Conflict => ({ path, present, recorded, ...obstacle });
   const text = versions.unsavedText(path);
   const underBuffer = text !== undefined || undefined;
-  const stepTo = (wanted?: Item): Step[] => (sameItem(present, wanted) ? [] : [{ path, present, wanted, underBuffer }]);
+  const stepTo = (wanted?: PathContent): UndoStep[] =>
+    sameItem(present, wanted) ? [] : [{ path, present, wanted, underBuffer }];
   const diskMoves = text === undefined ? moves : moves.filter((move) => !move.unsaved);
   const onDisk = await replay(present, diskMoves, (move, item) => asBytes(path, move, item, versions));
   if (text === undefined) return 'obstacle' in onDisk ? conflict(onDisk) : stepTo(onDisk.item);
@@ -154,9 +155,9 @@ async function planPath(path: string, moves: RecordedMove[], versions: FileVersi
 }
 
 async function replay(
-  start: Item | undefined,
+  start: PathContent | undefined,
   moves: readonly RecordedMove[],
-  convert: (move: RecordedMove, item: Item | undefined) => Promise<RecordedMove>,
+  convert: (move: RecordedMove, item: PathContent | undefined) => Promise<RecordedMove>,
 ): Promise<MoveResult> {
   let item = start;
   for (const move of moves) {
@@ -186,7 +187,7 @@ function renamesInConflict({ direction, changes }: Selection, conflicts: Conflic
 function moveBack(
   { source, target }: Rename,
   { changes }: Selection,
-  steps: Step[],
+  steps: UndoStep[],
   conflicts: Conflict[],
   versions: FileVersions,
 ): void {
@@ -213,11 +214,11 @@ function moveBack(
 /** Where one name of a rename stays as it is, the other must not go. Adds those to `conflicts`. */
 function withoutLastCopies(
   selection: Selection,
-  history: History,
-  steps: Step[],
+  history: LedgerHistory,
+  steps: UndoStep[],
   conflicts: Conflict[],
   versions: FileVersions,
-): Step[] {
+): UndoStep[] {
   const needs = new Map<string, string[]>();
   const [chosen, turns] = [new Set(selection.changes), new Set(selection.changes.map(({ turn }) => turn))];
   const done = selection.direction === 'undo' ? 'undone' : 'applied';
@@ -242,7 +243,7 @@ function withoutLastCopies(
 }
 
 /** Of the folders that are to be removed, those that will still hold something. */
-function foldersThatStay(steps: readonly Step[], versions: FileVersions): Set<string> {
+function foldersThatStay(steps: readonly UndoStep[], versions: FileVersions): Set<string> {
   const removals = steps.filter(({ wanted }) => !wanted).sort((one, other) => other.path.length - one.path.length);
   const [gone, staying] = [new Set<string>(), new Set<string>()];
   for (const { path, present } of removals) {

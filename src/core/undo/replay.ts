@@ -1,10 +1,10 @@
-import { type Item, sameItem } from './ledger/change';
+import { type PathContent, sameItem } from './ledger/change';
 import { type ConflictRegion, mergeBytes, sameButForEndings } from './merge/merge';
 
 /** A recorded change, turned the way in which it is now to be made. */
 export interface Move {
-  from?: Item;
-  to?: Item;
+  from?: PathContent;
+  to?: PathContent;
 }
 
 export interface Obstacle {
@@ -12,12 +12,12 @@ export interface Obstacle {
   regions: ConflictRegion[];
 }
 
-export type MoveResult = { item: Item | undefined } | { obstacle: Obstacle };
+export type MoveResult = { item: PathContent | undefined } | { obstacle: Obstacle };
 
 export const blocked = (reason: string, regions: ConflictRegion[] = []) => ({ obstacle: { reason, regions } });
 
 /** Makes the move in what is there now, and keeps all that others did to it. */
-export function makeMove({ from, to }: Move, present: Item | undefined): MoveResult {
+export function makeMove({ from, to }: Move, present: PathContent | undefined): MoveResult {
   if (sameItem(present, from) || sameItem(present, to)) return { item: to };
   // Whoever deleted it has taken the change away with it.
   if (!present) return { item: undefined };

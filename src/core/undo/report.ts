@@ -1,20 +1,20 @@
 import type { Direction } from './ledger/records';
-import type { Applied, Step } from './plan';
+import type { Applied, UndoStep } from './plan';
 
 const MOST_NAMED = 40;
 
 export type StepKind = 'remove' | 'recreate' | 'revert' | 'unsaved';
 
-export function kindOf({ present, wanted, unsaved }: Step): StepKind {
+export function kindOf({ present, wanted, unsaved }: UndoStep): StepKind {
   if (unsaved) return 'unsaved';
   return !wanted ? 'remove' : present ? 'revert' : 'recreate';
 }
 
-export const isFolderStep = ({ present, wanted }: Step) =>
+export const isFolderStep = ({ present, wanted }: UndoStep) =>
   [present, wanted].every((item) => !item || item.kind === 'folder');
 
 /** The steps that a person wants to see: a folder is only named where no step lies inside it. */
-export function stepsToShow(steps: readonly Step[]): Step[] {
+export function stepsToShow(steps: readonly UndoStep[]): UndoStep[] {
   const parents = new Set(steps.map(({ path }) => path.replace(/[\\/][^\\/]*$/, '')));
   return [...new Map(steps.map((step) => [step.path, step])).values()]
     .filter((step) => !isFolderStep(step) || !parents.has(step.path))

@@ -1,12 +1,19 @@
 import { changesFile, type Uncovered } from './ledger/change';
-import { type History, isApplied, isUnreviewed, mainChanges, type RecordedChange, type Turn } from './ledger/history';
+import {
+  isApplied,
+  isUnreviewed,
+  type LedgerHistory,
+  mainChanges,
+  type RecordedChange,
+  type RecordedTurn,
+} from './ledger/history';
 import type { Direction } from './ledger/records';
 
 /** What one undo or redo works on. Each list of changes runs from oldest to newest. */
 export interface Selection {
   direction: Direction;
   /** Those that it is made for as a whole. */
-  turns: Turn[];
+  turns: RecordedTurn[];
   changes: RecordedChange[];
   /** Left unless the user asks for them. */
   doubtful: RecordedChange[];
@@ -21,11 +28,11 @@ export interface Additions {
 }
 
 /** In the order in which they were made, across turns and sessions. */
-export const changesIn = (turns: readonly Turn[]) =>
+export const changesIn = (turns: readonly RecordedTurn[]) =>
   turns.flatMap((turn) => turn.changes).sort((one, other) => one.time - other.time);
 
 /** The latest turn with something left to undo or to tell. */
-export function lastOpenTurn({ turns }: History): Turn | undefined {
+export function lastOpenTurn({ turns }: LedgerHistory): RecordedTurn | undefined {
   return turns.findLast((turn) => {
     const changes = mainChanges(turn);
     return changes.some(isUnreviewed) || (!turn.visited && (changes.length === 0 || changes.some(isApplied)));
@@ -36,7 +43,7 @@ export function lastOpenTurn({ turns }: History): Turn | undefined {
  * The changes that count as undone although their undo wrote nothing to the file, by file and turn.
  * Left out are those before a change that stands, since what is in the file may come from that one.
  */
-export function passedOver(turns: readonly Turn[]): RecordedChange[][] {
+export function passedOver(turns: readonly RecordedTurn[]): RecordedChange[][] {
   const all = changesIn(turns).filter(changesFile);
   const undos = new Set(all.map(({ operation }) => operation));
   const written = new Map([...undos].map((undo) => [undo, undo?.steps && new Set(undo.steps.map(({ path }) => path))]));
@@ -48,7 +55,7 @@ export function passedOver(turns: readonly Turn[]): RecordedChange[][] {
 }
 
 /** Selects what the turns changed, or with `since` only what they changed after that time. */
-export function selectTurns(turns: Turn[], also: Additions = {}, since = 0): Selection {
+export function selectTurns(turns: RecordedTurn[], also: Additions = {}, since = 0): Selection {
   const applied = changesIn(turns).filter((change) => isApplied(change) && change.time > since);
   const lists = Object.groupBy(applied, ({ doubt, kept, path }) => {
     if (doubt && !also.doubtful?.(path)) return 'doubtful';
@@ -59,7 +66,11 @@ export function selectTurns(turns: Turn[], also: Additions = {}, since = 0): Sel
 }
 
 /** Selects all that was changed from a message on, which may be one that was sent in the middle of a turn. */
-export function selectRewind({ turns }: History, message: { id: string; time: number }, also: Additions): Selection {
+export function selectRewind(
+  { turns }: LedgerHistory,
+  message: { id: string; time: number },
+  also: Additions,
+): Selection {
   const first = turns.findIndex((turn) => turn.id === message.id);
   if (first >= 0) return selectTurns(turns.slice(first), also);
   const later = turns.filter((turn) => turn.changes.some((change) => change.time > message.time));
@@ -71,7 +82,7 @@ export function selectChanges(changes: RecordedChange[], direction: Direction = 
 }
 
 /** Selects what the latest undo took back, or else the latest undo of that turn. */
-export function selectRedo({ turns, operations }: History, turn?: string): Selection | undefined {
+export function selectRedo({ turns, operations }: LedgerHistory, turn?: string): Selection | undefined {
   const undone = changesIn(turns).filter((change) => change.state === 'undone' && (!turn || change.turn === turn));
   const open = new Set(undone.map(({ operation }) => operation?.id));
   const latest = operations.findLast(({ id }) => open.has(id));

@@ -3,13 +3,13 @@ import type { Files } from '../base/files';
 import { isInside } from '../base/paths';
 import { MissingSnapshot } from './errors';
 import { changesFile } from './ledger/change';
-import { type History, isUnreviewed, joinHistories, type RecordedChange } from './ledger/history';
+import { isUnreviewed, joinHistories, type LedgerHistory, type RecordedChange } from './ledger/history';
 import { intentOf } from './ledger/intent';
 import type { Direction, LedgerRecord } from './ledger/records';
 import type { UndoStore } from './ledger/store';
 import { changesUnder, type Mark, type MarkedFile, markFile } from './merge/marks';
 import { lineFileOf } from './merge/merge';
-import { type Applied, makePlan, type Plan, type Step } from './plan';
+import { type Applied, makePlan, type Plan, type UndoStep } from './plan';
 import { withRenames } from './renames';
 import { changesIn, passedOver, type Selection, selectChanges } from './selection';
 import { textCodec } from './text-codec';
@@ -47,7 +47,7 @@ export class Undo {
     };
   }
 
-  history(): History {
+  history(): LedgerHistory {
     return joinHistories(this.sessions.map((session) => this.store.ledger(session).history()));
   }
 
@@ -190,7 +190,7 @@ export class Undo {
   }
 
   /** What a command wrote may be the last copy of something that undo does not cover, and Reins cannot always tell. */
-  private stepsOverCommandOutput({ selection: { direction, changes }, splits, steps }: Plan): Step[] {
+  private stepsOverCommandOutput({ selection: { direction, changes }, splits, steps }: Plan): UndoStep[] {
     const all = [...changes, ...splits.flatMap(({ path }) => this.unreviewed(path))];
     const written = new Set(all.filter(({ write }) => !write).map(({ path }) => path));
     return direction === 'undo' ? steps.filter(({ path }) => written.has(path)) : [];
@@ -203,7 +203,7 @@ export class Undo {
     return (await this.plan({ ...made, changes })).steps.length === 0;
   }
 
-  private appending(recordsFor: (session: string, history: History) => LedgerRecord[]): Promise<void> {
+  private appending(recordsFor: (session: string, history: LedgerHistory) => LedgerRecord[]): Promise<void> {
     return this.store.locked(async () => {
       for (const session of this.sessions) {
         const ledger = this.store.ledger(session);
@@ -252,7 +252,7 @@ export class Undo {
   }
 
   /** Unsaved typing that goes with a new file is recorded as a step of its own, so that a redo brings it back. */
-  private async removal({ path, present, unsaved }: MarkedFile): Promise<Step[]> {
+  private async removal({ path, present, unsaved }: MarkedFile): Promise<UndoStep[]> {
     const onDisk = this.store.item(path);
     const saved = unsaved && onDisk?.kind === 'file' ? await this.versions.decode(path, onDisk.bytes) : undefined;
     return [

@@ -1,14 +1,14 @@
 import { ReinsError } from '../base/errors';
 import { withLf } from '../text/lines';
 import { MissingSnapshot } from './errors';
-import type { Item, Snapshot } from './ledger/change';
+import type { PathContent, Snapshot } from './ledger/change';
 import type { Move } from './replay';
 import type { TextCodec } from './text-codec';
 
 /** The user's files as they are now, and the recorded contents. */
 export interface FileVersions extends TextCodec {
   /** Throws where a file is there but cannot be read. */
-  item(path: string): Item | undefined;
+  item(path: string): PathContent | undefined;
   pathsIn(folder: string): string[];
   unsavedText(path: string): string | undefined;
   content(hash: string): Uint8Array | undefined;
@@ -17,18 +17,18 @@ export interface FileVersions extends TextCodec {
 /** With `unsaved`, both sides are the text of a buffer in UTF-8. With `underBuffer`, it is for the disk alone. */
 export type RecordedMove = Move & { unsaved?: boolean; underBuffer?: boolean };
 
-export const textItem = (text: string): Item => ({ kind: 'file', bytes: Buffer.from(text) });
+export const textItem = (text: string): PathContent => ({ kind: 'file', bytes: Buffer.from(text) });
 
 export function itemOf(path: string, snapshot: Snapshot | undefined, contents: Pick<FileVersions, 'content'>) {
   if (snapshot?.kind !== 'file') return snapshot;
   const bytes = contents.content(snapshot.hash);
   if (!bytes) throw new MissingSnapshot(path);
-  return { kind: 'file', bytes, mode: snapshot.mode } satisfies Item;
+  return { kind: 'file', bytes, mode: snapshot.mode } satisfies PathContent;
 }
 
 /** The move as a buffer sees it. A buffer has one kind of line ending, which is that of `buffer`. */
 export async function asText(path: string, move: RecordedMove, buffer: string, codec: TextCodec): Promise<Move> {
-  const convert = async (item?: Item): Promise<Item | undefined> => {
+  const convert = async (item?: PathContent): Promise<PathContent | undefined> => {
     if (item?.kind !== 'file') return item;
     const text = move.unsaved ? Buffer.from(item.bytes).toString() : await codec.decode(path, item.bytes);
     if (text === undefined) return { kind: 'file', bytes: item.bytes };
@@ -38,9 +38,9 @@ export async function asText(path: string, move: RecordedMove, buffer: string, c
 }
 
 /** The move in the encoding of what is on disk. */
-export async function asBytes(path: string, move: RecordedMove, onDisk: Item | undefined, codec: TextCodec) {
+export async function asBytes(path: string, move: RecordedMove, onDisk: PathContent | undefined, codec: TextCodec) {
   if (!move.unsaved || onDisk?.kind !== 'file') return move;
-  const convert = async (item?: Item): Promise<Item | undefined> => {
+  const convert = async (item?: PathContent): Promise<PathContent | undefined> => {
     if (item?.kind !== 'file') return item;
     const bytes = await codec.encode(path, Buffer.from(item.bytes).toString(), onDisk.bytes);
     if (!bytes)

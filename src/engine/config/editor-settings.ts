@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'jsonc-parser';
 import type { LayerOptions } from '../../core/config/layers';
-import { plainOf, writtenOf } from '../../core/config/read/config-node';
+import { nodeOf, plainOf } from '../../core/config/read/config-node';
 import { reinsSettings } from '../../core/config/read/json-config';
 import type { EditorSettingSources } from '../host';
 
@@ -13,7 +13,7 @@ import type { EditorSettingSources } from '../host';
 export function settingsLayers({ userFiles, userValues, workspace }: EditorSettingSources): LayerOptions['editor'] {
   const keys = Object.keys(userValues);
   const inFiles = Object.assign({}, ...userFiles.map((path) => valuesIn(path, keys)));
-  const user = isDeepStrictEqual(plainOf(writtenOf(userValues)), inFiles)
+  const user = isDeepStrictEqual(plainOf(nodeOf(userValues)), inFiles)
     ? userFiles.map((path) => ({ path }))
     : [{ path: 'User settings', values: userValues }];
   return { keys, user, workspace: workspace ? [workspace] : [] };
@@ -22,7 +22,7 @@ export function settingsLayers({ userFiles, userValues, workspace }: EditorSetti
 /** As VS Code reads them, which is without minding a syntax error. */
 function valuesIn(path: string, keys: string[]): unknown {
   try {
-    return plainOf(reinsSettings(writtenOf(parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, ''))), keys));
+    return plainOf(reinsSettings(nodeOf(parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, ''))), keys));
   } catch {
     return {};
   }

@@ -4,12 +4,18 @@ import type { Workspace } from '../../core/base/workspace';
 import { consentId, describeSetting, needsConsent } from '../../core/config/consent';
 import { FolderConfig, type Reading } from '../../core/config/folder-config';
 import type { LayerOptions } from '../../core/config/layers';
-import { changesOf, describeHold, type Hold, Holds, releaseAsShown } from '../../core/config/pending-changes';
+import {
+  changesOf,
+  describeChange,
+  type PendingChange,
+  PendingChanges,
+  releaseAsShown,
+} from '../../core/config/pending-changes';
 import type { Setting } from '../../core/config/setting';
 import { sourceOver } from '../../core/config/source';
 import { decode } from '../../core/text/config-text';
 import { nodeDisk } from '../../node/disk';
-import { openHoldStore } from '../../node/store/pending-change-store';
+import { openPendingChangeStore } from '../../node/store/pending-change-store';
 import { openWorkspace, userFolders } from '../../node/workspace';
 import type { Grant } from '../../protocol/permissions';
 import type { Host } from '../host';
@@ -18,7 +24,7 @@ import { settingsLayers } from './editor-settings';
 import type { SavedProvider } from './save-provider';
 
 /** A setting that needs a person's consent, or, as `held`, a file that changed while the agent's command ran. */
-export interface PendingConfig {
+export interface ReviewItem {
   id: string;
   state: 'held' | 'new' | 'declined' | 'confirmed';
   file: string;
@@ -41,14 +47,14 @@ export class ConfigFolders {
   /** While Reins writes config itself, its change looks held for a moment. */
   isWriting = false;
   private readonly folders = new Map<string, FolderConfig>();
-  private readonly holds: Holds;
-  private readonly holdsAsShown = new WeakMap<PendingConfig, Hold>();
+  private readonly pending: PendingChanges;
+  private readonly changesAsShown = new WeakMap<ReviewItem, PendingChange>();
   private readonly answers?: Record<'confirmed' | 'declined', Confirmations>;
   private settings: LayerOptions['editor'];
 
   constructor(private readonly host: Host) {
     const { store } = userFolders(host.env);
-    this.holds = new Holds(openHoldStore({ store }));
+    this.pending = new PendingChanges(openPendingChangeStore({ store }));
     if (!host.editor) return;
     this.answers = { confirmed: new Confirmations(store, 'confirmed'), declined: new Confirmations(store, 'declined') };
     this.answers.confirmed.refresh();
@@ -56,7 +62,7 @@ export class ConfigFolders {
   }
 
   sourceFor(workspace: Pick<Workspace, 'root' | 'roots'>): ConfigSource {
-    return sourceOver(workspace, this.holds, (root) => this.folder(root));
+    return sourceOver(workspace, this.pending, (root) => this.folder(root));
   }
 
   private folder(root: string): FolderConfig {
@@ -66,7 +72,7 @@ export class ConfigFolders {
       new FolderConfig({
         workspace: openWorkspace(root, host.env),
         disk: nodeDisk,
-        holds: this.holds,
+        pending: this.pending,
         layers: () => ({ projectConfig: host.trustsProject(), editor: this.settings }),
         isConfirmed: answers && ((id) => answers.confirmed.has(id)),
         onRead: host.editor?.configChanged,
@@ -92,21 +98,27 @@ export class ConfigFolders {
   }
 
   /** What waits for an answer, and what has one. Each comes once, though a file of the user's shows in every folder. */
-  reviewItems(): PendingConfig[] {
+  reviewItems(): ReviewItem[] {
     const readings = this.readings();
     this.answers?.declined.refresh();
-    const held = this.currentHolds().map((hold) => {
-      const details = describeHold(hold);
+    const held = this.pendingChanges().map((change) => {
+      const details = describeChange(change);
       const title = "Changed while the agent's command ran";
-      const item = { id: hold.key + details.join(), state: 'held' as const, file: hold.before.path, title, details };
-      this.holdsAsShown.set(item, hold);
+      const item = {
+        id: change.key + details.join(),
+        state: 'held' as const,
+        file: change.before.path,
+        title,
+        details,
+      };
+      this.changesAsShown.set(item, change);
       return item;
     });
-    const settings = (state: PendingConfig['state']) =>
+    const settings = (state: ReviewItem['state']) =>
       readings
         .flatMap((reading) => (state === 'confirmed' ? reading.confirmed : reading.unconfirmed))
         .filter(({ id }) => state === 'confirmed' || this.answers?.declined.has(id) === (state === 'declined'))
-        .map(({ id, file, setting }): PendingConfig => {
+        .map(({ id, file, setting }): ReviewItem => {
           const { title, detail } = describeSetting(setting);
           return { id, state, file, line: setting.line, title, details: detail ? [detail] : [] };
         });
@@ -117,37 +129,44 @@ export class ConfigFolders {
    * A declined setting loses its confirmation, and is not brought up again until it changes. False where a held file
    * has changed again since it was shown.
    */
-  confirm(accepted: readonly PendingConfig[], declined: readonly PendingConfig[] = []): boolean {
-    const idsOf = (items: readonly PendingConfig[]) => items.flatMap(({ id, state }) => (state === 'held' ? [] : id));
-    const holds = accepted.flatMap((item) => this.holdsAsShown.get(item) ?? []);
-    return this.accept(holds, idsOf(accepted), idsOf(declined));
+  confirm(accepted: readonly ReviewItem[], declined: readonly ReviewItem[] = []): boolean {
+    const idsOf = (items: readonly ReviewItem[]) => items.flatMap(({ id, state }) => (state === 'held' ? [] : id));
+    const pending = accepted.flatMap((item) => this.changesAsShown.get(item) ?? []);
+    return this.accept(pending, idsOf(accepted), idsOf(declined));
   }
 
-  private accept(holds: readonly Hold[], accepted: readonly string[], declined: readonly string[] = []): boolean {
-    const current = this.currentHolds();
-    const released = holds.filter((hold) => releaseAsShown(this.holds, hold, current));
+  private accept(
+    pending: readonly PendingChange[],
+    accepted: readonly string[],
+    declined: readonly string[] = [],
+  ): boolean {
+    const current = this.pendingChanges();
+    const released = pending.filter((change) => releaseAsShown(this.pending, change, current));
     // What a held change adds was shown with it, and is not asked about a second time.
-    const added = released.flatMap((hold) =>
-      changesOf(hold).added.flatMap((each) => (needsConsent(hold.before, each) ? consentId(hold.before, each) : [])),
+    const added = released.flatMap((change) =>
+      changesOf(change).added.flatMap((each) =>
+        needsConsent(change.before, each) ? consentId(change.before, each) : [],
+      ),
     );
     this.answers?.confirmed.change([...accepted, ...added], declined);
     this.answers?.declined.change(declined, [...accepted, ...added]);
     this.invalidate();
-    return released.length === holds.length;
+    return released.length === pending.length;
   }
 
   /** Runs a write of Reins's own to the user's config. The setting that it names counts at once, even during a job. */
   async writeOwn(own: Pick<Setting, 'key' | 'name'>, write: () => PromiseLike<unknown>): Promise<void> {
     const isOwn = ({ key, name }: Setting) => key === own.key && (own.name ?? name) === name;
-    const touchingOwn = () => this.currentHolds().filter((hold) => Object.values(changesOf(hold)).flat().some(isOwn));
+    const touchingOwn = () =>
+      this.pendingChanges().filter((change) => Object.values(changesOf(change)).flat().some(isOwn));
     // A command has already changed that very setting there, so a person must still see it.
     const tampered = new Set(touchingOwn().map(({ key }) => key));
     this.isWriting = true;
     try {
       await write();
       this.editorChanged();
-      for (const hold of touchingOwn())
-        if (hold.before.layer === 'user' && !tampered.has(hold.key)) this.holds.acceptOwn(hold, isOwn);
+      for (const change of touchingOwn())
+        if (change.before.layer === 'user' && !tampered.has(change.key)) this.pending.acceptOwn(change, isOwn);
     } finally {
       this.isWriting = false;
       this.invalidate();
@@ -165,8 +184,8 @@ export class ConfigFolders {
   async saveRules(root: string, grants: readonly Grant[]): Promise<void> {
     const { saveRules } = await import('./save-rules');
     for (const [folder, own] of Map.groupBy(grants, (grant) => grant.root ?? root)) {
-      const { holds, ids } = saveRules(this.folder(folder), folder, own, this.host);
-      this.accept(holds, ids);
+      const { pending, ids } = saveRules(this.folder(folder), folder, own, this.host);
+      this.accept(pending, ids);
     }
   }
 
@@ -181,9 +200,9 @@ export class ConfigFolders {
     return this.host.roots().map((root) => this.folder(root).reading());
   }
 
-  private currentHolds(): Hold[] {
-    const holds = this.readings().flatMap((reading) => reading.holds);
-    return distinct(holds, ({ key }) => key);
+  private pendingChanges(): PendingChange[] {
+    const pending = this.readings().flatMap((reading) => reading.pending);
+    return distinct(pending, ({ key }) => key);
   }
 
   private invalidate(): void {

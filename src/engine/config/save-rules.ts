@@ -16,12 +16,12 @@ export function saveRules(folder: FolderConfig, root: string, grants: readonly G
   const file = join(root, '.vscode', 'settings.json');
   const rules = rulesToShare(grants, folder.current().rules);
   const refusal = (cause: string) => new ReinsError('config', `The rule was not saved to ${file}: ${cause}`, { file });
-  const isHere = (hold: { before: { path: string } }) => hold.before.path === file;
+  const isHere = (change: { before: { path: string } }) => change.before.path === file;
 
   if (!host.trustsProject()) throw refusal('the settings of a workspace count only once you trust it.');
   if (host.editor?.files.unsavedText(file) !== undefined)
     throw refusal('it has unsaved changes. Save or revert them first.');
-  if (folder.reading().holds.some(isHere)) throw refusal('a change to it waits for "Reins: Review Project Config".');
+  if (folder.reading().pending.some(isHere)) throw refusal('a change to it waits for "Reins: Review Project Config".');
 
   try {
     const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
@@ -34,12 +34,12 @@ export function saveRules(folder: FolderConfig, root: string, grants: readonly G
     throw error instanceof ReinsError ? error : refusal(messageOf(error));
   }
 
-  const { holds, unconfirmed } = folder.reading();
+  const { pending, unconfirmed } = folder.reading();
   const saved = unconfirmed.filter(
     ({ file: path, setting: { key, value } }) =>
       path === file &&
       key === 'rule' &&
       rules.some(({ name, pattern }) => name === value.name && pattern === value.pattern),
   );
-  return { holds: holds.filter(isHere), ids: saved.map(({ id }) => id) };
+  return { pending: pending.filter(isHere), ids: saved.map(({ id }) => id) };
 }

@@ -1,5 +1,5 @@
 import { withLf } from '../../core/text/lines';
-import type { History } from '../../core/undo/ledger/history';
+import type { LedgerHistory } from '../../core/undo/ledger/history';
 import { edited } from '../../core/undo/merge/hunks';
 import { linesOf } from '../../core/undo/merge/merge';
 import { lastOpenTurn, selectRedo } from '../../core/undo/selection';
@@ -9,7 +9,7 @@ import { openUndoStore } from '../../node/undo/store';
 import { openWorkspace } from '../../node/workspace';
 import type { Host } from '../host';
 
-export const lastChangingTurn = ({ turns }: History) =>
+export const lastChangingTurn = ({ turns }: LedgerHistory) =>
   turns.findLast((turn) => turn.changes.some(({ doubt }) => !doubt));
 
 const QUERIES = {

@@ -1,6 +1,6 @@
-import type { Item, Snapshot } from '../../core/undo/ledger/change';
-import type { Turn } from '../../core/undo/ledger/history';
-import type { Conflict, Step } from '../../core/undo/plan';
+import type { PathContent, Snapshot } from '../../core/undo/ledger/change';
+import type { RecordedTurn } from '../../core/undo/ledger/history';
+import type { Conflict, UndoStep } from '../../core/undo/plan';
 import { isFolderStep } from '../../core/undo/report';
 import { selectTurns } from '../../core/undo/selection';
 import type { Undo } from '../../core/undo/undo';
@@ -15,7 +15,7 @@ export interface Comparison {
   right: DiffSide;
 }
 
-async function frozen(ledgers: Undo, path: string, item: Item | undefined, unsaved = false): Promise<DiffSide> {
+async function frozen(ledgers: Undo, path: string, item: PathContent | undefined, unsaved = false): Promise<DiffSide> {
   if (item?.kind === 'link') return { text: `A link to ${item.target}\n` };
   if (item?.kind !== 'file') return undefined;
   const text = unsaved ? Buffer.from(item.bytes).toString() : await ledgers.versions.decode(path, item.bytes);
@@ -23,13 +23,13 @@ async function frozen(ledgers: Undo, path: string, item: Item | undefined, unsav
 }
 
 /** The file itself where an editor can show it, so that it can be edited in the diff. */
-async function live(ledgers: Undo, path: string, item: Item | undefined): Promise<DiffSide> {
+async function live(ledgers: Undo, path: string, item: PathContent | undefined): Promise<DiffSide> {
   const isText = item?.kind === 'file' && (await ledgers.versions.decode(path, item.bytes)) !== undefined;
   return isText ? 'file' : frozen(ledgers, path, item);
 }
 
 /** What the steps would do. */
-export function previewOf(ledgers: Undo, steps: readonly Step[]): Promise<Comparison[]> {
+export function previewOf(ledgers: Undo, steps: readonly UndoStep[]): Promise<Comparison[]> {
   return Promise.all(
     steps
       .filter((step) => !isFolderStep(step))
@@ -56,7 +56,7 @@ export function conflictsOf(ledgers: Undo, conflicts: readonly Conflict[]): Prom
  * A turn's changes and no others: each file as it is now, beside what an undo would make of it. Where that
  * cannot be said, after a conflict or an undo, it is the file as recorded before and after the turn.
  */
-export async function changesOf(ledgers: Undo, turn: Turn): Promise<Comparison[]> {
+export async function changesOf(ledgers: Undo, turn: RecordedTurn): Promise<Comparison[]> {
   const steps = new Map(
     (await ledgers.plan(selectTurns([turn], { kept: true }))).steps.map((step) => [step.path, step]),
   );

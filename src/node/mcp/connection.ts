@@ -16,7 +16,7 @@ const CHECK_MS = 5000;
 const GOODBYE_MS = 1000;
 const MOST_PAGES = 50;
 
-export interface Connection {
+export interface McpConnection {
   /** Sorted by name. */
   tools: Omit<McpTool, 'server' | 'call'>[];
   call(tool: string, input: JsonObject, signal: AbortSignal): Promise<unknown>;
@@ -35,7 +35,7 @@ interface Options {
   lost(error: unknown): void;
 }
 
-export async function openConnection(options: Options): Promise<Connection> {
+export async function openConnection(options: Options): Promise<McpConnection> {
   const { entry, config, host, lost } = options;
   const patience = entry.timeout ?? START_MS;
   const deadline = AbortSignal.timeout(patience);
@@ -129,9 +129,9 @@ function needsSignIn(entry: McpServerConfig, error: unknown): boolean {
   return isRefused && entry.type === 'remote' && usesOAuth(entry);
 }
 
-async function listTools(client: MCPClient, signal: AbortSignal): Promise<Connection['tools']> {
+async function listTools(client: MCPClient, signal: AbortSignal): Promise<McpConnection['tools']> {
   if (!client.initializeResult.capabilities.tools) return [];
-  const tools = new Map<string, Connection['tools'][number]>();
+  const tools = new Map<string, McpConnection['tools'][number]>();
   let cursor: string | undefined;
   for (let pages = 0; pages < MOST_PAGES; pages++) {
     const page = await client.listTools({ params: cursor ? { cursor } : undefined, options: { signal } });

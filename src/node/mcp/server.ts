@@ -4,7 +4,7 @@ import { oneLine } from '../../core/base/strings';
 import type { McpTool } from '../../core/mcp/tools';
 import type { JsonObject } from '../../protocol/entries';
 import type { McpStatus } from '../../protocol/events';
-import type { Connection } from './connection';
+import type { McpConnection } from './connection';
 import { CallTimedOut, type McpHost, SignInNeeded } from './host';
 
 /** How long a request waits for a server that is starting. Later its tools join the next request. */
@@ -21,7 +21,7 @@ export class Server {
   tools: McpTool[] = [];
   /** Set while requests still wait for the first start. */
   firstWait: Promise<void> | undefined;
-  private connection: Connection | undefined;
+  private connection: McpConnection | undefined;
   private attempt: { abort: AbortController; ended: Promise<void> } | undefined;
   private isStopped = false;
 

@@ -4,7 +4,7 @@ import { comparablePath } from '../../core/base/paths';
 import type { Workspace } from '../../core/base/workspace';
 import { fixedStart, wildcard } from '../../core/permissions/wildcard';
 import { isBelow } from './layout';
-import { Listings } from './listings';
+import { ListingCache } from './listings';
 
 const MOST_FOLDERS = 50_000;
 const BREATHE_EVERY = 1000;
@@ -28,7 +28,7 @@ export function matcherOf(patterns: readonly string[]): (path: string) => boolea
 
 /** Finds the paths on the disk that rule patterns may cover, since only what exists can be fenced. */
 export class Candidates {
-  private readonly listings: Listings;
+  private readonly listings: ListingCache;
   private readonly named: string[];
   /** What the patterns with wildcards begin with. */
   private readonly starts: string[];
@@ -44,7 +44,7 @@ export class Candidates {
     const matches = matcherOf(wild);
     this.named = [...new Set(trimmed.map(({ path }) => path).filter((path) => /^\/[^*?]+$/.test(path)))];
     this.starts = [...new Set(wild.map(fixedStart))].filter((start) => start.startsWith('/') && !SYSTEM.test(start));
-    this.listings = new Listings((path, isFolder) => matches(path) || (isFolder && matches(anyFileIn(path))));
+    this.listings = new ListingCache((path, isFolder) => matches(path) || (isFolder && matches(anyFileIn(path))));
   }
 
   /** Outer paths come first. */

@@ -1,17 +1,17 @@
 import { dirname } from 'node:path';
 
-export type Access = 'write' | 'read' | 'none';
+export type ZoneAccess = 'write' | 'read' | 'none';
 
 export interface Zone {
   /** With links resolved. */
   path: string;
   isFolder: boolean;
-  access: Access;
+  access: ZoneAccess;
 }
 
-const STRICTNESS: Record<Access, number> = { write: 0, read: 1, none: 2 };
+const STRICTNESS: Record<ZoneAccess, number> = { write: 0, read: 1, none: 2 };
 
-export const isStricter = (access: Access, than: Access): boolean => STRICTNESS[access] > STRICTNESS[than];
+export const isStricter = (access: ZoneAccess, than: ZoneAccess): boolean => STRICTNESS[access] > STRICTNESS[than];
 
 export const isBelow = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
@@ -24,7 +24,7 @@ export class Layout {
     this.byPath = new Map(zones.map((zone) => [zone.path, zone]));
   }
 
-  accessTo(path: string): Access {
+  accessTo(path: string): ZoneAccess {
     return this.byPath.get(path)?.access ?? this.accessAround(path);
   }
 
@@ -53,7 +53,7 @@ export class Layout {
     return [...folders].sort((a, b) => a.length - b.length);
   }
 
-  private accessAround(path: string): Access {
+  private accessAround(path: string): ZoneAccess {
     return path === '/' ? 'read' : this.accessTo(dirname(path));
   }
 }

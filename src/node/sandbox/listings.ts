@@ -10,7 +10,7 @@ export interface Listing {
 }
 
 /** Lists folders, and remembers each listing for as long as the folder's time stays the same. */
-export class Listings {
+export class ListingCache {
   private readonly known = new Map<string, Listing & { changed: number }>();
 
   constructor(private readonly keeps: (path: string, isFolder: boolean) => boolean) {}

@@ -4,7 +4,7 @@ import type { Disk } from '../../core/base/disk';
 import { outputFolder, type Workspace } from '../../core/base/workspace';
 import type { Policy } from '../../core/permissions/decision';
 import { anyFileIn, Candidates, matcherOf } from './candidates';
-import { type Access, isBelow, isStricter, Layout, type Zone } from './layout';
+import { isBelow, isStricter, Layout, type Zone, type ZoneAccess } from './layout';
 
 const MOST_ZONES = 1000;
 /** How many entries of a fenced folder are looked at for exceptions. Those beyond stay fenced. */
@@ -19,7 +19,7 @@ export const extraFolders = ({ writablePaths }: SandboxConfig, { roots }: Worksp
   outermost(writablePaths, roots);
 
 /** Turns an agent's rules into a layout of the disk as it is now. */
-export class Surveyor {
+export class MountPlanner {
   /** By their patterns, so that agents that take turns each keep what they have listed. */
   private readonly searches = new Map<string, Candidates>();
 
@@ -31,7 +31,7 @@ export class Surveyor {
   /** Without `exceptions` it is quicker, and fenced folders are fenced whole. */
   async survey(policy: Policy, config: SandboxConfig, { exceptions = true } = {}): Promise<Layout> {
     const { workspace, disk } = this;
-    const fences = policy.fences();
+    const fences = policy.deniedPaths();
     const roots = workspace.roots.flatMap((root) => disk.realPath(root) ?? []);
     const extra = extraFolders(config, workspace);
     const realExtra = extra.flatMap((path) => this.zoneAt(path, 'write'));
@@ -42,7 +42,7 @@ export class Surveyor {
         : outermost(workspace.roots, extra).flatMap((root) => this.zoneAt(root, 'write'))),
       ...this.zoneAt(workspace.store, 'none'),
     ]);
-    const survey = new Survey(policy, fences, open, disk);
+    const survey = new MountPlan(policy, fences, open, disk);
     const { layout } = survey;
     const found = await this.searchFor([...fences.unreadable, ...fences.unwritable]).find();
     for (const path of [...workspace.roots, ...extra, ...found]) survey.fence(path, exceptions);
@@ -59,13 +59,13 @@ export class Surveyor {
     return search;
   }
 
-  private zoneAt(given: string, access: Access): Zone[] {
+  private zoneAt(given: string, access: ZoneAccess): Zone[] {
     const path = this.disk.realPath(given);
     return path ? [{ path, access, isFolder: this.disk.info(path)?.kind === 'folder' }] : [];
   }
 }
 
-class Survey {
+class MountPlan {
   readonly layout: Layout;
   private readonly unreadable: (path: string) => boolean;
   private readonly unwritable: (path: string) => boolean;
@@ -73,7 +73,7 @@ class Survey {
   /** `open` is what would hold without any rule of the agent's. */
   constructor(
     private readonly policy: Policy,
-    fences: ReturnType<Policy['fences']>,
+    fences: ReturnType<Policy['deniedPaths']>,
     private readonly open: Layout,
     private readonly disk: Disk,
   ) {
@@ -112,7 +112,7 @@ class Survey {
   }
 
   /** `most`, or less where the rules say so for any name of the path. */
-  private accessByRules(names: string[], isFolder: boolean, most: Access): Access {
+  private accessByRules(names: string[], isFolder: boolean, most: ZoneAccess): ZoneAccess {
     if (most === 'none') return most;
     const subjects = [...new Set(names)].map((name) => (isFolder ? anyFileIn(name) : name));
     const hidden = (path: string) =>

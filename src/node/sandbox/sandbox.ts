@@ -9,10 +9,10 @@ import type { CommandEnd, CommandRequest, Confinement, RunningCommand } from '..
 import type { Invocation } from '../shell/invocation';
 import type { StatelessShell } from '../shell/stateless';
 import { bubblewrapArguments, ISOLATION, OWN_DEVICES, RELAY_PORT, socketZones } from './bubblewrap';
-import { createdFenced, explainOutput, refusedHosts } from './explain';
+import { createdProtected, explainOutput, refusedHosts } from './explain';
 import { type Address, addressOf } from './hosts';
 import { Layout } from './layout';
-import { extraFolders, Surveyor } from './mount-planner';
+import { extraFolders, MountPlanner } from './mount-planner';
 import type { HostProxy } from './proxy';
 import { retrying } from './retry';
 import { seatbeltArguments } from './seatbelt';
@@ -41,7 +41,7 @@ interface Plan {
 }
 
 export class Sandbox {
-  private readonly surveyor: Surveyor;
+  private readonly planner: MountPlanner;
   private readonly isMac: boolean;
   private proven?: string;
   private proxies = 0;
@@ -51,7 +51,7 @@ export class Sandbox {
     private readonly disk: Disk,
     private readonly shell: StatelessShell,
   ) {
-    this.surveyor = new Surveyor(workspace, disk);
+    this.planner = new MountPlanner(workspace, disk);
     this.isMac = workspace.platform === 'darwin';
   }
 
@@ -70,7 +70,7 @@ export class Sandbox {
   }
 
   async confine(policy: Policy, config: SandboxConfig, programs: SandboxPrograms): Promise<Confinement> {
-    const survey: Plan['survey'] = (options) => this.surveyor.survey(policy, config, options);
+    const survey: Plan['survey'] = (options) => this.planner.survey(policy, config, options);
     const plan: Plan = {
       config,
       programs,
@@ -107,8 +107,8 @@ export class Sandbox {
     const command = retrying((again) => this.shell.start(again, wrap), request, lostSocket);
     const finish = async (end: CommandEnd): Promise<CommandEnd> => {
       proxy?.close();
-      const created = await newlyFenced(plan);
-      const notice = created.length > 0 ? createdFenced(created) : undefined;
+      const created = await newlyProtected(plan);
+      const notice = created.length > 0 ? createdProtected(created) : undefined;
       // In bubblewrap, all that a command started ends with it.
       return { ...end, notice: end.notice ?? notice, leftovers: this.isMac ? end.leftovers : undefined };
     };
@@ -145,7 +145,7 @@ export class Sandbox {
   }
 }
 
-async function newlyFenced({ layout: before, survey }: Plan): Promise<string[]> {
+async function newlyProtected({ layout: before, survey }: Plan): Promise<string[]> {
   const after = await survey({ exceptions: false }).catch(() => before);
   const appeared = after.zones.filter(({ path, access }) => access === 'read' && before.accessTo(path) === 'write');
   return appeared.slice(0, MOST_NAMED).map(({ path }) => path);

@@ -4,7 +4,7 @@ import { listProcesses, type ProcessRow } from './process-table';
 const GRACE_MS = 1500;
 const FORCE_MS = 1000;
 
-export interface Tree {
+export interface ProcessTree {
   /** Each command leads its own process group and session. */
   groups(): number[];
   /**
@@ -23,7 +23,7 @@ export function signalProcess(id: number, signal: NodeJS.Signals | 0): boolean {
 }
 
 /** Asks the processes to end, and forces those that have not after a while. */
-export async function endTree(tree: Tree): Promise<void> {
+export async function endTree(tree: ProcessTree): Promise<void> {
   // Members are remembered, because a process whose parent ends can no longer be traced to the tree.
   let members = membersOf(tree, []);
   const started = performance.now();
@@ -41,7 +41,7 @@ export async function endTree(tree: Tree): Promise<void> {
   }
 }
 
-function membersOf(tree: Tree, known: ProcessRow[]): ProcessRow[] {
+function membersOf(tree: ProcessTree, known: ProcessRow[]): ProcessRow[] {
   const groups = tree.groups();
   const rows = listProcessesOr(groups);
   const knownIds = new Set(known.map(({ pid }) => pid));

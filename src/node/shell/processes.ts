@@ -3,7 +3,7 @@ import { messageOf } from '../../core/base/errors';
 import type { RunningCommand } from '../../core/shell/shell';
 import { Pipes } from './pipes';
 import { endTree, signalProcess } from './process-tree';
-import { type Launch, type Subprocess, startSubprocess } from './subprocess';
+import { type Subprocess, type SubprocessOptions, startSubprocess } from './subprocess';
 import type { TempFolder } from './temp-folder';
 import { startWatchdog, type Watchdog } from './watchdog';
 
@@ -29,7 +29,7 @@ export class Processes {
   }
 
   /** A launch that rejects is reported as the command's end. */
-  start(planned: Launch | Promise<Launch>): RunningCommand {
+  start(planned: SubprocessOptions | Promise<SubprocessOptions>): RunningCommand {
     const id = `${++this.count}.`;
     const starting = this.launch(planned, id);
     const child = starting.catch(() => undefined);
@@ -62,7 +62,7 @@ export class Processes {
     this.watchdog = undefined;
   }
 
-  private async launch(planned: Launch | Promise<Launch>, id: string): Promise<Subprocess> {
+  private async launch(planned: SubprocessOptions | Promise<SubprocessOptions>, id: string): Promise<Subprocess> {
     const launch = await planned;
     // Start the watchdog first, so that the command is never running without it.
     if (hasGroups) this.watchdog ??= startWatchdog(this.tag, this.temp.pathIfAny());

@@ -1,10 +1,10 @@
 import type { Disk } from '../../core/base/disk';
 import { isInside, pathsOf } from '../../core/base/paths';
 import type { Environment, Workspace } from '../../core/base/workspace';
-import type { ShellFacts } from '../../core/shell/shell';
+import type { ShellInfo } from '../../core/shell/shell';
 
 type Machine = Pick<Workspace, 'env' | 'platform' | 'roots'>;
-export type ShellProgram = Pick<ShellFacts, 'dialect' | 'program'>;
+export type ShellProgram = Pick<ShellInfo, 'dialect' | 'program'>;
 
 /** Looks along PATH, but not in the workspace, where a project or a command could have put anything. */
 export function findProgram(name: string, { env, platform, roots }: Machine, disk: Disk): string | undefined {

@@ -7,7 +7,7 @@ import { BackEnds } from '../../core/shell/back-ends';
 import { codePageOf } from '../../core/shell/decoder';
 import { hiddenVariables } from '../../core/shell/environment';
 import { Jobs } from '../../core/shell/jobs';
-import { Output } from '../../core/shell/output';
+import { CommandOutput } from '../../core/shell/output';
 import type { TerminalShellFactory } from '../../core/shell/shell';
 import type { Shells } from '../../core/shell/shells';
 import type { Entry, ShellKind } from '../../protocol/entries';
@@ -57,11 +57,11 @@ export function createShells(services: ShellServices): Shells {
   return {
     stateless,
     jobs,
-    facts: (wanted) => backEnds.shellFor(wanted).facts(),
+    info: (wanted) => backEnds.shellFor(wanted).info(),
     status(wanted) {
       const shell = backEnds.shellFor(wanted);
       if (shell === stateless) return { kind: 'stateless', sandbox: sandboxStatus(wanted) };
-      return { kind: 'terminal', host: shell.facts().host, sandbox: sandboxStatus(wanted) };
+      return { kind: 'terminal', host: shell.info().host, sandbox: sandboxStatus(wanted) };
     },
     async checkSandbox(wanted) {
       if (sandboxStatus(wanted).state === 'on') await sandbox.check();
@@ -78,7 +78,7 @@ export function createShells(services: ShellServices): Shells {
     },
     retryTerminal: () => backEnds.retryTerminal(),
     newOutput: () =>
-      new Output({
+      new CommandOutput({
         openFile: () => openOutputFile(outputFolder(workspace)),
         redact: (text) => secrets?.redact(text) ?? text,
         codePage() {

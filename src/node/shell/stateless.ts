@@ -1,7 +1,7 @@
 import type { Disk } from '../../core/base/disk';
 import type { Environment, Workspace } from '../../core/base/workspace';
 import { unattendedVariables } from '../../core/shell/environment';
-import type { CommandRequest, RunningCommand, Shell, ShellFacts } from '../../core/shell/shell';
+import type { CommandRequest, RunningCommand, Shell, ShellInfo } from '../../core/shell/shell';
 import { type Invocation, invocationOf } from './invocation';
 import type { Processes } from './processes';
 import { findProgram, findShell, type ShellProgram } from './programs';
@@ -29,7 +29,7 @@ export class StatelessShell implements Shell {
     private readonly environment: () => Environment,
   ) {}
 
-  facts(): ShellFacts {
+  info(): ShellInfo {
     this.program ??= findShell(this.workspace, this.disk);
     return { kind: 'stateless', ...this.program, folder: this.workspace.root, env: this.environment() };
   }
@@ -45,7 +45,7 @@ export class StatelessShell implements Shell {
   start(request: CommandRequest, wrap?: (shell: Invocation, folder: string) => Promise<Invocation>): RunningCommand {
     if (!this.processes) throw new Error('The shell was used before it was ready.');
     const { line, workdir: folder = this.workspace.root, takesInput, onOutput } = request;
-    const facts = this.facts();
+    const facts = this.info();
     const shell = invocationOf(line, facts, { ...facts.env, PWD: folder }, this.workspace.platform);
     const launchOf = (invocation: Invocation) => ({ ...invocation, folder, takesInput, onOutput });
     return this.processes.start(wrap ? wrap(shell, folder).then(launchOf) : launchOf(shell));

@@ -11,7 +11,7 @@ import { signalProcess } from './process-tree';
 /** How long output is awaited after the shell has exited, where some other process still holds the pipe. */
 const DRAIN_MS = 100;
 
-export interface Launch extends Invocation, Pick<CommandRequest, 'takesInput' | 'onOutput'> {
+export interface SubprocessOptions extends Invocation, Pick<CommandRequest, 'takesInput' | 'onOutput'> {
   folder: string;
 }
 
@@ -24,13 +24,13 @@ export interface Subprocess {
   killTree(): void;
 }
 
-export async function startSubprocess(launch: Launch, pipes: Pipes | undefined): Promise<Subprocess> {
+export async function startSubprocess(launch: SubprocessOptions, pipes: Pipes | undefined): Promise<Subprocess> {
   const { file, args, env, folder, takesInput } = launch;
   if (nodeDisk.info(folder)?.kind !== 'folder') {
     throw new Error(`there is no folder ${folder}. Check workdir, or create the folder first.`);
   }
   // Output is still read after the end, and dropped, since a closed pipe would kill a server started with `&`.
-  let deliver: Launch['onOutput'] | undefined = launch.onOutput;
+  let deliver: SubprocessOptions['onOutput'] | undefined = launch.onOutput;
   const onData = (bytes: Uint8Array) => deliver?.(bytes);
   const pipe = await pipes?.open(onData);
   // execa takes any descriptor, though its types list only the first few.

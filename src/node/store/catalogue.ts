@@ -3,7 +3,7 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isObject, objectOf, parsedOrNothing, positive } from '../../core/base/json';
 import type { Workspace } from '../../core/base/workspace';
-import { type Catalogue, factsByModel } from '../../core/models/metadata/catalogue';
+import { type Catalogue, metadataByModel } from '../../core/models/metadata/catalogue';
 
 const CACHE_VERSION = 1;
 const USUAL_URL = 'https://models.dev/api.json';
@@ -33,7 +33,7 @@ export function openCatalogue(
     if (url === 'off') return undefined;
     cache ??= readCache(file, url);
     const models = cache?.providers[provider];
-    return typeof models === 'string' ? factsByModel(parsedOrNothing(models)) : undefined;
+    return typeof models === 'string' ? metadataByModel(parsedOrNothing(models)) : undefined;
   }
 
   async function download(): Promise<void> {
@@ -44,7 +44,7 @@ export function openCatalogue(
     const body: unknown = await response.json();
     if (!response.ok || !isObject(body)) return;
     const providers = Object.entries(body)
-      .map(([id, provider]) => [id, factsByModel(objectOf(provider).models)] as const)
+      .map(([id, provider]) => [id, metadataByModel(objectOf(provider).models)] as const)
       .filter(([, models]) => models.size > 0)
       .map(([id, models]) => [id, JSON.stringify(Object.fromEntries(models))]);
     if (providers.length === 0) return;

@@ -2,14 +2,14 @@ import { createHash } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Workspace } from '../../core/base/workspace';
-import type { HoldStore, KeptFile } from '../../core/config/pending-changes';
+import type { KeptFile, PendingChangeStore } from '../../core/config/pending-changes';
 import { nodeDisk } from '../disk';
 import { readPrivateJson, writePrivateJson } from './private-file';
 
 const VERSION = 1;
 
 /** One file for each hold, so that windows and runs never overwrite each other's. */
-export function openHoldStore({ store }: Pick<Workspace, 'store'>): HoldStore {
+export function openPendingChangeStore({ store }: Pick<Workspace, 'store'>): PendingChangeStore {
   const folder = join(store, 'held-config');
   const fileOf = (key: string) => join(folder, `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`);
   return {
@@ -20,7 +20,9 @@ export function openHoldStore({ store }: Pick<Workspace, 'store'>): HoldStore {
         readPrivateJson<{ key: string; kept: KeptFile }>(join(folder, name), VERSION),
       );
       return new Map(
-        stored.flatMap((hold) => (hold?.key && Array.isArray(hold.kept?.settings) ? [[hold.key, hold.kept]] : [])),
+        stored.flatMap((change) =>
+          change?.key && Array.isArray(change.kept?.settings) ? [[change.key, change.kept]] : [],
+        ),
       );
     },
     save(key, kept) {

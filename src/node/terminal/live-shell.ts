@@ -9,7 +9,7 @@ import type { Pty, SpawnPty } from './pty';
 
 const LOCAL = 'local';
 
-export interface Place {
+export interface ShellLocation {
   shell: string;
   host?: string;
   folder: string;
@@ -29,8 +29,8 @@ export interface Occupant {
 interface Events {
   text: [text: string];
   /** `left` is the place whose connection has just ended. */
-  prompt: [{ status: number; left?: Place }];
-  gone: [{ exitCode?: number; left?: Place }];
+  prompt: [{ status: number; left?: ShellLocation }];
+  gone: [{ exitCode?: number; left?: ShellLocation }];
 }
 
 /** One interactive bash on a pseudo-terminal, and the shells that it reaches through ssh. */
@@ -44,7 +44,7 @@ export class LiveShell extends EventEmitter<Events> {
   private readonly tag = `REINS_TERMINAL_${randomBytes(6).toString('hex')}`;
   private readonly watchdog: Watchdog;
   /** The local shell, then one for each ssh hop. */
-  private readonly places: Place[] = [];
+  private readonly places: ShellLocation[] = [];
   private readonly hosts = new Map<string, string>();
   private variables: Record<string, string> = {};
   private serial = 0;
@@ -71,7 +71,7 @@ export class LiveShell extends EventEmitter<Events> {
     });
   }
 
-  get place(): Place | undefined {
+  get place(): ShellLocation | undefined {
     return this.places.at(-1);
   }
 

@@ -2,8 +2,8 @@ import { realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, ToolError } from '../../core/base/errors';
 import type { Environment } from '../../core/base/workspace';
-import type { CommandRequest, RunningCommand, Shell, ShellFacts } from '../../core/shell/shell';
-import type { LiveShell, Place } from './live-shell';
+import type { CommandRequest, RunningCommand, Shell, ShellInfo } from '../../core/shell/shell';
+import type { LiveShell, ShellLocation } from './live-shell';
 import { TerminalCommand } from './terminal-command';
 
 const STARTS_WITHIN_MS = 20_000;
@@ -42,7 +42,7 @@ export class PersistentShell implements Shell {
     this.realRoot = options.root;
   }
 
-  facts(): ShellFacts {
+  info(): ShellInfo {
     const { root, program, env } = this.options;
     const place = this.current?.shell.place;
     const folder = place ? this.shownFolder(place) : root;
@@ -103,8 +103,8 @@ export class PersistentShell implements Shell {
     return shell;
   }
 
-  private lostHost({ host }: Place): void {
-    const { host: now = 'the local machine', folder } = this.facts();
+  private lostHost({ host }: ShellLocation): void {
+    const { host: now = 'the local machine', folder } = this.info();
     const advice = `To go on there, connect again. Otherwise your next command runs on ${now}, in ${folder}.`;
     this.news = { text: `the connection to ${host} has ended. ${advice}` };
   }
@@ -112,7 +112,7 @@ export class PersistentShell implements Shell {
   /** The calls that follow a login in its reply are meant for the host. */
   private checkLogin(): void {
     const host = this.command?.destination;
-    if (!host || host === this.facts().host) return;
+    if (!host || host === this.info().host) return;
     this.news = {
       text: `the login to ${host} failed, and this call may have been meant for it.`,
       toldIn: this.lastReply,
@@ -138,7 +138,7 @@ export class PersistentShell implements Shell {
   }
 
   /** The shell resolves links, but the rules and the model know the root by the name that it was opened under. */
-  private shownFolder({ host, folder }: Place): string {
+  private shownFolder({ host, folder }: ShellLocation): string {
     const isInRoot = !host && `${folder}/`.startsWith(`${this.realRoot}/`);
     return isInRoot ? this.options.root + folder.slice(this.realRoot.length) : folder;
   }

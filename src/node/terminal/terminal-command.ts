@@ -4,7 +4,7 @@ import { signalProcess } from '../shell/process-tree';
 import { commandText, fetchLine } from './driver';
 import { awaitsTerminal, commandProcesses } from './foreground';
 import { InputWatch } from './input-watch';
-import type { LiveShell, Occupant, Place } from './live-shell';
+import type { LiveShell, Occupant, ShellLocation } from './live-shell';
 import { isLogout, loginOf } from './ssh';
 
 const ANSWER_WITHIN_MS = 20_000;
@@ -25,7 +25,7 @@ export class TerminalCommand implements RunningCommand, Occupant {
 
   constructor(
     private readonly shell: LiveShell,
-    private readonly place: Place,
+    private readonly place: ShellLocation,
     private readonly request: CommandRequest,
   ) {
     this.ticket = shell.nextTicket();
@@ -40,7 +40,8 @@ export class TerminalCommand implements RunningCommand, Occupant {
         this.watch.end();
         resolve(end);
       };
-      const onPrompt = ({ status, left }: { status: number; left?: Place }) => finish(this.endAtPrompt(status, left));
+      const onPrompt = ({ status, left }: { status: number; left?: ShellLocation }) =>
+        finish(this.endAtPrompt(status, left));
       const onGone = ({ exitCode }: { exitCode?: number }) => finish(this.endWithShell(exitCode));
       shell.on('prompt', onPrompt).on('gone', onGone);
     });
@@ -110,7 +111,7 @@ export class TerminalCommand implements RunningCommand, Occupant {
     if (this.isRunning) await shell.close();
   }
 
-  private endAtPrompt(status: number, left?: Place): CommandEnd {
+  private endAtPrompt(status: number, left?: ShellLocation): CommandEnd {
     const host = this.shell.place?.host;
     const here = host ?? 'the local machine';
     if (left && this.logsOut) return { exitCode: status, notice: `Left ${left.host}. Commands now run on ${here}.` };

@@ -13,8 +13,8 @@ import { dirname } from 'node:path';
 import { codeOf, messageOf, quietly } from '../../core/base/errors';
 import type { Files } from '../../core/base/files';
 import { sameBytes } from '../../core/text/codec';
-import { type Item, sameItem } from '../../core/undo/ledger/change';
-import { type Applied, type Conflict, LAST_COPY, type Step } from '../../core/undo/plan';
+import { type PathContent, sameItem } from '../../core/undo/ledger/change';
+import { type Applied, type Conflict, LAST_COPY, type UndoStep } from '../../core/undo/plan';
 import { statsOf } from './baseline/entry';
 
 /** Recorded paths have no link above them. One that has come since would lead a write somewhere else. */
@@ -25,7 +25,7 @@ function isReachedDirectly(path: string): boolean {
 }
 
 /** Links are not followed. Throws where a file is there but cannot be read. */
-export function itemAt(path: string): Item | undefined {
+export function itemAt(path: string): PathContent | undefined {
   if (!statsOf(path) || !isReachedDirectly(path)) return undefined;
   const stats = lstatSync(path);
   const mode = stats.mode & 0o7777;
@@ -40,10 +40,10 @@ export function itemAt(path: string): Item | undefined {
  * is in the way goes first. `failed` holds the paths that are already known to be in conflict. `willWrite` is called before each change on disk.
  */
 export async function applySteps(
-  steps: readonly Step[],
+  steps: readonly UndoStep[],
   failed: readonly Conflict[],
   files: Files,
-  willWrite: (step: Step) => void,
+  willWrite: (step: UndoStep) => void,
 ): Promise<Applied> {
   // A folder that may not be written to is opened for the steps inside it.
   const readOnly = steps.filter(({ present }) => present?.kind === 'folder' && (present.mode & 0o700) !== 0o700);
@@ -58,7 +58,7 @@ export async function applySteps(
   const inTheWay = removals.filter(({ path }) => isBelowReplaced(path));
   const applied: Applied = { done: [], conflicts: [...failed] };
   const written = new Set<number>();
-  const attempt = async (step: Step) => {
+  const attempt = async (step: UndoStep) => {
     try {
       // A write through one hard link shows under the other names too.
       const inode = inodeOf(step);
@@ -97,12 +97,12 @@ export async function applySteps(
   return applied;
 }
 
-function inodeOf({ path, unsaved }: Step): number | undefined {
+function inodeOf({ path, unsaved }: UndoStep): number | undefined {
   const stats = unsaved ? undefined : statsOf(path);
   return typeof stats === 'object' && stats.isFile() ? stats.ino : undefined;
 }
 
-function isAsPlanned({ path, present, unsaved }: Step, files: Files): boolean {
+function isAsPlanned({ path, present, unsaved }: UndoStep, files: Files): boolean {
   if (!unsaved) return sameItem(itemAt(path), present);
   const text = files.unsavedText(path);
   return text !== undefined && sameItem({ kind: 'file', bytes: Buffer.from(text) }, present);
@@ -114,7 +114,7 @@ function reasonOf(error: unknown): string {
 }
 
 /** False for a folder that stays because it holds files of the user's. */
-async function applyStep({ path, present, wanted, unsaved, underBuffer }: Step, files: Files): Promise<boolean> {
+async function applyStep({ path, present, wanted, unsaved, underBuffer }: UndoStep, files: Files): Promise<boolean> {
   if (unsaved && wanted?.kind === 'file') {
     await files.replaceUnsavedText(path, Buffer.from(wanted.bytes).toString());
     return true;
@@ -130,7 +130,12 @@ async function applyStep({ path, present, wanted, unsaved, underBuffer }: Step, 
   return true;
 }
 
-async function create(path: string, wanted: Item, present: Item | undefined, files: Files): Promise<void> {
+async function create(
+  path: string,
+  wanted: PathContent,
+  present: PathContent | undefined,
+  files: Files,
+): Promise<void> {
   mkdirSync(wanted.kind === 'folder' ? path : dirname(path), { recursive: true });
   if (wanted.kind === 'link') return symlinkSync(wanted.target, path);
   if (wanted.kind === 'folder') return chmodSync(path, wanted.mode | 0o700);

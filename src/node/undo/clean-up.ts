@@ -2,13 +2,13 @@ import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { joinChanges, type Snapshot } from '../../core/undo/ledger/change';
-import type { History } from '../../core/undo/ledger/history';
+import type { LedgerHistory } from '../../core/undo/ledger/history';
 import type { UndoLimits } from '../../core/undo/ledger/limits';
 import { inSlices } from './baseline/slices';
 import { baselineFolder, baselineKey, intentFolder, ledgerFolder, PRIVATE_FILE } from './folders';
 import { Ledger } from './ledger';
 import { isAlive, runningTurns } from './track/activity';
-import { noticeFiles } from './track/activity-records';
+import { activityFiles } from './track/activity-records';
 
 const HOUR_MS = 3_600_000;
 
@@ -35,7 +35,7 @@ export async function cleanUp(store: string, limits: UndoLimits, stopped?: () =>
 
 function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generator<void> {
   const expiry = Date.now() - keepDays * 24 * HOUR_MS;
-  for (const file of [...noticeFiles(store), ...inside(intentFolder(store))])
+  for (const file of [...activityFiles(store), ...inside(intentFolder(store))])
     if (modified(file) < expiry) rmSync(file, { force: true });
   const baselines = yield* measureAll(inside(baselineFolder(store)));
   const ledgers = yield* measureAll(inside(ledgerFolder(store)));
@@ -67,7 +67,7 @@ function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generat
  * For each content, the position of the latest turn whose undo or redo needs it. A version that a file only passed
  * through within a turn has none, and so goes first.
  */
-function ranksOf({ turns = [], operations = [] }: Partial<History> = {}): Map<string, number> {
+function ranksOf({ turns = [], operations = [] }: Partial<LedgerHistory> = {}): Map<string, number> {
   const ranks = new Map<string, number>();
   const need = (rank: number, ...sides: (Snapshot | undefined)[]) => {
     for (const side of sides)

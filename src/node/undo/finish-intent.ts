@@ -3,11 +3,11 @@ import { dirname, join } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { type Files, TEMPORARY_NAME } from '../../core/base/files';
 import { sameBytes } from '../../core/text/codec';
-import { type Item, sameItem } from '../../core/undo/ledger/change';
+import { type PathContent, sameItem } from '../../core/undo/ledger/change';
 import { recordsOf } from '../../core/undo/ledger/intent';
 import type { OperationIntent } from '../../core/undo/ledger/records';
 import type { Resumed } from '../../core/undo/ledger/store';
-import type { Applied, Step } from '../../core/undo/plan';
+import type { Applied, UndoStep } from '../../core/undo/plan';
 import { itemOf } from '../../core/undo/versions';
 import { applySteps, itemAt } from './apply';
 import { hashOf } from './hash';
@@ -61,7 +61,7 @@ async function finishToolWrite(intent: ToolIntent, store: string, files: Files):
 async function resume(intent: OperationIntent, store: string, files: Files): Promise<Resumed> {
   const ledgers = intent.sessions.map(({ session }) => new Ledger(store, session));
   const content = (hash: string) => ledgers.map((ledger) => ledger.content(hash)).find(Boolean);
-  const [done, steps, failed]: [Step[], Step[], Applied['conflicts']] = [[], [], []];
+  const [done, steps, failed]: [UndoStep[], UndoStep[], Applied['conflicts']] = [[], [], []];
   for (const { path, from, to, needs } of intent.steps.filter(({ unsaved }) => !unsaved)) {
     try {
       const [start, wanted, present] = [itemOf(path, from, { content }), itemOf(path, to, { content }), itemAt(path)];
@@ -79,7 +79,7 @@ async function resume(intent: OperationIntent, store: string, files: Files): Pro
 /** Makes the steps of a saved intent, and records the result in each ledger that does not have it yet. */
 export async function performSteps(
   intent: OperationIntent,
-  steps: readonly Step[],
+  steps: readonly UndoStep[],
   { store, files, failed = [] }: { store: string; files: Files; failed?: Applied['conflicts'] },
 ): Promise<Applied> {
   const applied = await applySteps(steps, failed, files, ({ path, wanted }) =>
@@ -94,7 +94,11 @@ export async function performSteps(
 }
 
 /** Whether a change from `from` to `to` can leave `present` when it is cut short. */
-function isPartWay(present: Item | undefined, from: Item | undefined, to: Item | undefined): boolean {
+function isPartWay(
+  present: PathContent | undefined,
+  from: PathContent | undefined,
+  to: PathContent | undefined,
+): boolean {
   if (sameItem(present, from)) return true;
   if (!present) return from?.kind !== to?.kind || from?.kind === 'link';
   if (present.kind !== 'file') return present.kind === 'folder' && [from?.kind, to?.kind].includes('folder');

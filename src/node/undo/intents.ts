@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { isInside } from '../../core/base/paths';
-import type { Change } from '../../core/undo/ledger/change';
+import type { FileChange } from '../../core/undo/ledger/change';
 import type { OperationIntent } from '../../core/undo/ledger/records';
 import { intentFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
 
@@ -15,7 +15,7 @@ export interface ToolIntent {
   time: number;
   session: string;
   turn: string;
-  changes: (Change & { movedFrom?: string })[];
+  changes: (FileChange & { movedFrom?: string })[];
 }
 
 export type Intent = ToolIntent | OperationIntent;

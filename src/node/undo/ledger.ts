@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { quietly, ReinsError } from '../../core/base/errors';
-import type { Item, Snapshot } from '../../core/undo/ledger/change';
-import { type History, historyOf } from '../../core/undo/ledger/history';
+import type { PathContent, Snapshot } from '../../core/undo/ledger/change';
+import { historyOf, type LedgerHistory } from '../../core/undo/ledger/history';
 import { LEDGER_VERSION, type LedgerRecord } from '../../core/undo/ledger/records';
 import type { SessionLedger } from '../../core/undo/ledger/store';
 import { ledgerFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
@@ -16,7 +16,7 @@ export class Ledger implements SessionLedger {
   private readonly file: string;
   private readonly contents: string;
 
-  private cached?: { stamp: string; history: History };
+  private cached?: { stamp: string; history: LedgerHistory };
   private saidVersion = false;
 
   constructor(
@@ -32,7 +32,7 @@ export class Ledger implements SessionLedger {
     appendFileSync(this.file, records.map(asLine).join(''), PRIVATE_FILE);
   }
 
-  snapshot(item: Item | undefined): Snapshot | undefined {
+  snapshot(item: PathContent | undefined): Snapshot | undefined {
     if (item?.kind !== 'file') return item;
     const hash = hashOf(item.bytes);
     const file = join(this.contents, hash);
@@ -56,7 +56,7 @@ export class Ledger implements SessionLedger {
     return bytes && hashOf(bytes) === hash ? bytes : undefined;
   }
 
-  history(): History {
+  history(): LedgerHistory {
     const stats = statSync(this.file, { throwIfNoEntry: false });
     const stamp = `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
     if (this.cached?.stamp === stamp) return this.cached.history;

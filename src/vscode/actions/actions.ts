@@ -10,7 +10,7 @@ import { plainText } from '../ui';
 import { generateCommitMessage } from './commit-message';
 import { editSelection } from './edit-selection';
 import { sessionFor } from './new-session';
-import { type Problem, problemOf } from './quick-fix';
+import { problemOf, type QuickFixProblem } from './quick-fix';
 import { activeEditor, activeFileEditor, linesOf, selectedIn, withContext } from './selection';
 
 const MOST_TERMINAL_CHARACTERS = 30_000;
@@ -113,12 +113,12 @@ export function actionsFeature({ sessions, chat, terminals }: Parts): Feature {
 
 const isActive = (uri: vscode.Uri) => uri.toString() === vscode.window.activeTextEditor?.document.uri.toString();
 
-function isProblem(value: unknown): value is Problem {
+function isProblem(value: unknown): value is QuickFixProblem {
   const { description, lines } = Object(value);
   return typeof description === 'string' && Number.isInteger(lines?.from) && Number.isInteger(lines?.to);
 }
 
-async function problemsAtCursor({ document, selection }: vscode.TextEditor): Promise<Problem[]> {
+async function problemsAtCursor({ document, selection }: vscode.TextEditor): Promise<QuickFixProblem[]> {
   const all = vscode.languages.getDiagnostics(document.uri).map(problemOf);
   if (all.length === 0) throw new ReinsError('usage', 'The editor reports no problem in this file.');
   const { from, to } = linesOf(selection);

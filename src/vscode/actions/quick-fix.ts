@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 
 /** A diagnostic as plain data, which survives the trip through the workbench to the command. */
-export interface Problem {
+export interface QuickFixProblem {
   lines: { from: number; to: number };
   description: string;
 }
 
 const SEVERITIES = ['error', 'warning', 'information', 'hint'];
 
-export function problemOf({ range, message, severity, source, code }: vscode.Diagnostic): Problem {
+export function problemOf({ range, message, severity, source, code }: vscode.Diagnostic): QuickFixProblem {
   const origin = [source, typeof code === 'object' ? code.value : code].filter((part) => part !== undefined).join(' ');
   const place = `${range.start.line + 1}:${range.start.character + 1}`;
   return {

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { ReinsError } from '../../engine/light';
 import type { PromptAttachment } from '../../protocol/commands';
 
-export interface Lines {
+export interface LineRange {
   from: number;
   to: number;
 }
@@ -23,13 +23,13 @@ export function activeFileEditor(): vscode.TextEditor {
 }
 
 /** From 1. A selection that ends at the start of a line does not include that line. */
-export function linesOf({ start, end }: vscode.Range): Lines {
+export function linesOf({ start, end }: vscode.Range): LineRange {
   return { from: start.line + 1, to: end.character === 0 && end.line > start.line ? end.line : end.line + 1 };
 }
 
-export const describeLines = ({ from, to }: Lines) => (from === to ? `line ${from}` : `lines ${from}-${to}`);
+export const describeLines = ({ from, to }: LineRange) => (from === to ? `line ${from}` : `lines ${from}-${to}`);
 
-export function withContext(document: vscode.TextDocument, { from, to }: Lines): PromptAttachment {
+export function withContext(document: vscode.TextDocument, { from, to }: LineRange): PromptAttachment {
   const lines = { from: Math.max(1, from - CONTEXT_LINES), to: Math.min(document.lineCount, to + CONTEXT_LINES) };
   return { kind: 'file', path: document.uri.fsPath, lines };
 }

@@ -1,7 +1,7 @@
 import type { Session } from '../../engine';
 import type { SessionEvent } from '../../protocol/events';
 import type { PersonRequest } from '../../protocol/requests';
-import { applyEvent, type Item, transcriptOf } from '../../protocol/transcript';
+import { applyEvent, type TranscriptItem, transcriptOf } from '../../protocol/transcript';
 import { type HostMessage, PAGE_SIZE } from '../../protocol/view';
 
 const BATCH_MS = 30;
@@ -17,7 +17,7 @@ type Post = (message: HostMessage) => unknown;
  * it gets one snapshot of the last page, then the events in order and in batches.
  */
 export class Feed {
-  private readonly items: Item[];
+  private readonly items: TranscriptItem[];
   private readonly viewers = new Set<Post>();
   private batch: SessionEvent[] = [];
   private timer?: NodeJS.Timeout;

@@ -1,6 +1,6 @@
 import type { Folders } from '../../engine';
 import type { Entry } from '../../protocol/entries';
-import { type CallItem, type Item, transcriptOf } from '../../protocol/transcript';
+import { type CallItem, type TranscriptItem, transcriptOf } from '../../protocol/transcript';
 import { commandTitle, describeCall } from '../../protocol/transcript-calls';
 
 /** An export is meant to be shared, so its paths are relative to the root or start with `~`. */
@@ -20,9 +20,9 @@ function folderPattern(folder: string): RegExp {
   return new RegExp(`(?<![\\w./<-])${literal}(?:([\\\\/])(?=\\S)|(?![\\w-]|\\.\\w))`, 'g');
 }
 
-const blocksOf = (items: Item[]) => items.flatMap(blocksOfItem).filter(Boolean);
+const blocksOf = (items: TranscriptItem[]) => items.flatMap(blocksOfItem).filter(Boolean);
 
-function blocksOfItem(item: Item): string[] {
+function blocksOfItem(item: TranscriptItem): string[] {
   switch (item.kind) {
     case 'user':
       return ['## You', item.text, item.attachments.map(({ label }) => `- Attached: ${label}`).join('\n'), '## Reins'];

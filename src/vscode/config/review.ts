@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 import * as vscode from 'vscode';
-import type { ConfigApi, PendingConfig } from '../../engine';
+import type { ConfigApi, ReviewItem } from '../../engine';
 import { showInvisibles } from '../../protocol/explain';
 import { onClick, pickedItems, plainText, say, startOfLine } from '../ui';
 
@@ -10,7 +10,7 @@ const LONGEST_ROW = 75;
 const HEADINGS = { held: 'Held', new: 'New', declined: 'Declined before', confirmed: 'In force' };
 
 interface Row extends vscode.QuickPickItem {
-  item: PendingConfig;
+  item: ReviewItem;
   overflow?: string;
 }
 
@@ -34,7 +34,7 @@ function sayNothingWaits(): void {
   else onClick(vscode.window.showInformationMessage(untrusted, 'Manage Trust'), 'workbench.trust.manage');
 }
 
-function rowOf(item: PendingConfig): Row {
+function rowOf(item: ReviewItem): Row {
   const { file, line, title, details } = item;
   const place = `${vscode.workspace.asRelativePath(file)}${line ? `:${line}` : ''}`;
   const detail = details.join('; ');
@@ -69,7 +69,7 @@ function pick(rows: Row[]): Promise<readonly Row[] | undefined> {
   return pickedItems(picker);
 }
 
-export function announcer(): (pending: PendingConfig[]) => void {
+export function announcer(): (pending: ReviewItem[]) => void {
   const announced = new Set<string>();
   return (pending) => {
     const isNew = (id: string) => !announced.has(id) && Boolean(announced.add(id));

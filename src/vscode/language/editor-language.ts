@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { CodeSymbol, Language, Place, Position } from '../../engine';
+import type { CodeSymbol, Language, Position, SourceLocation } from '../../engine';
 import { diskFiles } from '../../engine/light';
 import { reloaded } from '../files/documents';
 import { openAndSettle, watchErrors } from './error-watch';
@@ -63,7 +63,7 @@ async function ready(path: string): Promise<vscode.TextDocument> {
   return document;
 }
 
-async function askAt<Answer>(command: string, { path, line, character }: Place, ...more: string[]) {
+async function askAt<Answer>(command: string, { path, line, character }: SourceLocation, ...more: string[]) {
   const { uri } = await ready(path);
   return vscode.commands.executeCommand<Answer | undefined>(
     command,
@@ -75,7 +75,7 @@ async function askAt<Answer>(command: string, { path, line, character }: Place, 
 
 const plain = ({ line, character }: vscode.Position): Position => ({ line, character });
 
-function placesOf(found: readonly Located[] = []): Place[] {
+function placesOf(found: readonly Located[] = []): SourceLocation[] {
   return found.flatMap((one) => {
     const [uri, range] =
       'uri' in one ? [one.uri, one.range] : [one.targetUri, one.targetSelectionRange ?? one.targetRange];

@@ -5,7 +5,7 @@ import type {
   LanguageModelV4StreamPart,
 } from '@ai-sdk/provider';
 import * as vscode from 'vscode';
-import type { EditorModels, Offer } from '../../engine';
+import type { EditorModels, ListedModel } from '../../engine';
 import { ReinsError } from '../../engine/light';
 import { editorError, editorFinishReason } from './editor-errors';
 
@@ -18,7 +18,7 @@ const NO_USAGE = {
   outputTokens: { total: undefined, text: undefined, reasoning: undefined },
 };
 
-export async function editorOffers(): Promise<Offer[]> {
+export async function listEditorModels(): Promise<ListedModel[]> {
   const chats = await vscode.lm.selectChatModels();
   return chats.map(({ vendor, id, name, maxInputTokens: input }) => ({
     id: `${vendor}/${id}`,
@@ -31,7 +31,7 @@ export const editorModels: EditorModels = async (id) => {
   const chat = await findChat(id);
   return {
     language: languageModelOf(id),
-    facts: { name: chat.name, limit: { input: chat.maxInputTokens }, attachment: false },
+    metadata: { name: chat.name, limit: { input: chat.maxInputTokens }, attachment: false },
   };
 };
 

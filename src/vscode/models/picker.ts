@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Offer } from '../../engine';
+import type { ListedModel } from '../../engine';
 import { plainText } from '../ui';
 
 const SET_UP_TITLE = 'Reins: Set Up Model';
@@ -7,7 +7,7 @@ const SET_UP_TITLE = 'Reins: Set Up Model';
 const CHECK_LIMIT = 180_000;
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 0 });
 
-export function offerItem({ id, name, limit, cost }: Offer): vscode.QuickPickItem {
+export function modelItem({ id, name, limit, cost }: ListedModel): vscode.QuickPickItem {
   const window = limit?.context ?? limit?.input;
   const facts = [
     name !== id && name,

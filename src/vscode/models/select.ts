@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import type { ModelsApi, Offer, ProviderSummary } from '../../engine';
+import type { ListedModel, ModelsApi, ProviderSummary } from '../../engine';
 import { EDITOR_PROVIDER, messageOf } from '../../engine/light';
 import type { Choices, Effort } from '../../protocol/entries';
 import type { SessionState } from '../../protocol/events';
 import { pickedItems, plainText } from '../ui';
-import { editorOffers } from './editor-models';
-import { offerItem } from './picker';
+import { listEditorModels } from './editor-models';
+import { modelItem } from './picker';
 
 const TITLE = 'Reins: Select Model';
 
@@ -53,11 +53,11 @@ async function pickModel(current: Current, models: ModelsApi): Promise<Item | un
     if (active && !typed) picker.activeItems = [active];
   }
 
-  function offer({ id, label }: Provider, offers: Offer[], ...more: Item[]): void {
+  function offer({ id, label }: Provider, offers: ListedModel[], ...more: Item[]): void {
     const items = offers.map((offered): Item => {
       const model = `${id}/${offered.id}`;
       return {
-        ...offerItem(offered),
+        ...modelItem(offered),
         label: `${plainText(model)}${model === current.model ? ' $(check)' : ''}`,
         model,
       };
@@ -70,7 +70,7 @@ async function pickModel(current: Current, models: ModelsApi): Promise<Item | un
     const { configured = [] } = provider;
     offer(provider, configured);
     try {
-      const offers = await offersFrom(provider, models);
+      const offers = await modelsOf(provider, models);
       offer(provider, [...configured.filter(({ id }) => !offers.some((other) => other.id === id)), ...offers]);
     } catch (error) {
       const label = `$(warning) ${plainText(provider.id)} gave no list`;
@@ -94,8 +94,8 @@ async function pickModel(current: Current, models: ModelsApi): Promise<Item | un
   return picked?.[0];
 }
 
-async function offersFrom({ id: provider, configured, keySource }: Provider, models: ModelsApi): Promise<Offer[]> {
-  if (provider === EDITOR_PROVIDER) return editorOffers();
+async function modelsOf({ id: provider, configured, keySource }: Provider, models: ModelsApi): Promise<ListedModel[]> {
+  if (provider === EDITOR_PROVIDER) return listEditorModels();
   if (!configured && !keySource) return [];
   await models.validate({ provider });
   return models.list({ provider });

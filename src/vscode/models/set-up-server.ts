@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { type CheckedModel, type ModelServer, type ModelsApi, type Offer, Unreachable } from '../../engine';
+import { type CheckedModel, type ListedModel, type ModelServer, type ModelsApi, Unreachable } from '../../engine';
 import { messageOf, ReinsError } from '../../engine/light';
 import { plainText } from '../ui';
 import type { Keys } from './keys';
-import { askFor, offerItem, pickFrom, whileWaiting } from './picker';
+import { askFor, modelItem, pickFrom, whileWaiting } from './picker';
 
 export type ModelSetUp = CheckedModel & { tried: ModelServer };
 
@@ -34,7 +34,7 @@ export async function setUpLocal(models: ModelsApi): Promise<ModelSetUp | undefi
   const lists = providers.map(async ({ id, label, baseURL }) => {
     const server = { provider: id, baseURL };
     const offers = await models.list(server).catch(() => []);
-    return offers.map((offer) => ({ ...offerItem(offer), description: label, found: { server, offer } }));
+    return offers.map((offer) => ({ ...modelItem(offer), description: label, found: { server, offer } }));
   });
   const items = Promise.all(lists).then((all) => {
     const tried = providers.map(({ label, baseURL }) => `${label} at ${baseURL}`).join(' or ');
@@ -95,7 +95,7 @@ async function chooseModel(server: ModelServer, models: ModelsApi): Promise<Mode
   const offers = await whileWaiting(`Asking ${label} for its models…`, () => listing);
   if (!offers) return undefined;
   const items = [
-    ...offers.map((offer) => ({ ...offerItem(offer), offer })),
+    ...offers.map((offer) => ({ ...modelItem(offer), offer })),
     { label: 'Type a name…', offer: undefined },
   ];
   const picked = offers.length > 0 ? await pickFrom(items, 'Pick a model') : items[0];
@@ -105,7 +105,7 @@ async function chooseModel(server: ModelServer, models: ModelsApi): Promise<Mode
   return id ? check(server, picked.offer ?? { id }, models) : undefined;
 }
 
-export function check(server: ModelServer, offer: Offer, models: ModelsApi): Promise<ModelSetUp | undefined> {
+export function check(server: ModelServer, offer: ListedModel, models: ModelsApi): Promise<ModelSetUp | undefined> {
   return whileWaiting(`Checking ${server.provider}/${offer.id}…`, async (signal) => ({
     ...(await models.check(server, offer, signal)),
     tried: server,

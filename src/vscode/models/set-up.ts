@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import type { ModelsApi } from '../../engine';
 import { EDITOR_PROVIDER, ReinsError } from '../../engine/light';
 import { plainText } from '../ui';
-import { editorOffers } from './editor-models';
-import { offerItem, pickFrom, whileWaiting } from './picker';
+import { listEditorModels } from './editor-models';
+import { modelItem, pickFrom, whileWaiting } from './picker';
 import { check, type ModelSetUp, setUpLocal, setUpWithKey } from './set-up-server';
 
 const WAYS = [
@@ -35,14 +35,14 @@ export async function chooseWay(via: unknown): Promise<Way | undefined> {
 }
 
 async function setUpEditorModel(models: ModelsApi): Promise<ModelSetUp | undefined> {
-  const offers = await whileWaiting('Asking VS Code for its models…', editorOffers);
+  const offers = await whileWaiting('Asking VS Code for its models…', listEditorModels);
   if (offers?.length === 0) {
     throw new ReinsError(
       'no-model',
       'VS Code offers no models. Sign in to GitHub Copilot or another extension that provides them, or use a key or a local server.',
     );
   }
-  const items = offers?.map((offer) => ({ ...offerItem(offer), offer }));
+  const items = offers?.map((offer) => ({ ...modelItem(offer), offer }));
   const picked = items && (await pickFrom(items, 'Pick a model'));
   return picked && check({ provider: EDITOR_PROVIDER }, picked.offer, models);
 }

@@ -6,7 +6,7 @@ import type { Grant, Rule } from '../../protocol/permissions';
 import type { Feature } from '../feature';
 import type { Sessions } from '../sessions';
 import { plainText } from '../ui';
-import { openSource, type Row, ruleText, runPick, section, sourceText, VERDICT_ICONS } from './rows';
+import { openSource, type PermissionRow, ruleText, runPick, section, sourceText, VERDICT_ICONS } from './rows';
 import { tryRules } from './try-rules';
 
 const REVOKE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Revoke' };
@@ -18,7 +18,7 @@ export function permissionsFeature({ sessions }: { sessions: Sessions }): Featur
 }
 
 async function manage(session: Session, sessions: Sessions): Promise<void> {
-  const pick = vscode.window.createQuickPick<Row>();
+  const pick = vscode.window.createQuickPick<PermissionRow>();
   const refresh = () => {
     pick.items = [...actionRows(session), ...grantRows(session, sessions, refresh), ...ruleRows(session)];
   };
@@ -30,18 +30,18 @@ async function manage(session: Session, sessions: Sessions): Promise<void> {
   await runPick(pick);
 }
 
-function actionRows(session: Session): Row[] {
+function actionRows(session: Session): PermissionRow[] {
   return [
     { label: '$(beaker) Try a command…', description: 'see the verdict; nothing runs', open: () => tryRules(session) },
     { label: '$(gear) Edit my rules', description: 'for all workspaces', open: () => editOwnRules(session) },
   ];
 }
 
-function grantRows(session: Session, sessions: Sessions, refresh: () => void): Row[] {
+function grantRows(session: Session, sessions: Sessions, refresh: () => void): PermissionRow[] {
   const { permissions, folders } = session;
   const { sessionGrants, workspaceGrants } = permissions.list();
   const folderOf = ({ root = folders.root }: Grant) => plainText(basename(root));
-  const row = (grant: Grant, scope: string, revoke: () => unknown): Row => ({
+  const row = (grant: Grant, scope: string, revoke: () => unknown): PermissionRow => ({
     label: `$(key) ${ruleText(grant)}`,
     description: `${scope}, in ${folderOf(grant)}`,
     buttons: [REVOKE],
@@ -60,11 +60,11 @@ function grantRows(session: Session, sessions: Sessions, refresh: () => void): R
 }
 
 /** Strongest first, which is the reverse of how they are written. */
-function ruleRows(session: Session): Row[] {
+function ruleRows(session: Session): PermissionRow[] {
   const { folders } = session;
   const { agent, configured, defaults } = session.permissions.list();
   const warnings = new Map(session.settings().warnings.map(({ file, line, message }) => [`${file}:${line}`, message]));
-  const row = (rule: Rule): Row => {
+  const row = (rule: Rule): PermissionRow => {
     const warning = rule.source.file && warnings.get(`${rule.source.file}:${rule.source.line}`);
     return {
       label: `${VERDICT_ICONS[rule.action]} ${ruleText(rule)}: ${rule.action}`,

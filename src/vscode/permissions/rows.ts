@@ -5,7 +5,7 @@ import { describeSource } from '../../protocol/explain';
 import type { Grant, RuleSource, Verdict } from '../../protocol/permissions';
 import { plainText, startOfLine } from '../ui';
 
-export interface Row extends vscode.QuickPickItem {
+export interface PermissionRow extends vscode.QuickPickItem {
   /** Runs with the list still open. `byButton` tells the row's own button from picking the row. */
   act?(byButton: boolean): Promise<void>;
   open?(): Promise<unknown>;
@@ -26,17 +26,17 @@ export function sourceText(source: RuleSource, workspace: Folders): string {
   return plainText(describeSource({ ...source, file }));
 }
 
-export const openSource = ({ file, line }: RuleSource): Row['open'] =>
+export const openSource = ({ file, line }: RuleSource): PermissionRow['open'] =>
   file === undefined
     ? undefined
     : async () => vscode.window.showTextDocument(vscode.Uri.file(file), { selection: startOfLine(line) });
 
-export const section = (label: string, rows: Row[]): Row[] =>
+export const section = (label: string, rows: PermissionRow[]): PermissionRow[] =>
   rows.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...rows] : [];
 
-export async function runPick(pick: vscode.QuickPick<Row>): Promise<void> {
-  const { promise, resolve, reject } = Promise.withResolvers<Row | undefined>();
-  const choose = (row: Row | undefined, byButton = false) =>
+export async function runPick(pick: vscode.QuickPick<PermissionRow>): Promise<void> {
+  const { promise, resolve, reject } = Promise.withResolvers<PermissionRow | undefined>();
+  const choose = (row: PermissionRow | undefined, byButton = false) =>
     row?.open ? resolve(row) : row?.act?.(byButton).catch(reject);
   pick.onDidAccept(() => choose(pick.selectedItems[0]));
   pick.onDidTriggerItemButton(({ item }) => choose(item, true));

@@ -4,12 +4,12 @@ import { messageOf, oneLine } from '../../engine/light';
 import { describeVerdict } from '../../protocol/explain';
 import type { Finding } from '../../protocol/permissions';
 import { plainText } from '../ui';
-import { openSource, type Row, ruleText, runPick, sourceText, VERDICT_ICONS } from './rows';
+import { openSource, type PermissionRow, ruleText, runPick, sourceText, VERDICT_ICONS } from './rows';
 
 const TITLE = 'Try a command';
 
 export async function tryRules(session: Session): Promise<void> {
-  const pick = vscode.window.createQuickPick<Row>();
+  const pick = vscode.window.createQuickPick<PermissionRow>();
   pick.title = TITLE;
   pick.placeholder = 'A shell line, or "read: PATH", "edit: PATH", "webfetch: URL". Nothing runs.';
   pick.onDidChangeValue(async (typed) => {
@@ -21,7 +21,7 @@ export async function tryRules(session: Session): Promise<void> {
   await runPick(pick);
 }
 
-async function verdictOn(typed: string, session: Session): Promise<{ headline?: string; rows: Row[] }> {
+async function verdictOn(typed: string, session: Session): Promise<{ headline?: string; rows: PermissionRow[] }> {
   if (typed.trim() === '') return { rows: [] };
   const [, named = '', rest = ''] = /^(\w+):\s+(.*)$/.exec(typed) ?? [];
   const [name, subject] = PERMISSION_NAMES.has(named) || named.includes('_') ? [named, rest] : ['bash', typed];
@@ -35,7 +35,7 @@ async function verdictOn(typed: string, session: Session): Promise<{ headline?: 
   }
 }
 
-function rowOf({ name, subject, verdict, rule, needsPerson, reason }: Finding, { folders }: Session): Row {
+function rowOf({ name, subject, verdict, rule, needsPerson, reason }: Finding, { folders }: Session): PermissionRow {
   const byRule = rule && `${ruleText(rule)}: ${rule.action} in ${sourceText(rule.source, folders)}`;
   return {
     label: `${needsPerson ? '$(person)' : VERDICT_ICONS[verdict]} ${plainText(oneLine(subject, 200))}`,

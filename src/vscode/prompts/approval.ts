@@ -58,7 +58,7 @@ function subjectOf({ tool, title, preview }: ApprovalRequest, root: string): str
       return `change ${title} (+${sum('addedLines')} −${sum('removedLines')})`;
     }
     case 'switch':
-      return `switch to ${preview.to}${preview.gains.length > 0 ? `, which may ${preview.gains.join(', ')}` : ''}: ${preview.reason}`;
+      return `switch to ${preview.to}${preview.addedPermissions.length > 0 ? `, which may ${preview.addedPermissions.join(', ')}` : ''}: ${preview.reason}`;
     default:
       return `use ${tool}: ${title}`;
   }

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import type { SessionEvent } from '../../../src/protocol/events';
-import { applyEvent, type Item, transcriptOf } from '../../../src/protocol/transcript';
+import { applyEvent, type TranscriptItem, transcriptOf } from '../../../src/protocol/transcript';
 import { describeCall } from '../../../src/protocol/transcript-calls';
 import { sessionMarkdown } from '../../../src/vscode/chat/markdown-export';
 import { diffLines } from '../../../webview/transcript/diff-lines';
 import { call, delta, logged, reply, result, stamped, user, words } from './events';
 
-function after(events: SessionEvent[], items: Item[] = []): Item[] {
+function after(events: SessionEvent[], items: TranscriptItem[] = []): TranscriptItem[] {
   for (const event of events) applyEvent(items, event);
   return items;
 }

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { describeSetting } from '../../../src/core/config/consent';
 import { FolderConfig } from '../../../src/core/config/folder-config';
-import { describeHold, Holds, releaseAsShown } from '../../../src/core/config/pending-changes';
+import { describeChange, PendingChanges, releaseAsShown } from '../../../src/core/config/pending-changes';
 import { nodeDisk } from '../../../src/node/disk';
-import { openHoldStore } from '../../../src/node/store/pending-change-store';
+import { openPendingChangeStore } from '../../../src/node/store/pending-change-store';
 import { configured, spelled, USER } from '../../support/config';
 import { link, type Tree } from '../../support/scratch';
 
@@ -23,13 +23,13 @@ function afterCommand(files: Tree, change: Tree | ((scratch: ReturnType<typeof c
 }
 
 function editorView({ workspace }: ReturnType<typeof configured>, isConfirmed?: (id: string) => boolean) {
-  const holds = new Holds(openHoldStore(workspace));
+  const holds = new PendingChanges(openPendingChangeStore(workspace));
   return {
     holds,
     folder: new FolderConfig({
       workspace,
       disk: nodeDisk,
-      holds,
+      pending,
       isConfirmed,
       layers: () => ({ projectConfig: true }),
     }),
@@ -138,12 +138,12 @@ test('a confirmation elsewhere releases what was shown, and nothing that came la
     { 'reins.json': { permission: { bash: 'allow', edit: 'allow' } } },
   );
   const { holds, folder } = editorView(scratch);
-  const shown = folder.reading().holds;
-  expect(shown.flatMap(describeHold)).toEqual(['removes deny bash "rm *"', 'adds allow edit "*"']);
+  const shown = folder.reading().pending;
+  expect(shown.flatMap(describeChange)).toEqual(['removes deny bash "rm *"', 'adds allow edit "*"']);
   scratch.write({ 'reins.json': { permission: 'allow' } });
-  expect(shown.map((hold) => releaseAsShown(holds, hold, folder.reading().holds))).toEqual([false]);
+  expect(shown.map((hold) => releaseAsShown(holds, hold, folder.reading().pending))).toEqual([false]);
   expect(scratch.rules()).toEqual(WITHOUT_ALLOW);
-  for (const hold of folder.reading().holds) releaseAsShown(holds, hold, folder.reading().holds);
+  for (const hold of folder.reading().pending) releaseAsShown(holds, hold, folder.reading().pending);
   expect(scratch.rules()).toEqual(['* * allow']);
 });
 
@@ -214,7 +214,7 @@ test("Reins's own write counts during a command, and the command's change to the
   folder.reading();
   holds.commandStarts();
   scratch.write({ [USER]: { model: 'own/model', permission: { bash: 'allow' } } });
-  for (const hold of folder.reading().holds) holds.acceptOwn(hold, ({ key }) => key === 'model');
+  for (const hold of folder.reading().pending) holds.acceptOwn(hold, ({ key }) => key === 'model');
   expect([folder.current().model, spelled(folder.current().rules)]).toEqual(['own/model', BEFORE]);
 });
 

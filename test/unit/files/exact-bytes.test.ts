@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { replacementsForHunks } from '../../../src/core/files/match/hunks';
 import { replacementsFor } from '../../../src/core/files/match/match';
-import type { Hunk } from '../../../src/core/files/match/patch';
+import type { PatchHunk } from '../../../src/core/files/match/patch';
 import { TextFile } from '../../../src/core/files/text-file';
 import { encoded, raw, spelled } from './project';
 
@@ -60,7 +60,7 @@ const WAYS: Record<string, (file: TextFile, wanted: string) => Parameters<TextFi
   'a write': ({ text }, wanted) => [{ start: 0, end: text.length, text: wanted }],
   'a patch': ({ text }, wanted) => {
     const [old = [], fresh = []] = [text, wanted].map((side) => side.replace(/\n$/, '').split('\n'));
-    const lines = old.flatMap((line, index): Hunk['lines'] =>
+    const lines = old.flatMap((line, index): PatchHunk['lines'] =>
       line === fresh[index]
         ? [{ sign: ' ', text: line }]
         : [

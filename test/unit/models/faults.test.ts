@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { retryAfter } from '../../../src/core/models/errors/failures';
-import { faultOf, statedWindow } from '../../../src/core/models/errors/provider-error';
+import { providerErrorOf, statedWindow } from '../../../src/core/models/errors/provider-error';
 import { timeLimitsOf } from '../../../src/core/models/request/stream';
 
 const http = (statusCode: number, body: unknown, responseHeaders = {}) =>
-  faultOf({
+  providerErrorOf({
     statusCode,
     responseHeaders,
     responseBody: typeof body === 'string' ? body : JSON.stringify({ error: body }),

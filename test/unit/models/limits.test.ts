@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { failureFor, retryAfter } from '../../../src/core/models/errors/failures';
-import { faultOf, statedWindow } from '../../../src/core/models/errors/provider-error';
+import { providerErrorOf, statedWindow } from '../../../src/core/models/errors/provider-error';
 import { editorError, editorFinishReason } from '../../../src/vscode/models/editor-errors';
 
-const refused = (statusCode: number | undefined, message: string) => faultOf({ statusCode, message });
+const refused = (statusCode: number | undefined, message: string) => providerErrorOf({ statusCode, message });
 
 test.each([
   [
@@ -47,7 +47,7 @@ test.each([
   ['Error', 'Response got filtered.', 'content-filter'],
 ])("Copilot's %s %j means %s", (name, message, meaning) => {
   const error = Object.assign(new Error(message), { name });
-  expect(editorFinishReason(error) ?? faultOf(editorError(error, 'GPT')).kind).toBe(meaning);
+  expect(editorFinishReason(error) ?? providerErrorOf(editorError(error, 'GPT')).kind).toBe(meaning);
 });
 
 test.each([401, 402, 403, 407, 413, 400, 429, 500])('the advice for HTTP %i fits the host', (status) => {

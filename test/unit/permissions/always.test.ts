@@ -1,16 +1,16 @@
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Need } from '../../../src/core/permissions/decision';
+import type { RequiredPermission } from '../../../src/core/permissions/decision';
 import { rulesToShare } from '../../../src/engine/config/rules-to-share';
 import { openGrantStore } from '../../../src/node/store/grant-store';
 import { policyFor } from '../../support/policy';
 
 const project = policyFor({ permission: { bash: { 'git tag *': 'ask' } } });
-const proposalsFor = async (need: Need) => (await project.policy().decide([need])).proposals();
+const proposalsFor = async (need: RequiredPermission) => (await project.policy().decide([need])).proposals();
 
 describe('what "Always" proposes', () => {
-  test.each<[string | Need, ...string[]]>([
+  test.each<[string | RequiredPermission, ...string[]]>([
     ['git commit -m "a b"', 'bash git commit *'],
     ['npm run test -- --watch', 'bash npm run test *'],
     ['docker compose up -d', 'bash docker compose up *'],

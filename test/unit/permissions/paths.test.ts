@@ -148,7 +148,7 @@ describe('protected files', () => {
 
   test('the sandbox is told of them, of denies and of secrets', () => {
     const fenced = policyFor({ permission: { read: { 'secrets/*': 'deny' }, edit: { '*.lock': 'deny' } } });
-    const { unreadable, unwritable } = fenced.policy().fences();
+    const { unreadable, unwritable } = fenced.policy().deniedPaths();
     const { root, home, workspace } = fenced;
     expect(unreadable).toEqual(
       expect.arrayContaining([`${root}/secrets/*`, '*/.env', `${home}/.ssh/*`, `${workspace.store}/*`]),

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { gainsOf } from '../../../src/core/permissions/added-permissions';
+import { addedPermissionsOf } from '../../../src/core/permissions/added-permissions';
 import { stateChangeOf } from '../../../src/core/permissions/bash/state-change';
 import { ruleWarnings } from '../../../src/core/permissions/lint';
 import { exactPattern, wildcard } from '../../../src/core/permissions/wildcard';
@@ -125,21 +125,22 @@ describe('agents', () => {
     expect(await project.judge({ kind: 'switch', target: project.agentNamed(target) })).toBe(outcome);
   });
 
-  test('the gains of a switch are named', () => {
+  test('the permissions that a switch adds are named', () => {
     const { policy } = policyFor({
       permission: { edit: 'allow' },
       config: { agent: { debug: { permission: { bash: { 'git push *': 'allow' } } } } },
     });
-    const gains = (from: string, to: string) => gainsOf(policy({ agents: [from] }), policy({ agents: [to] }));
-    expect(gains('plan', 'code')).toEqual([
+    const added = (from: string, to: string) =>
+      addedPermissionsOf(policy({ agents: [from] }), policy({ agents: [to] }));
+    expect(added('plan', 'code')).toEqual([
       'edit files without asking',
       'run commands that change things',
       'start subagents that change things',
     ]);
-    expect(gains('plan', 'orchestrator')).toEqual(['start subagents that change things']);
-    expect(gains('code', 'debug')).toEqual(['use bash on "git push *" without asking']);
-    expect(gains('code', 'plan')).toEqual([]);
-    expect(gains('orchestrator', 'plan')).toEqual(['run commands that only read']);
+    expect(added('plan', 'orchestrator')).toEqual(['start subagents that change things']);
+    expect(added('code', 'debug')).toEqual(['use bash on "git push *" without asking']);
+    expect(added('code', 'plan')).toEqual([]);
+    expect(added('orchestrator', 'plan')).toEqual(['run commands that only read']);
   });
 });
 

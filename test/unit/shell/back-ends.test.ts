@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { BackEnds } from '../../../src/core/shell/back-ends';
-import type { Shell, ShellFacts } from '../../../src/core/shell/shell';
+import type { Shell, ShellInfo } from '../../../src/core/shell/shell';
 import type { Entry } from '../../../src/protocol/entries';
 
-function standIn(kind: ShellFacts['kind']) {
+function standIn(kind: ShellInfo['kind']) {
   const state: { host?: string; unusable?: string; closed?: boolean } = {};
   const shell: Shell = {
-    facts: () => ({ kind, dialect: 'bash', program: 'bash', folder: '/', env: {}, host: state.host }),
+    info: () => ({ kind, dialect: 'bash', program: 'bash', folder: '/', env: {}, host: state.host }),
     ready: async () => (state.unusable ? { unusable: state.unusable } : undefined),
     start: () => expect.unreachable('choosing a shell runs nothing'),
     async close() {
@@ -24,9 +24,9 @@ function setUp(history: Entry[] = []) {
     () => {},
     () => history,
   );
-  async function open(wanted: ShellFacts['kind'], reply = 'a') {
+  async function open(wanted: ShellInfo['kind'], reply = 'a') {
     const { shell, notice } = await backEnds.open(wanted, { signal: new AbortController().signal, reply });
-    return [shell.facts().kind, notice];
+    return [shell.info().kind, notice];
   }
   return { backEnds, open, terminal: terminal.state };
 }

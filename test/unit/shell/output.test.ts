@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { codePageOf } from '../../../src/core/shell/decoder';
-import { Output } from '../../../src/core/shell/output';
+import { CommandOutput } from '../../../src/core/shell/output';
 
 const RUNS = { seed: 5, numRuns: Number(process.env.REINS_RUNS ?? 200) };
 
@@ -11,7 +11,7 @@ function record(chunks: Iterable<Uint8Array | string>, codePage?: string) {
     saved += text;
   };
   const openFile = () => ({ append, close: () => 'Saved.' });
-  const output = new Output({ openFile, codePage: () => codePage, redact: (text) => text });
+  const output = new CommandOutput({ openFile, codePage: () => codePage, redact: (text) => text });
   for (const chunk of chunks) output.write(chunk);
   output.end();
   return { ...output.take(), saved };

@@ -31,7 +31,7 @@ describe('the shell that is chosen is the one that is described and started', ()
     const shell = shellAmong(files);
     expect(shell).toEqual({ dialect, program: files[0] });
     const setting = { sandbox: { state: 'off' }, readOnly: false, allowedHosts: [], platform: 'win32' } as const;
-    expect(describeShell({ ...setting, facts: { ...shell, kind: 'stateless' } })).toContain(`in ${name}`);
+    expect(describeShell({ ...setting, info: { ...shell, kind: 'stateless' } })).toContain(`in ${name}`);
 
     const line = 'echo "a\\"b" %PATH% \\\\';
     const started = invocationOf(line, shell, {}, 'win32');

@@ -2,23 +2,23 @@ import type { Json } from '../../../protocol/entries';
 import { ReinsError } from '../../base/errors';
 
 /** A value as it stands in a file. Unlike an object, it keeps lines, repeated keys and the order of keys such as "7". */
-export type Written = { line?: number } & (
+export type ConfigNode = { line?: number } & (
   | { kind: 'scalar'; value: string | number | boolean | null }
-  | { kind: 'list'; items: Written[] }
+  | { kind: 'list'; items: ConfigNode[] }
   | { kind: 'map'; fields: Field[] }
 );
 
 export interface Field {
   key: string;
   line?: number;
-  value: Written;
+  value: ConfigNode;
 }
 
 export const MAX_DEPTH = 64;
 
-export const isNull = (written: Written) => written.kind === 'scalar' && written.value === null;
+export const isNull = (written: ConfigNode) => written.kind === 'scalar' && written.value === null;
 
-export const fieldsNamed = (written: Written, ...keys: string[]): Field[] =>
+export const fieldsNamed = (written: ConfigNode, ...keys: string[]): Field[] =>
   written.kind === 'map' ? written.fields.filter(({ key, value }) => keys.includes(key) && !isNull(value)) : [];
 
 export function configError(file: string, line: number | undefined, cause: string): ReinsError {
@@ -26,7 +26,7 @@ export function configError(file: string, line: number | undefined, cause: strin
 }
 
 /** A field that is null counts as not written, as in Kilo. */
-export function plainOf(written: Written, fill: (text: string, line?: number) => string = (text) => text): Json {
+export function plainOf(written: ConfigNode, fill: (text: string, line?: number) => string = (text) => text): Json {
   if (written.kind === 'list') return written.items.map((item) => plainOf(item, fill));
   if (written.kind === 'scalar') {
     return typeof written.value === 'string' ? fill(written.value, written.line) : written.value;
@@ -36,17 +36,17 @@ export function plainOf(written: Written, fill: (text: string, line?: number) =>
 }
 
 /** For a value that comes from no file. */
-export function writtenOf(value: unknown): Written {
-  if (Array.isArray(value)) return { kind: 'list', items: value.map(writtenOf) };
+export function nodeOf(value: unknown): ConfigNode {
+  if (Array.isArray(value)) return { kind: 'list', items: value.map(nodeOf) };
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') {
     return { kind: 'scalar', value };
   }
   if (typeof value !== 'object' || value === null) return { kind: 'scalar', value: null };
-  return { kind: 'map', fields: Object.entries(value).map(([key, inner]) => ({ key, value: writtenOf(inner) })) };
+  return { kind: 'map', fields: Object.entries(value).map(([key, inner]) => ({ key, value: nodeOf(inner) })) };
 }
 
 /** The line of the deepest part of the path that is written. */
-export function lineAt(written: Written, [step, ...rest]: readonly PropertyKey[]): number | undefined {
+export function lineAt(written: ConfigNode, [step, ...rest]: readonly PropertyKey[]): number | undefined {
   const item = written.kind === 'list' && typeof step === 'number' ? written.items[step] : undefined;
   const inner = item ?? (typeof step === 'string' ? fieldsNamed(written, step).at(-1)?.value : undefined);
   return inner ? lineAt(inner, rest) : written.line;

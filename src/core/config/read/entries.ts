@@ -2,9 +2,9 @@ import * as z from 'zod';
 import type { Json } from '../../../protocol/entries';
 import { agentSchema, commandSchema, mcpSchema, providerSchema } from '../schema';
 import type { SettingValues } from '../setting';
-import { type Field, fieldsNamed, plainOf, type Written } from './config-node';
+import { type ConfigNode, type Field, fieldsNamed, plainOf } from './config-node';
 import { checkKeys, mapOf, renamed, similarTo, warnUnknown } from './keys';
-import type { Reader } from './reader';
+import type { ConfigReader } from './reader';
 import { RULE_KEYS, readRules } from './rules';
 
 export const agentNamed = (name: string) => (name === 'build' ? 'code' : name);
@@ -26,7 +26,7 @@ const PROVIDER_OPTION =
 const METADATA =
   /^(id|version|authors?|tags|keywords|category|type|title|licen[sc]e|icon|emoji|homepage|url|metadata|created|updated|date|status|priority|examples)$/i;
 
-export function readAgent(reader: Reader, { key, line, value }: Field, given: SettingValues['agent'] = {}): void {
+export function readAgent(reader: ConfigReader, { key, line, value }: Field, given: SettingValues['agent'] = {}): void {
   const fields = renamed(reader.fields(value, `The agent "${key}"`), AGENT_NAMES);
   const isOwn = (field: Field) => field.key in agentSchema.shape;
   const { name: _, top_p: topP, ...agent } = reader.value(mapOf(fields.filter(isOwn)), agentSchema, `agent.${key}`);
@@ -58,7 +58,7 @@ export function readAgent(reader: Reader, { key, line, value }: Field, given: Se
   readRules(reader, value, name);
 }
 
-export function readCommand(reader: Reader, { key, line, value }: Field, template?: string): void {
+export function readCommand(reader: ConfigReader, { key, line, value }: Field, template?: string): void {
   const fields = renamed(reader.fields(value, `The command "${key}"`), { subagent: 'subtask', variant: null });
   const known = Object.keys(commandSchema.shape);
   if (template === undefined) checkKeys(reader, fields, known);
@@ -80,7 +80,7 @@ export function readCommand(reader: Reader, { key, line, value }: Field, templat
   });
 }
 
-export function readProvider(reader: Reader, { key, line, value }: Field): void {
+export function readProvider(reader: ConfigReader, { key, line, value }: Field): void {
   const fields = renamed(reader.fields(value, `The provider "${key}"`), { package: 'npm', settings: 'options' });
   const withModels = fields.map((field) =>
     field.key === 'models' ? { ...field, value: asVersion1(field.value) } : field,
@@ -111,19 +111,19 @@ export function readProvider(reader: Reader, { key, line, value }: Field): void 
 }
 
 /** What a provider's models put into the body of a request. */
-const sentModelFields = (provider: Written) =>
+const sentModelFields = (provider: ConfigNode) =>
   fieldsNamed(provider, 'models')
     .flatMap(({ value }) => (value.kind === 'map' ? value.fields : []))
     .flatMap(({ value }) => fieldsNamed(value, 'id', 'modelID', 'options'));
 
 /** Version 2 has `modelID` for `id`, and may list several price tiers, the first of which is the usual one. */
-function asVersion1(models: Written): Written {
+function asVersion1(models: ConfigNode): ConfigNode {
   if (models.kind !== 'map') return models;
   const firstTier = (field: Field) =>
     field.key === 'cost' && field.value.kind === 'list'
       ? field.value.items.slice(0, 1).map((value) => ({ ...field, value }))
       : [field];
-  const model = (written: Written) =>
+  const model = (written: ConfigNode) =>
     written.kind === 'map'
       ? mapOf(renamed(written.fields, { modelID: 'id' }).flatMap(firstTier), written.line)
       : written;
@@ -137,7 +137,7 @@ const OAUTH_NAMES = {
   redirect_uri: 'redirectUri',
 };
 
-export function readServers(reader: Reader, written: Written): void {
+export function readServers(reader: ConfigReader, written: ConfigNode): void {
   for (const field of reader.fields(written, '"mcp"')) {
     const isServer = fieldsNamed(field.value, 'type', 'command', 'url', 'enabled').some(
       ({ value }) => value.kind !== 'map',
@@ -147,7 +147,7 @@ export function readServers(reader: Reader, written: Written): void {
   }
 }
 
-function readServer(reader: Reader, { key, line, value }: Field): void {
+function readServer(reader: ConfigReader, { key, line, value }: Field): void {
   const fields = renamed(reader.fields(value, `The MCP server "${key}"`), { env: 'environment' }).map((field) =>
     field.key === 'oauth' && field.value.kind === 'map'
       ? { ...field, value: mapOf(renamed(field.value.fields, OAUTH_NAMES)) }

@@ -1,5 +1,5 @@
 import type * as Yaml from 'yaml';
-import { configError, type Field, lineFinder, MAX_DEPTH, type Written } from './config-node';
+import { type ConfigNode, configError, type Field, lineFinder, MAX_DEPTH } from './config-node';
 
 const OPENING = /^\s*---[ \t]*(?:ya?ml)?[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
@@ -19,13 +19,13 @@ export function splitMarkdown(file: string, text: string): { head?: string; body
   };
 }
 
-export function parseMarkdown(file: string, text: string): { head: Written; body: string } {
+export function parseMarkdown(file: string, text: string): { head: ConfigNode; body: string } {
   const { head, body } = splitMarkdown(file, text);
   return { head: plainFields(head ?? '') ?? parseYaml(file, head ?? ''), body };
 }
 
 /** Most skills and commands have only lines of `key: some words`, which need no parser to be loaded. */
-function plainFields(head: string): Written | undefined {
+function plainFields(head: string): ConfigNode | undefined {
   const fields: Field[] = [];
   for (const [index, text] of head.split('\n').entries()) {
     if (text === '') continue;
@@ -36,7 +36,7 @@ function plainFields(head: string): Written | undefined {
   return { kind: 'map', fields };
 }
 
-function parseYaml(file: string, source: string): Written {
+function parseYaml(file: string, source: string): ConfigNode {
   // YAML would take it for part of a key, and a rule indented with it would leave its block.
   const oddSpace = source.search(/^ *(?:[\w-]+:)?[\u00a0\u2000-\u200b\u202f\u3000]/m);
   if (oddSpace >= 0) {
@@ -59,7 +59,7 @@ function parseYaml(file: string, source: string): Written {
   }
 
   let values = 0;
-  function written(node: unknown, depth: number): Written {
+  function written(node: unknown, depth: number): ConfigNode {
     if (!yaml.isNode(node)) return { kind: 'scalar', value: null };
     const offset = node.range?.[0] ?? 0;
     const line = lineOf(offset);

@@ -1,14 +1,14 @@
 import { absolutePath } from '../../base/paths';
 import { limitsSchema, modelName, sandboxSchema, shellSchema, textsSchema } from '../schema';
-import { type Field, fieldsNamed, type Written } from './config-node';
+import { type ConfigNode, type Field, fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
 import { parseJsonc } from './jsonc';
 import { checkKeys, FOREIGN_KEYS, mapOf, renamed, warnUnknown } from './keys';
 import { disablingIfBroken, readSkillsBelow } from './markdown';
-import type { Reader } from './reader';
+import type { ConfigReader } from './reader';
 import { RULE_KEYS, readRules } from './rules';
 
-type ReadKey = (reader: Reader, field: Field) => void;
+type ReadKey = (reader: ConfigReader, field: Field) => void;
 
 const each =
   (readEntry: ReadKey): ReadKey =>
@@ -78,7 +78,7 @@ const READERS: Record<string, ReadKey> = {
 const VERSION_2_KEYS = { agents: 'agent', commands: 'command', providers: 'provider', $schema: null };
 const KNOWN_KEYS = [...Object.keys(READERS), ...RULE_KEYS];
 
-export function readConfig(reader: Reader, config: Written): void {
+export function readConfig(reader: ConfigReader, config: ConfigNode): void {
   const fields = renamed(reader.fields(config, 'The config'), VERSION_2_KEYS);
   readRules(reader, config);
   for (const field of fields) {
@@ -90,12 +90,12 @@ export function readConfig(reader: Reader, config: Written): void {
   }
 }
 
-export function readConfigFile(reader: Reader): void {
+export function readConfigFile(reader: ConfigReader): void {
   readConfig(reader, parseJsonc(reader.file.path, reader.text(), reader.around.workspace.env));
 }
 
 /** The `reins.*` keys of VS Code's settings, which it also accepts nested, as `"reins": {"permission": …}`. */
-export function reinsSettings(settings: Written, keys: readonly string[]): Written {
+export function reinsSettings(settings: ConfigNode, keys: readonly string[]): ConfigNode {
   const fields = (settings.kind === 'map' ? settings.fields : []).flatMap((field): Field[] => {
     if (field.key === 'reins') return field.value.kind === 'map' ? field.value.fields : [];
     const [, key, inner] = /^reins\.([^.]+)(?:\.(.+))?$/.exec(field.key) ?? [];
@@ -106,7 +106,7 @@ export function reinsSettings(settings: Written, keys: readonly string[]): Writt
 }
 
 /** Reads a settings.json or a .code-workspace file. One that says nothing to Reins may be as broken as it likes. */
-export function readSettingsFile(reader: Reader, keys: readonly string[]): void {
+export function readSettingsFile(reader: ConfigReader, keys: readonly string[]): void {
   const text = reader.text();
   if (!/reins(\.|["']\s*:)/.test(text)) {
     Object.assign(reader.file, { warnings: [], isSilent: true });

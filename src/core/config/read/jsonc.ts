@@ -1,6 +1,6 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
 import type { Environment } from '../../base/workspace';
-import { configError, lineFinder, MAX_DEPTH, type Written } from './config-node';
+import { type ConfigNode, configError, lineFinder, MAX_DEPTH } from './config-node';
 
 const CAUSES: Record<string, string> = {
   PropertyNameExpected: 'a key in double quotes is missing',
@@ -28,12 +28,12 @@ const SYMBOL_CAUSES: [RegExp, string][] = [
 const STRING_COMMENT_OR_TOKEN = /"(?:[^"\\\n]|\\.)*"?|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|\{env:([^}\s]+)\}/g;
 
 /** Parses JSON with comments and trailing commas. A file with nothing but comments is an empty map. */
-export function parseJsonc(file: string, source: string, env: Environment): Written {
+export function parseJsonc(file: string, source: string, env: Environment): ConfigNode {
   const text = withBareTokensFilled(source, env);
   const lineOf = lineFinder(text);
   const tooDeep = (line?: number) => configError(file, line, `Values are nested more than ${MAX_DEPTH} deep.`);
 
-  function written(node: Node, depth: number): Written {
+  function written(node: Node, depth: number): ConfigNode {
     const [line, children] = [lineOf(node.offset), node.children ?? []];
     if (depth > MAX_DEPTH) throw tooDeep(line);
     if (node.type === 'array') return { kind: 'list', line, items: children.map((item) => written(item, depth + 1)) };

@@ -1,5 +1,5 @@
-import type { Field, Written } from './config-node';
-import type { Reader } from './reader';
+import type { ConfigNode, Field } from './config-node';
+import type { ConfigReader } from './reader';
 
 /** Valid in opencode or Kilo, and of no use to Reins. */
 export const FOREIGN_KEYS = new Set(
@@ -17,15 +17,15 @@ export function renamed(fields: Field[], names: Record<string, string | null>): 
   });
 }
 
-export const mapOf = (fields: Field[], line?: number): Written => ({ kind: 'map', line, fields });
+export const mapOf = (fields: Field[], line?: number): ConfigNode => ({ kind: 'map', line, fields });
 
-export function warnUnknown(reader: Reader, { key, line }: Field, known: readonly string[]): void {
+export function warnUnknown(reader: ConfigReader, { key, line }: Field, known: readonly string[]): void {
   const meant = similarTo(key, known);
   reader.warn(line, `The key "${key}" is unknown and has no effect.${meant ? ` Did you mean "${meant}"?` : ''}`);
 }
 
 /** Other products have many nested keys, so in their files only a near miss is worth a warning. */
-export function checkKeys(reader: Reader, fields: Field[], known: readonly string[]): void {
+export function checkKeys(reader: ConfigReader, fields: Field[], known: readonly string[]): void {
   for (const field of fields) {
     if (known.includes(field.key)) continue;
     if (!reader.file.foreign || similarTo(field.key, known)) warnUnknown(reader, field, known);

@@ -1,8 +1,8 @@
 import { withAndWithoutFolders } from '../../permissions/path-rules';
-import type { Reader } from './reader';
+import type { ConfigReader } from './reader';
 
 /** Turns the gitignore lines of a `.kilocodeignore` in the folder into rules on reading and editing. */
-export function readKiloIgnore(reader: Reader, folder: string): void {
+export function readKiloIgnore(reader: ConfigReader, folder: string): void {
   for (const [index, text] of reader.text().split('\n').entries()) {
     const entry = text.trim();
     if (!entry || entry.startsWith('#')) continue;

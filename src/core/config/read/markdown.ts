@@ -7,12 +7,12 @@ import { fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand } from './entries';
 import { parseMarkdown } from './front-matter';
 import { mapOf } from './keys';
-import { Reader, type Surroundings } from './reader';
+import { ConfigReader, type ReaderContext } from './reader';
 import { UnknownActionError } from './rules';
 
 const MAX_FOLDER_DEPTH = 6;
 
-export function readAgentFile(reader: Reader, fileName: string, given: SettingValues['agent'] = {}): void {
+export function readAgentFile(reader: ConfigReader, fileName: string, given: SettingValues['agent'] = {}): void {
   const text = reader.text();
   // Front matter that cannot be parsed may still say which agent it is for.
   const name = /^name:[ \t]*["']?([^"'\n#]+)/m.exec(text.split(/\n---/)[0] ?? '')?.[1]?.trim() ?? fileName;
@@ -20,8 +20,8 @@ export function readAgentFile(reader: Reader, fileName: string, given: SettingVa
 }
 
 /** A custom agent whose entry cannot be read is turned off, so no deny of its is lost. A built-in one stops the run. */
-export function disablingIfBroken(reader: Reader, given: string, read: (own: Reader) => void): void {
-  const own = new Reader(reader.file, reader.around);
+export function disablingIfBroken(reader: ConfigReader, given: string, read: (own: ConfigReader) => void): void {
+  const own = new ConfigReader(reader.file, reader.around);
   own.outerFolder = reader.outerFolder;
   const { settings, warnings, includes, error } = own.read(read);
   const name = agentNamed(given);
@@ -41,7 +41,7 @@ export function disablingIfBroken(reader: Reader, given: string, read: (own: Rea
 
 const causeOf = ({ message }: Error, path: string) => message.slice(path.length).replace(/^[:\d]* /, '');
 
-function readAgentText(reader: Reader, text: string, fileName: string, given: SettingValues['agent']): void {
+function readAgentText(reader: ConfigReader, text: string, fileName: string, given: SettingValues['agent']): void {
   const { head, body } = parseMarkdown(reader.file.path, text);
   if (head.kind === 'map' && head.fields.length === 0 && /^(permissions?|tools):\s.*\b(deny|false)\b/ms.test(body)) {
     reader.warn(1, 'These rules have no effect: front matter must start the file, between two "---" lines.');
@@ -50,14 +50,14 @@ function readAgentText(reader: Reader, text: string, fileName: string, given: Se
   readAgent(reader, { key: name, line: 1, value: head }, { ...given, ...(body && { prompt: body }) });
 }
 
-export function readCommandFile(reader: Reader, name: string): void {
+export function readCommandFile(reader: ConfigReader, name: string): void {
   skippingIfBroken(reader, reader.file.path, (own) => {
     const { head, body } = parseMarkdown(own.file.path, own.text());
     readCommand(own, { key: name, line: 1, value: head }, body);
   });
 }
 
-export function readSkillsBelow(reader: Reader, folder: string, depth = 0): void {
+export function readSkillsBelow(reader: ConfigReader, folder: string, depth = 0): void {
   const { disk, workspace } = reader.around;
   const paths = pathsOf(workspace.platform);
   const file = paths.join(folder, 'SKILL.md');
@@ -75,8 +75,8 @@ export function readSkillsBelow(reader: Reader, folder: string, depth = 0): void
 }
 
 /** A command or a skill holds no rule, so the run can go on without it. */
-function skippingIfBroken(reader: Reader, path: string, read: (own: Reader) => void): void {
-  const { settings, warnings, error } = new Reader({ ...reader.file, path }, reader.around).read(read);
+function skippingIfBroken(reader: ConfigReader, path: string, read: (own: ConfigReader) => void): void {
+  const { settings, warnings, error } = new ConfigReader({ ...reader.file, path }, reader.around).read(read);
   reader.file.settings.push(...settings);
   reader.file.warnings.push(...warnings);
   if (error) reader.file.warnings.push({ ...error.where, message: `${causeOf(error, path)} The file is left out.` });
@@ -84,7 +84,7 @@ function skippingIfBroken(reader: Reader, path: string, read: (own: Reader) => v
 
 /** Each with its path below the folder, without `.md`, as its name. */
 export function markdownBelow(
-  around: Surroundings,
+  around: ReaderContext,
   folder: string,
   above: string[] = [],
 ): { path: string; name: string }[] {

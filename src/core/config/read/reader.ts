@@ -4,31 +4,31 @@ import { codeOf, messageOf, ReinsError } from '../../base/errors';
 import { absolutePath, isInside, pathsOf } from '../../base/paths';
 import type { Workspace } from '../../base/workspace';
 import { decode } from '../../text/config-text';
-import type { ConfigFile, Place, Setting } from '../setting';
-import { configError, type Field, isNull, lineAt, plainOf, type Written } from './config-node';
+import type { ConfigFile, ConfigLocation, Setting } from '../setting';
+import { type ConfigNode, configError, type Field, isNull, lineAt, plainOf } from './config-node';
 
 const MAX_MEGABYTES = 4;
 
-export interface Surroundings {
+export interface ReaderContext {
   workspace: Workspace;
   disk: Disk;
 }
 
 /** Collects the settings and warnings of one file. */
-export class Reader {
+export class ConfigReader {
   readonly file: ConfigFile;
   /** The folder above the root that the file belongs to, if it does. */
   outerFolder?: string;
 
   constructor(
-    place: Place,
-    readonly around: Surroundings,
+    place: ConfigLocation,
+    readonly around: ReaderContext,
   ) {
     this.file = { ...place, settings: [], warnings: [], includes: [] };
   }
 
   /** A failure is kept with the file, whose change must be noticed even so. */
-  read(readAll: (reader: Reader) => void): ConfigFile {
+  read(readAll: (reader: ConfigReader) => void): ConfigFile {
     try {
       readAll(this);
     } catch (error) {
@@ -56,13 +56,13 @@ export class Reader {
     return text;
   }
 
-  fields(written: Written, label: string): Field[] {
+  fields(written: ConfigNode, label: string): Field[] {
     if (written.kind !== 'map') this.fail(written.line, `${label} must be an object.`);
     return written.fields.filter(({ value }) => !isNull(value));
   }
 
   /** The value with its tokens filled in, checked against the schema. */
-  value<Schema extends z.ZodType>(written: Written, schema: Schema, label: string): z.output<Schema> {
+  value<Schema extends z.ZodType>(written: ConfigNode, schema: Schema, label: string): z.output<Schema> {
     const parsed = schema.safeParse(plainOf(written, (text, line) => this.fill(text, line)));
     if (parsed.success) return parsed.data;
     const { path = [], message = '' } = parsed.error.issues[0] ?? {};
@@ -87,7 +87,7 @@ export class Reader {
   }
 
   /** The tokens in a project's value that bring in a variable, a file from outside the project, or a `.env`. */
-  borrowedIn(written: Written): string[] | undefined {
+  borrowedIn(written: ConfigNode): string[] | undefined {
     if (this.file.layer !== 'project') return undefined;
     const { workspace, disk } = this.around;
     const { basename, dirname } = pathsOf(workspace.platform);

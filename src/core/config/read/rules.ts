@@ -3,9 +3,9 @@ import { ReinsError } from '../../base/errors';
 import { isStricter } from '../../permissions/rulebook';
 import { covers, fixedStart } from '../../permissions/wildcard';
 import type { WrittenRule } from '../setting';
-import { configError, fieldsNamed, isNull, type Written } from './config-node';
+import { type ConfigNode, configError, fieldsNamed, isNull } from './config-node';
 import { similarTo } from './keys';
-import type { Reader } from './reader';
+import type { ConfigReader } from './reader';
 
 const ACTIONS: readonly Verdict[] = ['allow', 'ask', 'deny'];
 const EDIT_TOOLS = new Set(['edit', 'write', 'patch', 'apply_patch', 'multiedit']);
@@ -24,7 +24,7 @@ export class UnknownActionError extends ReinsError {}
 type AddRule = (rule: WrittenRule, line: number | undefined, switchesOn?: boolean) => void;
 
 /** Reads the rules of a whole file or of one agent, in every dialect. A key that is written twice counts twice. */
-export function readRules(reader: Reader, owner: Written, agent?: string): void {
+export function readRules(reader: ConfigReader, owner: ConfigNode, agent?: string): void {
   const edits: WrittenRule[] = [];
   const add: AddRule = (rule, line, switchesOn) => {
     if (rule.name === 'edit') edits.push(rule);
@@ -44,8 +44,8 @@ export function readRules(reader: Reader, owner: Written, agent?: string): void 
   }
 }
 
-function readPermission(reader: Reader, written: Written, add: AddRule, edits: readonly WrittenRule[]): void {
-  const entries = (inner: Written, line?: number) =>
+function readPermission(reader: ConfigReader, written: ConfigNode, add: AddRule, edits: readonly WrittenRule[]): void {
+  const entries = (inner: ConfigNode, line?: number) =>
     inner.kind === 'map' ? inner.fields.filter(({ value }) => !isNull(value)) : [{ key: '*', line, value: inner }];
   for (const named of entries(written, written.line)) {
     const editsBefore = [...edits];
@@ -84,12 +84,12 @@ function exceptionOf({ pattern, action }: WrittenRule, edits: readonly WrittenRu
   return [{ name: 'edit', pattern, action: stricter(edits[widest]?.action) }, ...narrower];
 }
 
-function readListed(reader: Reader, item: Written, add: AddRule): void {
+function readListed(reader: ConfigReader, item: ConfigNode, add: AddRule): void {
   const { action: name, resource, effect } = statementOf(reader, item);
   add({ name: nameOf(name === 'patch' ? 'edit' : name, effect), pattern: resource, action: effect }, item.line);
 }
 
-function readPolicy(reader: Reader, item: Written, add: AddRule): void {
+function readPolicy(reader: ConfigReader, item: ConfigNode, add: AddRule): void {
   const { action, resource, effect } = statementOf(reader, item);
   const aboutTools = action === 'permission' || action === 'tool.use';
   if (aboutTools && effect === 'deny') {
@@ -105,11 +105,11 @@ function readPolicy(reader: Reader, item: Written, add: AddRule): void {
   }
 }
 
-function statementOf(reader: Reader, item: Written): { action: string; resource: string; effect: Verdict } {
+function statementOf(reader: ConfigReader, item: ConfigNode): { action: string; resource: string; effect: Verdict } {
   const [action, resource, effect] = ['action', 'resource', 'effect'].map(
     (key) => fieldsNamed(item, key).at(-1)?.value,
   );
-  const textOf = (part?: Written) =>
+  const textOf = (part?: ConfigNode) =>
     part?.kind === 'scalar' && typeof part.value === 'string'
       ? patternOf(reader, part.value, part.line)
       : reader.fail(
@@ -126,7 +126,7 @@ function statementOf(reader: Reader, item: Written): { action: string; resource:
   };
 }
 
-function readTools(reader: Reader, written: Written, add: AddRule): void {
+function readTools(reader: ConfigReader, written: ConfigNode, add: AddRule): void {
   const tools = reader.fields(written, '"tools"').map(({ key, line, value }) => {
     if (value.kind !== 'scalar' || typeof value.value !== 'boolean') {
       reader.fail(line, `"tools.${key}" must be true or false.`);
@@ -146,7 +146,7 @@ function readTools(reader: Reader, written: Written, add: AddRule): void {
   }
 }
 
-function actionOf(reader: Reader, written: Written): Verdict {
+function actionOf(reader: ConfigReader, written: ConfigNode): Verdict {
   const word = written.kind === 'scalar' ? reader.fill(String(written.value), written.line) : undefined;
   const action = ACTIONS.find((known) => known === word);
   if (action) return action;
@@ -163,7 +163,7 @@ function nameOf(name: string, action: Verdict): string {
   return action === 'deny' && EDIT_TOOLS.has(name) ? 'edit' : (VERSION_2_NAMES.get(name) ?? name);
 }
 
-function patternOf(reader: Reader, written: string, line: number | undefined): string {
+function patternOf(reader: ConfigReader, written: string, line: number | undefined): string {
   for (const [, name = ''] of written.matchAll(/\{env:([^}]+)\}/g)) {
     if (!reader.around.workspace.env[name]) reader.warn(line, `${name} is not set, so this rule may not match.`);
   }

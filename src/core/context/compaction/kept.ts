@@ -1,7 +1,7 @@
 import type { Entry, ResultEntry, ToolCall, UserEntry } from '../../../protocol/entries';
 import { textOf, textsOf } from '../../base/json';
 import { cutMiddle } from '../../base/strings';
-import { type Spoken, wordsOf } from '../../models/request/conversation';
+import { type ModelVisibleEntry, wordsOf } from '../../models/request/conversation';
 import { BYTES_A_TOKEN, tokensIn } from '../../models/request/size';
 
 const [MESSAGES, RULES, FILES, LATEST] = [0.2, 0.15, 0.04, 0.2];
@@ -124,7 +124,7 @@ function listWithin(lines: readonly string[], budget: number): string {
 }
 
 /** If the last step is too large to keep, an excerpt stays, or the model would repeat the same calls. */
-export function latestResults(replaced: readonly Spoken[], room: number): string {
+export function latestResults(replaced: readonly ModelVisibleEntry[], room: number): string {
   const step = replaced.slice(replaced.findLastIndex((entry) => entry.type === 'reply'));
   const results = step.filter((entry) => entry.type === 'result');
   const share = (room * LATEST) / results.length;

@@ -1,11 +1,11 @@
 import type { CompactionEntry, Entry } from '../../../protocol/entries';
-import { conversationOf, type Spoken } from '../../models/request/conversation';
+import { conversationOf, type ModelVisibleEntry } from '../../models/request/conversation';
 import { entryTokens, tokensIn } from '../../models/request/size';
 import { keptFacts, latestResults } from './kept';
 
 export interface CompactionPlan {
   earlier?: CompactionEntry;
-  replaced: Spoken[];
+  replaced: ModelVisibleEntry[];
   keptFrom?: string;
   /** What Reins itself carries over, so that it does not depend on the model's summary. */
   facts: string;
@@ -52,7 +52,7 @@ function planWithin(history: readonly Entry[], room: number, limit: number): Com
 }
 
 /** The kept tail never separates a call from its result, and always includes an unanswered message. */
-function startOfTail(entries: readonly Spoken[], room: number): number {
+function startOfTail(entries: readonly ModelVisibleEntry[], room: number): number {
   let start = entries.length;
   let tokens = 0;
   let withinStep = false;

@@ -1,7 +1,7 @@
 import type { Usage, UserEntry } from '../../../protocol/entries';
 import { WindowOverflow } from '../../models/errors/failures';
 import type { Model, ModelRequest, Reply, ReplyListener } from '../../models/model';
-import { type Spoken, wordsOf } from '../../models/request/conversation';
+import { type ModelVisibleEntry, wordsOf } from '../../models/request/conversation';
 import { tokensIn } from '../../models/request/size';
 import { fitted, section } from './kept';
 import type { CompactionPlan } from './plan';
@@ -68,7 +68,7 @@ async function askForNotes(
   }
 }
 
-function linesOf(entry: Spoken): string[] {
+function linesOf(entry: ModelVisibleEntry): string[] {
   if (entry.type === 'result') return [`Result (${entry.status}): ${entry.output}`];
   if (entry.type !== 'reply') return [`${entry.type === 'user' ? 'User' : 'Note'}: ${wordsOf(entry)}`];
   return entry.parts.flatMap((part) => {

@@ -4,7 +4,7 @@ import { absolutePath, shownPath } from '../../base/paths';
 import { headOf } from '../../base/strings';
 import type { FileToWrite } from '../../language/language';
 import { problemLines } from '../../language/report';
-import type { Need } from '../../permissions/decision';
+import type { RequiredPermission } from '../../permissions/decision';
 import { changedLineRange } from '../../text/lines';
 import type { Action, ToolContext, ToolResult } from '../../tool-api/tool';
 import type { FileServices } from '../file-services';
@@ -12,7 +12,7 @@ import { isOpenToModel } from '../open-file';
 import { commit } from './commit';
 import { diffFile } from './diff';
 import { placeholderWarning } from './placeholder';
-import { type Change, Planner } from './plan';
+import { type PlannedChange, Planner } from './plan';
 
 const MAX_LOGGED_DIFF = 100_000;
 const MAX_QUOTED_DIFF = 2000;
@@ -23,17 +23,17 @@ export async function changeAction(
   services: FileServices,
   context: ToolContext,
   paths: readonly string[],
-  plan: (planner: Planner) => Promise<Change[]>,
+  plan: (planner: Planner) => Promise<PlannedChange[]>,
 ): Promise<Action> {
   const { workspace } = context;
   const absolute = [...new Set(paths.map((path) => absolutePath(path, workspace)))];
-  const needs = [...new Set(paths)].map((path): Need => ({ kind: 'path', name: 'edit', path }));
+  const needs = [...new Set(paths)].map((path): RequiredPermission => ({ kind: 'path', name: 'edit', path }));
   const first = shownPath(absolute[0] ?? workspace.root, workspace);
   const title = absolute.length > 1 ? `${first} and ${absolute.length - 1} more` : first;
   try {
     const planner = new Planner(services, context);
     const changes = await plan(planner);
-    const preview = (change: Change) => ({ ...diffOf(change), before: '', after: '', ...sidesOf(change) });
+    const preview = (change: PlannedChange) => ({ ...diffOf(change), before: '', after: '', ...sidesOf(change) });
     return {
       title,
       needs,
@@ -62,19 +62,23 @@ export function failingAction(call: Pick<Action, 'title' | 'needs'>, error: Tool
 
 const unchanged = (error: ToolError) => new ToolError(`Nothing was changed. ${error.message}`);
 
-function sidesOf({ file, after, movedTo }: Change): { before?: string; after?: string } {
+function sidesOf({ file, after, movedTo }: PlannedChange): { before?: string; after?: string } {
   return {
     ...(file.bytes && { before: file.content?.text ?? '' }),
     ...((after ?? movedTo) && { after: after?.text ?? '' }),
   };
 }
 
-function diffOf(change: Change): FileDiff {
+function diffOf(change: PlannedChange): FileDiff {
   const diff = diffFile({ path: change.file.path, ...sidesOf(change), replacements: change.replacements });
   return change.movedTo ? { ...diff, movedTo: change.movedTo.path } : diff;
 }
 
-async function make(changes: readonly Change[], services: FileServices, context: ToolContext): Promise<ToolResult> {
+async function make(
+  changes: readonly PlannedChange[],
+  services: FileServices,
+  context: ToolContext,
+): Promise<ToolResult> {
   const { policy, signal, thread } = context;
   const newErrors = await services.language?.watchErrors(
     changes.flatMap(filesToWrite).filter(({ path }) => policy.mayRead(path)),
@@ -103,7 +107,7 @@ async function make(changes: readonly Change[], services: FileServices, context:
   return { output: lines.join('\n'), display: { kind: 'diff', files: reports.map(({ diff }) => diff) }, seen };
 }
 
-function filesToWrite({ file, after, movedTo }: Change): FileToWrite[] {
+function filesToWrite({ file, after, movedTo }: PlannedChange): FileToWrite[] {
   if (!after) return [];
   if (movedTo || !file.content) return [{ path: (movedTo ?? file).path }];
   return [{ path: file.path, lines: changedLineRange(file.content.text, after.text) }];
@@ -111,7 +115,7 @@ function filesToWrite({ file, after, movedTo }: Change): FileToWrite[] {
 
 const VERBS = { added: 'Created', changed: 'Edited', deleted: 'Deleted' };
 
-function reportOn({ file, movedTo, inexact }: Change, diff: FileDiff): string {
+function reportOn({ file, movedTo, inexact }: PlannedChange, diff: FileDiff): string {
   const what = movedTo ? `Moved ${file.shown} to ${movedTo.shown}` : `${VERBS[diff.kind]} ${file.shown}`;
   const lines = [`${what} (+${diff.addedLines} -${diff.removedLines}).`];
   if (file.unsaved !== undefined) {

@@ -5,16 +5,16 @@ import { sameBytes, UTF8 } from '../../text/codec';
 import { PartlyApplied, type ToolWrite } from '../../undo/ledger/journal';
 import type { FileServices } from '../file-services';
 import { causeOf, checkStillLeadsThere, type OpenFile } from '../open-file';
-import type { Change } from './plan';
+import type { PlannedChange } from './plan';
 
 type Step = () => Promise<void>;
 
 /** Makes all of the changes or none, and only to files that are still as they were when the changes were planned. */
-export function commit(changes: readonly Change[], services: FileServices, signal?: AbortSignal): Promise<void> {
+export function commit(changes: readonly PlannedChange[], services: FileServices, signal?: AbortSignal): Promise<void> {
   return services.journal.recordWrites(changes.flatMap(writesOf), () => makeAll(changes, services), signal);
 }
 
-async function makeAll(changes: readonly Change[], services: FileServices): Promise<void> {
+async function makeAll(changes: readonly PlannedChange[], services: FileServices): Promise<void> {
   const transaction = new Transaction(services);
   // Each file is checked again just before its own write, since writing to an editor takes time.
   for (const change of changes.slice(1)) await checkUnchanged(change, services);
@@ -32,7 +32,7 @@ async function makeAll(changes: readonly Change[], services: FileServices): Prom
   await transaction.finish();
 }
 
-async function checkUnchanged({ file, movedTo }: Change, services: FileServices): Promise<void> {
+async function checkUnchanged({ file, movedTo }: PlannedChange, services: FileServices): Promise<void> {
   for (const expected of movedTo ? [file, movedTo] : [file]) {
     checkStillLeadsThere(expected, services);
     if (await isAsOpened(expected, services)) continue;
@@ -47,7 +47,7 @@ async function isAsOpened({ real, bytes, unsaved }: OpenFile, { files }: FileSer
   return now && bytes ? sameBytes(now, bytes) : now === bytes;
 }
 
-function writesOf({ file, after, movedTo }: Change): ToolWrite[] {
+function writesOf({ file, after, movedTo }: PlannedChange): ToolWrite[] {
   const write = { path: file.real, before: file.bytes };
   if (movedTo) return [write, { path: movedTo.real, after: after?.bytes ?? file.bytes, movedFrom: file.real }];
   return [{ ...write, after: after?.bytes, ...(file.unsaved !== undefined && { unsaved: true }) }];
@@ -59,7 +59,7 @@ class Transaction {
 
   constructor(private readonly services: FileServices) {}
 
-  async make({ file, after, movedTo }: Change): Promise<void> {
+  async make({ file, after, movedTo }: PlannedChange): Promise<void> {
     if (movedTo) await this.move(file.real, movedTo.real);
     if (after && !(file.bytes && sameBytes(file.bytes, after.bytes)))
       await this.write({ ...file, real: (movedTo ?? file).real }, after.bytes);

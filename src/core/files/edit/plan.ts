@@ -9,7 +9,7 @@ import { encodingSetting, isNotebook, type OpenFile, openFile, type Target, targ
 import { type Content, TextFile } from '../text-file';
 
 /** What is to happen to one file. */
-export interface Change {
+export interface PlannedChange {
   file: OpenFile;
   /** Absent where the file is removed, or is binary and only moved. */
   after?: Content;
@@ -46,7 +46,7 @@ export class Planner {
   ) {}
 
   /** An edit quotes what it replaces, so it needs no earlier read. */
-  async edit(given: string, editing: Editing): Promise<Change> {
+  async edit(given: string, editing: Editing): Promise<PlannedChange> {
     const file = await this.openExisting(given);
     const { content } = file;
     if (!content) throw new ToolError(`${file.shown} is a binary file, and cannot be edited as text.`);
@@ -57,7 +57,7 @@ export class Planner {
     return { file, after, known, inexact, replacements, changedByCommand: !!afterCommand };
   }
 
-  async write(given: string, text: string, { onlyNew = false } = {}): Promise<Change> {
+  async write(given: string, text: string, { onlyNew = false } = {}): Promise<PlannedChange> {
     if (given.endsWith('/')) throw new ToolError(`${given} names a folder. Name a file; its folders are made with it.`);
     const file = await this.open(given);
     if (file.bytes && !file.content) throw new ToolError(`${file.shown} is a binary file. Remove it first.`);
@@ -78,13 +78,13 @@ export class Planner {
     return { file, after: withoutHiddenKey(content, after), known: true, rewritten: true };
   }
 
-  async remove(given: string): Promise<Change> {
+  async remove(given: string): Promise<PlannedChange> {
     const file = await this.openExisting(given);
     this.checkCanGo(file);
     return { file, known: this.checkIsKnown(file) };
   }
 
-  async move(given: string, destination: string, editing?: Editing): Promise<Change> {
+  async move(given: string, destination: string, editing?: Editing): Promise<PlannedChange> {
     const change = editing ? await this.edit(given, editing) : await this.remove(given);
     const { file } = change;
     const { bytes, ...movedTo } = await this.open(destination);
@@ -97,7 +97,7 @@ export class Planner {
   }
 
   /** With auto-save, a buffer is often saved while the approval is open. The same change then goes to the disk. */
-  async followSave(change: Change): Promise<Change> {
+  async followSave(change: PlannedChange): Promise<PlannedChange> {
     const { file, after } = change;
     if (!after || file.unsaved === undefined || this.services.files.unsavedText(file.real) !== undefined) return change;
     const { path, real, shown } = file;

@@ -4,7 +4,7 @@ import { type ChangedRun, firstAtLeast, lineStarts, type Replacement } from '../
 import { LineIndex } from './line-index';
 import { folded, NO_SHIFT, type Shift, shiftAt, shifted } from './loose';
 import { nearestText } from './nearest';
-import type { Hunk } from './patch';
+import type { PatchHunk } from './patch';
 
 interface Spot {
   at: number;
@@ -15,7 +15,7 @@ interface Spot {
 /** Places a patch's hunks by the rules of an edit, on whole lines. The file keeps its final line break, or its lack of one. */
 export function replacementsForHunks(
   text: string,
-  hunks: readonly Hunk[],
+  hunks: readonly PatchHunk[],
   mayShow: boolean,
 ): { replacements: Replacement[]; inexact: boolean } {
   const lines = text === '' ? [] : text.replace(/\n$/, '').split('\n');
@@ -63,7 +63,7 @@ class Finder {
   }
 
   /** At most two, which is enough to tell that a hunk is ambiguous. */
-  spots(hunk: Hunk, quoted: readonly string[], from: number): Spot[] {
+  spots(hunk: PatchHunk, quoted: readonly string[], from: number): Spot[] {
     const anchors = this.anchorLines(hunk.anchors);
     if (quoted.length === 0) {
       const first = firstAtLeast(anchors ?? [], from - 1);
@@ -111,7 +111,7 @@ class Finder {
   }
 }
 
-function runsOf(hunk: Hunk, { at, shift }: Spot, fail: (problem: string) => ToolError): ChangedRun[] {
+function runsOf(hunk: PatchHunk, { at, shift }: Spot, fail: (problem: string) => ToolError): ChangedRun[] {
   let line = at;
   return hunk.lines.flatMap(({ sign, text }) => {
     if (sign !== '+') line++;

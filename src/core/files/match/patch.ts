@@ -1,7 +1,7 @@
 import { ToolError } from '../../base/errors';
 import { oneLine } from '../../base/strings';
 
-export interface Hunk {
+export interface PatchHunk {
   /** Lines such as a function's first, each below the one before, after which the hunk lies. */
   anchors: string[];
   lines: { sign: ' ' | '-' | '+'; text: string }[];
@@ -11,7 +11,7 @@ export interface Hunk {
 export type FilePatch =
   | { kind: 'add'; path: string; text: string }
   | { kind: 'delete'; path: string }
-  | { kind: 'update'; path: string; moveTo?: string; hunks: Hunk[] };
+  | { kind: 'update'; path: string; moveTo?: string; hunks: PatchHunk[] };
 
 interface Line {
   number: number;
@@ -76,10 +76,10 @@ function addedLine(line: Line): string {
   return `${line.text.slice(1)}\n`;
 }
 
-function hunksOf(body: readonly Line[]): Hunk[] {
-  const hunks: Hunk[] = [];
+function hunksOf(body: readonly Line[]): PatchHunk[] {
+  const hunks: PatchHunk[] = [];
   const open = () => {
-    const hunk: Hunk = { anchors: [], lines: [], atEnd: false };
+    const hunk: PatchHunk = { anchors: [], lines: [], atEnd: false };
     hunks.push(hunk);
     return hunk;
   };
@@ -102,6 +102,6 @@ function hunksOf(body: readonly Line[]): Hunk[] {
       throw fault(line, 'each line of a hunk starts with a space, "-" or "+".');
     }
   }
-  const changes = ({ lines }: Hunk) => lines.some(({ sign }) => sign !== ' ');
+  const changes = ({ lines }: PatchHunk) => lines.some(({ sign }) => sign !== ' ');
   return hunks.some(changes) ? hunks.filter(({ lines }) => lines.length > 0) : [];
 }

@@ -1,6 +1,6 @@
 import { ToolError } from '../../base/errors';
 import { absolutePath, isInside, pathsOf, shownPath } from '../../base/paths';
-import type { Need } from '../../permissions/decision';
+import type { RequiredPermission } from '../../permissions/decision';
 import type { ToolContext } from '../../tool-api/tool';
 import type { FileServices } from '../file-services';
 import { globListMatcher } from './glob-pattern';
@@ -38,7 +38,7 @@ export interface SearchOutcome<Found> {
   notes: string[];
 }
 
-export function searchNeeds(name: string, subject: string, path: string | undefined): Need[] {
+export function searchNeeds(name: string, subject: string, path: string | undefined): RequiredPermission[] {
   return [{ kind: 'subject', name, subject }, ...(path ? [{ kind: 'place', path } as const] : [])];
 }
 

@@ -2,7 +2,7 @@ import { ReinsError } from '../../base/errors';
 import { REDACTED } from '../../base/secrets';
 import { oneLine } from '../../base/strings';
 import { ADVICE, asSentence, type HostKind } from './advice';
-import { ABOVE_ALLOWANCE, type Fault, type FaultKind, faultOf } from './provider-error';
+import { ABOVE_ALLOWANCE, type ProviderError, type ProviderErrorKind, providerErrorOf } from './provider-error';
 
 /** The request does not fit the model's window. */
 export class WindowOverflow extends ReinsError {
@@ -15,7 +15,7 @@ export class WindowOverflow extends ReinsError {
 export class Unreachable extends ReinsError {}
 
 /** Who failed, in the words of a message. */
-export interface Party {
+export interface ProviderLabel {
   provider: string;
   label: string;
   model: string;
@@ -31,7 +31,7 @@ const LONGEST_PAUSE = 30_000;
 const LONGEST_QUOTE = 400;
 
 /** How often a request is sent in all, and the first pause in milliseconds, which then doubles. */
-const RETRIES: Partial<Record<FaultKind, { attempts: number; pause: number }>> = {
+const RETRIES: Partial<Record<ProviderErrorKind, { attempts: number; pause: number }>> = {
   // Most limits are for a minute, so the pauses add up to more than that.
   rate: { attempts: 8, pause: 1000 },
   server: { attempts: 6, pause: 500 },
@@ -42,7 +42,7 @@ const RETRIES: Partial<Record<FaultKind, { attempts: number; pause: number }>> =
 };
 
 /** Undefined where trying again is of no use. */
-export function retryAfter(fault: Fault, attempt: number): { attempts: number; wait: number } | undefined {
+export function retryAfter(fault: ProviderError, attempt: number): { attempts: number; wait: number } | undefined {
   const plan = RETRIES[fault.kind];
   if (!plan || attempt >= plan.attempts || (fault.wait ?? 0) > LONGEST_WAIT) return undefined;
   // Subagents that failed together should not come back together.
@@ -50,30 +50,30 @@ export function retryAfter(fault: Fault, attempt: number): { attempts: number; w
   return { attempts: plan.attempts, wait: Math.round(fault.wait ?? pause) };
 }
 
-const orOtherModel = (advice: string, { hostKind }: Party) => `${advice}, or ${ADVICE[hostKind].otherModel}.`;
+const orOtherModel = (advice: string, { hostKind }: ProviderLabel) => `${advice}, or ${ADVICE[hostKind].otherModel}.`;
 
 /** Many servers that call themselves compatible with OpenAI have only its older API. */
-const olderApiHint = ({ npm, host }: Party) =>
+const olderApiHint = ({ npm, host }: ProviderLabel) =>
   npm === '@ai-sdk/openai' && host !== 'api.openai.com'
     ? ' If the server lacks OpenAI\'s Responses API, add it to config as a provider with "npm": "@ai-sdk/openai-compatible" and its options.baseURL.'
     : '';
 
-function notFoundAdvice(party: Party): string {
-  const { provider, model, host } = party;
+function notFoundAdvice(providerLabel: ProviderLabel): string {
+  const { provider, model, host } = providerLabel;
   const url = host ? " and the provider's URL, which often ends in /v1" : '';
   const pull = provider === 'ollama' && !model.includes(' ') ? ` To fetch it, run "ollama pull ${model}".` : '';
-  return `Check the model's name${url}.${pull}${olderApiHint(party)}`;
+  return `Check the model's name${url}.${pull}${olderApiHint(providerLabel)}`;
 }
 
-function rejectedAdvice(party: Party, { said }: Fault): string {
+function rejectedAdvice(providerLabel: ProviderLabel, { said }: ProviderError): string {
   if (/--jinja/.test(said)) return 'Restart llama-server with --jinja.';
   if (/not support tools|support tool use|tool.choice. requires/i.test(said))
-    return `Reins needs a model that can call tools. ${asSentence(ADVICE[party.hostKind].otherModel)}`;
-  return orOtherModel(`Check the options under provider.${party.provider} in config`, party);
+    return `Reins needs a model that can call tools. ${asSentence(ADVICE[providerLabel.hostKind].otherModel)}`;
+  return orOtherModel(`Check the options under provider.${providerLabel.provider} in config`, providerLabel);
 }
 
 /** For each fault, what happened and what to do. */
-const WORDS: Record<FaultKind, (party: Party, fault: Fault) => [string, string]> = {
+const WORDS: Record<ProviderErrorKind, (providerLabel: ProviderLabel, fault: ProviderError) => [string, string]> = {
   key: ({ keySource, provider, hostKind }) =>
     keySource
       ? [
@@ -81,32 +81,35 @@ const WORDS: Record<FaultKind, (party: Party, fault: Fault) => [string, string]>
           `Correct the key${hostKind === 'editor' ? `, or ${ADVICE.editor.key()}` : ''}.`,
         ]
       : ['wants an API key', asSentence(ADVICE[hostKind].key(`provider.${provider}.options.apiKey to "{env:NAME}"`))],
-  forbidden: (party) => [
-    `denied access to ${party.model}`,
-    orOtherModel('Check that your key or account may use this model', party),
+  forbidden: (providerLabel) => [
+    `denied access to ${providerLabel.model}`,
+    orOtherModel('Check that your key or account may use this model', providerLabel),
   ],
-  quota: (party) => ['says that your quota or credit is spent', orOtherModel('Check your plan and billing', party)],
-  overflow: (party, { evidence }) => [
+  quota: (providerLabel) => [
+    'says that your quota or credit is spent',
+    orOtherModel('Check your plan and billing', providerLabel),
+  ],
+  overflow: (providerLabel, { evidence }) => [
     'says that the request is too long',
     ABOVE_ALLOWANCE.test(evidence)
-      ? orOtherModel("Raise your plan's limit of tokens a minute", party)
-      : asSentence(`${ADVICE[party.hostKind].newSession}, or ${ADVICE[party.hostKind].largerModel}`),
+      ? orOtherModel("Raise your plan's limit of tokens a minute", providerLabel)
+      : asSentence(`${ADVICE[providerLabel.hostKind].newSession}, or ${ADVICE[providerLabel.hostKind].largerModel}`),
   ],
   refusal: () => ['refused to answer', 'Reword the request.'],
-  'not-found': (party) => [`did not find ${party.model}`, notFoundAdvice(party)],
-  rejected: (party, fault) => ['rejected the request', rejectedAdvice(party, fault)],
-  rate: (party) => ['is limiting your requests', orOtherModel('Try again later', party)],
-  server: (party) => ['failed', orOtherModel('Try again later', party)],
-  broken: (party) => [
+  'not-found': (providerLabel) => [`did not find ${providerLabel.model}`, notFoundAdvice(providerLabel)],
+  rejected: (providerLabel, fault) => ['rejected the request', rejectedAdvice(providerLabel, fault)],
+  rate: (providerLabel) => ['is limiting your requests', orOtherModel('Try again later', providerLabel)],
+  server: (providerLabel) => ['failed', orOtherModel('Try again later', providerLabel)],
+  broken: (providerLabel) => [
     'sent no complete reply',
-    party.host
+    providerLabel.host
       ? "Try again. If it persists, check the provider's URL and your connection."
-      : orOtherModel('Try again', party),
+      : orOtherModel('Try again', providerLabel),
   ],
-  unreadable: (party) => [
+  unreadable: (providerLabel) => [
     'sent a reply that Reins cannot read',
-    olderApiHint(party).trim() ||
-      `Check that provider.${party.provider}.npm in config names the API that the server speaks.`,
+    olderApiHint(providerLabel).trim() ||
+      `Check that provider.${providerLabel.provider}.npm in config names the API that the server speaks.`,
   ],
   timeout: ({ provider }, { option }) => [
     'timed out',
@@ -127,22 +130,27 @@ const WORDS: Record<FaultKind, (party: Party, fault: Fault) => [string, string]>
 };
 
 /** The cause alone. */
-export function reasonOf(fault: Fault, party: Party): string {
+export function reasonOf(fault: ProviderError, providerLabel: ProviderLabel): string {
   const detail = [fault.status && `HTTP ${fault.status}`, fault.said].filter(Boolean).join(': ');
-  return `${party.label} ${WORDS[fault.kind](party, fault)[0]}${detail && ` (${detail})`}`;
+  return `${providerLabel.label} ${WORDS[fault.kind](providerLabel, fault)[0]}${detail && ` (${detail})`}`;
 }
 
 /** `moreRoom` says how to raise the window of a server that the user runs. */
-export function failureFor(fault: Fault, party: Party, attempts: number, moreRoom?: string): ReinsError {
+export function failureFor(
+  fault: ProviderError,
+  providerLabel: ProviderLabel,
+  attempts: number,
+  moreRoom?: string,
+): ReinsError {
   const minutes = Math.round((fault.wait ?? 0) / 60_000);
   const span = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`;
   const message = [
-    `${reasonOf(fault, party)}.`,
+    `${reasonOf(fault, providerLabel)}.`,
     (fault.wait ?? 0) > LONGEST_WAIT && `It asks for a wait of ${span}.`,
     attempts > 1 && `Reins tried ${attempts} times.`,
     fault.kind === 'overflow' && moreRoom && !ABOVE_ALLOWANCE.test(fault.evidence)
       ? asSentence(moreRoom)
-      : WORDS[fault.kind](party, fault)[1],
+      : WORDS[fault.kind](providerLabel, fault)[1],
   ]
     .filter(Boolean)
     .join(' ');
@@ -157,17 +165,17 @@ export function withoutKey(text: string, key = ''): string {
 }
 
 /** The fault behind an error, with the provider's words fit to show. */
-export function shownFault(error: unknown, redact: (text: string) => string): Fault {
-  const fault = faultOf(error);
+export function redactedError(error: unknown, redact: (text: string) => string): ProviderError {
+  const fault = providerErrorOf(error);
   return { ...fault, said: oneLine(redact(fault.said), LONGEST_QUOTE) };
 }
 
 /** The failure of a request that is not repeated. */
-export function explained(error: unknown, party: Party, key?: string): ReinsError {
+export function explained(error: unknown, providerLabel: ProviderLabel, key?: string): ReinsError {
   if (error instanceof ReinsError) return error;
   return failureFor(
-    shownFault(error, (text) => withoutKey(text, key)),
-    party,
+    redactedError(error, (text) => withoutKey(text, key)),
+    providerLabel,
     1,
   );
 }

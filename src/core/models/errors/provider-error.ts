@@ -4,7 +4,7 @@ import { objectOf, objectsOf, parsedOrNothing, textOf, textsOf } from '../../bas
 import { BrokenReply } from '../request/reply-builder';
 import { TimedOut } from '../request/stream';
 
-export type FaultKind =
+export type ProviderErrorKind =
   | 'key'
   | 'forbidden'
   | 'quota'
@@ -22,8 +22,8 @@ export type FaultKind =
   | 'certificate';
 
 /** Why one request failed. */
-export interface Fault {
-  kind: FaultKind;
+export interface ProviderError {
+  kind: ProviderErrorKind;
   status?: number;
   /** The provider's own words, which may hold the key. */
   said: string;
@@ -72,7 +72,7 @@ const UNSENDABLE = /^AI_(InvalidArgument|UnsupportedFunctionality)Error$/;
 const CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)|^EPROTO$|^ERR_(SSL|TLS)/;
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/;
 
-const BY_STATUS: Record<number, FaultKind> = {
+const BY_STATUS: Record<number, ProviderErrorKind> = {
   401: 'key',
   402: 'quota',
   403: 'forbidden',
@@ -86,8 +86,8 @@ const BY_STATUS: Record<number, FaultKind> = {
 };
 
 /** Reads whatever a package threw or streamed: an HTTP error, an error event, or a failure of the network. */
-export function faultOf(error: unknown): Fault {
-  const plain = (kind: FaultKind, said: string) => ({ kind, said, evidence: said });
+export function providerErrorOf(error: unknown): ProviderError {
+  const plain = (kind: ProviderErrorKind, said: string) => ({ kind, said, evidence: said });
   if (error instanceof TimedOut) return { ...plain('timeout', error.message), option: error.option };
   if (error instanceof BrokenReply) return plain('broken', error.message);
   const cause = rootCause(error);
@@ -116,7 +116,7 @@ export function faultOf(error: unknown): Fault {
   return { kind: kindOf(status, evidence, wait), status, said, evidence, wait };
 }
 
-function kindOf(status: number | undefined, evidence: string, wait: number | undefined): FaultKind {
+function kindOf(status: number | undefined, evidence: string, wait: number | undefined): ProviderErrorKind {
   if (status === 401 || BAD_KEY.test(evidence)) return 'key';
   // Google words a limit for each minute just like a spent quota.
   const passes = wait !== undefined && /per.?minute|retryDelay/i.test(evidence) && !/per.?day/i.test(evidence);
@@ -190,7 +190,7 @@ function waitAskedFor(headers: Record<string, string>, body: string): number | u
 }
 
 /** The window that an overflow error names, in tokens. */
-export function statedWindow({ evidence }: Fault): number | undefined {
+export function statedWindow({ evidence }: ProviderError): number | undefined {
   const stated =
     /(?:maximum context length is|context (?:length|size|window) (?:of|is) (?:only )?|context size \(|"n_ctx":|tokens allowed \(|exceeds the limit of|tokens >|input length should be \[1,|\(I?TPM\): Limit:?) ?([\d,]{4,})/i;
   return Number(stated.exec(evidence)?.[1]?.replaceAll(',', '')) || undefined;

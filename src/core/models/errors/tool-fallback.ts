@@ -1,6 +1,6 @@
 import type { ToolSpec } from '../model';
 import { simplifiedSchema } from '../request/tool-schema';
-import type { Fault } from './provider-error';
+import type { ProviderError } from './provider-error';
 
 /** How the tools of MCP servers are changed for a provider that refused them. Reins's own are never changed. */
 export interface ToolFallback {
@@ -24,10 +24,10 @@ export function offeredTools(tools: readonly ToolSpec[], { simplified, leftOut }
     .map((tool) => (simplified && tool.server ? { ...tool, parameters: simplifiedSchema(tool.parameters) } : tool));
 }
 
-export const quotesSchema = ({ said }: Fault) => ABOUT_SCHEMAS.test(said);
+export const quotesSchema = ({ said }: ProviderError) => ABOUT_SCHEMAS.test(said);
 
 /** Whether the refusal is about the list of tools, and not about a call in the conversation. */
-export function blamesTools({ kind, status, said }: Fault): boolean {
+export function blamesTools({ kind, status, said }: ProviderError): boolean {
   if (kind !== 'rejected' && status !== 500) return false;
   return (
     ABOUT_SCHEMAS.test(said) || (kind === 'rejected' && /\btools\b|\bfunctions?\b(?!.?(call|response))/i.test(said))
@@ -36,7 +36,7 @@ export function blamesTools({ kind, status, said }: Fault): boolean {
 
 /** What to try after a refusal: the change that loses least. `settled` is the last one that worked. */
 export function nextFallback(
-  { said }: Fault,
+  { said }: ProviderError,
   tools: readonly ToolSpec[],
   tried: ToolFallback,
   settled: ToolFallback,

@@ -1,10 +1,10 @@
 import type { ModelRequest } from '../model';
-import { imageCount, type Spoken } from '../request/conversation';
-import type { Fault } from './provider-error';
+import { imageCount, type ModelVisibleEntry } from '../request/conversation';
+import type { ProviderError } from './provider-error';
 import { ALL_TOOLS } from './tool-fallback';
 
 /** A change to the request that makes a particular server take it. */
-export type Mend =
+export type Workaround =
   | 'alternate-roles'
   | 'short-ids'
   | 'empty-reasoning'
@@ -19,30 +19,30 @@ export type Mend =
   | 'no-usage';
 
 interface Remedy {
-  mend: Mend;
+  workaround: Workaround;
   /** What the server says. */
   sign: RegExp;
   /** Whether the request holds what the mend would change. */
-  applies(entries: readonly Spoken[], request: ModelRequest): boolean;
+  applies(entries: readonly ModelVisibleEntry[], request: ModelRequest): boolean;
   warning?: string;
 }
 
-const hasImages = (entries: readonly Spoken[]) => entries.some((entry) => imageCount(entry) > 0);
-const hasResults = (entries: readonly Spoken[]) => entries.some((entry) => entry.type === 'result');
-const hasReasoning = (entries: readonly Spoken[]) =>
+const hasImages = (entries: readonly ModelVisibleEntry[]) => entries.some((entry) => imageCount(entry) > 0);
+const hasResults = (entries: readonly ModelVisibleEntry[]) => entries.some((entry) => entry.type === 'result');
+const hasReasoning = (entries: readonly ModelVisibleEntry[]) =>
   entries.some(
     (entry) => entry.type === 'reply' && entry.parts.some((part) => part.type === 'reasoning' || part.providerData),
   );
 
 const IMAGES = {
-  mend: 'drop-old-images',
+  workaround: 'drop-old-images',
   applies: hasImages,
   warning: 'refused an image, so the images so far are left out',
 } as const;
 
 const USER_AFTER_TOOL = {
-  mend: 'alternate-roles',
-  applies: (entries: readonly Spoken[]) =>
+  workaround: 'alternate-roles',
+  applies: (entries: readonly ModelVisibleEntry[]) =>
     entries.some(
       (entry, at) => entry.type === 'result' && (entries[at + 1]?.type === 'user' || entries[at + 1]?.type === 'note'),
     ),
@@ -51,94 +51,94 @@ const USER_AFTER_TOOL = {
 /** DeepSeek and Kimi want the field on every assistant message, also where the model did not think. */
 const WANTS_REASONING = {
   sign: /reasoning_content.{0,40}(must be passed|missing|required|empty)|missing.{0,12}reasoning_content/i,
-  applies: (entries: readonly Spoken[]) => entries.length > 1,
+  applies: (entries: readonly ModelVisibleEntry[]) => entries.length > 1,
 };
 
 const REMEDIES: Remedy[] = [
-  { ...WANTS_REASONING, mend: 'empty-reasoning' },
-  { ...WANTS_REASONING, mend: 'filler-reasoning' },
+  { ...WANTS_REASONING, workaround: 'empty-reasoning' },
+  { ...WANTS_REASONING, workaround: 'filler-reasoning' },
   {
-    mend: 'no-thinking-display',
+    workaround: 'no-thinking-display',
     sign: /reasoning.summar|thinking.{0,12}display|adaptive/i,
     applies: () => true,
     warning: 'refused to show its thinking, so that stays hidden',
   },
   { ...IMAGES, sign: /image|vision|multi-?modal|media.?type/i },
   {
-    mend: 'alternate-roles',
+    workaround: 'alternate-roles',
     sign: /\buser\b.*\b(after|follow).*\btool\b|\btool\b.*\bfollowed by\b.*\b(assistant|user)\b|must alternate|consecutive (user )?messages|expected last role/i,
     applies: (entries) => entries.length > 1,
   },
   {
-    mend: 'short-ids',
+    workaround: 'short-ids',
     sign: /(tool.?(call|use)|\bcall).{0,12}id\b.*(must|invalid|pattern|too long)|invalid.*(call|tool.?use).{0,12}id\b/i,
     applies: hasResults,
   },
   {
-    mend: 'no-reasoning',
+    workaround: 'no-reasoning',
     sign: /reasoning(_content|_details|['":]).*(unsupported|not (permitted|allowed|supported))|(unknown|unrecognized|extra).*reasoning(_content|_details|['"])/i,
     applies: hasReasoning,
   },
   {
-    mend: 'drop-old-reasoning',
+    workaround: 'drop-old-reasoning',
     sign: /signature|thinking.{0,24}block|encrypted.content|reasoning.{0,3}(item|details)|type 'reasoning'/i,
     applies: hasReasoning,
   },
   {
-    mend: 'no-effort',
+    workaround: 'no-effort',
     sign: /effort|thinking|reasoning/i,
     applies: (_, { effort }) => effort !== 'default',
     warning: 'refused the reasoning effort, so its own default is used',
   },
   {
-    mend: 'no-sampling',
+    workaround: 'no-sampling',
     sign: /temperature|top_p/i,
     applies: (_, { temperature, topP }) => (temperature ?? topP) !== undefined,
     warning: 'refused the temperature or top_p, so its own defaults are used',
   },
-  { mend: 'no-output-limit', sign: /max_(completion_|output_)?tokens/i, applies: () => true },
-  { mend: 'no-usage', sign: /stream_options|include_usage/, applies: () => true },
+  { workaround: 'no-output-limit', sign: /max_(completion_|output_)?tokens/i, applies: () => true },
+  { workaround: 'no-usage', sign: /stream_options|include_usage/, applies: () => true },
 ];
 
 const isUntried = (remedy: Omit<Remedy, 'sign'>, { entries, request, tried }: Trial) =>
-  !tried.has(remedy.mend) && remedy.applies(entries, request);
+  !tried.has(remedy.workaround) && remedy.applies(entries, request);
 
 export interface Trial {
-  entries: readonly Spoken[];
+  entries: readonly ModelVisibleEntry[];
   request: ModelRequest;
-  tried: ReadonlySet<Mend>;
+  tried: ReadonlySet<Workaround>;
 }
 
 /** The mend that the server's words call for. Some refuse with 404 or 500, so words count for more than the status. */
-export function namedRemedy(fault: Fault, trial: Trial): Omit<Remedy, 'sign'> | undefined {
+export function namedRemedy(fault: ProviderError, trial: Trial): Omit<Remedy, 'sign'> | undefined {
   const refused = ['rejected', 'not-found'].includes(fault.kind) || fault.status === 500;
   const words = fault.said.replace(/\S*\/\S*/g, '');
   return refused ? REMEDIES.find((remedy) => remedy.sign.test(words) && isUntried(remedy, trial)) : undefined;
 }
 
 /** Some say no more than "invalid argument" or "too large". What loses nothing is tried first. */
-export function guessedRemedy(fault: Fault, trial: Trial): Omit<Remedy, 'sign'> | undefined {
+export function guessedRemedy(fault: ProviderError, trial: Trial): Omit<Remedy, 'sign'> | undefined {
   const guesses = fault.kind === 'rejected' ? [USER_AFTER_TOOL, IMAGES] : fault.status === 413 ? [IMAGES] : [];
   return guesses.find((remedy) => isUntried(remedy, trial));
 }
 
 /** What a server has been seen to refuse. A mend is learnt only once a request with it has succeeded. */
-export class Lessons {
+export class LearnedWorkarounds {
   /** Rises with each lesson. */
   count = 0;
-  readonly lasting: Set<Mend>;
+  readonly lasting: Set<Workaround>;
   tools = ALL_TOOLS;
-  readonly withoutImages = new WeakSet<Spoken>();
-  readonly withoutReasoning = new WeakSet<Spoken>();
+  readonly withoutImages = new WeakSet<ModelVisibleEntry>();
+  readonly withoutReasoning = new WeakSet<ModelVisibleEntry>();
 
-  constructor(known: Mend[]) {
+  constructor(known: Workaround[]) {
     this.lasting = new Set(known);
   }
 
-  learn(mend: Mend, entries: readonly Spoken[]): void {
+  learn(workaround: Workaround, entries: readonly ModelVisibleEntry[]): void {
     this.count++;
-    if (mend === 'drop-old-images') for (const entry of entries) this.withoutImages.add(entry);
-    else if (mend === 'drop-old-reasoning') for (const entry of entries) this.withoutReasoning.add(entry);
-    else this.lasting.add(mend);
+    if (workaround === 'drop-old-images') for (const entry of entries) this.withoutImages.add(entry);
+    else if (workaround === 'drop-old-reasoning') for (const entry of entries) this.withoutReasoning.add(entry);
+    else this.lasting.add(workaround);
   }
 }

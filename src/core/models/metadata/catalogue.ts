@@ -1,21 +1,21 @@
 import type { JsonObject } from '../../../protocol/entries';
 import { objectOf, positive, textOf } from '../../base/json';
-import type { Facts } from './metadata';
+import type { ModelMetadata } from './metadata';
 
 /** Limits and prices from models.dev. */
 export interface Catalogue {
   /** From the cache alone, however old. */
-  cached(provider: string): ReadonlyMap<string, Facts> | undefined;
+  cached(provider: string): ReadonlyMap<string, ModelMetadata> | undefined;
   /** Fetches the catalogue where the cache is missing or old. Never rejects. */
-  current(provider: string): Promise<ReadonlyMap<string, Facts> | undefined>;
+  current(provider: string): Promise<ReadonlyMap<string, ModelMetadata> | undefined>;
 }
 
 /** Keeps what Reins uses of a provider's `models` in the catalogue, or in a cache of the same shape. */
-export function factsByModel(models: unknown): Map<string, Facts> {
-  return new Map(Object.entries(objectOf(models)).map(([id, model]) => [id, factsOf(objectOf(model))]));
+export function metadataByModel(models: unknown): Map<string, ModelMetadata> {
+  return new Map(Object.entries(objectOf(models)).map(([id, model]) => [id, metadataOf(objectOf(model))]));
 }
 
-function factsOf(model: JsonObject): Facts {
+function metadataOf(model: JsonObject): ModelMetadata {
   const limit = objectOf(model.limit);
   const inputs = objectOf(model.modalities).input;
   const flag = (value: unknown) => (typeof value === 'boolean' ? value : undefined);
@@ -29,7 +29,7 @@ function factsOf(model: JsonObject): Facts {
   };
 }
 
-function priceOf(cost: JsonObject): Facts['cost'] {
+function priceOf(cost: JsonObject): ModelMetadata['cost'] {
   const [input, output, cache_read, cache_write] = [cost.input, cost.output, cost.cache_read, cost.cache_write].map(
     (dollars) => (typeof dollars === 'number' && dollars >= 0 ? dollars : undefined),
   );

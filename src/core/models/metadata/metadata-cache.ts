@@ -3,22 +3,22 @@ import { positive } from '../../base/json';
 import { ADVICE, asSentence, type HostKind } from '../errors/advice';
 import type { ModelInfo } from '../model';
 import { type LocalServer, SMALL_WINDOW } from '../providers/local-server';
-import { type Facts, infoOf, mergeFacts } from './metadata';
+import { infoOf, type ModelMetadata, mergeMetadata } from './metadata';
 
 /** Where the facts come from that config does not give. */
-export interface FactSource {
+export interface MetadataSource {
   /** What is at hand without asking anyone. */
-  known?: Facts;
+  known?: ModelMetadata;
   /** Never rejects. */
-  lookUp(): Promise<Facts | undefined>;
+  lookUp(): Promise<ModelMetadata | undefined>;
 }
 
 interface Origins {
   name: string;
   id: string;
   host: HostKind;
-  configured?: Facts;
-  source?: FactSource;
+  configured?: ModelMetadata;
+  source?: MetadataSource;
   server?: LocalServer;
 }
 
@@ -26,12 +26,12 @@ interface Origins {
 const PATIENCE = 1000;
 
 /** What is known of one model. The catalogue is read beside the first request, and never holds that up. */
-export class Knowledge {
-  facts: Facts = {};
+export class MetadataCache {
+  metadata: ModelMetadata = {};
   info: ModelInfo;
   private lookingUp?: Promise<void>;
   private waited = false;
-  private found?: Facts;
+  private found?: ModelMetadata;
   private refusedAbove?: number;
 
   constructor(private readonly origins: Origins) {
@@ -43,7 +43,7 @@ export class Knowledge {
     return this.origins.server;
   }
 
-  get configured(): Facts | undefined {
+  get configured(): ModelMetadata | undefined {
     return this.origins.configured;
   }
 
@@ -107,10 +107,10 @@ export class Knowledge {
     const { name, id, host, configured, server } = this.origins;
     const windows = [this.refusedAbove, server?.window, configured?.limit?.context].flatMap((n) => positive(n) ?? []);
     const context = windows.length > 0 ? Math.min(...windows) : undefined;
-    this.facts = mergeFacts({ limit: { context } }, configured, { attachment: server?.takesImages }, this.found);
+    this.metadata = mergeMetadata({ limit: { context } }, configured, { attachment: server?.takesImages }, this.found);
     const isConfigured = context !== undefined && context !== this.refusedAbove && context !== server?.window;
     const cure = isConfigured ? 'raise limit.context in config if the model takes more' : server?.advice;
     const moreRoom = [cure, ADVICE[host].largerModel].filter(Boolean).join(', or ');
-    return { ...infoOf(name, id, this.facts), moreRoom };
+    return { ...infoOf(name, id, this.metadata), moreRoom };
   }
 }

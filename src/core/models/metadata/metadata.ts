@@ -8,28 +8,28 @@ import { promptTokens } from '../request/size';
 type Price = NonNullable<ModelConfig['cost']>;
 
 /** What config, the catalogue or the server says of a model. */
-export interface Facts extends Pick<ModelConfig, 'name' | 'limit' | 'attachment' | 'reasoning' | 'modalities'> {
+export interface ModelMetadata extends Pick<ModelConfig, 'name' | 'limit' | 'attachment' | 'reasoning' | 'modalities'> {
   cost?: Price & { context_over_200k?: Price };
 }
 
 /** The first source that knows a fact gives it. */
-export function mergeFacts(...sources: (Facts | undefined)[]): Facts {
-  const first = <T>(pick: (facts: Facts) => T | undefined) =>
-    sources.map((facts) => facts && pick(facts)).find((value) => value !== undefined);
+export function mergeMetadata(...sources: (ModelMetadata | undefined)[]): ModelMetadata {
+  const first = <T>(pick: (metadata: ModelMetadata) => T | undefined) =>
+    sources.map((metadata) => metadata && pick(metadata)).find((value) => value !== undefined);
   return {
-    name: first((facts) => facts.name),
+    name: first((metadata) => metadata.name),
     limit: {
-      context: first((facts) => positive(facts.limit?.context)),
-      input: first((facts) => positive(facts.limit?.input)),
-      output: first((facts) => positive(facts.limit?.output)),
+      context: first((metadata) => positive(metadata.limit?.context)),
+      input: first((metadata) => positive(metadata.limit?.input)),
+      output: first((metadata) => positive(metadata.limit?.output)),
     },
-    cost: first((facts) => facts.cost),
-    attachment: first((facts) => facts.modalities?.input?.includes('image') ?? facts.attachment),
-    reasoning: first((facts) => facts.reasoning),
+    cost: first((metadata) => metadata.cost),
+    attachment: first((metadata) => metadata.modalities?.input?.includes('image') ?? metadata.attachment),
+    reasoning: first((metadata) => metadata.reasoning),
   };
 }
 
-export function infoOf(name: string, id: string, { limit, cost, attachment }: Facts): ModelInfo {
+export function infoOf(name: string, id: string, { limit, cost, attachment }: ModelMetadata): ModelInfo {
   return {
     name,
     contextLimit: limit?.context ?? limit?.input,
@@ -47,7 +47,7 @@ const count = (value: number | undefined) => positive(value) ?? 0;
 /** `estimate` gives input and output where the server counted nothing, so that a cost limit still works. */
 export function usageOf(
   usage: LanguageModelV4Usage | undefined,
-  prices: Facts['cost'],
+  prices: ModelMetadata['cost'],
   estimate?: () => [number, number],
 ): Usage {
   const [read, write] = [count(usage?.inputTokens.cacheRead), count(usage?.inputTokens.cacheWrite)];
@@ -73,7 +73,7 @@ export function usageOf(
 /** For a reply that ended before the provider counted it. */
 export function estimatedUsage(
   tokens: { prompt: number; cached: number; output: number },
-  prices: Facts['cost'],
+  prices: ModelMetadata['cost'],
 ): Usage {
   const inputTokens = { total: tokens.prompt, noCache: undefined, cacheRead: tokens.cached, cacheWrite: undefined };
   return usageOf(

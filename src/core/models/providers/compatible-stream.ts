@@ -7,15 +7,15 @@ import { isObject, objectOf, objectsOf, parsedOrNothing, textOf } from '../../ba
  * Arguments that come as an object become the text that the package expects.
  * It also ends the stream at [DONE], where the package would wait for the connection to close.
  */
-export function withMendedStream(response: Response): Response {
+export function withRepairedStream(response: Response): Response {
   if (!response.ok || !response.body) return response;
-  const reader = response.body.getReader();
+  const target = response.body.getReader();
   const [decoder, encoder] = [new TextDecoder(), new TextEncoder()];
   const calls: Call[] = [];
   let rest = '';
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
-      const { done, value } = await reader.read();
+      const { done, value } = await target.read();
       const text = decoder.decode(value, { stream: !done });
       const cut = done ? text.length : Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1;
       const whole = done || cut > 0 ? rest + text.slice(0, cut) : '';
@@ -25,9 +25,9 @@ export function withMendedStream(response: Response): Response {
       // The blank line ends a last event that the server left open.
       controller.enqueue(encoder.encode(ended ? `${lines}\n\n` : lines));
       if (ended) controller.close();
-      if (ended && !done) void letGo(reader);
+      if (ended && !done) void letGo(target);
     },
-    cancel: (reason) => reader.cancel(reason),
+    cancel: (reason) => target.cancel(reason),
   });
   return new Response(body, response);
 }
@@ -38,13 +38,13 @@ export async function withJsonAsEvent(response: Response): Promise<Response> {
     return response;
   // Some servers give a stream this type too, so the first bytes decide.
   const [peeked, body] = response.body.tee();
-  const reader = peeked.getReader();
+  const target = peeked.getReader();
   let start = '';
   for (let done = false; !done && !start; ) {
-    const read = await reader.read();
+    const read = await target.read();
     [done, start] = [read.done, new TextDecoder().decode(read.value).trim()];
   }
-  reader.cancel().catch(() => {});
+  target.cancel().catch(() => {});
   const whole = new Response(body, response);
   if (!start.startsWith('{')) return whole;
   const reply = objectOf(parsedOrNothing(await whole.text()));
@@ -77,9 +77,9 @@ function mended(line: string, calls: Call[]): string {
 }
 
 /** A server that ends its response can be asked again over the same connection. Some never end it. */
-async function letGo(reader: ReadableStreamDefaultReader): Promise<void> {
-  const timer = setTimeout(() => reader.cancel().catch(() => {}), 1000).unref();
-  await reader.read().then(
+async function letGo(target: ReadableStreamDefaultReader): Promise<void> {
+  const timer = setTimeout(() => target.cancel().catch(() => {}), 1000).unref();
+  await target.read().then(
     ({ done }) => done && clearTimeout(timer),
     () => {},
   );

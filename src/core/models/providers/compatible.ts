@@ -2,7 +2,7 @@ import { createOpenAICompatible, type MetadataExtractor } from '@ai-sdk/openai-c
 import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
 import type { JsonObject } from '../../../protocol/entries';
 import { objectOf, objectsOf, textOf, textsOf } from '../../base/json';
-import { withJsonAsEvent, withMendedStream } from './compatible-stream';
+import { withJsonAsEvent, withRepairedStream } from './compatible-stream';
 import type { Endpoint } from './endpoint';
 
 export function compatibleModel(endpoint: Endpoint, model: string, fetch: typeof globalThis.fetch): LanguageModelV4 {
@@ -18,7 +18,7 @@ export function compatibleModel(endpoint: Endpoint, model: string, fetch: typeof
       stream_options: includeUsage === false ? undefined : { include_usage: true },
     }),
     metadataExtractor: replyDetails,
-    fetch: async (input, init) => withMendedStream(await withJsonAsEvent(await fetch(input, init))),
+    fetch: async (input, init) => withRepairedStream(await withJsonAsEvent(await fetch(input, init))),
   })(model);
 }
 

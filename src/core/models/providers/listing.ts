@@ -1,12 +1,12 @@
 import type { JsonObject } from '../../../protocol/entries';
 import { objectOf, objectsOf, parsedOrNothing, positive, textOf } from '../../base/json';
-import { explained, type Party } from '../errors/failures';
-import type { Facts } from '../metadata/metadata';
+import { explained, type ProviderLabel } from '../errors/failures';
+import type { ModelMetadata } from '../metadata/metadata';
 import type { Endpoint } from './endpoint';
 
 type Fetch = typeof globalThis.fetch;
 
-export interface Offer extends Facts {
+export interface ListedModel extends ModelMetadata {
   id: string;
 }
 
@@ -27,7 +27,7 @@ const LIST_APIS: Record<string, ListApi> = {
 const NOT_FOR_CHAT =
   /embed|rerank|whisper|\btts\b|dall-e|moderation|transcribe|realtime|\baudio\b|\bimage(n)?\b|\bsora\b|^(davinci|babbage)/i;
 
-export function partyOf({ provider, label, baseURL, key, npm, hostKind }: Endpoint, model: string): Party {
+export function labelOf({ provider, label, baseURL, key, npm, hostKind }: Endpoint, model: string): ProviderLabel {
   return { provider, label, model, npm, hostKind, host: new URL(baseURL).host, keySource: key?.source };
 }
 
@@ -50,17 +50,17 @@ export async function fetchJson(
 }
 
 /** The chat models that the provider offers to this key, the newest first where it gives dates. */
-export async function listModels(endpoint: Endpoint, fetch: Fetch, signal: AbortSignal): Promise<Offer[]> {
+export async function listModels(endpoint: Endpoint, fetch: Fetch, signal: AbortSignal): Promise<ListedModel[]> {
   // Azure's list names base models, while a request needs the name of a deployment.
   if (endpoint.npm === '@ai-sdk/azure') return [];
   const { path } = LIST_APIS[endpoint.npm] ?? BEARER;
   const body = await fetchJson(endpoint.baseURL + path, endpoint, fetch, signal).catch((error) => {
-    throw explained(error, partyOf(endpoint, 'its list of models'), endpoint.key?.value);
+    throw explained(error, labelOf(endpoint, 'its list of models'), endpoint.key?.value);
   });
   return objectsOf(body.data ?? body.models)
     .filter(takesTools)
     .sort((a, b) => (positive(b.created) ?? 0) - (positive(a.created) ?? 0))
-    .map(offerOf)
+    .map(listedModelOf)
     .filter(({ id }) => id !== '' && !NOT_FOR_CHAT.test(id));
 }
 
@@ -82,7 +82,7 @@ export function windowIn(model: JsonObject): number | undefined {
   return windows.map(positive).find(Boolean);
 }
 
-function offerOf(model: JsonObject): Offer {
+function listedModelOf(model: JsonObject): ListedModel {
   return {
     id: textOf(model.id) ?? textOf(model.name)?.replace(/^models\//, '') ?? '',
     name: textOf(model.display_name ?? model.displayName ?? (model.id ? model.name : undefined)),

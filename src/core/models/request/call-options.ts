@@ -1,7 +1,7 @@
 import type { JSONObject, JSONSchema7, LanguageModelV4CallOptions } from '@ai-sdk/provider';
 import type { JsonObject, ModelOrigin } from '../../../protocol/entries';
-import type { Mend } from '../errors/workarounds';
-import type { Facts } from '../metadata/metadata';
+import type { Workaround } from '../errors/workarounds';
+import type { ModelMetadata } from '../metadata/metadata';
 import type { ModelInfo, ModelRequest } from '../model';
 import type { Dialect } from '../providers/packages';
 
@@ -11,7 +11,7 @@ const MOST_OUTPUT = 32_000;
 const EFFORT_OPTIONS = ['reasoningEffort', 'reasoning_effort', 'effort', 'thinking'];
 
 /** The output limit where the window leaves room for it. */
-export function fullOutputLimit({ outputLimit }: ModelInfo, configured: Facts | undefined): number | undefined {
+export function fullOutputLimit({ outputLimit }: ModelInfo, configured: ModelMetadata | undefined): number | undefined {
   return outputLimit && (configured?.limit?.output ? outputLimit : Math.min(outputLimit, MOST_OUTPUT));
 }
 
@@ -27,24 +27,24 @@ export function callOptions(
   request: ModelRequest,
   model: { origin: ModelOrigin; dialect: Dialect; options?: JsonObject; reasons?: boolean },
   maxOutputTokens: number | undefined,
-  mends: ReadonlySet<Mend>,
+  workarounds: ReadonlySet<Workaround>,
 ): Omit<LanguageModelV4CallOptions, 'prompt'> {
   const { dialect } = model;
-  const reasoning = request.effort === 'default' || mends.has('no-effort') ? undefined : request.effort;
+  const reasoning = request.effort === 'default' || workarounds.has('no-effort') ? undefined : request.effort;
   const defaults = dialect.defaults?.({
     cacheKey: request.cacheKey,
     effort: reasoning ?? 'default',
     model: model.origin.model,
     reasons: model.reasons ?? Boolean(reasoning ?? request.options?.reasoningEffort ?? model.options?.reasoningEffort),
-    showsThinking: !mends.has('no-thinking-display'),
+    showsThinking: !workarounds.has('no-thinking-display'),
   });
   const options = Object.entries({
     ...defaults,
     ...model.options,
     ...request.options,
-    ...(mends.has('no-usage') && { includeUsage: false }),
-    ...(mends.has('empty-reasoning') && { missingReasoning: '' }),
-    ...(mends.has('filler-reasoning') && { missingReasoning: 'No thinking was recorded for this step.' }),
+    ...(workarounds.has('no-usage') && { includeUsage: false }),
+    ...(workarounds.has('empty-reasoning') && { missingReasoning: '' }),
+    ...(workarounds.has('filler-reasoning') && { missingReasoning: 'No thinking was recorded for this step.' }),
   }).filter(([name]) => !(reasoning && EFFORT_OPTIONS.includes(name)));
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: 'function' as const,
@@ -55,8 +55,8 @@ export function callOptions(
   return {
     reasoning,
     ...(tools.length > 0 && { tools, toolChoice: { type: request.textOnly ? 'none' : 'auto' } }),
-    ...(!mends.has('no-sampling') && { temperature: request.temperature, topP: request.topP }),
-    ...(!mends.has('no-output-limit') && { maxOutputTokens }),
+    ...(!workarounds.has('no-sampling') && { temperature: request.temperature, topP: request.topP }),
+    ...(!workarounds.has('no-output-limit') && { maxOutputTokens }),
     ...(options.length > 0 && { providerOptions: { [dialect.namespace]: Object.fromEntries(options) as JSONObject } }),
   };
 }

@@ -8,20 +8,20 @@ import type {
   UserEntry,
 } from '../../../protocol/entries';
 
-export type Spoken = UserEntry | ReplyEntry | ResultEntry | NoteEntry;
+export type ModelVisibleEntry = UserEntry | ReplyEntry | ResultEntry | NoteEntry;
 
 /** What the model is to read of a thread. */
 export interface Conversation {
   compaction?: CompactionEntry;
-  entries: Spoken[];
+  entries: ModelVisibleEntry[];
   /** How many of an entry's images, counted from its first, are too old to be sent. */
-  expiredImages?: ReadonlyMap<Spoken, number>;
+  expiredImages?: ReadonlyMap<ModelVisibleEntry, number>;
 }
 
 /** Beyond either, the oldest images go until half of it is left, so that the provider's cache is seldom lost. */
 const [MOST_IMAGES, MOST_IMAGE_BYTES] = [20, 16_000_000];
 
-function isSpoken(entry: Entry): entry is Spoken {
+function isModelVisible(entry: Entry): entry is ModelVisibleEntry {
   if (entry.type === 'note') return entry.audience !== 'person';
   return entry.type === 'user' || entry.type === 'reply' || entry.type === 'result';
 }
@@ -29,15 +29,15 @@ function isSpoken(entry: Entry): entry is Spoken {
 export function conversationOf(history: readonly Entry[]): Conversation {
   const at = history.findLastIndex((entry) => entry.type === 'compaction');
   const compaction = history[at];
-  if (compaction?.type !== 'compaction') return withImageLimit(history.filter(isSpoken));
+  if (compaction?.type !== 'compaction') return withImageLimit(history.filter(isModelVisible));
   const kept = compaction.keptFrom ? history.findLastIndex((entry) => entry.id === compaction.keptFrom) : -1;
-  return { compaction, ...withImageLimit(history.slice(kept < 0 ? at : kept).filter(isSpoken)) };
+  return { compaction, ...withImageLimit(history.slice(kept < 0 ? at : kept).filter(isModelVisible)) };
 }
 
 /** Only images that a reply has followed expire, so the model sees each at least once. */
-function withImageLimit(entries: Spoken[]): Conversation {
-  const expiredImages = new Map<Spoken, number>();
-  const sent: { entry: Spoken; bytes: number }[] = [];
+function withImageLimit(entries: ModelVisibleEntry[]): Conversation {
+  const expiredImages = new Map<ModelVisibleEntry, number>();
+  const sent: { entry: ModelVisibleEntry; bytes: number }[] = [];
   const exceeds = (share: number) =>
     sent.length > MOST_IMAGES * share || sent.reduce((sum, { bytes }) => sum + bytes, 0) > MOST_IMAGE_BYTES * share;
   for (const entry of entries) {
@@ -54,12 +54,12 @@ function withImageLimit(entries: Spoken[]): Conversation {
 export const expiredImageCount = ({ expiredImages }: Conversation) =>
   [...(expiredImages?.values() ?? [])].reduce((sum, count) => sum + count, 0);
 
-export function imagesOf(entry: Spoken): readonly Image[] {
+export function imagesOf(entry: ModelVisibleEntry): readonly Image[] {
   if (entry.type === 'result') return entry.images ?? [];
   return (entry.type === 'user' && entry.attachments?.filter((attached) => attached.kind === 'image')) || [];
 }
 
-export const imageCount = (entry: Spoken) => imagesOf(entry).length;
+export const imageCount = (entry: ModelVisibleEntry) => imagesOf(entry).length;
 
 /** A message's words and the texts attached to it. */
 export function wordsOf(entry: UserEntry | NoteEntry): string {

@@ -12,19 +12,19 @@ import type {
 } from '../../../protocol/entries';
 import { isObject } from '../../base/json';
 import type { Dialect } from '../providers/packages';
-import { imagesOf, type Spoken, wordsOf } from './conversation';
+import { imagesOf, type ModelVisibleEntry, wordsOf } from './conversation';
 
 export type Message = LanguageModelV4Message;
 type AssistantContent = Extract<Message, { role: 'assistant' }>['content'];
 
 /** The model that a request is written for. */
-export interface Reader {
+export interface TargetModel {
   origin: ModelOrigin;
   dialect: Dialect;
   /** Nine letters or digits, as Mistral demands and every other server takes. */
   shortIds: boolean;
-  getsImages(entry: Spoken): boolean;
-  expiredImages?: ReadonlyMap<Spoken, number>;
+  getsImages(entry: ModelVisibleEntry): boolean;
+  expiredImages?: ReadonlyMap<ModelVisibleEntry, number>;
   getsReasoning(entry: ReplyEntry): boolean;
 }
 
@@ -43,17 +43,17 @@ export const digest = (text: string, length: number) =>
   createHash('sha256').update(text).digest('hex').slice(0, length);
 
 /** The images of an entry that are sent, and what the model is told of the others. */
-function imagesFor(entry: Spoken, reader: Reader): { shown: readonly Image[]; notice?: string } {
+function imagesFor(entry: ModelVisibleEntry, target: TargetModel): { shown: readonly Image[]; notice?: string } {
   const images = imagesOf(entry);
-  if (images.length > 0 && !reader.getsImages(entry)) return { shown: [], notice: IMAGE_LEFT_OUT };
-  const expired = reader.expiredImages?.get(entry);
+  if (images.length > 0 && !target.getsImages(entry)) return { shown: [], notice: IMAGE_LEFT_OUT };
+  const expired = target.expiredImages?.get(entry);
   if (!expired) return { shown: images };
   const notice = `[Older images are no longer sent; ${expired} stood here. Read the file again, or ask, if you need one.]`;
   return { shown: images.slice(expired), notice };
 }
 
-export function userMessages(entry: UserEntry | NoteEntry, reader: Reader): Message[] {
-  const { shown, notice } = imagesFor(entry, reader);
+export function userMessages(entry: UserEntry | NoteEntry, target: TargetModel): Message[] {
+  const { shown, notice } = imagesFor(entry, target);
   const text = [wordsOf(entry), notice].filter(Boolean).join('\n\n');
   const content = [...(text ? [textPart(text)] : []), ...shown.map(imagePart)];
   return content.length > 0 ? [{ role: 'user', content }] : [];
@@ -63,12 +63,12 @@ export function userMessages(entry: UserEntry | NoteEntry, reader: Reader): Mess
 export function stepMessages(
   reply: ReplyEntry,
   results: readonly ResultEntry[],
-  reader: Reader,
+  target: TargetModel,
   taken: Set<string>,
 ): { messages: Message[]; ids: string[] } {
-  const { content, calls } = assistantContent(reply, reader, taken);
+  const { content, calls } = assistantContent(reply, target, taken);
   if (content.every((part) => part.type === 'reasoning')) return { messages: [], ids: [] };
-  const details = signed(reply, reader) && reply.parts.find((part) => part.providerData?.openaiCompatible);
+  const details = signed(reply, target) && reply.parts.find((part) => part.providerData?.openaiCompatible);
   const messages: Message[] = [
     { role: 'assistant', content, ...(details && { providerOptions: details.providerData }) },
   ];
@@ -76,31 +76,31 @@ export function stepMessages(
   const answers = calls.map(({ call, toolCallId, toolName }) => {
     const at = waiting.findIndex((result) => result.callId === call.id);
     const [result] = at < 0 ? [] : waiting.splice(at, 1);
-    return { type: 'tool-result' as const, toolCallId, toolName, output: outputOf(result, reader) };
+    return { type: 'tool-result' as const, toolCallId, toolName, output: outputOf(result, target) };
   });
-  if (answers.length > 0) messages.push({ role: 'tool', content: answers }, ...imagesAfter(results, reader));
+  if (answers.length > 0) messages.push({ role: 'tool', content: answers }, ...imagesAfter(results, target));
   return { messages, ids: calls.map(({ toolCallId }) => toolCallId) };
 }
 
-function isOwn({ origin }: ReplyEntry, reader: Reader): boolean {
-  const { provider, package: npm, model } = reader.origin;
+function isOwn({ origin }: ReplyEntry, target: TargetModel): boolean {
+  const { provider, package: npm, model } = target.origin;
   return origin.provider === provider && origin.package === npm && origin.model === model;
 }
 
 /** Whether the reply's reasoning and signatures go back. */
-function signed(reply: ReplyEntry, reader: Reader): boolean {
-  const samePrefix = !reader.dialect.signsPrefix || reply.origin.prefix === reader.origin.prefix;
-  return isOwn(reply, reader) && samePrefix && reply.finish !== 'interrupted' && reader.getsReasoning(reply);
+function signed(reply: ReplyEntry, target: TargetModel): boolean {
+  const samePrefix = !target.dialect.signsPrefix || reply.origin.prefix === target.origin.prefix;
+  return isOwn(reply, target) && samePrefix && reply.finish !== 'interrupted' && target.getsReasoning(reply);
 }
 
-function assistantContent(reply: ReplyEntry, reader: Reader, taken: Set<string>) {
-  const withReasoning = signed(reply, reader);
+function assistantContent(reply: ReplyEntry, target: TargetModel, taken: Set<string>) {
+  const withReasoning = signed(reply, target);
   const content: AssistantContent = [];
   const calls: { call: ToolCall; toolCallId: string; toolName: string }[] = [];
   for (const part of reply.parts) {
     const providerOptions = withReasoning ? part.providerData : undefined;
     if (part.type === 'call') {
-      const toolCallId = idFor(part, isOwn(reply, reader), reader, taken);
+      const toolCallId = idFor(part, isOwn(reply, target), target, taken);
       const toolName = part.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
       calls.push({ call: part, toolCallId, toolName });
       const input = isObject(part.input) ? wellFormed(part.input) : {};
@@ -113,7 +113,7 @@ function assistantContent(reply: ReplyEntry, reader: Reader, taken: Set<string>)
 }
 
 /** A replacement derives from the id alone, so that every later request repeats it. */
-function idFor(call: ToolCall, own: boolean, { dialect, shortIds }: Reader, taken: Set<string>): string {
+function idFor(call: ToolCall, own: boolean, { dialect, shortIds }: TargetModel, taken: Set<string>): string {
   const anyShape = own && dialect.keepsOwnIds && !shortIds && call.id !== '' && call.id.isWellFormed();
   let id = anyShape || (shortIds ? SHORT_ID : dialect.validId).test(call.id) ? call.id : digest(call.id, 9);
   while (taken.has(id)) id = digest(id, 9);
@@ -128,21 +128,21 @@ function wellFormed(value: Json | undefined): Json | undefined {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key.toWellFormed(), wellFormed(item)]));
 }
 
-function outputOf(result: ResultEntry | undefined, reader: Reader): LanguageModelV4ToolResultOutput {
+function outputOf(result: ResultEntry | undefined, target: TargetModel): LanguageModelV4ToolResultOutput {
   if (!result) return { type: 'error-text', value: NO_RESULT };
-  const { shown, notice } = imagesFor(result, reader);
+  const { shown, notice } = imagesFor(result, target);
   const output = result.output.trim() ? result.output.toWellFormed() : '(no output)';
   const text = notice ? `${output}\n${notice}` : output;
-  if (shown.length > 0 && reader.dialect.imagesInResults)
+  if (shown.length > 0 && target.dialect.imagesInResults)
     return { type: 'content', value: [textPart(text), ...shown.map(imagePart)] };
   return { type: result.status === 'done' ? 'text' : 'error-text', value: text };
 }
 
 /** Where a result can hold text alone, its images follow in a user message. */
-function imagesAfter(results: readonly ResultEntry[], reader: Reader): Message[] {
-  if (reader.dialect.imagesInResults) return [];
+function imagesAfter(results: readonly ResultEntry[], target: TargetModel): Message[] {
+  if (target.dialect.imagesInResults) return [];
   const content = results.flatMap((result) => {
-    const { shown } = imagesFor(result, reader);
+    const { shown } = imagesFor(result, target);
     return shown.length > 0 ? [textPart(`From the tool result for ${result.title}:`), ...shown.map(imagePart)] : [];
   });
   return content.length > 0 ? [{ role: 'user', content }] : [];

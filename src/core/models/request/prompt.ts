@@ -1,8 +1,8 @@
 import type { ResultEntry } from '../../../protocol/entries';
-import type { Conversation, Spoken } from './conversation';
-import { type Message, type Reader, stepMessages, textPart, userMessages } from './messages';
+import type { Conversation, ModelVisibleEntry } from './conversation';
+import { type Message, stepMessages, type TargetModel, textPart, userMessages } from './messages';
 
-export interface PromptStyle extends Reader {
+export interface PromptStyle extends TargetModel {
   /** The server takes no user message straight after a tool result or another user message. */
   alternates: boolean;
   /** Differs whenever an entry would be written differently. */
@@ -22,7 +22,7 @@ const CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
 /** The one place where a history becomes a prompt. Whatever the log holds, what comes out can be sent. */
 export class PromptWriter {
-  private readonly written = new WeakMap<Spoken, Written>();
+  private readonly written = new WeakMap<ModelVisibleEntry, Written>();
 
   write(system: string, { compaction, entries }: Conversation, style: PromptStyle): Message[] {
     const prompt: Message[] = system.trim() ? [{ role: 'system', content: system.toWellFormed() }] : [];
@@ -38,7 +38,7 @@ export class PromptWriter {
   }
 
   private messagesOf(
-    entry: Exclude<Spoken, ResultEntry>,
+    entry: Exclude<ModelVisibleEntry, ResultEntry>,
     results: ResultEntry[],
     style: PromptStyle,
     taken: Set<string>,
@@ -62,7 +62,7 @@ export class PromptWriter {
 }
 
 /** Messages that came between a call and its result so end up after the result. */
-function resultsAfter(entries: readonly Spoken[], reply: number): ResultEntry[] {
+function resultsAfter(entries: readonly ModelVisibleEntry[], reply: number): ResultEntry[] {
   const results: ResultEntry[] = [];
   for (let index = reply + 1; index < entries.length; index++) {
     const entry = entries[index];

@@ -25,7 +25,7 @@ const FAILED =
 const WINDOW_FULL = ['model_context_window_exceeded', 'model_length'];
 
 /** A reply, put together from the parts of its stream. */
-export class Draft {
+export class ReplyBuilder {
   usage?: LanguageModelV4Usage;
   /** What the package says that it could not send as asked. */
   warnings: string[] = [];

@@ -1,6 +1,6 @@
 import type { CompactionEntry, Tokens } from '../../../protocol/entries';
 import type { ModelRequest, ToolSpec } from '../model';
-import { conversationOf, expiredImageCount, imageCount, type Spoken, wordsOf } from './conversation';
+import { conversationOf, expiredImageCount, imageCount, type ModelVisibleEntry, wordsOf } from './conversation';
 
 export const BYTES_A_TOKEN = 4;
 const TOKENS_AN_IMAGE = 1500;
@@ -24,7 +24,7 @@ export function tokensIn(value: unknown): number {
   return Math.ceil(Buffer.byteLength(JSON.stringify(value)) / BYTES_A_TOKEN);
 }
 
-function measureEntry(entry: Spoken | CompactionEntry): number {
+function measureEntry(entry: ModelVisibleEntry | CompactionEntry): number {
   if (entry.type === 'compaction') return FRAME + tokensIn(entry.summary);
   if (entry.type !== 'reply') {
     const text = entry.type === 'result' ? entry.output : wordsOf(entry);
@@ -38,7 +38,7 @@ const sum = (numbers: number[]) => numbers.reduce((total, number) => total + num
 const textTokens = (text: string) => Math.ceil(Buffer.byteLength(text) / BYTES_A_TOKEN);
 const toolTokens = (tool: ToolSpec) => FRAME + textTokens(tool.description) + once(tool.parameters, tokensIn);
 
-export function entryTokens(...entries: (Spoken | CompactionEntry | undefined)[]): number {
+export function entryTokens(...entries: (ModelVisibleEntry | CompactionEntry | undefined)[]): number {
   return entries.reduce((total, entry) => total + (entry ? once(entry, measureEntry) : 0), 0);
 }
 

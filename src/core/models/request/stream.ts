@@ -1,7 +1,7 @@
 import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
 import type { JsonObject } from '../../../protocol/entries';
 import { positive } from '../../base/json';
-import type { Draft } from './reply-builder';
+import type { ReplyBuilder } from './reply-builder';
 
 /** In milliseconds, and infinite where a limit is off. */
 export interface TimeLimits {
@@ -51,7 +51,7 @@ export class TimedOut extends Error {
 
 /** Sends one request and reads its stream into the draft. Rejects at once on an abort or a time limit. */
 export function streamInto(
-  draft: Draft,
+  builder: ReplyBuilder,
   model: LanguageModelV4,
   options: LanguageModelV4CallOptions,
   limits: TimeLimits,
@@ -76,15 +76,15 @@ export function streamInto(
 
   async function read(): Promise<void> {
     const { stream } = await model.doStream({ ...options, abortSignal: attempt.signal });
-    draft.isAccepted = true;
+    builder.isAccepted = true;
     let lastContent = performance.now();
     if (limits.idleFromHeaders && !attempt.signal.aborted) progress();
     for await (const part of stream) {
       if (attempt.signal.aborted) return;
-      if (draft.add(part)) {
+      if (builder.add(part)) {
         lastContent = performance.now();
         progress();
-      } else if (part.type === 'ping' && draft.isThinking) {
+      } else if (part.type === 'ping' && builder.isThinking) {
         if (performance.now() - lastContent < limits.chunkTimeout * THINKING_ALLOWANCE) progress();
       }
     }

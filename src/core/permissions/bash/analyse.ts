@@ -2,7 +2,7 @@ import type { Disk } from '../../base/disk';
 import { ToolError } from '../../base/errors';
 import { oneLine } from '../../base/strings';
 import type { Workspace } from '../../base/workspace';
-import type { CommandNeed } from '../decision';
+import type { CommandPermission } from '../decision';
 import { Analysis, note, type Scope, tooDeep } from './analysis';
 import type { Arg } from './options';
 import { invoke } from './walk/invoke';
@@ -12,7 +12,11 @@ import { walk, walkText } from './walk/walk';
 const MAX_BYTES = 1024 * 1024;
 
 /** Finds the commands, paths and hosts of a line. Runs nothing. Throws a `ToolError` for a line beyond the limits. */
-export function analyse({ line, dialect, folder, env, host }: CommandNeed, workspace: Workspace, disk: Disk): Analysis {
+export function analyse(
+  { line, dialect, folder, env, host }: CommandPermission,
+  workspace: Workspace,
+  disk: Disk,
+): Analysis {
   if (line.length > MAX_BYTES || Buffer.byteLength(line) > MAX_BYTES) {
     throw new ToolError('The line is longer than 1 MB. Write the text to a file first, then run a short command.');
   }

@@ -2,8 +2,8 @@ import type { Function as FunctionNode, SyntaxNode } from 'unbash';
 import { ToolError } from '../../base/errors';
 import type { Effects, PathArg } from './effects';
 import type { Arg } from './options';
-import type { Outcome, State } from './walk/state';
-import type { Surroundings } from './walk/words';
+import type { State, WalkResult } from './walk/state';
+import type { ExpansionContext } from './walk/words';
 
 const MAX_DEPTH = 64;
 const MAX_STEPS = 50_000;
@@ -86,7 +86,7 @@ export class Analysis {
 }
 
 /** What holds for a stretch of the line. */
-export interface Scope extends Surroundings {
+export interface Scope extends ExpansionContext {
   analysis: Analysis;
   depth: number;
   host?: string;
@@ -99,13 +99,13 @@ export interface Scope extends Surroundings {
   /** Collects the states in which `break`, `continue` or `return` leaves. */
   exits: State[];
   calling: FunctionNode[];
-  walk(node: SyntaxNode, states: State[], scope: Scope): Outcome;
-  walkText(text: string, state: State, scope: Scope): Outcome;
+  walk(node: SyntaxNode, states: State[], scope: Scope): WalkResult;
+  walkText(text: string, state: State, scope: Scope): WalkResult;
 }
 
 /** What a builtin does, and then what it makes of the shell's state. */
 export interface BuiltinEffects extends Effects {
-  after?(scope: Scope): Outcome;
+  after?(scope: Scope): WalkResult;
 }
 
 export type Builtin = (args: Arg[], state: State, scope: Scope) => BuiltinEffects;

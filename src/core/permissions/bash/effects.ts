@@ -7,7 +7,7 @@ import { type Arg, literal } from './options';
  * a deny does. A `place` is listed or entered but not read. A `mention` is only printed, and matters where the same
  * line computes a path.
  */
-export type Access = 'read' | 'edit' | 'change' | 'place' | 'mention';
+export type PathAccess = 'read' | 'edit' | 'change' | 'place' | 'mention';
 
 /** Which files a recursive program reaches below a folder. The filters are globs for one name. */
 export interface Descent {
@@ -27,13 +27,16 @@ export interface Descent {
 }
 
 export interface PathArg {
-  access: Access;
+  access: PathAccess;
   arg: Arg;
   below?: Descent;
 }
 
 /** Something that a program starts: a command, or a line for a shell. */
-export type Launch = ({ args: Arg[]; variables?: Arg[] } | { script: Arg; positional?: Arg[]; shell?: string }) & {
+export type LaunchedCommand = (
+  | { args: Arg[]; variables?: Arg[] }
+  | { script: Arg; positional?: Arg[]; shell?: string }
+) & {
   folder?: Arg;
   host?: string;
   /** The user's rule for the launcher covers it, unless a deny or an ask singles it out. */
@@ -59,7 +62,7 @@ export interface Effects {
   unknown?: string;
   paths?: PathArg[];
   operation?: FileOperation;
-  launches?: Launch[];
+  launches?: LaunchedCommand[];
   hosts?: string[];
   /** The arguments without the options that stand before a subcommand. */
   withoutGlobals?: Arg[];
@@ -81,10 +84,10 @@ export interface Site {
 
 export type Program = (args: Arg[], site: Site) => Effects;
 
-export const pathsFor = (access: Access, args: readonly Arg[], below?: Descent): PathArg[] =>
+export const pathsFor = (access: PathAccess, args: readonly Arg[], below?: Descent): PathArg[] =>
   args.map((arg) => ({ access, arg, below }));
 
-export const scriptsOf = (args: readonly Arg[]): Launch[] => args.map((script) => ({ script }));
+export const scriptsOf = (args: readonly Arg[]): LaunchedCommand[] => args.map((script) => ({ script }));
 
 export function inFolder(folder: Arg | undefined, path: Arg): Arg {
   if (!folder || path.value === undefined || path.value.startsWith('/')) return path;

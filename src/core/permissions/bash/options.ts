@@ -1,5 +1,5 @@
 /** The paths that `find` comes up with. */
-export interface Found {
+export interface FoundPaths {
   starts: string[];
   /** Each path's name matches one of these globs, if there are any. */
   names: string[];
@@ -25,7 +25,7 @@ export interface Arg {
   /** A process substitution: a pipe, not a file. */
   isPipe?: boolean;
   /** An unknown value, or an input, that is known to hold only such paths. */
-  found?: Found;
+  found?: FoundPaths;
 }
 
 export const quoted = (text: string) =>

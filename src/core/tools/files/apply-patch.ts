@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ToolError } from '../../base/errors';
 import { changeAction } from '../../files/edit/change-action';
-import type { Change, Editing, Planner } from '../../files/edit/plan';
+import type { Editing, PlannedChange, Planner } from '../../files/edit/plan';
 import type { FileServices } from '../../files/file-services';
 import { onLookAlikes } from '../../files/look-alike';
 import { replacementsForHunks } from '../../files/match/hunks';
@@ -45,7 +45,7 @@ export function applyPatchTool(services: FileServices): Tool {
           one.kind === 'update' && one.moveTo ? [one.path, one.moveTo] : [one.path],
         );
         return changeAction(services, context, paths, async (planner) => {
-          const changes: Change[] = [];
+          const changes: PlannedChange[] = [];
           for (const patch of oncePerFile(patches, (path) => targetOf(path, workspace, services).real)) {
             changes.push(await plan(patch, planner));
           }
@@ -77,7 +77,7 @@ function oncePerFile(patches: readonly FilePatch[], realPath: (path: string) => 
   return [...byFile.values()];
 }
 
-function plan(patch: FilePatch, planner: Planner): Promise<Change> {
+function plan(patch: FilePatch, planner: Planner): Promise<PlannedChange> {
   if (patch.kind === 'add') return planner.write(patch.path, patch.text);
   if (patch.kind === 'delete') return planner.remove(patch.path);
   const editing: Editing = (content, mayShow) => {

@@ -6,10 +6,10 @@ import { changeAction, failingAction } from '../../files/edit/change-action';
 import { renaming } from '../../files/edit/rename';
 import type { FileServices } from '../../files/file-services';
 import { checkStillLeadsThere, isOpenToModel, openFile, type Target, targetOf } from '../../files/open-file';
-import type { Language, Place } from '../../language/language';
+import type { Language, SourceLocation } from '../../language/language';
 import { locate } from '../../language/locate';
 import { atMost, placeText, problemLines } from '../../language/report';
-import type { Need } from '../../permissions/decision';
+import type { RequiredPermission } from '../../permissions/decision';
 import { FILE_PATH_SYNONYMS } from '../../tool-api/arguments';
 import { type Action, defineTool, type Tool, type ToolContext } from '../../tool-api/tool';
 
@@ -77,7 +77,7 @@ export function lspTool(services: FileServices, language: Language): Tool {
       const target = targetOf(filePath, context.workspace, services);
       const query = { input, target, context, services, language };
       const title = `${operation} ${input.symbol ? `${input.symbol} in ` : ''}${target.shown}`;
-      const needs: Need[] = [
+      const needs: RequiredPermission[] = [
         { kind: 'subject', name: 'lsp', subject: target.shown },
         { kind: 'path', name: 'read', path: filePath },
       ];
@@ -114,7 +114,7 @@ const symbolOf = async (query: Query) => locate(query.target.path, await textOf(
 
 const mayShow = (path: string, { target, context }: Query) => path === target.path || context.policy.mayRead(path);
 
-async function listed(places: readonly Place[], query: Query): Promise<string> {
+async function listed(places: readonly SourceLocation[], query: Query): Promise<string> {
   const { context, services } = query;
   const readable = places.filter(({ path }) => mayShow(path, query));
   const lines: string[] = [];
@@ -132,7 +132,7 @@ async function listed(places: readonly Place[], query: Query): Promise<string> {
   return [...atMost(lines, MAX_PLACES, readable.length), ...note].join('\n');
 }
 
-async function rename(query: Query, needs: Need[]): Promise<Action> {
+async function rename(query: Query, needs: RequiredPermission[]): Promise<Action> {
   const { input, target, context, services, language } = query;
   const { newName } = input;
   if (!newName) throw new ToolError('rename needs newName.');

@@ -1,15 +1,15 @@
 import { sameBytes } from '../../text/codec';
 
 /** What is at a path. `mode` holds the permission bits, and is absent for the text of a buffer. */
-export type Item =
+export type PathContent =
   | { kind: 'file'; bytes: Uint8Array; mode?: number }
   | { kind: 'link'; target: string }
   | { kind: 'folder'; mode: number };
 
 /** An item as it is recorded: a file's bytes are stored apart, under their hash. */
-export type Snapshot = Exclude<Item, { kind: 'file' }> | { kind: 'file'; hash: string; mode?: number };
+export type Snapshot = Exclude<PathContent, { kind: 'file' }> | { kind: 'file'; hash: string; mode?: number };
 
-export interface Change {
+export interface FileChange {
   /** Absolute, with the links above it resolved. */
   path: string;
   /** Absent where nothing was there. */
@@ -33,10 +33,10 @@ export interface Uncovered {
 export const SNAPSHOT_LOST = 'its snapshot is missing from the store';
 
 /** Folders are undone with their files, and are not listed or counted. */
-export const changesFile = ({ before, after }: Change) =>
+export const changesFile = ({ before, after }: FileChange) =>
   [before, after].some((side) => side && side.kind !== 'folder');
 
-export function sameItem(one: Item | undefined, other: Item | undefined): boolean {
+export function sameItem(one: PathContent | undefined, other: PathContent | undefined): boolean {
   if (one?.kind === 'file' && other?.kind === 'file')
     return one.mode === other.mode && sameBytes(one.bytes, other.bytes);
   if (one?.kind === 'link' && other?.kind === 'link') return one.target === other.target;
@@ -49,7 +49,7 @@ function sameSnapshot(one: Snapshot | undefined, other: Snapshot | undefined): b
 }
 
 /** Groups the changes of one path, oldest first, wherever one starts from what the one before left. */
-export function runsOf<Each extends Change>(changes: readonly Each[]): Each[][] {
+export function runsOf<Each extends FileChange>(changes: readonly Each[]): Each[][] {
   const runs: Each[][] = [];
   for (const change of changes) {
     const last = runs.at(-1)?.at(-1);
@@ -61,7 +61,7 @@ export function runsOf<Each extends Change>(changes: readonly Each[]): Each[][] 
 }
 
 /** One change for each run that made a difference. */
-export function joinChanges(changes: readonly Change[]): Change[] {
+export function joinChanges(changes: readonly FileChange[]): FileChange[] {
   return runsOf(changes)
     .flatMap((run) => (run[0] ? { ...run[0], after: run.at(-1)?.after } : []))
     .filter(({ before, after }) => !sameSnapshot(before, after));

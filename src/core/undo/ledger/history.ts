@@ -1,7 +1,7 @@
-import { type Change, changesFile, type Uncovered } from './change';
+import { changesFile, type FileChange, type Uncovered } from './change';
 import type { Direction, LedgerRecord, Split, StoredStep } from './records';
 
-export interface RecordedChange extends Change {
+export interface RecordedChange extends FileChange {
   session: string;
   id: number;
   turn: string;
@@ -25,7 +25,7 @@ export interface RecordedOperation {
   steps?: (StoredStep & { settled?: boolean })[];
 }
 
-export interface Turn {
+export interface RecordedTurn {
   session: string;
   id: string;
   time: number;
@@ -37,9 +37,9 @@ export interface Turn {
 }
 
 /** What one or more ledgers say. Every list runs from oldest to newest. */
-export interface History {
+export interface LedgerHistory {
   /** A turn that changed nothing is not among them. */
-  turns: Turn[];
+  turns: RecordedTurn[];
   operations: RecordedOperation[];
   /** Grows with each record, so that a preview can tell whether it is out of date. */
   revision: number;
@@ -47,7 +47,7 @@ export interface History {
 
 const STATE_AFTER = { undo: 'undone', redo: 'applied', skip: 'skipped' } as const;
 
-export function historyOf(session: string, records: Iterable<LedgerRecord>): History {
+export function historyOf(session: string, records: Iterable<LedgerRecord>): LedgerHistory {
   const builder = new HistoryBuilder(session);
   for (const record of records) builder.add(record);
   const turns = [...builder.turns.values()];
@@ -55,7 +55,7 @@ export function historyOf(session: string, records: Iterable<LedgerRecord>): His
   return { turns, operations: builder.operations, revision: builder.revision };
 }
 
-export function joinHistories(histories: readonly History[]): History {
+export function joinHistories(histories: readonly LedgerHistory[]): LedgerHistory {
   const byTime = (one: { time: number }, other: { time: number }) => one.time - other.time;
   return {
     turns: histories.flatMap(({ turns }) => turns).sort(byTime),
@@ -70,12 +70,12 @@ export const isApplied = (change: RecordedChange) => change.state === 'applied';
 export const isUnreviewed = (change: RecordedChange) => isApplied(change) && !change.doubt && !change.kept;
 
 /** The changes by which a turn counts as undone or kept: those of files, if it has any. */
-export function mainChanges({ changes }: Turn): RecordedChange[] {
+export function mainChanges({ changes }: RecordedTurn): RecordedChange[] {
   return changes.some(changesFile) ? changes.filter(changesFile) : changes;
 }
 
 /** Where a turn removed what undo cannot restore, a file that a command had made by then may be the only copy of that. */
-export function doubtPossibleCopies(turns: readonly { changes: Change[]; uncovered: Uncovered[] }[]): void {
+export function doubtPossibleCopies(turns: readonly { changes: FileChange[]; uncovered: Uncovered[] }[]): void {
   const removed = new Set<Uncovered['removed']>();
   for (const { changes, uncovered } of turns.toReversed()) {
     for (const each of uncovered) if (each.removed) removed.add(each.removed);
@@ -88,7 +88,7 @@ export function doubtPossibleCopies(turns: readonly { changes: Change[]; uncover
 }
 
 class HistoryBuilder {
-  readonly turns = new Map<string, Turn>();
+  readonly turns = new Map<string, RecordedTurn>();
   readonly operations: RecordedOperation[] = [];
   revision = 0;
   private readonly changes: RecordedChange[] = [];
@@ -171,7 +171,7 @@ class HistoryBuilder {
     return ids.flatMap((id) => this.changes[id] ?? []);
   }
 
-  private turnOf(id: string): Turn {
+  private turnOf(id: string): RecordedTurn {
     const { session, time } = this;
     const turn = this.turns.get(id) ?? { session, id, time, changes: [], uncovered: [], visited: false };
     this.turns.set(id, turn);

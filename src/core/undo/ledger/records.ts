@@ -1,4 +1,4 @@
-import type { Change, Snapshot, Uncovered } from './change';
+import type { FileChange, Snapshot, Uncovered } from './change';
 
 /** Version 2 added `keep`, `move`, `buffer` and the details of undos. Records of version 1 mean what they meant. */
 export const LEDGER_VERSION = 2;
@@ -42,7 +42,7 @@ interface Operation {
 export type LedgerRecord =
   | { type: 'ledger'; version: number }
   /** `write` names the intent of the tool call that made it. */
-  | ({ type: 'change'; turn: string; time: number; write?: string } & Change)
+  | ({ type: 'change'; turn: string; time: number; write?: string } & FileChange)
   | ({ type: 'uncovered'; turn: string } & Uncovered)
   /** With `skip` the user gave up on the changes, and neither undo nor redo tries them again. */
   | ({ type: Direction | 'keep' | 'skip' } & Operation)

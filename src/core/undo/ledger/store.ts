@@ -1,14 +1,14 @@
-import type { Applied, Step } from '../plan';
-import type { Item, Snapshot } from './change';
-import type { History } from './history';
+import type { Applied, UndoStep } from '../plan';
+import type { PathContent, Snapshot } from './change';
+import type { LedgerHistory } from './history';
 import type { Direction, LedgerRecord, OperationIntent } from './records';
 
 /** One session's append-only records, and the contents that they name. */
 export interface SessionLedger {
-  history(): History;
+  history(): LedgerHistory;
   append(...records: LedgerRecord[]): void;
   /** Stores a file's bytes. */
-  snapshot(item: Item | undefined): Snapshot | undefined;
+  snapshot(item: PathContent | undefined): Snapshot | undefined;
   /** Undefined where it is missing or damaged. */
   content(hash: string): Uint8Array | undefined;
 }
@@ -23,14 +23,14 @@ export interface UndoStore {
   ledger(session: string): SessionLedger;
   hash(bytes: Uint8Array): string;
   /** What is on disk. Links are not followed. Throws where a file is there but cannot be read. */
-  item(path: string): Item | undefined;
+  item(path: string): PathContent | undefined;
   pathsIn(folder: string): string[];
   /** Finishes what killed processes left. The caller holds the session, and runs no turn in it. */
   recover(session: string): Promise<Resumed | undefined>;
   /** Runs `work` while no other process of Reins writes. */
   locked<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Saves what the steps take away in a new folder that is never cleaned up, and returns it if there was anything. */
-  saveInTrash(steps: readonly Step[]): string | undefined;
+  saveInTrash(steps: readonly UndoStep[]): string | undefined;
   /** Stores the intent, makes the steps and appends the intent's records. The caller holds the lock. */
-  perform(intent: OperationIntent, steps: readonly Step[]): Promise<Applied>;
+  perform(intent: OperationIntent, steps: readonly UndoStep[]): Promise<Applied>;
 }

@@ -1,7 +1,7 @@
 import type { ChangedFile } from '../../../protocol/display';
 import type { TurnChanges } from '../../../protocol/entries';
 import { countLines } from '../merge/merge';
-import { type Change, changesFile, joinChanges, type Snapshot, type Uncovered } from './change';
+import { changesFile, type FileChange, joinChanges, type Snapshot, type Uncovered } from './change';
 import { doubtPossibleCopies } from './history';
 
 const NO_BYTES = new Uint8Array();
@@ -12,7 +12,7 @@ const isListed = (snapshot?: Snapshot) => snapshot !== undefined && snapshot.kin
 
 /** What the chat lists after a turn. */
 export function summarise(
-  { changes, uncovered }: { changes: Change[]; uncovered: Uncovered[] },
+  { changes, uncovered }: { changes: FileChange[]; uncovered: Uncovered[] },
   contentOf: (hash: string) => Uint8Array | undefined,
 ): TurnChanges {
   const bytesOf = (snapshot?: Snapshot) => (snapshot?.kind === 'file' && contentOf(snapshot.hash)) || NO_BYTES;
@@ -32,7 +32,7 @@ export function summarise(
 }
 
 /** The files among the changes that may not be the agent's, each once. */
-export function doubtsOf(changes: readonly Change[]): Uncovered[] {
+export function doubtsOf(changes: readonly FileChange[]): Uncovered[] {
   return oncePerPath(
     changes.filter(changesFile).flatMap(({ path, doubt }) => (doubt ? [{ path, reason: doubt }] : [])),
   );

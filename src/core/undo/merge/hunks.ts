@@ -12,10 +12,10 @@ export interface Hunk {
   new: Span;
 }
 
-export type Lines = readonly string[];
+export type TextLines = readonly string[];
 /** The positions of one line in both texts. */
 type Match = [old: number, new: number];
-type Diff = (before: Lines, after: Lines) => Hunk[];
+type Diff = (before: TextLines, after: TextLines) => Hunk[];
 
 /** Each level reads its lines again, so crafted input could otherwise take quadratic time. */
 const MOST_PATIENCE_LEVELS = 16;
@@ -24,15 +24,15 @@ const MOST_PATIENCE_LEVELS = 16;
 export const hasWord = (line: string) => /[\w\x80-\uffff]/.test(line);
 export const lengthOf = ({ start, end }: Span) => end - start;
 export const shifted = ({ start, end }: Span, by: number): Span => ({ start: start + by, end: end + by });
-export const linesAt = (lines: Lines, { start, end }: Span) => lines.slice(start, end);
-export const sameLines = (one: Lines, other: Lines) =>
+export const linesAt = (lines: TextLines, { start, end }: Span) => lines.slice(start, end);
+export const sameLines = (one: TextLines, other: TextLines) =>
   one.length === other.length && one.every((line, index) => line === other[index]);
 
 /** A patience diff. A hunk that could stand in several places, as among repeated lines, stands in the last. */
 export const hunksBetween: Diff = (before, after) => slidDown(patience(before, after), before, after);
 
 /** The different ways in which reasonable diffs align the two texts. The first is that of `hunksBetween`. */
-export function alignmentsOf(before: Lines, after: Lines): Hunk[][] {
+export function alignmentsOf(before: TextLines, after: TextLines): Hunk[][] {
   const shortest: Diff = (from, to) => slidDown(myers(from, to), from, to);
   const all = [hunksBetween, fromTheEnd(hunksBetween), shortest, fromTheEnd(shortest)].map((diff) =>
     diff(before, after),
@@ -41,13 +41,13 @@ export function alignmentsOf(before: Lines, after: Lines): Hunk[][] {
 }
 
 /** The fewest lines that must be added and removed to turn one text into the other. */
-export function distance(before: Lines, after: Lines): number {
+export function distance(before: TextLines, after: TextLines): number {
   return myers(before, after).reduce((sum, hunk) => sum + lengthOf(hunk.old) + lengthOf(hunk.new), 0);
 }
 
 /** The edits are in order and do not overlap. */
-export function edited(lines: Lines, edits: readonly { span: Span; lines: Lines }[]): string[] {
-  const parts: Lines[] = [];
+export function edited(lines: TextLines, edits: readonly { span: Span; lines: TextLines }[]): string[] {
+  const parts: TextLines[] = [];
   let done = 0;
   for (const edit of edits) {
     parts.push(lines.slice(done, edit.span.start), edit.lines);
@@ -57,14 +57,14 @@ export function edited(lines: Lines, edits: readonly { span: Span; lines: Lines 
 }
 
 /** The position of each line, or -1 for a line that occurs more than once. */
-export function uniquePositions(lines: Lines): Map<string, number> {
+export function uniquePositions(lines: TextLines): Map<string, number> {
   const positions = new Map<string, number>();
   for (const [index, line] of lines.entries()) positions.set(line, positions.has(line) ? -1 : index);
   return positions;
 }
 
 /** Runs `diff` on what lies between the common start and end, unless one side of that is empty. */
-function inMiddle(before: Lines, after: Lines, diff: Diff): Hunk[] {
+function inMiddle(before: TextLines, after: TextLines, diff: Diff): Hunk[] {
   const { head, tail } = sharedEnds(before, after);
   const [from, to] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
   if (from.length + to.length === 0) return [];
@@ -72,12 +72,12 @@ function inMiddle(before: Lines, after: Lines, diff: Diff): Hunk[] {
   return hunks.map((hunk) => ({ old: shifted(hunk.old, head), new: shifted(hunk.new, head) }));
 }
 
-const whole = (before: Lines, after: Lines): Hunk => ({
+const whole = (before: TextLines, after: TextLines): Hunk => ({
   old: { start: 0, end: before.length },
   new: { start: 0, end: after.length },
 });
 
-function patience(before: Lines, after: Lines, level = 0): Hunk[] {
+function patience(before: TextLines, after: TextLines, level = 0): Hunk[] {
   return inMiddle(before, after, (from, to) => {
     const anchors = level < MOST_PATIENCE_LEVELS ? uniqueMatches(from, to) : [];
     if (anchors.length === 0) return myers(from, to);
@@ -91,7 +91,7 @@ function patience(before: Lines, after: Lines, level = 0): Hunk[] {
 }
 
 /** Of the lines that occur once in each text, the longest series that has the same order in both. */
-function uniqueMatches(before: Lines, after: Lines): Match[] {
+function uniqueMatches(before: TextLines, after: TextLines): Match[] {
   type Link = { match: Match; previous?: Link };
   const inAfter = uniquePositions(after);
   const ends: Link[] = [];
@@ -111,10 +111,10 @@ function uniqueMatches(before: Lines, after: Lines): Match[] {
   return matches.reverse();
 }
 
-function myers(before: Lines, after: Lines): Hunk[] {
+function myers(before: TextLines, after: TextLines): Hunk[] {
   return inMiddle(before, after, (from, to) => {
     // Lines that only one side has cannot match, and would make the search quadratic.
-    const sharedIn = (lines: Lines, other: Set<string>) =>
+    const sharedIn = (lines: TextLines, other: Set<string>) =>
       [...lines.keys()].filter((index) => other.has(lines[index] ?? ''));
     const [olds, news] = [sharedIn(from, new Set(to)), sharedIn(to, new Set(from))];
     const parts =
@@ -134,7 +134,7 @@ function myers(before: Lines, after: Lines): Hunk[] {
   });
 }
 
-function gapsBetween(matches: readonly Match[], before: Lines, after: Lines): Hunk[] {
+function gapsBetween(matches: readonly Match[], before: TextLines, after: TextLines): Hunk[] {
   const gaps: Hunk[] = [];
   let [old, fresh] = [0, 0];
   for (const [oldEnd, newEnd] of [...matches, [before.length, after.length] as const]) {
@@ -152,7 +152,7 @@ function append(hunks: Hunk[], hunk: Hunk): void {
   else [last.old.end, last.new.end] = [hunk.old.end, hunk.new.end];
 }
 
-function slidDown(hunks: Hunk[], before: Lines, after: Lines): Hunk[] {
+function slidDown(hunks: Hunk[], before: TextLines, after: TextLines): Hunk[] {
   const slid: Hunk[] = [];
   for (const [index, next] of hunks.entries()) {
     append(slid, next);
@@ -170,7 +170,7 @@ function slidDown(hunks: Hunk[], before: Lines, after: Lines): Hunk[] {
 }
 
 function fromTheEnd(diff: Diff): Diff {
-  const mirrored = ({ start, end }: Span, { length }: Lines) => ({ start: length - end, end: length - start });
+  const mirrored = ({ start, end }: Span, { length }: TextLines) => ({ start: length - end, end: length - start });
   return (before, after) =>
     diff(before.toReversed(), after.toReversed())
       .map((hunk) => ({ old: mirrored(hunk.old, before), new: mirrored(hunk.new, after) }))

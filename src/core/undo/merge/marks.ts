@@ -1,8 +1,8 @@
 import { sharedEnds, withLf } from '../../text/lines';
-import { type Item, runsOf, sameItem } from '../ledger/change';
+import { type PathContent, runsOf, sameItem } from '../ledger/change';
 import type { RecordedChange } from '../ledger/history';
 import { asBytes, asText, type FileVersions, itemOf, textItem } from '../versions';
-import { edited, type Hunk, hasWord, type Lines, lengthOf, linesAt, type Span, uniquePositions } from './hunks';
+import { edited, type Hunk, hasWord, lengthOf, linesAt, type Span, type TextLines, uniquePositions } from './hunks';
 import { bytesOf, type LineFile, lineFileOf, linesOf } from './merge';
 import { type MergeEdit, mergeEdits } from './merge-lines';
 
@@ -22,8 +22,8 @@ export interface Mark {
 /** Changes of one turn that follow each other, and so count as one. */
 interface Run {
   changes: RecordedChange[];
-  before?: Item;
-  after?: Item;
+  before?: PathContent;
+  after?: PathContent;
   unsaved?: boolean;
 }
 
@@ -39,21 +39,21 @@ interface Region {
 export interface MarkedFile {
   path: string;
   /** The unsaved buffer where there is one, and else the file. */
-  present: Item;
+  present: PathContent;
   unsaved: boolean;
-  marks: (Mark & { parts: Region['parts']; isLast: boolean; undone(): Item })[];
+  marks: (Mark & { parts: Region['parts']; isLast: boolean; undone(): PathContent })[];
 }
 
 export interface PlannedSplit {
   session: string;
   path: string;
   changes: number[];
-  middle: Item;
+  middle: PathContent;
 }
 
 const EMPTY: LineFile = { units: 'bytes', mark: new Uint8Array(), lines: [] };
 
-function lineFileIn(item: Item | undefined): LineFile | undefined {
+function lineFileIn(item: PathContent | undefined): LineFile | undefined {
   if (item?.kind !== 'file') return EMPTY;
   return item.bytes.length > MOST_BYTES ? undefined : lineFileOf(item.bytes);
 }
@@ -67,8 +67,8 @@ export async function markFile(path: string, changes: RecordedChange[], versions
   const present = buffer === undefined ? versions.item(path) : textItem(buffer);
   const file = lineFileIn(present);
   if (present?.kind !== 'file' || !file) return undefined;
-  let [lines, regions]: [Lines, Region[]] = [file.lines, []];
-  let oldest: Lines = [];
+  let [lines, regions]: [TextLines, Region[]] = [file.lines, []];
+  let oldest: TextLines = [];
   for (const run of runsIn(path, changes, versions).reverse()) {
     // The agent removed the file, so this text is someone else's.
     if (!run.after && lines.length > 0) continue;
@@ -85,7 +85,7 @@ export async function markFile(path: string, changes: RecordedChange[], versions
     oldest = wanted.lines;
   }
 
-  const shown = async (part: Lines) => {
+  const shown = async (part: TextLines) => {
     const bytes = bytesOf({ ...file, lines: part });
     return linesOf(withLf((buffer === undefined ? await versions.decode(path, bytes) : `${Buffer.from(bytes)}`) ?? ''));
   };
@@ -115,7 +115,11 @@ export async function markFile(path: string, changes: RecordedChange[], versions
 }
 
 /** For each edit, those that go with it. Undoing one end of a moved line alone would lose it or make it two. */
-function linkedByMoves<Edit extends { span: Span; lines: Lines }>(edits: Edit[], present: Lines, without: Lines) {
+function linkedByMoves<Edit extends { span: Span; lines: TextLines }>(
+  edits: Edit[],
+  present: TextLines,
+  without: TextLines,
+) {
   const [inPresent, inWithout] = [uniquePositions(present), uniquePositions(without)];
   const isUnique = (line: string) => hasWord(line) && inPresent.get(line) !== -1 && inWithout.get(line) !== -1;
   const holders = new Map(

@@ -6,26 +6,26 @@ import {
   type Hunk,
   hasWord,
   hunksBetween,
-  type Lines,
   lengthOf,
   linesAt,
   type Span,
   sameLines,
   shifted,
+  type TextLines,
   uniquePositions,
 } from './hunks';
 
 /** Three versions of a text. `present` and `wanted` both stem from `base`. */
 export interface Versions {
-  base: Lines;
-  present: Lines;
-  wanted: Lines;
+  base: TextLines;
+  present: TextLines;
+  wanted: TextLines;
 }
 
 /** One part of the change from `base` to `wanted`, placed in `present`. */
 export interface MergeEdit {
   span: Span;
-  lines: Lines;
+  lines: TextLines;
   /** The lines of `base` and of `wanted` that it stands for. */
   source: Hunk;
   /** Making it would overwrite an edit in `present`, or its place is in doubt. */
@@ -83,7 +83,7 @@ function sectionsOf({ base, present, wanted }: Versions): Record<keyof Versions,
  * For each line of `base`, its position in `other` if it occurs once in each, and else -1. Where two such lines have
  * changed places, either may be the one that moved, so neither counts.
  */
-function anchorsIn(base: Lines, other: Lines): number[] {
+function anchorsIn(base: TextLines, other: TextLines): number[] {
   const [inBase, inOther] = [uniquePositions(base), uniquePositions(other)];
   const positions = base.map((line) => (inBase.get(line) === -1 || !hasWord(line) ? -1 : (inOther.get(line) ?? -1)));
   const anchors = [...positions];
@@ -133,11 +133,11 @@ function mergeSection(versions: Versions): MergeEdit[] {
 }
 
 /** Only blanks and brackets lie between them. */
-const areNeighbours = (lines: Lines, one: Span, other: Span) =>
+const areNeighbours = (lines: TextLines, one: Span, other: Span) =>
   !lines.slice(Math.min(one.end, other.end), Math.max(one.start, other.start)).some(hasWord);
 
 /** Whether the diff takes a line that occurs once for moved. What it takes for unchanged may then be chance. */
-function movesLines(before: Lines, after: Lines): boolean {
+function movesLines(before: TextLines, after: TextLines): boolean {
   const [inBefore, inAfter] = [uniquePositions(before), uniquePositions(after)];
   const isUnique = (line: string) => hasWord(line) && inBefore.get(line) !== -1 && (inAfter.get(line) ?? -1) >= 0;
   return hunksBetween(before, after).some((hunk) => linesAt(before, hunk.old).some(isUnique));
@@ -159,9 +159,9 @@ function isPartlyDone({ base, present, wanted }: Versions, usual: readonly Merge
 }
 
 /** Each line with the one before it, and then the last line alone. */
-const pairsIn = (lines: Lines) => [...lines, ''].map((line, index) => `${lines[index - 1] ?? ''}\0${line}`);
+const pairsIn = (lines: TextLines) => [...lines, ''].map((line, index) => `${lines[index - 1] ?? ''}\0${line}`);
 
-const liesBetween = (from: Lines, via: Lines, to: Lines) =>
+const liesBetween = (from: TextLines, via: TextLines, to: TextLines) =>
   distance(from, via) + distance(via, to) === distance(from, to);
 
 function wholeConflict({ base, present, wanted }: Versions): MergeEdit {
@@ -203,7 +203,7 @@ function mergeAligned({ base, present, wanted }: Versions, ours: Hunk[], theirs:
 }
 
 /** Whether the user has made the change by hand and added lines of their own. Common lines could match by chance. */
-function isDoneWithAdditions({ base, present, wanted }: Versions, section: Lines): boolean {
+function isDoneWithAdditions({ base, present, wanted }: Versions, section: TextLines): boolean {
   const { head, tail } = sharedEnds(present, wanted);
   if (head + tail < wanted.length || wanted.length === 0) return false;
   const [inSection, inBase] = [new Set(section), new Set(base)];
@@ -215,21 +215,21 @@ function isDoneWithAdditions({ base, present, wanted }: Versions, section: Lines
 }
 
 /** Whether `text` has the lines from the start of the span on, or up to its end. */
-const standsAt = (text: Lines, { start, end }: Span, lines: Lines) =>
+const standsAt = (text: TextLines, { start, end }: Span, lines: TextLines) =>
   [start, end - lines.length].some((first) => lines.every((line, index) => text[first + index] === line));
 
 type Side = 'present' | 'wanted';
 
 interface SideEdit extends Span {
   side: Side;
-  lines: Lines;
+  lines: TextLines;
 }
 
 interface Group extends Span {
   edits: SideEdit[];
 }
 
-const sideEdit = (hunk: Hunk, side: Side, lines: Lines): SideEdit => ({
+const sideEdit = (hunk: Hunk, side: Side, lines: TextLines): SideEdit => ({
   ...hunk.old,
   side,
   lines: linesAt(lines, hunk.new),
@@ -249,7 +249,7 @@ function mayComeInEitherOrder(one: SideEdit, other: SideEdit): boolean {
   return one.side !== other.side && comeBack > 0 && ours.lines.length > 0 && !areSingleLines;
 }
 
-function overlapping(base: Lines, edits: SideEdit[]): Group[] {
+function overlapping(base: TextLines, edits: SideEdit[]): Group[] {
   const groups: Group[] = [];
   for (const edit of edits.sort((one, other) => one.start - other.start || one.end - other.end)) {
     const group = groups.at(-1);

@@ -1,5 +1,5 @@
 import { bufferOf, sameBytes } from '../../text/codec';
-import { edited, hunksBetween, type Lines, lengthOf, linesAt } from './hunks';
+import { edited, hunksBetween, lengthOf, linesAt, type TextLines } from './hunks';
 import { mergeEdits } from './merge-lines';
 
 /** Lines of the present file that stand in the way, and what would have replaced them. */
@@ -16,7 +16,7 @@ export interface LineFile {
   units: 'bytes' | 'utf-16le' | 'utf-16be';
   /** The byte order mark, which belongs to no line. */
   mark: Uint8Array;
-  lines: Lines;
+  lines: TextLines;
 }
 
 /** Breaks lines where an editor does. */
@@ -52,11 +52,11 @@ export function countLines(before: Uint8Array, after: Uint8Array): { addedLines:
 }
 
 const ENDING = /\r?\n$/;
-const endingsIn = (lines: Lines) => new Set(lines.flatMap((line) => ENDING.exec(line)?.[0] ?? []));
-const withEnding = (lines: Lines, ending: string) => lines.map((line) => line.replace(ENDING, ending));
+const endingsIn = (lines: TextLines) => new Set(lines.flatMap((line) => ENDING.exec(line)?.[0] ?? []));
+const withEnding = (lines: TextLines, ending: string) => lines.map((line) => line.replace(ENDING, ending));
 
 /** Where all of a file's line endings were converted, as git does on checkout, other versions must follow to compare. */
-function conversionOf(base: Lines, present: Lines): (lines: Lines) => Lines {
+function conversionOf(base: TextLines, present: TextLines): (lines: TextLines) => TextLines {
   const [before, now] = [endingsIn(base), endingsIn(present)];
   const [ending] = now;
   const isConverted = ending && before.size > 0 && ![...now].some((each) => before.has(each));
@@ -86,7 +86,7 @@ export function mergeBytes(
   if (!from || now?.units !== from.units || to?.units !== from.units) return { regions: [] };
   const convert = conversionOf(from.lines, now.lines);
   const edits = mergeEdits({ base: convert(from.lines), present: now.lines, wanted: convert(to.lines) });
-  const shown = (lines: Lines) =>
+  const shown = (lines: TextLines) =>
     now.units === 'bytes' ? Buffer.from(lines.join(''), 'latin1').toString() : lines.join('');
   const regions = edits
     .filter((edit) => edit.conflict)

@@ -10,11 +10,11 @@ import { quietFolders, writeCheckpoint } from './checkpoint';
 import { entryWithContent, entryWithoutContent, stampOf, statsOf } from './entry';
 import { IgnoreRules } from './ignore-rules';
 import { Inventory, pathIn } from './inventory';
-import type { Known, Omission } from './listings';
+import type { FileRecord, Omission } from './listings';
 import { Packs } from './packs';
-import { Look } from './scan';
+import { Scan } from './scan';
 import { inSlices } from './slices';
-import { type Found, placeOf, type Tree } from './tree';
+import { type BaselineTree, type Difference, placeOf } from './tree';
 import type { Watcher } from './watcher';
 
 type Names = ReadonlyMap<string, ReadonlySet<string>>;
@@ -23,7 +23,7 @@ const DROPS_OBJECTS = /\bgit\b[^|;&]*\s(gc|prune|repack|maintenance|filter-branc
 
 /** A copy of one workspace folder, and the comparison with it. Each comparison brings the copy up to date. */
 export class Baseline {
-  readonly tree: Tree;
+  readonly tree: BaselineTree;
   /** How many entries the last full look could not pass over. */
   private changes = Number.POSITIVE_INFINITY;
 
@@ -60,11 +60,11 @@ export class Baseline {
     objects.forgetIndexes();
   }
 
-  async lookEverywhere(report?: (found: Found) => void, stopped?: () => boolean): Promise<void> {
+  async lookEverywhere(report?: (found: Difference) => void, stopped?: () => boolean): Promise<void> {
     const { quiet, changes = Number.POSITIVE_INFINITY } = (await quietFolders(this.tree)) ?? {};
     this.changes = changes;
     const top = { folder: '', names: [this.tree.root], named: false, arrived: 0 };
-    await inSlices(new Look(this.tree, [top], report, quiet).run(), stopped);
+    await inSlices(new Scan(this.tree, [top], report, quiet).run(), stopped);
   }
 
   /** Makes the next turn's first look quick. No other turn may be using the baseline. */
@@ -100,10 +100,10 @@ export class Baseline {
   }
 
   /** Looks at the given names, by folder, and at all below them. */
-  lookAt(changed: Names, report: (found: Found) => void): Generator<unknown> {
+  lookAt(changed: Names, report: (found: Difference) => void): Generator<unknown> {
     const places = [...changed].filter(([folder]) => this.needsOwnVisit(folder, changed));
     const visits = places.map(([folder, names]) => ({ folder, names, named: true, arrived: 0 }));
-    return new Look(this.tree, visits, report).run();
+    return new Scan(this.tree, visits, report).run();
   }
 
   /** Why the baseline holds no copy of a path inside its root; undefined where it does. */
@@ -118,9 +118,9 @@ export class Baseline {
     this.tree.packs.close();
   }
 
-  private async heldBy(repository: string): Promise<{ folder: string; known: Known }[]> {
+  private async heldBy(repository: string): Promise<{ folder: string; known: FileRecord }[]> {
     const { inventory, objects } = this.tree;
-    const held: { folder: string; known: Known }[] = [];
+    const held: { folder: string; known: FileRecord }[] = [];
     function* collect() {
       for (const [folder, known] of inventory.all()) {
         if (known.oid && objects.repositoryOf(pathIn(folder, known.name)) === repository)
@@ -131,7 +131,7 @@ export class Baseline {
     return held;
   }
 
-  private *copy(files: readonly { folder: string; known: Known }[], areGone: boolean): Generator<void> {
+  private *copy(files: readonly { folder: string; known: FileRecord }[], areGone: boolean): Generator<void> {
     const { inventory, packs, limits } = this.tree;
     const sizes = files.map(({ known }) => known.size).sort((one, other) => one - other);
     let room = limits.baselineBytes - inventory.total.bytes;
@@ -144,7 +144,7 @@ export class Baseline {
       const path = pathIn(folder, known.name);
       const stats = statsOf(path);
       if (typeof stats !== 'object' || (known.stamp && known.stamp !== stampOf(stats))) continue;
-      const entry = (omitted: Known['omitted']) => entryWithoutContent(known.name, stats, known.rules, omitted);
+      const entry = (omitted: FileRecord['omitted']) => entryWithoutContent(known.name, stats, known.rules, omitted);
       const fits =
         known.size < tooLarge ||
         (known.size === tooLarge && inventory.total.bytes + known.size <= limits.baselineBytes);

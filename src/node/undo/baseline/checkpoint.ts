@@ -5,18 +5,18 @@ import { newId } from '../../../core/base/ids';
 import { isFolder, isRecent, stampOf, statsOf } from './entry';
 import { RULE_FILES } from './ignore-rules';
 import { type FolderRow, pathIn } from './inventory';
-import type { Known } from './listings';
+import type { FileRecord } from './listings';
 import { changedSince, indexEntry, writeStatIndex } from './stat-index';
-import { placeOf, type QuietFolder, type Tree } from './tree';
+import { type BaselineTree, placeOf, type QuietFolder } from './tree';
 
 // A checkpoint records how a large tree looked at a moment when the inventory matched it. Whatever still looks that
 // way, and has not been updated in the inventory since, need not be looked at.
 
-const indexFile = ({ folder }: Tree, id: string) => join(folder, 'stat-index', `index-${id}`);
+const indexFile = ({ folder }: BaselineTree, id: string) => join(folder, 'stat-index', `index-${id}`);
 
 /** The folders whose names are as they were, each with what must still be looked at. */
 export async function quietFolders(
-  tree: Tree,
+  tree: BaselineTree,
 ): Promise<{ quiet: Map<string, QuietFolder>; changes: number } | undefined> {
   const { inventory, packs, root } = tree;
   const { checkpoint } = inventory;
@@ -50,13 +50,13 @@ export async function quietFolders(
   return { quiet, changes: changes + changed.length };
 }
 
-export function* writeCheckpoint(tree: Tree): Generator<void> {
+export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
   const { inventory, packs, root } = tree;
   const [folders, entries]: [FolderRow[], Buffer[]] = [[], []];
   const packEnds = new Map<number, number>();
   let count = 0;
 
-  function fileEntry(path: string, known: Known): Buffer {
+  function fileEntry(path: string, known: FileRecord): Buffer {
     const stats = quietly(() => lstatSync(path, { bigint: true }));
     const isHeld = known.oid !== undefined || packs.has(known);
     if (isHeld && known.pack)
@@ -67,7 +67,7 @@ export function* writeCheckpoint(tree: Tree): Generator<void> {
     );
   }
 
-  function* addFolder(path: string, own: Known): Generator<void> {
+  function* addFolder(path: string, own: FileRecord): Generator<void> {
     const stats = statsOf(path);
     const inside = [...(inventory.in(path)?.values() ?? [])];
     const listed = own.omitted ? [] : (quietly(() => readdirSync(path)) ?? []);
@@ -109,7 +109,7 @@ export function* writeCheckpoint(tree: Tree): Generator<void> {
 }
 
 /** Git may compare whole seconds, and would then miss a second change within this one. */
-function matches(known: Known, { ctimeNs, mtimeNs, ino }: BigIntStats): boolean {
+function matches(known: FileRecord, { ctimeNs, mtimeNs, ino }: BigIntStats): boolean {
   const ctime = Number(ctimeNs / 1000n) / 1000;
   const stamp = ctime + Number(mtimeNs / 1000n) / 1000;
   return (

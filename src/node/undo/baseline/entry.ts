@@ -12,20 +12,20 @@ import {
 import { basename, dirname, sep } from 'node:path';
 import { codeOf, quietly } from '../../../core/base/errors';
 import { CLOCK_TICK_MS } from '../../../core/undo/ledger/attribution';
-import type { Item } from '../../../core/undo/ledger/change';
+import type { PathContent } from '../../../core/undo/ledger/change';
 import { blobId, type GitObjects } from '../git/objects';
-import type { Known, Omission } from './listings';
+import type { FileRecord, Omission } from './listings';
 import type { Packs, Stored } from './packs';
 
 /** One side of a change: an item, nothing, or the reason why it is not known. */
-export type Side = Item | undefined | Omission | 'lost';
+export type Side = PathContent | undefined | Omission | 'lost';
 
 const QUIETLY = { throwIfNoEntry: false } as const;
 /** Should a pipe or a link take the file's place just now, opening it neither blocks nor leads elsewhere. */
 const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOFOLLOW ?? 0);
 
-const typeOf = (known: Known) => known.mode & constants.S_IFMT;
-export const isFolder = (known: Known) => typeOf(known) === constants.S_IFDIR;
+const typeOf = (known: FileRecord) => known.mode & constants.S_IFMT;
+export const isFolder = (known: FileRecord) => typeOf(known) === constants.S_IFDIR;
 export const stampOf = (stats: Stats) => stats.ctimeMs + stats.mtimeMs;
 
 /** A second write within one tick of the file system's clock would leave the times as they are. */
@@ -58,7 +58,12 @@ export function lastChangeAbove(path: string): number {
   return dirname(path) === path ? 0 : lastChangeAbove(dirname(path));
 }
 
-export function entryWithoutContent(name: string, stats: Stats, rules: number, omitted: Known['omitted']): Known {
+export function entryWithoutContent(
+  name: string,
+  stats: Stats,
+  rules: number,
+  omitted: FileRecord['omitted'],
+): FileRecord {
   const stamp = omitted ? stampOf(stats) : 0;
   return {
     name,
@@ -79,10 +84,10 @@ export function entryWithoutContent(name: string, stats: Stats, rules: number, o
 export function entryInGit(
   path: string,
   stats: Stats,
-  entry: Known,
+  entry: FileRecord,
   objects: GitObjects,
-  known?: Known,
-): Known | undefined {
+  known?: FileRecord,
+): FileRecord | undefined {
   const former = known?.oid && known.size === stats.size ? { oid: known.oid, isSure: false } : undefined;
   const { oid, isSure } = (stats.isFile() && (objects.candidateFor(path, stats) ?? former)) || {};
   if (!oid) return undefined;
@@ -94,7 +99,13 @@ export function entryInGit(
 }
 
 /** Copies a file's bytes or a link's target into the pack, unless they are those of `known`. */
-export function entryWithContent(path: string, stats: Stats, entry: Known, packs: Packs, known?: Stored): Known {
+export function entryWithContent(
+  path: string,
+  stats: Stats,
+  entry: FileRecord,
+  packs: Packs,
+  known?: Stored,
+): FileRecord {
   const stamp = reliableStampOf(stats);
   const stored = stats.isFile() ? copyFile(path, stats.size, packs, known) : copyLink(path, packs, known);
   if (!stored) return entryWithoutContent(entry.name, stats, entry.rules, 'unreadable');
@@ -138,7 +149,7 @@ function copyLink(path: string, packs: Packs, known?: Stored): Stored | undefine
 }
 
 /** Whether the user would see a difference. A file that was only touched shows none. */
-export function differs(one: Known, other: Known): boolean {
+export function differs(one: FileRecord, other: FileRecord): boolean {
   if (one.omitted && other.omitted) return one.stamp !== other.stamp;
   return (
     one.omitted !== other.omitted ||
@@ -149,7 +160,7 @@ export function differs(one: Known, other: Known): boolean {
   );
 }
 
-export function sideOf(known: Known | undefined, read: (known: Known) => Buffer | undefined): Side {
+export function sideOf(known: FileRecord | undefined, read: (known: FileRecord) => Buffer | undefined): Side {
   if (!known || known.omitted) return known?.omitted || undefined;
   const mode = known.mode & 0o7777;
   if (isFolder(known)) return { kind: 'folder', mode };

@@ -5,7 +5,7 @@ import { quietly } from '../../../core/base/errors';
 import { PRIVATE_FILE } from '../folders';
 import { asLine, recordsIn } from '../json-lines';
 import { isFolder } from './entry';
-import { type Known, knownFrom, type Line, Listings, type Row, rowOf } from './listings';
+import { type FileRecord, type Line, type ListingRow, Listings, recordFrom, rowOf } from './listings';
 
 /** Version 2 added git objects and the header. A file of version 1 is one of version 2 that has neither. */
 const VERSION = 2;
@@ -54,7 +54,7 @@ export class Inventory {
   readonly updated = new Map<string, Set<string>>();
   private readonly listings = new Listings();
   private readonly file: string;
-  private unsaved = new Map<string, Row[]>();
+  private unsaved = new Map<string, ListingRow[]>();
   private rowsOnDisk = 0;
 
   constructor(folder: string) {
@@ -76,18 +76,18 @@ export class Inventory {
   }
 
   /** Undefined for an empty folder. Good until another folder is asked for. */
-  in(folder: string): ReadonlyMap<string, Known> | undefined {
+  in(folder: string): ReadonlyMap<string, FileRecord> | undefined {
     const entries = this.listings.read(folder);
     return entries.size > 0 ? entries : undefined;
   }
 
-  *all(): Generator<[folder: string, known: Known]> {
+  *all(): Generator<[folder: string, known: FileRecord]> {
     for (const folder of this.listings.folders()) {
       for (const known of [...this.listings.read(folder).values()]) yield [folder, known];
     }
   }
 
-  set(folder: string, name: string, known: Known | undefined): void {
+  set(folder: string, name: string, known: FileRecord | undefined): void {
     this.put(folder, name, known);
     const rows = this.unsaved.get(folder) ?? [];
     rows.push(known ? rowOf(known) : [name]);
@@ -145,11 +145,11 @@ export class Inventory {
   }
 
   private take([folder, rows]: Line): void {
-    for (const row of rows) this.put(folder, row[0], knownFrom(row));
+    for (const row of rows) this.put(folder, row[0], recordFrom(row));
     this.rowsOnDisk += rows.length;
   }
 
-  private put(folder: string, name: string, known: Known | undefined): void {
+  private put(folder: string, name: string, known: FileRecord | undefined): void {
     const entries = this.listings.write(folder);
     this.count(entries.get(name), -1);
     this.count(known, 1);
@@ -158,7 +158,7 @@ export class Inventory {
     if (this.checkpoint) this.updated.set(folder, (this.updated.get(folder) ?? new Set()).add(name));
   }
 
-  private count(known: Known | undefined, sign: 1 | -1): void {
+  private count(known: FileRecord | undefined, sign: 1 | -1): void {
     if (!known) return;
     this.total.entries += sign;
     if (known.omitted === 'large') this.total.large += sign;

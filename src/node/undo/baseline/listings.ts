@@ -5,7 +5,7 @@ const OMISSIONS = ['', 'ignored', 'repository', 'large', 'limit', 'unreadable', 
 export type Omission = Exclude<(typeof OMISSIONS)[number], ''>;
 
 /** A file, link or folder as it was last seen. */
-export interface Known extends Stored {
+export interface FileRecord extends Stored {
   name: string;
   /** Type and permission bits. */
   mode: number;
@@ -20,19 +20,31 @@ export interface Known extends Stored {
 }
 
 /** A name alone says that it is gone. */
-export type Row = [name: string, numbers?: number[], oid?: string];
-export type Line = [folder: string, rows: Row[]];
+export type ListingRow = [name: string, numbers?: number[], oid?: string];
+export type Line = [folder: string, rows: ListingRow[]];
 
 const OPEN_FOLDERS = 3;
 /** A folder this large stays open, since each step may come back to it. */
 const LARGE_FOLDER = 1000;
 
-export function rowOf({ name, mode, inode, stamp, rules, omitted, pack, offset, size, check, oid }: Known): Row {
+export function rowOf({
+  name,
+  mode,
+  inode,
+  stamp,
+  rules,
+  omitted,
+  pack,
+  offset,
+  size,
+  check,
+  oid,
+}: FileRecord): ListingRow {
   const numbers = [mode, inode, stamp, rules, OMISSIONS.indexOf(omitted), pack, offset, size, check];
   return oid ? [name, numbers, oid] : [name, numbers];
 }
 
-export function knownFrom([name, numbers, oid]: Row): Known | undefined {
+export function recordFrom([name, numbers, oid]: ListingRow): FileRecord | undefined {
   if (!numbers) return undefined;
   const [mode = 0, inode = 0, stamp = 0, rules = 0, omitted = 0, pack = 0, offset = 0, size = 0, check = 0] = numbers;
   return { name, mode, inode, stamp, rules, omitted: OMISSIONS[omitted] ?? '', pack, offset, size, check, oid };
@@ -44,7 +56,7 @@ export function knownFrom([name, numbers, oid]: Row): Known | undefined {
  */
 export class Listings {
   private readonly closed = new Map<string, Buffer>();
-  private readonly open = new Map<string, Map<string, Known>>();
+  private readonly open = new Map<string, Map<string, FileRecord>>();
   /** The small ones among the open folders, oldest first. */
   private readonly recent: string[] = [];
 
@@ -67,21 +79,21 @@ export class Listings {
   }
 
   /** Good until the next call. */
-  read(folder: string): ReadonlyMap<string, Known> {
+  read(folder: string): ReadonlyMap<string, FileRecord> {
     return this.open.get(folder) ?? this.unpack(folder);
   }
 
-  write(folder: string): Map<string, Known> {
+  write(folder: string): Map<string, FileRecord> {
     const entries = this.open.get(folder) ?? this.unpack(folder);
     this.closed.delete(folder);
     return entries;
   }
 
-  private unpack(folder: string): Map<string, Known> {
+  private unpack(folder: string): Map<string, FileRecord> {
     if (this.recent.push(folder) > OPEN_FOLDERS) this.close(this.recent.shift() ?? '');
-    const entries = new Map<string, Known>();
+    const entries = new Map<string, FileRecord>();
     const [, rows]: Line = JSON.parse(this.closed.get(folder)?.toString() ?? '["", []]');
-    for (const known of rows.map(knownFrom)) if (known) entries.set(known.name, known);
+    for (const known of rows.map(recordFrom)) if (known) entries.set(known.name, known);
     this.open.set(folder, entries);
     return entries;
   }

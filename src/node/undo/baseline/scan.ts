@@ -15,8 +15,8 @@ import {
 } from './entry';
 import { ignoresItself } from './ignore-rules';
 import { pathIn } from './inventory';
-import type { Known, Omission } from './listings';
-import { type Found, placeOf, type QuietFolder, type Tree } from './tree';
+import type { FileRecord, Omission } from './listings';
+import { type BaselineTree, type Difference, placeOf, type QuietFolder } from './tree';
 
 const REPOSITORIES = new Set(['.git', '.hg', '.svn', '.jj']);
 const NAMES_BETWEEN_PAUSES = 64;
@@ -39,16 +39,16 @@ interface Visit {
  * One pass over some folders, breadth first, so that a limit cuts off the deepest. Without `report` it is
  * a refresh: it takes things in as they are, and judges afresh what is left out.
  */
-export class Look {
+export class Scan {
   private entries = 0;
   private heldInodes?: Set<number>;
   private readonly copied = { files: 0, bytes: 0 };
   private readonly isFirst: boolean;
 
   constructor(
-    private readonly tree: Tree,
+    private readonly tree: BaselineTree,
     private readonly visits: Visit[],
-    private readonly report?: (found: Found) => void,
+    private readonly report?: (found: Difference) => void,
     private readonly quiet?: ReadonlyMap<string, QuietFolder>,
   ) {
     this.isFirst = tree.inventory.total.entries === 0;
@@ -82,7 +82,12 @@ export class Look {
     inventory.save();
   }
 
-  private *take(visit: Visit, name: string, stats: Stats | undefined, known: Known | undefined): Generator<unknown> {
+  private *take(
+    visit: Visit,
+    name: string,
+    stats: Stats | undefined,
+    known: FileRecord | undefined,
+  ): Generator<unknown> {
     const path = pathIn(visit.folder, name);
     if (stats?.isFile() && !this.report && this.isWorthAskingGit(stats)) yield this.tree.objects.loadIndexFor(path);
     const now = stats && this.examine(path, name, stats, known, visit);
@@ -118,7 +123,7 @@ export class Look {
     if (names.includes('.git')) objects.repositories.add(folder);
   }
 
-  private visitTo(folder: string, stats: Stats, known: Known | undefined, from: Visit): Visit {
+  private visitTo(folder: string, stats: Stats, known: FileRecord | undefined, from: Visit): Visit {
     const arrived = known?.inode === stats.ino ? from.arrived : Math.max(from.arrived, stats.ctimeMs);
     return { folder, named: from.named, arrived };
   }
@@ -152,7 +157,7 @@ export class Look {
     return [];
   }
 
-  private isUnchanged(known: Known, stats: Stats, { folder }: Visit): boolean {
+  private isUnchanged(known: FileRecord, stats: Stats, { folder }: Visit): boolean {
     if (known.stamp !== stampOf(stats) || known.inode !== stats.ino) return false;
     if (this.report) return true;
     const mayWorkNow = known.omitted === 'limit' || known.omitted === 'unreadable';
@@ -161,12 +166,18 @@ export class Look {
     );
   }
 
-  private examine(path: string, name: string, stats: Stats, known: Known | undefined, { folder }: Visit): Known {
+  private examine(
+    path: string,
+    name: string,
+    stats: Stats,
+    known: FileRecord | undefined,
+    { folder }: Visit,
+  ): FileRecord {
     const { inventory, limits, packs } = this.tree;
     const rules = this.tree.rules.get(folder);
     // Within a turn the first verdict stands. Else a command that drops a rule would seem to have made what it hid.
     const judged = known && (this.report || known.rules === rules?.id) && isFolder(known) === stats.isDirectory();
-    const entry = (omitted: Known['omitted']) =>
+    const entry = (omitted: FileRecord['omitted']) =>
       entryWithoutContent(name, stats, judged ? known.rules : (rules?.id ?? 0), omitted);
     const isIgnored = () => rules?.ignores(path, stats.isDirectory()) || (stats.isDirectory() && ignoresItself(path));
     if (REPOSITORIES.has(name)) return entry('repository');
@@ -184,7 +195,7 @@ export class Look {
     return entryWithContent(path, stats, entry(''), packs, stored);
   }
 
-  private *dropContents(folder: string, arrived: number, report: Look['report']): Generator<void> {
+  private *dropContents(folder: string, arrived: number, report: Scan['report']): Generator<void> {
     this.tree.watcher?.remove(folder);
     this.tree.rules.delete(folder);
     for (const known of [...(this.tree.inventory.in(folder)?.values() ?? [])]) {
@@ -197,16 +208,16 @@ export class Look {
   private update(
     { folder, arrived }: Visit,
     name: string,
-    known: Known | undefined,
-    now: Known | undefined,
+    known: FileRecord | undefined,
+    now: FileRecord | undefined,
     stats: Stats | undefined,
-    report: Look['report'],
+    report: Scan['report'],
   ): void {
     const { inventory, packs, objects, formerInodes } = this.tree;
     const changed = known && now ? differs(known, now) : known !== now;
     if (changed && report) {
       const path = pathIn(folder, name);
-      const read = (entry: Known) =>
+      const read = (entry: FileRecord) =>
         entry.oid ? objects.read(path, entry.oid, inventory.in(folder)?.values() ?? []) : packs.read(entry);
       report({
         path,
@@ -231,7 +242,7 @@ export class Look {
   /** Where case is ignored, a file renamed from `a` to `A` answers to both, and removing the new name would lose it. */
   private hasOtherSpelling(folder: string, name: string, inode: number): boolean {
     if (!ignoresCase(process.platform)) return false;
-    const isTwin = (known: Known) => known.inode === inode && known.name.toLowerCase() === name.toLowerCase();
+    const isTwin = (known: FileRecord) => known.inode === inode && known.name.toLowerCase() === name.toLowerCase();
     return [...(this.tree.inventory.in(folder)?.values() ?? [])].some(isTwin);
   }
 

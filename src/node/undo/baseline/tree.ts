@@ -9,7 +9,7 @@ import type { Packs } from './packs';
 import type { Watcher } from './watcher';
 
 /** What a look reads and brings up to date. */
-export interface Tree {
+export interface BaselineTree {
   root: string;
   /** Reins's own store, which may lie inside the root. */
   store: string;
@@ -44,7 +44,7 @@ export interface QuietFolder {
 }
 
 /** A difference from the baseline. Its sides are only read where they are needed. */
-export interface Found {
+export interface Difference {
   path: string;
   before(): Side;
   after(): Side;

@@ -5,7 +5,7 @@ import type { ForeignWrite, Run } from '../../../core/undo/ledger/attribution';
 import { runningFolder } from '../folders';
 import { asLine } from '../json-lines';
 
-export const NOTICES_VERSION = 1;
+export const ACTIVITY_VERSION = 1;
 
 export interface RunningTurn {
   type: 'turn';
@@ -17,7 +17,7 @@ export interface RunningTurn {
 }
 
 /** Sent when a command starts, and again under the same id when it has ended. */
-export interface RunNotice extends Run {
+export interface RunRecord extends Run {
   type: 'run';
   id: string;
   roots: string[];
@@ -25,25 +25,25 @@ export interface RunNotice extends Run {
 }
 
 /** A line in the file of a running turn. Anyone may append one. */
-export type Notice =
+export type ActivityRecord =
   | RunningTurn
-  | RunNotice
+  | RunRecord
   | ({ type: 'write'; path: string } & ForeignWrite)
   /** The user makes, moves or deletes this, and all below it, in the editor's explorer. */
   | { type: 'handled'; path: string; time: number }
   /** What the watcher saw while a command ran. Should the process be killed, the command ran at least until then. */
   | { type: 'seen'; time: number; paths: string[] };
 
-export const noticeFile = (store: string, session: string) => join(runningFolder(store), `${session}.jsonl`);
+export const activityFile = (store: string, session: string) => join(runningFolder(store), `${session}.jsonl`);
 
-export function noticeFiles(store: string): string[] {
+export function activityFiles(store: string): string[] {
   const folder = runningFolder(store);
   const names = existsSync(folder) ? quietly(() => readdirSync(folder)) : undefined;
   return (names ?? []).map((name) => join(folder, name));
 }
 
 /** Never creates the file, so that a turn which has just ended stays ended. */
-export function post(file: string, notice: Notice): void {
+export function post(file: string, notice: ActivityRecord): void {
   quietly(() => {
     const descriptor = openSync(file, constants.O_WRONLY | constants.O_APPEND);
     try {
@@ -56,12 +56,12 @@ export function post(file: string, notice: Notice): void {
 
 /** Tells the running turns, in any process, of a write that is not their commands'. */
 export function announceWrite(store: string, write: { path: string; by?: string; hash?(): string }): void {
-  const files = noticeFiles(store).filter((file) => !write.by || file !== noticeFile(store, write.by));
+  const files = activityFiles(store).filter((file) => !write.by || file !== activityFile(store, write.by));
   if (files.length === 0) return;
-  const notice: Notice = { type: 'write', path: write.path, time: Date.now(), hash: write.hash?.() };
+  const notice: ActivityRecord = { type: 'write', path: write.path, time: Date.now(), hash: write.hash?.() };
   for (const file of files) post(file, notice);
 }
 
 export function announceHandling(store: string, path: string): void {
-  for (const file of noticeFiles(store)) post(file, { type: 'handled', path, time: Date.now() });
+  for (const file of activityFiles(store)) post(file, { type: 'handled', path, time: Date.now() });
 }

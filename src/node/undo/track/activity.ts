@@ -6,13 +6,13 @@ import type { ForeignWrite, Run } from '../../../core/undo/ledger/attribution';
 import { PRIVATE_FILE, PRIVATE_FOLDER, runningFolder } from '../folders';
 import { asLine, recordsIn } from '../json-lines';
 import {
-  NOTICES_VERSION,
-  type Notice,
-  noticeFile,
-  noticeFiles,
+  ACTIVITY_VERSION,
+  type ActivityRecord,
+  activityFile,
+  activityFiles,
   post,
-  type RunNotice,
   type RunningTurn,
+  type RunRecord,
 } from './activity-records';
 
 export function isAlive(pid: number): boolean {
@@ -23,40 +23,40 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-const noticesIn = (file: string) => recordsIn<Notice>(quietly(() => readFileSync(file)) ?? Buffer.alloc(0));
+const activityIn = (file: string) => recordsIn<ActivityRecord>(quietly(() => readFileSync(file)) ?? Buffer.alloc(0));
 
 /** The turns that have not ended, among them those of processes that were killed. */
 export function runningTurns(store: string): RunningTurn[] {
-  return noticeFiles(store).flatMap((file) => {
-    const [first] = noticesIn(file);
-    return first?.type === 'turn' && first.version === NOTICES_VERSION ? [first] : [];
+  return activityFiles(store).flatMap((file) => {
+    const [first] = activityIn(file);
+    return first?.type === 'turn' && first.version === ACTIVITY_VERSION ? [first] : [];
   });
 }
 
 /** Who did what, and when, during one turn. It is kept in a file so that other processes can add to it. */
-export class Activity {
+export class TurnActivity {
   private readonly file: string;
   private readonly descriptor: number;
-  private readonly runs = new Map<string, RunNotice>();
+  private readonly runs = new Map<string, RunRecord>();
   private readonly writes = new Map<string, ForeignWrite[]>();
-  private readonly settled: RunNotice[] = [];
+  private readonly settled: RunRecord[] = [];
   private readonly seen = new Map<string, number>();
   private readonly handled: { path: string; time: number }[] = [];
   private offset = 0;
   private lastAlive = 0;
 
-  static begin(store: string, who: Pick<RunningTurn, 'session' | 'turn' | 'roots'>): Activity {
-    const turn: RunningTurn = { type: 'turn', version: NOTICES_VERSION, pid: process.pid, ...who };
-    const file = noticeFile(store, turn.session);
+  static begin(store: string, who: Pick<RunningTurn, 'session' | 'turn' | 'roots'>): TurnActivity {
+    const turn: RunningTurn = { type: 'turn', version: ACTIVITY_VERSION, pid: process.pid, ...who };
+    const file = activityFile(store, turn.session);
     mkdirSync(runningFolder(store), PRIVATE_FOLDER);
     writeFileSync(file, asLine(turn), PRIVATE_FILE);
-    for (const other of noticeFiles(store).filter((each) => each !== file)) {
-      const runs = [...noticesIn(other)].filter((notice) => notice.type === 'run');
+    for (const other of activityFiles(store).filter((each) => each !== file)) {
+      const runs = [...activityIn(other)].filter((notice) => notice.type === 'run');
       for (const run of new Map(runs.map((each) => [each.id, each])).values()) {
         if (run.end === undefined && run.session !== turn.session) post(file, run);
       }
     }
-    return new Activity(store, turn);
+    return new TurnActivity(store, turn);
   }
 
   constructor(
@@ -64,22 +64,22 @@ export class Activity {
     readonly turn: RunningTurn,
     private readonly killed = false,
   ) {
-    this.file = noticeFile(store, turn.session);
+    this.file = activityFile(store, turn.session);
     this.descriptor = openSync(this.file, 'r');
   }
 
-  commandStarts(background: boolean, number: number): RunNotice {
+  commandStarts(background: boolean, number: number): RunRecord {
     const { session, turn, roots, pid } = this.turn;
     const id = `${session}/${turn}/${number}`;
     return this.announce({ type: 'run', id, session, roots, pid, background, start: Date.now() });
   }
 
-  commandEnded(run: RunNotice): void {
+  commandEnded(run: RunRecord): void {
     this.announce({ ...run, end: Date.now() });
   }
 
   /** All that the command did has been looked at, so nothing that the watcher reports from now on is its work. */
-  settle(run: RunNotice): void {
+  settle(run: RunRecord): void {
     this.catchUp();
     const ended = this.runs.get(run.id);
     if (ended) this.settled.push(ended);
@@ -126,10 +126,10 @@ export class Activity {
     rmSync(this.file, { force: true });
   }
 
-  private announce(run: RunNotice): RunNotice {
+  private announce(run: RunRecord): RunRecord {
     // Kept here too, for when the file cannot be written.
     this.runs.set(run.id, run);
-    for (const file of noticeFiles(this.store)) post(file, run);
+    for (const file of activityFiles(this.store)) post(file, run);
     return run;
   }
 
@@ -137,7 +137,7 @@ export class Activity {
     const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(this.descriptor).size - this.offset));
     if (bytes.length === 0) return;
     this.offset += readSync(this.descriptor, bytes, 0, bytes.length, this.offset);
-    for (const notice of recordsIn<Notice>(bytes)) {
+    for (const notice of recordsIn<ActivityRecord>(bytes)) {
       if (notice.type === 'run' && this.runs.get(notice.id)?.end === undefined) this.runs.set(notice.id, notice);
       if (notice.type === 'write') this.writes.set(notice.path, [...(this.writes.get(notice.path) ?? []), notice]);
       if (notice.type === 'handled') this.handled.push(notice);

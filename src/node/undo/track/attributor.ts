@@ -1,11 +1,11 @@
 import { attribute, ranAt } from '../../../core/undo/ledger/attribution';
-import { type Change, type Item, SNAPSHOT_LOST, sameItem } from '../../../core/undo/ledger/change';
+import { type FileChange, type PathContent, SNAPSHOT_LOST, sameItem } from '../../../core/undo/ledger/change';
 import type { UndoLimits } from '../../../core/undo/ledger/limits';
 import type { Side } from '../baseline/entry';
 import { isCache } from '../baseline/ignore-rules';
-import type { Found } from '../baseline/tree';
+import type { Difference } from '../baseline/tree';
 import { hashOf } from '../hash';
-import type { Activity } from './activity';
+import type { TurnActivity } from './activity';
 import { distinctLines, without } from './overwrites';
 import type { Recorder } from './recorder';
 
@@ -29,7 +29,7 @@ export function reasonFor(omission: Extract<Side, string>, limits: UndoLimits): 
   }[omission];
 }
 
-const kindOf = ({ wasFolder }: Found) => (wasFolder ? 'folder' : 'file');
+const kindOf = ({ wasFolder }: Difference) => (wasFolder ? 'folder' : 'file');
 
 /** Whether most of it is new, as when another file was copied over it. Its start is enough to tell. */
 function isReplaced(before: Uint8Array, after: Uint8Array): boolean {
@@ -44,7 +44,7 @@ function isReplaced(before: Uint8Array, after: Uint8Array): boolean {
   return without(fresh, old).size * 2 > fresh.size;
 }
 
-function gainOf(before: Item | undefined, after: Item | undefined): Change['gained'] {
+function gainOf(before: PathContent | undefined, after: PathContent | undefined): FileChange['gained'] {
   if (after?.kind !== 'file' || after.bytes.length === 0) return undefined;
   if (before?.kind !== 'file') return 'created';
   if (isReplaced(before.bytes, after.bytes)) return 'created';
@@ -52,19 +52,19 @@ function gainOf(before: Item | undefined, after: Item | undefined): Change['gain
 }
 
 /** Decides whose a difference from the baseline is, and records what is or may be the agent's. */
-export class Judge {
+export class ChangeAttributor {
   /** What the session's own tools left at paths that have not been looked at since. */
-  readonly written = new Map<string, Item | undefined>();
+  readonly written = new Map<string, PathContent | undefined>();
   private readonly madeUncovered = new Set<string>();
 
   constructor(
-    private readonly activity: Activity,
+    private readonly activity: TurnActivity,
     private readonly recorder: Recorder,
     private readonly limits: UndoLimits,
   ) {}
 
   /** `late` is for what a full scan finds, which any command of the turn may have done. */
-  judge(found: Found, late: boolean): void {
+  attributor(found: Difference, late: boolean): void {
     const { activity, recorder, limits } = this;
     const { path } = found;
     const byTool = this.written.has(path) ? { item: this.written.get(path) } : undefined;
@@ -103,7 +103,7 @@ export class Judge {
   }
 
   /** Undoing a move from an ignored or outside place would delete the only copy. */
-  private doubtOfOrigin(found: Found): string | undefined {
+  private doubtOfOrigin(found: Difference): string | undefined {
     const isNew = (born: number) => this.activity.runsAround(found.path, true).some((run) => ranAt(run, born));
     return found.cameFromOutside(isNew) ? 'it was moved here from a place that undo does not cover' : undefined;
   }

@@ -10,7 +10,7 @@ import { diskFiles } from '../../disk-files';
 import { hasIntents } from '../intents';
 import { Ledger } from '../ledger';
 import { withWriteLock } from '../write-lock';
-import { noticeFile } from './activity-records';
+import { activityFile } from './activity-records';
 import { Recorder } from './recorder';
 import { notRecorded, ToolWriteRecord } from './tool-writes';
 import type { Tracker } from './tracker';
@@ -94,7 +94,7 @@ class TurnJournal {
     const { workspace, sessionId } = this.options;
     // What a killed turn did must enter the ledger before anything that came after it.
     await this.finishAbandonedWrites();
-    if (!this.loading && existsSync(noticeFile(workspace.store, sessionId))) await this.track();
+    if (!this.loading && existsSync(activityFile(workspace.store, sessionId))) await this.track();
     await this.tracker?.toolWillWrite(writes.map(({ path }) => path));
     let began = false;
     const recorded = async () => {

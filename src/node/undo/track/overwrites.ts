@@ -6,7 +6,7 @@ import type { Snapshot } from '../../../core/undo/ledger/change';
 import { hasWord } from '../../../core/undo/merge/hunks';
 import { linesOf } from '../../../core/undo/merge/merge';
 import { isFolder, stampOf, statsOf } from '../baseline/entry';
-import type { Tree } from '../baseline/tree';
+import type { BaselineTree } from '../baseline/tree';
 import type { Recorder } from './recorder';
 
 /** For one command, over all the files that it names. Of the rest, only the size is compared. */
@@ -35,7 +35,7 @@ export const without = (lines: Set<string>, others: Set<string>) =>
   new Set([...lines].filter((line) => !others.has(line)));
 
 /** Files such as `.env`, which a script may overwrite without its command line naming them. */
-export function ignoredFilesAtTop({ root, inventory }: Tree): string[] {
+export function ignoredFilesAtTop({ root, inventory }: BaselineTree): string[] {
   const ignored = [...(inventory.in(root)?.values() ?? [])].filter(
     (known) => known.omitted === 'ignored' && !isFolder(known),
   );

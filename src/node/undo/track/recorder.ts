@@ -1,15 +1,15 @@
 import { messageOf, quietly } from '../../../core/base/errors';
-import type { Change, Item, Uncovered } from '../../../core/undo/ledger/change';
+import type { FileChange, PathContent, Uncovered } from '../../../core/undo/ledger/change';
 import type { Ledger } from '../ledger';
 
-export interface Observed extends Omit<Change, 'before' | 'after'> {
-  before?: Item;
-  after?: Item;
+export interface Observed extends Omit<FileChange, 'before' | 'after'> {
+  before?: PathContent;
+  after?: PathContent;
 }
 
 /** Writes one turn to the ledger. A command's change that cannot be stored is named as not covered. */
 export class Recorder {
-  readonly changes: Change[] = [];
+  readonly changes: FileChange[] = [];
   readonly uncovered: Uncovered[] = [];
   readonly started = Date.now();
   private readonly storedBefore: number;
@@ -38,7 +38,7 @@ export class Recorder {
   }
 
   /** For changes whose contents are stored. False where the ledger cannot be written. */
-  toolChanged(changes: readonly Change[], write: string): boolean {
+  toolChanged(changes: readonly FileChange[], write: string): boolean {
     if (changes.length === 0) return true;
     const stamp = { type: 'change', turn: this.turn, time: Date.now(), write } as const;
     for (const change of changes) this.changes.push(change);

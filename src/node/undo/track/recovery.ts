@@ -4,9 +4,9 @@ import type { UndoLimits } from '../../../core/undo/ledger/limits';
 import { Baseline } from '../baseline/baseline';
 import { inSlices } from '../baseline/slices';
 import { Ledger } from '../ledger';
-import { Activity, isAlive, runningTurns } from './activity';
+import { isAlive, runningTurns, TurnActivity } from './activity';
 import type { RunningTurn } from './activity-records';
-import { Judge } from './attributor';
+import { ChangeAttributor } from './attributor';
 import { Recorder } from './recorder';
 
 /**
@@ -25,15 +25,15 @@ export async function recoverKilledTurns(
 }
 
 async function recover(turn: RunningTurn, workspace: Workspace, limits: UndoLimits): Promise<void> {
-  const activity = quietly(() => new Activity(workspace.store, turn, true));
+  const activity = quietly(() => new TurnActivity(workspace.store, turn, true));
   if (!activity) return;
   const recorder = new Recorder(new Ledger(workspace.store, turn.session), turn.turn);
-  const judge = new Judge(activity, recorder, limits);
+  const attributor = new ChangeAttributor(activity, recorder, limits);
   try {
     for (const root of activity.ranCommands() ? turn.roots : []) {
       const baseline = new Baseline(root, workspace, limits);
       await inSlices(baseline.tree.inventory.load());
-      if (baseline.tree.inventory.in('')) await baseline.lookEverywhere((found) => judge.judge(found, true));
+      if (baseline.tree.inventory.in('')) await baseline.lookEverywhere((found) => attributor.attributor(found, true));
       else recorder.cannotCover(root, 'the run was killed, and its baseline is missing from the store');
       baseline.close();
     }

@@ -4,7 +4,7 @@ import { messageOf, quietly, ToolError } from '../../../core/base/errors';
 import { newId } from '../../../core/base/ids';
 import type { Workspace } from '../../../core/base/workspace';
 import { sameBytes } from '../../../core/text/codec';
-import type { Item } from '../../../core/undo/ledger/change';
+import type { PathContent } from '../../../core/undo/ledger/change';
 import { PartlyApplied, type ToolWrite } from '../../../core/undo/ledger/journal';
 import { outermostRoots } from '../folders';
 import { dropIntent, saveIntent, type ToolIntent } from '../intents';
@@ -12,7 +12,7 @@ import { announceWrite } from './activity-records';
 import type { Observed, Recorder } from './recorder';
 
 const modeOf = (path: string) => quietly(() => statSync(path).mode & 0o7777);
-const fileOf = (bytes?: Uint8Array, mode?: number): Item | undefined => bytes && { kind: 'file', bytes, mode };
+const fileOf = (bytes?: Uint8Array, mode?: number): PathContent | undefined => bytes && { kind: 'file', bytes, mode };
 
 export const notRecorded = (error: unknown) =>
   new ToolError(

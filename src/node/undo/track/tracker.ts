@@ -9,13 +9,13 @@ import type { CommandStart } from '../../../core/undo/ledger/journal';
 import type { UndoLimits } from '../../../core/undo/ledger/limits';
 import { Baseline } from '../baseline/baseline';
 import { inSlices } from '../baseline/slices';
-import type { Found } from '../baseline/tree';
+import type { Difference } from '../baseline/tree';
 import { WATCHES_EACH_FOLDER, Watcher } from '../baseline/watcher';
 import { cleanUpIfDue } from '../clean-up';
 import { outermostRoots } from '../folders';
 import { watchHeads } from '../git/head';
-import { Activity, runningTurns } from './activity';
-import { describeLimits, Judge, megabytes, reasonFor } from './attributor';
+import { runningTurns, TurnActivity } from './activity';
+import { ChangeAttributor, describeLimits, megabytes, reasonFor } from './attributor';
 import { ExposedPaths } from './exposed-paths';
 import { ignoredFilesAtTop, Overwrites } from './overwrites';
 import type { Observed, Recorder } from './recorder';
@@ -42,7 +42,7 @@ interface TrackerOptions {
 export class Tracker {
   private queue: Promise<void>;
   private recovered?: Promise<void>;
-  private work?: { activity: Activity; judge: Judge; baselines: Baseline[] };
+  private work?: { activity: TurnActivity; attributor: ChangeAttributor; baselines: Baseline[] };
   private deadline = Number.POSITIVE_INFINITY;
   private commands = { started: 0, running: 0, ran: false };
   private unwatchedSince = 0;
@@ -102,7 +102,7 @@ export class Tracker {
   }
 
   toolWrote(changes: readonly Observed[]): void {
-    for (const { path, after } of changes) this.work?.judge.written.set(path, after);
+    for (const { path, after } of changes) this.work?.attributor.written.set(path, after);
     if (this.commands.started > 0) void this.next(() => this.lookAt(changes.map(({ path }) => path)));
   }
 
@@ -122,9 +122,9 @@ export class Tracker {
     const roots = outermostRoots(workspace);
     this.recovered = recoverKilledTurns(this.options, roots).catch(this.options.failed);
     await this.recovered;
-    const activity = Activity.begin(workspace.store, { session: sessionId, turn: recorder.turn, roots });
+    const activity = TurnActivity.begin(workspace.store, { session: sessionId, turn: recorder.turn, roots });
     const baselines: Baseline[] = [];
-    this.work = { activity, judge: new Judge(activity, recorder, limits), baselines };
+    this.work = { activity, attributor: new ChangeAttributor(activity, recorder, limits), baselines };
     const unwanted = () => this.ending && !this.commands.ran;
     for (const root of roots) {
       const watcher = new Watcher(root, limits.watchedFolders, (path) => this.saw(path));
@@ -170,8 +170,8 @@ export class Tracker {
     return this.queue;
   }
 
-  private reporter(late: boolean): (found: Found) => void {
-    return (found) => this.work?.judge.judge(found, late);
+  private reporter(late: boolean): (found: Difference) => void {
+    return (found) => this.work?.attributor.attributor(found, late);
   }
 
   /** Looks at what changed since the last look. False where some of it may have been missed. */

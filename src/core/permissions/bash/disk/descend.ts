@@ -1,5 +1,5 @@
 import { pathsOf } from '../../../base/paths';
-import type { Judge } from '../../evaluator';
+import type { RuleEvaluator } from '../../evaluator';
 import { childOf, type Location, locate } from '../../path-rules';
 import type { Descent } from '../effects';
 import { expandBraces, nameMatcher } from '../walk/globs';
@@ -21,21 +21,21 @@ export function filterOf(globs: string[] = [], otherwise: boolean): (name: strin
 export function* filesBelow(
   top: Location,
   descent: Descent,
-  judge: Judge,
+  evaluator: RuleEvaluator,
   skipped: string[],
 ): Generator<Location | undefined> {
-  const { disk, workspace } = judge;
+  const { disk, workspace } = evaluator;
   const { sep } = pathsOf(workspace.platform);
   const isIncluded = filterOf(descent.include, true);
   const isExcluded = filterOf(descent.exclude, false);
   const isExcludedFolder = filterOf(descent.excludeFolders, false);
-  const tracked = descent.onlyTracked && trackedBelow(top, judge);
+  const tracked = descent.onlyTracked && trackedBelow(top, evaluator);
   const isReached = ({ absolute }: Location) =>
     isIncluded(absolute.replace(/.*[\\/]/s, '')) &&
     !descent.excludePaths?.some((path) => `${absolute}${sep}`.startsWith(`${path}${sep}`));
   if (tracked) return yield* tracked.filter(isReached);
   const folders = [
-    { folder: top, ignoreFiles: descent.skipsIgnored ? ignoreFilesFor(top.absolute, judge) : undefined },
+    { folder: top, ignoreFiles: descent.skipsIgnored ? ignoreFilesFor(top.absolute, evaluator) : undefined },
   ];
   const followed = new Set<string>();
   let seen = 0;
@@ -45,18 +45,19 @@ export function* filesBelow(
       const { name } = entry;
       if (entry.kind === 'link' && !descent.followsLinks) continue;
       const child = childOf(folder, name, workspace);
-      const ignored = isIgnored(child.absolute, entry.kind === 'folder', ignoreFiles, judge);
+      const ignored = isIgnored(child.absolute, entry.kind === 'folder', ignoreFiles, evaluator);
       if (ignored ?? (descent.skipsHidden && name[0] === '.')) continue;
       const real = entry.kind === 'link' ? disk.realPath(child.absolute) : undefined;
-      const spellings = real === undefined ? [child] : [child, locate(real, judge)];
+      const spellings = real === undefined ? [child] : [child, locate(real, evaluator)];
       if ((real === undefined ? entry.kind : disk.info(real)?.kind) !== 'folder') {
         if (isIncluded(name) && !isExcluded(name)) yield* spellings;
       } else if (!skipped.includes(name) && !isExcludedFolder(name) && !followed.has(real ?? '')) {
         if (real !== undefined) followed.add(real);
         // Above the root, the walk may come down into it.
         for (const at of spellings) {
-          const inner = real === undefined && ignoreFiles ? ignoreFilesIn(at.absolute, ignoreFiles, judge) : undefined;
-          folders.push({ folder: at.root === undefined ? locate(at.absolute, judge) : at, ignoreFiles: inner });
+          const inner =
+            real === undefined && ignoreFiles ? ignoreFilesIn(at.absolute, ignoreFiles, evaluator) : undefined;
+          folders.push({ folder: at.root === undefined ? locate(at.absolute, evaluator) : at, ignoreFiles: inner });
         }
       }
     }

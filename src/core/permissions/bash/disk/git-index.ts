@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { pathsOf, shownPath } from '../../../base/paths';
-import type { Judge } from '../../evaluator';
+import type { RuleEvaluator } from '../../evaluator';
 import { childOf, type Location } from '../../path-rules';
 import { bytesOf, gitFoldersOf, repositoryAround, textOf } from './git-files';
 
@@ -38,14 +38,14 @@ function parseIndex(bytes: Buffer, hashBytes: number): Index | undefined {
 }
 
 /** An index is read once for a call. */
-const indexes = new WeakMap<Judge, Map<string, Index | undefined>>();
+const indexes = new WeakMap<RuleEvaluator, Map<string, Index | undefined>>();
 
-function indexAround(folder: string, judge: Judge): { top: string; index: Index } | undefined {
-  const { workspace, disk } = judge;
+function indexAround(folder: string, evaluator: RuleEvaluator): { top: string; index: Index } | undefined {
+  const { workspace, disk } = evaluator;
   const top = repositoryAround(folder, workspace, disk);
   if (top === undefined) return undefined;
-  const known = indexes.get(judge) ?? new Map<string, Index | undefined>();
-  indexes.set(judge, known);
+  const known = indexes.get(evaluator) ?? new Map<string, Index | undefined>();
+  indexes.set(evaluator, known);
   if (!known.has(top)) {
     const { own, shared } = gitFoldersOf(top, workspace, disk);
     const bytes = bytesOf(`${own}/index`, disk);
@@ -63,21 +63,21 @@ function indexAround(folder: string, judge: Judge): { top: string; index: Index 
 const LARGEST_HASHED_FILE = 16 << 20;
 
 /** Whether the file on disk differs from the index. Says yes where it cannot tell. */
-export function hasUnstagedChange(file: string, judge: Judge): boolean {
-  const { platform } = judge.workspace;
-  const found = indexAround(pathsOf(platform).dirname(file), judge);
+export function hasUnstagedChange(file: string, evaluator: RuleEvaluator): boolean {
+  const { platform } = evaluator.workspace;
+  const found = indexAround(pathsOf(platform).dirname(file), evaluator);
   const hash = found?.index.get(shownPath(file, { root: found.top, platform }));
-  const isSmall = (judge.disk.info(file)?.size ?? 0) <= LARGEST_HASHED_FILE;
-  const bytes = hash && isSmall ? bytesOf(file, judge.disk) : undefined;
+  const isSmall = (evaluator.disk.info(file)?.size ?? 0) <= LARGEST_HASHED_FILE;
+  const bytes = hash && isSmall ? bytesOf(file, evaluator.disk) : undefined;
   if (!hash || !bytes) return true;
   const blob = createHash(hash.length === 64 ? 'sha256' : 'sha1').update(`blob ${bytes.length}\0`);
   return blob.update(bytes).digest('hex') !== hash;
 }
 
 /** The tracked files below a folder, deleted ones included. Undefined where the index cannot be read. */
-export function trackedBelow(folder: Location, judge: Judge): Location[] | undefined {
-  const { workspace } = judge;
-  const found = indexAround(folder.absolute, judge);
+export function trackedBelow(folder: Location, evaluator: RuleEvaluator): Location[] | undefined {
+  const { workspace } = evaluator;
+  const found = indexAround(folder.absolute, evaluator);
   if (!found) return undefined;
   const inner = shownPath(folder.absolute, { root: found.top, platform: workspace.platform });
   const start = inner === '.' ? '' : `${inner}/`;

@@ -1,9 +1,9 @@
-import { type Launch, type Program, pathsFor } from '../effects';
-import { type Arg, type Found, literal, mayBeOption, Options } from '../options';
+import { type LaunchedCommand, type Program, pathsFor } from '../effects';
+import { type Arg, type FoundPaths, literal, mayBeOption, Options } from '../options';
 import { foundBy } from './found';
 
 /** Makes unknown each argument into which the launcher will put text. */
-function filledIn(args: Arg[], placeholder: string, start = '', found?: Found): Arg[] {
+function filledIn(args: Arg[], placeholder: string, start = '', found?: FoundPaths): Arg[] {
   return args.map((arg) => {
     const index = arg.value?.indexOf(placeholder) ?? -1;
     if (index < 0) return arg;
@@ -45,7 +45,7 @@ export const find: Program = (args) => {
   const starts = rest.splice(0, firstTest < 0 ? rest.length : firstTest);
   const found: Arg = { shown: '{}', start: `${starts[0]?.value ?? '.'}/` };
   const paths = pathsFor('place', starts);
-  const launches: Launch[] = [];
+  const launches: LaunchedCommand[] = [];
   let onlyReads = !starts.some(mayBeOption);
   for (let index = 0; index < rest.length; index++) {
     const [{ value = '' } = {}, next] = [rest[index], rest[index + 1]];

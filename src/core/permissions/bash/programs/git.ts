@@ -1,6 +1,14 @@
 import { absolutePath } from '../../../base/paths';
 import { aliasOf } from '../disk/git-files';
-import { type Effects, inFolder, type Launch, type PathArg, type Program, pathsFor, type Site } from '../effects';
+import {
+  type Effects,
+  inFolder,
+  type LaunchedCommand,
+  type PathArg,
+  type Program,
+  pathsFor,
+  type Site,
+} from '../effects';
 import { type Arg, literal, mayBeOption, Options, quoted, tableOf, wordsOf } from '../options';
 import { gitPaths } from './git-paths';
 import { joined } from './launchers';
@@ -104,13 +112,13 @@ const folderAfter = ({ value }: Arg, { workspace, folder }: Site) =>
   value === undefined || folder === undefined ? undefined : absolutePath(value, workspace, folder);
 
 /** What aliases and `-c` settings make git run. */
-function configured(name: string, rest: Arg[], settings: Arg[], site: Site): Launch[] {
+function configured(name: string, rest: Arg[], settings: Arg[], site: Site): LaunchedCommand[] {
   const pairs = settings.map(({ value = '' }) => value.split(/=(.*)/s));
   const programs = pairs
     .filter(
       ([key = '', value]) => RUNS_VALUE.test(key) && !/^alias\./i.test(key) && !/^(cat|true|false|)$/.test(value ?? ''),
     )
-    .map(([, value = '']): Launch => ({ script: literal(value.replace(/^!/, '')) }));
+    .map(([, value = '']): LaunchedCommand => ({ script: literal(value.replace(/^!/, '')) }));
   const inline = pairs.findLast(([key]) => key?.toLowerCase() === `alias.${name.toLowerCase()}`)?.[1];
   const alias = ONLY_READS.has(name) ? undefined : (inline ?? aliasOf(name, site));
   if (alias === undefined || alias.split(' ')[0] === name) return programs;
@@ -127,7 +135,7 @@ function configured(name: string, rest: Arg[], settings: Arg[], site: Site): Lau
   ];
 }
 
-function launchesOf(name: string, rest: Arg[], options: Options): Launch[] {
+function launchesOf(name: string, rest: Arg[], options: Options): LaunchedCommand[] {
   const after = (word: string) => {
     const at = rest.findIndex(({ value }) => value === word);
     return at < 0 ? [] : new Options(rest.slice(at + 1), { stopsAtOperand: true }).operands;

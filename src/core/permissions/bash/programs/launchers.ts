@@ -1,4 +1,4 @@
-import { type Effects, type Launch, type Program, pathsFor, scriptsOf } from '../effects';
+import { type Effects, type LaunchedCommand, type Program, pathsFor, scriptsOf } from '../effects';
 import { type Arg, joinedValue, literal, Options, quoted, shownText, tableOf, wordsOf } from '../options';
 import { fd, find, xargs } from './finders';
 import { hostOf, readSsh } from './ssh';
@@ -44,7 +44,7 @@ function launcher(row: Launcher): Program {
     const scripts = [...options.valuesOf(row.script), ...(later?.valuesOf(row.script) ?? [])];
     const written = options.valuesOf(row.writes);
     const how = { folder: options.valuesOf(row.folder).at(-1), incidental: row.incidental };
-    const launches: Launch[] = scripts.map((script) => ({ script, ...how }));
+    const launches: LaunchedCommand[] = scripts.map((script) => ({ script, ...how }));
     if (command.length > 0)
       launches.push(row.joins ? { script: joined(command), ...how } : { args: command, variables, ...how });
     const startsShell = launches.length === 0 && (row.shell === true || options.has(row.shell));

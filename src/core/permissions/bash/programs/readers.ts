@@ -1,5 +1,5 @@
 import { type Descent, type Effects, type Program, pathsFor, scriptsOf } from '../effects';
-import { type Arg, type Found, joinedValue, literal, mayBeOption, Options, tableOf, wordsOf } from '../options';
+import { type Arg, type FoundPaths, joinedValue, literal, mayBeOption, Options, tableOf, wordsOf } from '../options';
 
 interface Reader {
   valued?: string;
@@ -136,7 +136,7 @@ const ripgrep: Program = (args, site) => {
 };
 
 /** The files whose names `grep -l` or `rg -l` can print. */
-export function listedBySearch(program: 'grep' | 'rg', args: Arg[]): Found | undefined {
+export function listedBySearch(program: 'grep' | 'rg', args: Arg[]): FoundPaths | undefined {
   const row = program === 'rg' ? RIPGREP : GREP;
   const options = new Options(args, { valued: row.valued });
   const isPlain =

@@ -1,4 +1,4 @@
-import { inFolder, type Launch, type Program, pathsFor, scriptsOf } from '../effects';
+import { inFolder, type LaunchedCommand, type Program, pathsFor, scriptsOf } from '../effects';
 import { type Arg, literal, mayBeOption, Options, tableOf } from '../options';
 import { hostOf } from './ssh';
 import { destinations } from './writers';
@@ -70,7 +70,7 @@ function transfer(valued: string, runs: string): Program {
     return {
       onlyExact: true,
       hosts: options.operands.flatMap((operand) => remoteOf(operand) ?? []).map(hostOf),
-      launches: options.valuesOf(runs).map((script): Launch => ({ script, incidental: true })),
+      launches: options.valuesOf(runs).map((script): LaunchedCommand => ({ script, incidental: true })),
       paths: [
         ...pathsFor('read', local, options.has('--include') ? {} : { exclude, excludeFolders: exclude }),
         ...pathsFor('change', targets, {}),

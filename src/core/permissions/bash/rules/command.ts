@@ -1,7 +1,7 @@
 import type { Rule } from '../../../../protocol/permissions';
-import type { CommandNeed } from '../../decision';
+import type { CommandPermission } from '../../decision';
 import { defaultRule } from '../../defaults';
-import { because, type Case, forPerson, type Judge, type Judged, readOnlyReason } from '../../evaluator';
+import { because, type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason } from '../../evaluator';
 import { spellingTest } from '../../judge-subject';
 import { locate } from '../../path-rules';
 import { hasUsersDeny, type Test } from '../../rulebook';
@@ -10,7 +10,7 @@ import type { Command } from '../analysis';
 import { computedDeny, spelledDeny } from './hidden-denies';
 import { proposalFor } from './prefixes';
 
-function testOf({ plain, disguised, via, key, unknown }: Command, { line, dialect }: CommandNeed): Test {
+function testOf({ plain, disguised, via, key, unknown }: Command, { line, dialect }: CommandPermission): Test {
   const asSpelled = spellingTest(plain, disguised);
   const inAnyCase: Test = ({ rule }) =>
     rule.action !== 'allow' && disguised.map((text) => text.toLowerCase()).some(wildcard(rule.pattern.toLowerCase()));
@@ -30,8 +30,13 @@ function testOf({ plain, disguised, via, key, unknown }: Command, { line, dialec
 }
 
 /** Nothing comes of a command that only counts where a rule singles it out, and none does. */
-export function judgeCommand(command: Command, need: CommandNeed, judge: Judge, edits?: Judged[]): Judged[] {
-  const root = command.folder === undefined ? undefined : locate(command.folder, judge).root;
+export function judgeCommand(
+  command: Command,
+  need: CommandPermission,
+  evaluator: RuleEvaluator,
+  edits?: Judged[],
+): Judged[] {
+  const root = command.folder === undefined ? undefined : locate(command.folder, evaluator).root;
   const asWritten = testOf(command, need);
   const asEquivalent = spellingTest(command.equivalent ?? []);
   const given: Case = {
@@ -41,30 +46,30 @@ export function judgeCommand(command: Command, need: CommandNeed, judge: Judge, 
     test: command.equivalent?.length ? (entry) => asWritten(entry) || asEquivalent(entry) : asWritten,
     proposal: command.unknown || command.runsInput ? undefined : () => proposalFor(command),
   };
-  const rules = judge.rules('bash', root);
+  const rules = evaluator.rules('bash', root);
   const written = rules.winner(asWritten);
   const isSingledOut = written.action !== 'allow' && !isCatchAll(written.pattern);
   const rule = isSingledOut || given.test === asWritten ? written : rules.winner(given.test);
   const counts = !command.incidental || command.unknown || (rule.action !== 'allow' && !isCatchAll(rule.pattern));
-  if (counts && rule.action === 'deny') return [explained(judge.settle(given, rule), command)];
+  if (counts && rule.action === 'deny') return [explained(evaluator.settle(given, rule), command)];
 
-  const doubt = doubtAbout(command, given, judge);
+  const doubt = doubtAbout(command, given, evaluator);
   if (doubt?.finding.needsPerson) return [doubt];
   if (!counts) return [];
   const isConfined = need.sandboxed && command.host === undefined;
-  const agent = command.onlyReads || isConfined ? undefined : judge.readOnlyLimit(given);
+  const agent = command.onlyReads || isConfined ? undefined : evaluator.readOnlyLimit(given);
   if (agent && !command.incidental)
     return [forPerson(given, readOnlyReason(agent, 'it only runs commands that are known to read'))];
   if (doubt) return [doubt];
   if (rule.source.layer === 'default' && command.onlyReads && !command.readsBlindly) {
     return [
       because(
-        judge.settle(given, defaultRule('bash', `${command.args[0]?.value ?? command.shown} *`, 'allow')),
+        evaluator.settle(given, defaultRule('bash', `${command.args[0]?.value ?? command.shown} *`, 'allow')),
         'It only reads.',
       ),
     ];
   }
-  const judged = explained(judge.settle(given, rule), command);
+  const judged = explained(evaluator.settle(given, rule), command);
   return [edits && rule.source.layer === 'default' ? asEdit(judged, edits) : judged];
 }
 
@@ -89,10 +94,10 @@ function explained(judged: Judged, { unknown, readsBlindly, onlyReads, secret }:
 }
 
 /** Where a command could be one that a deny or an ask is meant for, though no rule matches it. */
-function doubtAbout(command: Command, given: Case, judge: Judge): Judged | undefined {
+function doubtAbout(command: Command, given: Case, evaluator: RuleEvaluator): Judged | undefined {
   const hasUnknownWord = command.args.some(({ value }) => value === undefined);
   if (!command.unknown && command.takesData && !hasUnknownWord) return undefined;
-  const rules = judge.rules('bash', given.root);
+  const rules = evaluator.rules('bash', given.root);
   const denies = rules.inForce('deny');
 
   let stake: [Rule | undefined, string];
@@ -107,6 +112,6 @@ function doubtAbout(command: Command, given: Case, judge: Judge): Judged | undef
   const ask = command.unknown
     ? rules.inForce('ask').findLast(({ rule }) => rule.source.layer !== 'default')
     : undefined;
-  if ((!deny && !ask) || judge.spellsOut(given, hasUsersDeny(denies))) return undefined;
-  return deny ? forPerson(given, reason, deny) : ask && explained(judge.settle(given, ask.rule), command);
+  if ((!deny && !ask) || evaluator.spellsOut(given, hasUsersDeny(denies))) return undefined;
+  return deny ? forPerson(given, reason, deny) : ask && explained(evaluator.settle(given, ask.rule), command);
 }

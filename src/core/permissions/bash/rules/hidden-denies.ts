@@ -1,6 +1,6 @@
 import type { Rule } from '../../../../protocol/permissions';
 import { spellingTest } from '../../judge-subject';
-import type { Entry, Rulebook } from '../../rulebook';
+import type { CompiledRule, Rulebook } from '../../rulebook';
 import { fixedStart, isCatchAll } from '../../wildcard';
 import type { Command } from '../analysis';
 import { hasSubcommands } from '../programs/programs';
@@ -29,9 +29,9 @@ function* spelledIn(words: string[]): Generator<string[]> {
   }
 }
 
-const programsByDenies = new WeakMap<Entry[], Set<string>>();
+const programsByDenies = new WeakMap<CompiledRule[], Set<string>>();
 
-function deniedPrograms(denies: Entry[]): Set<string> {
+function deniedPrograms(denies: CompiledRule[]): Set<string> {
   const programs =
     programsByDenies.get(denies) ?? new Set(denies.flatMap(({ rule }) => fixedStart(rule.pattern).split(' ')[0] || []));
   programsByDenies.set(denies, programs);
@@ -39,7 +39,7 @@ function deniedPrograms(denies: Entry[]): Set<string> {
 }
 
 /** The deny that a program would break if it ran its arguments. */
-export function spelledDeny({ args, key }: Command, denies: Entry[], rules: Rulebook): Rule | undefined {
+export function spelledDeny({ args, key }: Command, denies: CompiledRule[], rules: Rulebook): Rule | undefined {
   const starts = deniedPrograms(denies);
   // In `docker rm`, the word is a subcommand.
   const skipsFirst = hasSubcommands(key) && !/^(yarn|pnpm|bun)$/.test(key) && /^\w+$/.test(args[1]?.value ?? '');
@@ -58,7 +58,7 @@ export function spelledDeny({ args, key }: Command, denies: Entry[], rules: Rule
 }
 
 /** The deny that names a subcommand where the command has an unknown word, as `git push *` does for `git $x`. */
-export function computedDeny({ args, key }: Command, denies: Entry[]): Rule | undefined {
+export function computedDeny({ args, key }: Command, denies: CompiledRule[]): Rule | undefined {
   const unknownAt = args.findIndex(({ value }) => value === undefined);
   if (unknownAt < 1 || args[unknownAt]?.isPipe) return undefined;
   const known = `${[key, ...args.slice(1, unknownAt).map(({ value }) => value)].join(' ')} `;

@@ -1,6 +1,6 @@
 import { absolutePath } from '../../../base/paths';
-import type { CommandNeed } from '../../decision';
-import { forPerson, type Judge, type Judged } from '../../evaluator';
+import type { CommandPermission } from '../../decision';
+import { forPerson, type Judged, type RuleEvaluator } from '../../evaluator';
 import { judgeOutside } from '../../judge-path';
 import { judgeSubject } from '../../judge-subject';
 import { locationsOf } from '../../path-rules';
@@ -14,10 +14,10 @@ import { isComputed, judgeMention, judgePathUse, namesNoFile } from './paths';
 const MAX_ALLOWED_PATHS = 20;
 
 export function judgeLine(
-  need: CommandNeed,
-  judge: Judge,
+  need: CommandPermission,
+  evaluator: RuleEvaluator,
 ): { judged: Judged[]; onlyReads: boolean; changedPaths: string[] } {
-  const { commands, paths, hosts } = analyse(need, judge.workspace, judge.disk);
+  const { commands, paths, hosts } = analyse(need, evaluator.workspace, evaluator.disk);
   const uses = distinctUses(paths.filter((use) => !namesNoFile(use)));
   const accesses = uses.filter(({ access }) => access !== 'mention');
   const computed = new Set(accesses.filter(isComputed).map(({ access }) => access));
@@ -27,29 +27,29 @@ export function judgeLine(
   // Paths come first: they tell which commands read what cannot be known.
   const onPaths = uses.flatMap((use) => {
     const isConfined = need.sandboxed && use.host === undefined;
-    if (use.access !== 'mention') return judgePathUse({ ...use, isConfined }, judge).map(confined(use.host));
-    return computed.size > 0 ? judgeMention(use, computed, judge).map(confined(use.host)) : [];
+    if (use.access !== 'mention') return judgePathUse({ ...use, isConfined }, evaluator).map(confined(use.host));
+    return computed.size > 0 ? judgeMention(use, computed, evaluator).map(confined(use.host)) : [];
   });
-  const start = need.host === undefined ? locationsOf(need.folder, judge) : [];
-  const operations = new FileOperations(judge);
+  const start = need.host === undefined ? locationsOf(need.folder, evaluator) : [];
+  const operations = new FileOperations(evaluator);
   // The text that an inner shell gets may spell a name that the line does not.
   const texts = [need.line, ...commands.flatMap(({ args }) => args.map(({ value = '' }) => value))].join('\n');
-  const [secret] = [need.env, judge.workspace.env].flatMap((env) => secretsIn(texts, env));
+  const [secret] = [need.env, evaluator.workspace.env].flatMap((env) => secretsIn(texts, env));
   const onCommands = commands.flatMap((command) => {
     const guarded = secret && command.onlyReads ? { ...command, onlyReads: false, secret } : command;
-    return judgeCommand(guarded, need, judge, operations.editsOf(command)).map(confined(command.host));
+    return judgeCommand(guarded, need, evaluator, operations.editsOf(command)).map(confined(command.host));
   });
   let allowed = 0;
   return {
     judged: [
       ...onCommands,
-      ...[...hosts].map((host) => judgeHost(host, judge)),
-      ...start.flatMap((location) => judgeOutside(location, judge, 'read')).map(confined(undefined)),
+      ...[...hosts].map((host) => judgeHost(host, evaluator)),
+      ...start.flatMap((location) => judgeOutside(location, evaluator, 'read')).map(confined(undefined)),
       ...onPaths.filter(({ finding }) => finding.verdict !== 'allow' || ++allowed <= MAX_ALLOWED_PATHS),
     ].map(withoutSecrets(need)),
     changedPaths: accesses
       .filter((use) => (use.access === 'change' || use.access === 'edit') && use.host === undefined && !isComputed(use))
-      .map(({ arg, folder }) => absolutePath(arg.value ?? '', judge.workspace, folder)),
+      .map(({ arg, folder }) => absolutePath(arg.value ?? '', evaluator.workspace, folder)),
     onlyReads:
       commands.every(({ onlyReads }) => onlyReads) &&
       accesses.every(({ access }) => access === 'read' || access === 'place'),
@@ -78,11 +78,11 @@ function inSandbox(judged: Judged): Judged {
   };
 }
 
-function judgeHost(host: string, judge: Judge): Judged {
-  const { finding, always } = judgeSubject('remote', host, judge);
+function judgeHost(host: string, evaluator: RuleEvaluator): Judged {
+  const { finding, always } = judgeSubject('remote', host, evaluator);
   const isComputedHost = /[$`{]/.test(host);
   if (!isComputedHost || finding.verdict === 'deny') return { finding, always };
-  const [deny] = judge.rules('remote').inForce('deny');
+  const [deny] = evaluator.rules('remote').inForce('deny');
   return deny
     ? forPerson(finding, 'The host cannot be known beforehand. It might break a deny.', deny.rule)
     : { finding };
@@ -91,13 +91,13 @@ function judgeHost(host: string, judge: Judge): Judged {
 const NAMES_SECRET = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_URL$/i;
 
 /** The variables in the line that are set and are named like a secret. */
-function secretsIn(line: string, env: CommandNeed['env']): string[] {
+function secretsIn(line: string, env: CommandPermission['env']): string[] {
   const named = new Set([...line.matchAll(/\$\{?(\w+)/g)].map(([, name = '']) => name));
   return [...named].filter((name) => NAMES_SECRET.test(name) && (env[name]?.length ?? 0) >= 6);
 }
 
 /** Findings are logged and grants are saved, so a secret that a variable brought in goes back to its name. */
-function withoutSecrets({ line, env }: CommandNeed): (judged: Judged) => Judged {
+function withoutSecrets({ line, env }: CommandPermission): (judged: Judged) => Judged {
   const secrets = secretsIn(line, env);
   return (judged) => {
     const { finding } = judged;

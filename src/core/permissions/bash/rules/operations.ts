@@ -1,5 +1,5 @@
 import { absolutePath, pathsOf } from '../../../base/paths';
-import type { Judge, Judged } from '../../evaluator';
+import type { Judged, RuleEvaluator } from '../../evaluator';
 import { judgePath } from '../../judge-path';
 import type { Command } from '../analysis';
 import type { FileOperation } from '../effects';
@@ -12,8 +12,8 @@ export class FileOperations {
   private readonly made = new Map<string, 'file' | 'folder'>();
   private readonly paths: ReturnType<typeof pathsOf>;
 
-  constructor(private readonly judge: Judge) {
-    this.paths = pathsOf(judge.workspace.platform);
+  constructor(private readonly evaluator: RuleEvaluator) {
+    this.paths = pathsOf(evaluator.workspace.platform);
   }
 
   /** The `edit` verdicts on all that the command changes. Undefined where it would replace a file, or that is unclear. */
@@ -22,11 +22,11 @@ export class FileOperations {
     if (this.made.size + operation.paths.length > MAX_PATHS) return undefined;
     // After a link, `..` leads elsewhere than the text says.
     if (operation.paths.some((path) => /[^./]\/+\.\.(\/|$)|^~/.test(path))) return undefined;
-    return this.changedBy(operation, folder)?.flatMap((path) => judgePath('edit', path, this.judge));
+    return this.changedBy(operation, folder)?.flatMap((path) => judgePath('edit', path, this.evaluator));
   }
 
   private changedBy({ verb, paths: given }: FileOperation, folder: string): string[] | undefined {
-    const paths = given.map((path) => absolutePath(path, this.judge.workspace, folder));
+    const paths = given.map((path) => absolutePath(path, this.evaluator.workspace, folder));
     if (verb === 'mkdir' || verb === 'touch') {
       for (const path of paths) this.make(path, verb === 'mkdir' ? 'folder' : 'file');
       // A rule for `docs/*` speaks of the folder `docs` too.
@@ -38,7 +38,7 @@ export class FileOperations {
     for (const [index, source] of paths.entries()) {
       const destination = intoFolder ? this.paths.join(target, this.paths.basename(given[index] ?? '')) : target;
       const entries = this.entriesOf(source);
-      if (!entries || this.kindOf(destination) || this.judge.disk.linkTarget(destination)) return undefined;
+      if (!entries || this.kindOf(destination) || this.evaluator.disk.linkTarget(destination)) return undefined;
       for (const { below, kind } of entries) {
         this.make(destination + below, kind);
         const inside = kind === 'folder' ? `${below}${this.paths.sep}…` : below;
@@ -50,7 +50,7 @@ export class FileOperations {
 
   /** The source and all below it. Undefined where it holds a link or too much, or where the line itself made it. */
   private entriesOf(source: string): { below: string; kind: 'file' | 'folder' }[] | undefined {
-    const { disk } = this.judge;
+    const { disk } = this.evaluator;
     const kind = disk.info(source)?.kind;
     if ((kind !== 'file' && kind !== 'folder') || disk.linkTarget(source)) return undefined;
     const entries = [{ below: '', kind }];
@@ -64,7 +64,7 @@ export class FileOperations {
   }
 
   private kindOf(path: string) {
-    return this.judge.disk.info(path)?.kind ?? this.made.get(path);
+    return this.evaluator.disk.info(path)?.kind ?? this.made.get(path);
   }
 
   private make(path: string, kind: 'file' | 'folder'): void {

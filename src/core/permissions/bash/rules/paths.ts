@@ -1,4 +1,4 @@
-import type { Case, Judge, Judged } from '../../evaluator';
+import type { Case, Judged, RuleEvaluator } from '../../evaluator';
 import { judgeChange, judgeEdit, judgeOutside, judgeRead } from '../../judge-path';
 import { type Location, locationsOf, pathTest } from '../../path-rules';
 import type { PathUse } from '../analysis';
@@ -20,65 +20,65 @@ export const isComputed = ({ arg: { value }, folder, host }: PathUse) =>
 
 const mattersToWriter = ({ finding }: Judged) => finding.verdict === 'deny' || finding.needsPerson === true;
 
-export function judgePathUse(use: PathUse, judge: Judge): Judged[] {
+export function judgePathUse(use: PathUse, evaluator: RuleEvaluator): Judged[] {
   const { access, arg, folder, host } = use;
-  if (isComputed(use)) return judgeComputed(use, judge);
+  if (isComputed(use)) return judgeComputed(use, evaluator);
   const path = arg.value ?? '';
-  if (host !== undefined) return judgeRemote(use, path, judge);
+  if (host !== undefined) return judgeRemote(use, path, evaluator);
   if (access === 'edit' && /^nul$/i.test(path)) {
     const reason = 'In this shell that makes a file, which Windows can hardly delete. Use /dev/null.';
     return [{ finding: { name: 'edit', subject: path, verdict: 'deny', reason } }];
   }
   // The shell has already expanded each `~` that means the home folder. PowerShell leaves that to its commands.
-  const given = judge.workspace.platform === 'win32' ? path : path.replace(/^~/, './~');
-  return locationsOf(given, judge, folder).flatMap((location) => [
-    ...judgeAt(location, use, judge),
-    ...judgeOutside(location, judge, access === 'read' || access === 'place' ? 'read' : 'edit'),
+  const given = evaluator.workspace.platform === 'win32' ? path : path.replace(/^~/, './~');
+  return locationsOf(given, evaluator, folder).flatMap((location) => [
+    ...judgeAt(location, use, evaluator),
+    ...judgeOutside(location, evaluator, access === 'read' || access === 'place' ? 'read' : 'edit'),
   ]);
 }
 
-function judgeAt(location: Location, use: PathUse, judge: Judge): Judged[] {
-  const isFolder = judge.disk.info(location.absolute)?.kind === 'folder';
+function judgeAt(location: Location, use: PathUse, evaluator: RuleEvaluator): Judged[] {
+  const isFolder = evaluator.disk.info(location.absolute)?.kind === 'folder';
   switch (use.access) {
     case 'edit':
-      return [judgeEdit(location, judge)];
+      return [judgeEdit(location, evaluator)];
     case 'read':
-      return isFolder && use.below ? readBelow(location, use, use.below, judge) : [judgeRead(location, judge)];
+      return isFolder && use.below ? readBelow(location, use, use.below, evaluator) : [judgeRead(location, evaluator)];
     case 'change':
-      return [judgeChange(location, judge), ...(use.below ? changeBelow(location, use, judge) : [])].filter(
-        ({ finding }) => finding.verdict === 'deny' || (finding.needsPerson && !isSpelledOut(use, judge)),
+      return [judgeChange(location, evaluator), ...(use.below ? changeBelow(location, use, evaluator) : [])].filter(
+        ({ finding }) => finding.verdict === 'deny' || (finding.needsPerson && !isSpelledOut(use, evaluator)),
       );
     default:
       return [];
   }
 }
 
-function judgeComputed(use: PathUse, judge: Judge): Judged[] {
+function judgeComputed(use: PathUse, evaluator: RuleEvaluator): Judged[] {
   const { access, arg } = use;
   const folder = /^.*\//s.exec(arg.start ?? '')?.[0];
   // The part that is known may already settle it, as in `secrets/$name`.
   const known =
-    folder === undefined ? [] : judgePathUse({ ...use, arg: { value: `${folder}…`, shown: arg.shown } }, judge);
+    folder === undefined ? [] : judgePathUse({ ...use, arg: { value: `${folder}…`, shown: arg.shown } }, evaluator);
   const settled = known.filter((judged) => mattersToWriter(judged) || judged.finding.name === 'external_directory');
   const name = access === 'read' || access === 'place' ? 'read' : 'edit';
-  if (name === 'read' && findsOnlyReadable(use, judge)) return settled;
+  if (name === 'read' && findsOnlyReadable(use, evaluator)) return settled;
   return [
     ...settled,
-    ...judgeFoundReads(use, judge),
-    ...judgeBlindly(name, use, judge, findsNothingDenied(name, use, judge)),
+    ...judgeFoundReads(use, evaluator),
+    ...judgeBlindly(name, use, evaluator, findsNothingDenied(name, use, evaluator)),
   ];
 }
 
 /** Another host's disk cannot be looked at, so its paths are judged by their text. */
-function judgeRemote({ access, host }: PathUse, path: string, judge: Judge): Judged[] {
+function judgeRemote({ access, host }: PathUse, path: string, evaluator: RuleEvaluator): Judged[] {
   if (access === 'place') return [];
   const isRelative = !/^[/~]/.test(path);
-  const absolute = path.replace(/^~/, () => judge.workspace.home);
+  const absolute = path.replace(/^~/, () => evaluator.workspace.home);
   const location = isRelative ? { absolute: `/${path}`, relative: path.replace(/^\.\//, '') } : { absolute };
   const name = access === 'read' ? 'read' : 'edit';
-  const given: Case = { name, subject: `${host}:${path}`, test: pathTest(location, judge) };
-  const judged = judge.settle(given);
-  const agent = access === 'edit' ? judge.readOnlyLimit(given) : undefined;
+  const given: Case = { name, subject: `${host}:${path}`, test: pathTest(location, evaluator) };
+  const judged = evaluator.settle(given);
+  const agent = access === 'edit' ? evaluator.readOnlyLimit(given) : undefined;
   if (agent)
     return [
       { finding: { name, subject: given.subject, verdict: 'deny', reason: `The ${agent.name} agent is read-only.` } },
@@ -87,15 +87,17 @@ function judgeRemote({ access, host }: PathUse, path: string, judge: Judge): Jud
 }
 
 /** A path that the line prints may be the one that it computes, as in `echo .env | xargs cat`. */
-export function judgeMention(use: PathUse, computed: ReadonlySet<string>, judge: Judge): Judged[] {
+export function judgeMention(use: PathUse, computed: ReadonlySet<string>, evaluator: RuleEvaluator): Judged[] {
   const paths = use.arg.value?.split(/\s+|\\[n0]/, 20).filter(Boolean) ?? [];
   if (use.host !== undefined || use.folder === undefined) return [];
   return paths
-    .flatMap((path) => locationsOf(path, judge, use.folder))
+    .flatMap((path) => locationsOf(path, evaluator, use.folder))
     .flatMap((location) => [
-      ...(computed.has('read') ? [judgeRead(location, judge)].filter(({ finding }) => finding.verdict === 'ask') : []),
+      ...(computed.has('read')
+        ? [judgeRead(location, evaluator)].filter(({ finding }) => finding.verdict === 'ask')
+        : []),
       ...(computed.has('edit') || computed.has('change')
-        ? [judgeChange(location, judge)].filter(({ finding }) => finding.needsPerson)
+        ? [judgeChange(location, evaluator)].filter(({ finding }) => finding.needsPerson)
         : []),
     ]);
 }

@@ -1,4 +1,4 @@
-import { because, forPerson, type Judge, type Judged } from '../../evaluator';
+import { because, forPerson, type Judged, type RuleEvaluator } from '../../evaluator';
 import { judgeOutside, judgeRead, PROTECTED_REASON, pathCase, ruleOn, subjectOf } from '../../judge-path';
 import { type Location, pathTest } from '../../path-rules';
 import { holdsProtected } from '../../protected';
@@ -11,48 +11,49 @@ import { isSpelledOut, judgeBlindly } from './unknown-path';
 /** Enough to show what is at stake, and few enough for "Always" to list. */
 const MAX_FOUND = 5;
 
-export function readBelow(top: Location, use: PathUse, descent: Descent, judge: Judge): Judged[] {
-  const rules = judge.rules('read', top.root);
+export function readBelow(top: Location, use: PathUse, descent: Descent, evaluator: RuleEvaluator): Judged[] {
+  const rules = evaluator.rules('read', top.root);
   const restrictions = [...rules.inForce('deny'), ...rules.inForce('ask')];
   if (restrictions.length === 0 && top.root !== undefined) return [];
-  const whole = pathCase('read', top, judge, true);
-  const rule = ruleOn(whole, judge);
+  const whole = pathCase('read', top, evaluator, true);
+  const rule = ruleOn(whole, evaluator);
   const hasExceptions = rules
     .inForce('allow')
     .some((entry) => !entry.catchAll && entry.rule.source.layer !== 'default');
-  if (rule.action === 'deny' && !hasExceptions) return descent.applies?.() === false ? [] : [judge.settle(whole, rule)];
+  if (rule.action === 'deny' && !hasExceptions)
+    return descent.applies?.() === false ? [] : [evaluator.settle(whole, rule)];
 
   // A dependency's `.env` is nobody's secret, and most of the files would be there.
   const onlyDefaults = restrictions.every((entry) => entry.rule.source.layer === 'default');
   const hasDeny = restrictions.some((entry) => entry.rule.action === 'deny');
   const found: Judged[] = [];
-  for (const file of filesBelow(top, descent, judge, onlyDefaults ? ['.git', 'node_modules'] : ['.git'])) {
+  for (const file of filesBelow(top, descent, evaluator, onlyDefaults ? ['.git', 'node_modules'] : ['.git'])) {
     if (!file && descent.applies?.() === false) return [];
     if (!file)
       return [
         ...found,
-        ...judgeBlindly('read', { ...use, arg: { shown: `${whole.subject} (too many files to check)` } }, judge),
+        ...judgeBlindly('read', { ...use, arg: { shown: `${whole.subject} (too many files to check)` } }, evaluator),
       ];
     if (file.root === undefined && top.root !== undefined && found.length < MAX_FOUND)
-      found.push(...judgeOutside(file, judge, 'read'));
-    const inner = judge.rules('read', file.root).winner(pathTest(file, judge));
+      found.push(...judgeOutside(file, evaluator, 'read'));
+    const inner = evaluator.rules('read', file.root).winner(pathTest(file, evaluator));
     if (inner.action === 'allow' || (inner.action === 'ask' && found.length >= MAX_FOUND)) continue;
     // Which files differ between revisions is not known, so there only a default ask is waived for an unchanged one.
     const isWaivable = descent.onlyChanged === 'unstaged' || (descent.onlyChanged && inner.source.layer === 'default');
-    if (isWaivable && !hasUnstagedChange(file.absolute, judge)) continue;
+    if (isWaivable && !hasUnstagedChange(file.absolute, evaluator)) continue;
     if (descent.applies?.() === false) return [];
     if (inner.action === 'deny')
-      return isSpelledOut(use, judge, rules.inForce('deny'))
+      return isSpelledOut(use, evaluator, rules.inForce('deny'))
         ? []
         : [
             forPerson(
               whole,
-              `It would reach ${subjectOf(file, judge)}, which is denied. Name the paths that it is to read.`,
+              `It would reach ${subjectOf(file, evaluator)}, which is denied. Name the paths that it is to read.`,
               inner,
             ),
           ];
     const judged = because(
-      judgeRead(file, judge),
+      judgeRead(file, evaluator),
       `It lies below ${whole.subject}, which the command reads as a whole.`,
     );
     if (judged.finding.verdict === 'ask') found.push(judged);
@@ -61,18 +62,18 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, judge: 
   return found;
 }
 
-export function changeBelow(top: Location, use: PathUse, judge: Judge): Judged[] {
-  const whole = pathCase('edit', top, judge, true);
-  const rule = ruleOn(whole, judge);
-  if (rule.action === 'deny') return [judge.settle(whole, rule)];
-  const hasDeny = judge.rules('edit', top.root).inForce('deny').length > 0;
-  for (const file of hasDeny ? filesBelow(top, {}, judge, ['.git']) : []) {
+export function changeBelow(top: Location, use: PathUse, evaluator: RuleEvaluator): Judged[] {
+  const whole = pathCase('edit', top, evaluator, true);
+  const rule = ruleOn(whole, evaluator);
+  if (rule.action === 'deny') return [evaluator.settle(whole, rule)];
+  const hasDeny = evaluator.rules('edit', top.root).inForce('deny').length > 0;
+  for (const file of hasDeny ? filesBelow(top, {}, evaluator, ['.git']) : []) {
     if (!file)
-      return judgeBlindly('edit', { ...use, arg: { shown: `${whole.subject} (too many files to check)` } }, judge);
-    const inner = pathCase('edit', file, judge);
-    if (ruleOn(inner, judge).action === 'deny')
-      return [because(judge.settle(inner), `It lies below ${whole.subject}.`)];
+      return judgeBlindly('edit', { ...use, arg: { shown: `${whole.subject} (too many files to check)` } }, evaluator);
+    const inner = pathCase('edit', file, evaluator);
+    if (ruleOn(inner, evaluator).action === 'deny')
+      return [because(evaluator.settle(inner), `It lies below ${whole.subject}.`)];
   }
-  if (!holdsProtected(top, judge) || judge.spellsOut(whole)) return [];
+  if (!holdsProtected(top, evaluator) || evaluator.spellsOut(whole)) return [];
   return [forPerson(whole, `A protected file lies below it. ${PROTECTED_REASON}`)];
 }

@@ -1,25 +1,30 @@
-import { because, type Case, forPerson, type Judge, type Judged } from '../../evaluator';
+import { because, type Case, forPerson, type Judged, type RuleEvaluator } from '../../evaluator';
 import { ruleOn } from '../../judge-path';
-import { type Entry, hasUsersDeny } from '../../rulebook';
+import { type CompiledRule, hasUsersDeny } from '../../rulebook';
 import type { PathUse } from '../analysis';
 
 /** Whether a rule with no wildcard allows the very command. */
-export function isSpelledOut({ command }: PathUse, judge: Judge, denies: Entry[] = []): boolean {
+export function isSpelledOut({ command }: PathUse, evaluator: RuleEvaluator, denies: CompiledRule[] = []): boolean {
   return (
     command !== undefined &&
-    judge.spellsOut({ name: 'bash', test: ({ matches }) => command.plain.some(matches) }, hasUsersDeny(denies))
+    evaluator.spellsOut({ name: 'bash', test: ({ matches }) => command.plain.some(matches) }, hasUsersDeny(denies))
   );
 }
 
 /** A path that is not known could be any, so the strictest rule that it could meet counts. */
-export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge, missesDenied = false): Judged[] {
+export function judgeBlindly(
+  name: 'read' | 'edit',
+  use: PathUse,
+  evaluator: RuleEvaluator,
+  missesDenied = false,
+): Judged[] {
   const { access, arg, command } = use;
   if (command && name === 'read') command.readsBlindly = true;
   const any: Case = { name, subject: arg.shown || 'paths from its input', test: ({ catchAll }) => catchAll };
   const reason = 'The path cannot be known beforehand.';
-  const rule = ruleOn(any, judge);
-  if (access !== 'place' && rule.action === 'deny') return [because(judge.settle(any, rule), reason)];
-  const agent = access === 'edit' ? judge.readOnlyLimit(any) : undefined;
+  const rule = ruleOn(any, evaluator);
+  if (access !== 'place' && rule.action === 'deny') return [because(evaluator.settle(any, rule), reason)];
+  const agent = access === 'edit' ? evaluator.readOnlyLimit(any) : undefined;
   if (agent)
     return [
       { finding: { name, subject: any.subject, verdict: 'deny', reason: `The ${agent.name} agent is read-only.` } },
@@ -28,9 +33,10 @@ export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge, 
   // The sandbox hides denied files, but cannot keep one from being made.
   const isHarmless = access === 'place' || (use.isConfined && name === 'read');
   const names = isHarmless ? ['external_directory'] : [name, 'external_directory'];
-  const denies = missesDenied ? [] : names.flatMap((other) => judge.rules(other).inForce('deny'));
+  const denies = missesDenied ? [] : names.flatMap((other) => evaluator.rules(other).inForce('deny'));
   const [deny] = denies;
-  if (deny && !isSpelledOut(use, judge, denies)) return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];
+  if (deny && !isSpelledOut(use, evaluator, denies))
+    return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];
   const isRedirect = access === 'edit' || (access === 'read' && !command);
   if (!isRedirect && !(access === 'read' && rule.action === 'ask')) return [];
   // With no rule of the user's behind it, the ask is a default, which the sandbox lifts.
@@ -38,5 +44,5 @@ export function judgeBlindly(name: 'read' | 'edit', use: PathUse, judge: Judge, 
     rule.action === 'ask'
       ? rule
       : { name, pattern: any.subject, action: 'ask' as const, source: { layer: 'default' as const } };
-  return [because(judge.settle(any, asking), reason)];
+  return [because(evaluator.settle(any, asking), reason)];
 }

@@ -76,7 +76,7 @@ const unset: Builtin = (args, state) => {
 const set: Builtin = (args, state) => {
   const isPlain = args.every(({ value = '' }) => /^([-+][euxvE]*o?|pipefail|errexit|nounset|xtrace)$/.test(value));
   const onlyArguments = args[0]?.value === '--';
-  const next = isPlain ? state : { ...state, positional: undefined, murky: state.murky || !onlyArguments };
+  const next = isPlain ? state : { ...state, positional: undefined, tainted: state.tainted || !onlyArguments };
   return { onlyReads: isPlain && args.length > 0, after: () => either(next) };
 };
 
@@ -117,7 +117,7 @@ const trap: Builtin = (args, state) => {
         for (const then of [state, ...last]) scope.walkText(value, withoutVariables(then), deeper(scope));
       });
       const changesState = interleaves && /=|\b(cd|pushd|popd|read|eval)\b/.test(value);
-      return either(changesState ? { ...state, murky: true, folder: undefined } : state);
+      return either(changesState ? { ...state, tainted: true, folder: undefined } : state);
     },
   };
 };

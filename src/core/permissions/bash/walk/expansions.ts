@@ -94,7 +94,7 @@ export function perform(node: SyntaxNode, state: State, scope: Scope): State {
       const after = node.script ? statesOf(scope.walk(node.script, [state], inner)) : [];
       // `${ command; }` runs in this very shell.
       const leaks = node.text.startsWith('${') && after.some((other) => other !== state);
-      return leaks ? { ...state, folder: undefined, murky: true } : state;
+      return leaks ? { ...state, folder: undefined, tainted: true } : state;
     }
     case 'ArithmeticExpansion':
       return performArithmetic(node.expression, state, deeper(scope));

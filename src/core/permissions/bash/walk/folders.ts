@@ -14,7 +14,7 @@ function enter(target: Arg, state: State, scope: Scope, physical = false): Built
   const { value } = target;
   const isSearched = (state.variables.has('CDPATH') || state.env.CDPATH) && !/^[./]/.test(value ?? '');
   const base = value?.startsWith('/') ? '/' : state.folder;
-  const isKnown = value !== undefined && base !== undefined && !isSearched && !scope.isRemote && !state.murky;
+  const isKnown = value !== undefined && base !== undefined && !isSearched && !scope.isRemote && !state.tainted;
   const logical = isKnown ? absolutePath(value.replace(/^~/, './~'), workspace, base) : undefined;
   const exists = (path: string) => disk.info(path)?.kind === 'folder';
   const raw = isKnown && value.includes('..') && !value.startsWith('/') ? `${base}/${value}` : logical;

@@ -2,7 +2,7 @@ import type { Function as FunctionNode } from 'unbash';
 import { deeper, type Scope } from '../analysis';
 import type { Arg } from '../options';
 import { isKnownProgram } from '../programs/programs';
-import { either, joinOutcomes, type Outcome, type State, statesOf, withoutVariables } from './state';
+import { either, joinOutcomes, type State, statesOf, type WalkResult, withoutVariables } from './state';
 
 export function define(node: FunctionNode, state: State, scope: Scope): State {
   const name = node.name.value;
@@ -16,7 +16,7 @@ export function define(node: FunctionNode, state: State, scope: Scope): State {
   return defined;
 }
 
-export function callFunction(node: FunctionNode, args: Arg[] | undefined, state: State, scope: Scope): Outcome {
+export function callFunction(node: FunctionNode, args: Arg[] | undefined, state: State, scope: Scope): WalkResult {
   const calls = scope.calling.filter((calling) => calling === node).length;
   const vague = { ...withoutVariables(state), folder: undefined };
   // One more round, with nothing known, stands for every depth of recursion.

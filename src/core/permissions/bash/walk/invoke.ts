@@ -1,13 +1,13 @@
 import { absolutePath, ignoresCase, pathsOf } from '../../../base/paths';
 import { type BuiltinEffects, type Command, deeper, note, type Scope, usePaths } from '../analysis';
-import { type Launch, pathsFor } from '../effects';
+import { type LaunchedCommand, pathsFor } from '../effects';
 import { type Arg, literal } from '../options';
 import { effectsOf } from '../programs/programs';
 import { equivalentsOf } from '../programs/project-tools';
 import { spellingsOf } from '../spellings';
 import { BUILTINS } from './builtins';
 import { callFunction } from './functions';
-import { either, freshState, type Outcome, type State, withoutVariables, withVariable } from './state';
+import { either, freshState, type State, type WalkResult, withoutVariables, withVariable } from './state';
 import { inspectValue, isHarmless } from './variables';
 
 /** A command with its words expanded. */
@@ -39,7 +39,7 @@ const withVariables = (state: State, variables: Arg[]) =>
 const isGlobbed = ({ shown, value }: Arg) => /[*?[]/.test(shown) && shown !== value && !/['"\\]/.test(shown);
 
 /** Notes a command and all that it does in turn. */
-export function invoke(call: Call, state: State, scope: Scope): Outcome {
+export function invoke(call: Call, state: State, scope: Scope): WalkResult {
   scope.analysis.step(call.args.length);
   const [program, ...args] = call.args;
   if (!program) return either(state);
@@ -88,7 +88,7 @@ function effectsOfCall({ program, name, hasPath, args, reach }: KnownCall, state
 }
 
 /** Whether variables before a builtin or a function outlive it depends on the shell. */
-function withUnsure(variables: Arg[], { ok, failed }: Outcome): Outcome {
+function withUnsure(variables: Arg[], { ok, failed }: WalkResult): WalkResult {
   const forget = (state: State) =>
     variables.reduce((next, variable) => withVariable(next, splitVariable(variable).name, undefined), state);
   return { ok: ok.map(forget), failed: failed.map(forget) };
@@ -127,11 +127,11 @@ function noteCommand(call: KnownCall, effects: BuiltinEffects, { folder }: State
 }
 
 function start(
-  launch: Launch,
+  launch: LaunchedCommand,
   how: { exported: Arg[]; keepsEnv?: boolean; staysInShell: boolean },
   state: State,
   outer: Scope,
-): Outcome {
+): WalkResult {
   const host = launch.host ?? outer.host;
   const scope = deeper(outer, {
     host,
@@ -163,7 +163,12 @@ function start(
 }
 
 /** Which of the line's variables are exported is not followed, so a child knows none but those put before it. */
-function childState(launch: Launch, how: { exported: Arg[]; keepsEnv?: boolean }, state: State, scope: Scope): State {
+function childState(
+  launch: LaunchedCommand,
+  how: { exported: Arg[]; keepsEnv?: boolean },
+  state: State,
+  scope: Scope,
+): State {
   const target = launch.folder ? launch.folder.value : '.';
   const folder =
     target === undefined || state.folder === undefined

@@ -1,17 +1,17 @@
 import type { Assignment, Command, SyntaxNode, Word } from 'unbash';
 import { noteBashSyntax, type Scope } from '../analysis';
 import { repositoryAround } from '../disk/git-files';
-import type { Arg, Found } from '../options';
+import type { Arg, FoundPaths } from '../options';
 import { printedBy } from '../programs/found';
 import { perform } from './expansions';
 import { invoke } from './invoke';
 import { mayFailToOpen, redirect, redirectText } from './redirects';
-import { distinct, either, lookUp, type Outcome, type State, type Value, withVariable } from './state';
+import { distinct, either, lookUp, type State, type Value, type WalkResult, withVariable } from './state';
 import { assign, variableArg } from './variables';
 import { expandWord, scalarValue } from './words';
 
 /** Expands a command's words, opens its redirects and runs it, in the shell's order. */
-export function simpleCommand(node: Command, before: State, scope: Scope): Outcome {
+export function simpleCommand(node: Command, before: State, scope: Scope): WalkResult {
   scope.analysis.step();
   const name = node.name ? [node.name] : [];
   const expanded = [...name, ...node.suffix].reduce((next, word) => perform(word, next, scope), before);
@@ -38,7 +38,7 @@ export function pathsPrinted(
   node: SyntaxNode | undefined,
   [state, ...others]: State[],
   scope: Scope,
-): Found | undefined {
+): FoundPaths | undefined {
   if (node?.type !== 'Command' || !node.name || !/^(find|git|grep|rg)$/.test(node.name.text)) return undefined;
   if (!state || others.length > 0 || state.functions.has(node.name.text)) return undefined;
   if (node.prefix.length > 0 || node.redirects.some(({ operator }) => operator !== '>')) return undefined;

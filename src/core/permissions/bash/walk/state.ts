@@ -18,11 +18,11 @@ export interface State {
   /** `$0` first. */
   positional?: readonly Arg[];
   /** The line changed how the shell expands words, so no variable or glob can be trusted. */
-  murky?: boolean;
+  tainted?: boolean;
 }
 
 /** The states after a command, by its exit status. */
-export interface Outcome {
+export interface WalkResult {
   ok: State[];
   failed: State[];
 }
@@ -31,7 +31,7 @@ const MAX_STATES = 8;
 const MAX_VARIABLES = 500;
 const MAX_VALUE_LENGTH = 10_000;
 
-export const either = (...states: State[]): Outcome => ({ ok: states, failed: states });
+export const either = (...states: State[]): WalkResult => ({ ok: states, failed: states });
 
 export const freshState = (folder: string | undefined, env: Environment): State => ({
   folder,
@@ -46,7 +46,7 @@ const SET_BY_SHELL =
 
 export function lookUp(name: string, state: State): Value {
   if (/^([#?$!]|S?RANDOM|SECONDS|LINENO|EPOCHSECONDS)$/.test(name)) return NUMBER;
-  if (state.murky || SET_BY_SHELL.test(name)) return undefined;
+  if (state.tainted || SET_BY_SHELL.test(name)) return undefined;
   if (/^\d+$/.test(name)) {
     const known = state.positional?.some(({ splits }) => splits) ? undefined : state.positional;
     return known && (Number(name) < known.length ? known[Number(name)]?.value : name === '0' ? undefined : '');
@@ -58,12 +58,12 @@ export function lookUp(name: string, state: State): Value {
 
 export function withVariable(state: State, name: string, value: Value): State {
   if (state.variables.size >= MAX_VARIABLES || name === 'IFS' || name === 'GLOBIGNORE')
-    return { ...state, murky: true };
+    return { ...state, tainted: true };
   const kept = typeof value === 'string' && value.length > MAX_VALUE_LENGTH ? undefined : value;
   return { ...state, variables: new Map(state.variables).set(name, kept) };
 }
 
-export const muddied = (state: State): State => ({ ...state, murky: true });
+export const muddied = (state: State): State => ({ ...state, tainted: true });
 
 /** After code that was not seen, such as a sourced file, only the home folder is still taken as known. */
 export function withoutVariables(state: State): State {
@@ -78,7 +78,7 @@ export const isSame = (a: State, b: State) =>
   a.folder === b.folder &&
   a.env === b.env &&
   a.positional === b.positional &&
-  a.murky === b.murky &&
+  a.tainted === b.tainted &&
   sameMaps(a.variables, b.variables) &&
   sameMaps(a.functions, b.functions);
 
@@ -96,7 +96,7 @@ export function merged(a: State, b: State): State {
     variables: new Map([...names].map((name) => [name, agreed(name)])),
     functions: new Map([...a.functions].filter(([name, node]) => b.functions.get(name) === node)),
     positional: a.positional === b.positional ? a.positional : undefined,
-    murky: a.murky || b.murky,
+    tainted: a.tainted || b.tainted,
   };
 }
 
@@ -110,9 +110,9 @@ export function distinct(states: State[]): State[] {
   return kept;
 }
 
-export const statesOf = ({ ok, failed }: Outcome) => distinct([...ok, ...failed]);
+export const statesOf = ({ ok, failed }: WalkResult) => distinct([...ok, ...failed]);
 
-export const joinOutcomes = (outcomes: Outcome[]): Outcome => ({
+export const joinOutcomes = (outcomes: WalkResult[]): WalkResult => ({
   ok: distinct(outcomes.flatMap(({ ok }) => ok)),
   failed: distinct(outcomes.flatMap(({ failed }) => failed)),
 });

@@ -22,10 +22,10 @@ import {
   joinOutcomes,
   merged,
   NUMBER,
-  type Outcome,
   type State,
   statesOf,
   type Value,
+  type WalkResult,
 } from './state';
 import { assign } from './variables';
 import { expandWord } from './words';
@@ -34,14 +34,14 @@ import { expandWord } from './words';
 const MAX_UNROLLED = 500;
 const UNROLLING_BUDGET = 10_000;
 
-export function walkText(text: string, state: State, scope: Scope): Outcome {
+export function walkText(text: string, state: State, scope: Scope): WalkResult {
   const script = parse(text);
   return walk(script, [state], scope, text);
 }
 
 /** Follows the line as the shell would, from each of the states in which it may arrive here. */
-export function walk(node: SyntaxNode, states: State[], scope: Scope, source = 'a substitution'): Outcome {
-  const each = (step: (state: State) => Outcome) => joinOutcomes(states.map(step));
+export function walk(node: SyntaxNode, states: State[], scope: Scope, source = 'a substitution'): WalkResult {
+  const each = (step: (state: State) => WalkResult) => joinOutcomes(states.map(step));
   switch (node.type) {
     case 'Script': {
       const [error] = node.errors ?? [];
@@ -110,7 +110,7 @@ export function walk(node: SyntaxNode, states: State[], scope: Scope, source = '
 /** Code that seems unreachable is judged all the same. */
 const orElse = (states: State[], fallback: State[]) => (states.length > 0 ? states : fallback);
 
-function sequence(statements: readonly Statement[], states: State[], scope: Scope): Outcome {
+function sequence(statements: readonly Statement[], states: State[], scope: Scope): WalkResult {
   let outcome = either(...states);
   let current = states;
   for (const { command, background } of statements) {
@@ -121,8 +121,8 @@ function sequence(statements: readonly Statement[], states: State[], scope: Scop
   return outcome;
 }
 
-function andOr({ commands, operators }: AndOr, states: State[], scope: Scope): Outcome {
-  let outcome: Outcome = { ok: states, failed: [] };
+function andOr({ commands, operators }: AndOr, states: State[], scope: Scope): WalkResult {
+  let outcome: WalkResult = { ok: states, failed: [] };
   for (const [index, command] of commands.entries()) {
     const onFailure = operators[index - 1] === '||';
     const [entering, skipping] = onFailure ? [outcome.failed, outcome.ok] : [outcome.ok, outcome.failed];
@@ -132,7 +132,7 @@ function andOr({ commands, operators }: AndOr, states: State[], scope: Scope): O
   return outcome;
 }
 
-function pipeline({ commands }: Pipeline, states: State[], scope: Scope): Outcome {
+function pipeline({ commands }: Pipeline, states: State[], scope: Scope): WalkResult {
   let found: ReturnType<typeof pathsPrinted>;
   const outcomes = commands.map((command, index) => {
     const outcome = walk(command, states, index === 0 ? scope : { ...scope, input: { shown: 'a pipe', found } });
@@ -145,8 +145,8 @@ function pipeline({ commands }: Pipeline, states: State[], scope: Scope): Outcom
   return either(...distinct(commands.length === 1 ? last : [...states, ...last]));
 }
 
-function conditional(node: If, states: State[], scope: Scope): Outcome {
-  const outcomes: Outcome[] = [];
+function conditional(node: If, states: State[], scope: Scope): WalkResult {
+  const outcomes: WalkResult[] = [];
   let untaken = states;
   for (const { clause, then } of [node, ...node.elif]) {
     const { ok, failed } = walk(clause, untaken, scope);
@@ -156,7 +156,7 @@ function conditional(node: If, states: State[], scope: Scope): Outcome {
   return joinOutcomes([...outcomes, node.else ? walk(node.else, untaken, scope) : either(...untaken)]);
 }
 
-function cases({ word, items }: Case, states: State[], scope: Scope): Outcome {
+function cases({ word, items }: Case, states: State[], scope: Scope): WalkResult {
   const words = [word, ...items.flatMap(({ pattern }) => pattern)];
   const entering = states.map((state) => words.reduce((next, node) => perform(node, next, scope), state));
   const outcomes = [either(...entering)];
@@ -170,7 +170,7 @@ function cases({ word, items }: Case, states: State[], scope: Scope): Outcome {
 }
 
 /** Goes round until a round brings nothing new, merging what keeps changing into the unknown. */
-function loop(states: State[], scope: Scope, round: (entering: State[], scope: Scope) => State[]): Outcome {
+function loop(states: State[], scope: Scope, round: (entering: State[], scope: Scope) => State[]): WalkResult {
   let seen = states;
   for (let count = 0; ; count++) {
     scope.analysis.step();
@@ -183,7 +183,7 @@ function loop(states: State[], scope: Scope, round: (entering: State[], scope: S
   }
 }
 
-function forLoop(node: For | Select, before: State, scope: Scope): Outcome {
+function forLoop(node: For | Select, before: State, scope: Scope): WalkResult {
   const state = (node.wordlist ?? []).reduce((next, word) => perform(word, next, scope), before);
   const args = node.wordlist?.flatMap((word) => expandWord(word, state, scope)) ?? [{ shown: '"$@"' }];
   const round = (value: Value) => (entering: State[], inner: Scope) =>

@@ -5,7 +5,7 @@ import { type Arg, literal } from '../options';
 import { escapeGlob, expandBraces, expandGlob, isGlob, unescapeGlob } from './globs';
 import { lookUp, NUMBER, type State, type Value } from './state';
 
-export interface Surroundings {
+export interface ExpansionContext {
   workspace: Workspace;
   disk: Disk;
   /** The disk is not the one that the command will see. */
@@ -89,7 +89,7 @@ function chunksOf(part: WordPart, state: State, inQuotes = false): Chunk[] {
 const wordChunks = (word: Word, state: State) =>
   word.parts ? word.parts.flatMap((part) => chunksOf(part, state)) : writtenChunks(word.text);
 
-function withTilde(chunks: Chunk[], state: State, { workspace, isRemote }: Surroundings): Chunk[] {
+function withTilde(chunks: Chunk[], state: State, { workspace, isRemote }: ExpansionContext): Chunk[] {
   const [first, ...rest] = chunks;
   if (first?.kind !== 'written' || typeof first.value !== 'string' || isRemote) return chunks;
   const [, name = '', user, path] = /^(\w+=)?~([^/]*)(.*)$/s.exec(first.value) ?? [];
@@ -100,8 +100,8 @@ function withTilde(chunks: Chunk[], state: State, { workspace, isRemote }: Surro
 }
 
 /** The value of a word that is neither split nor globbed, as in an assignment. */
-export function scalarValue(word: Word, state: State, surroundings: Surroundings): Value {
-  const values = withTilde(wordChunks(word, state), state, surroundings).map(({ value }) => value);
+export function scalarValue(word: Word, state: State, expansionContext: ExpansionContext): Value {
+  const values = withTilde(wordChunks(word, state), state, expansionContext).map(({ value }) => value);
   if (values.every((value) => typeof value === 'string')) return values.join('');
   return values.every((value) => value === NUMBER || value === '') ? NUMBER : undefined;
 }
@@ -162,7 +162,7 @@ function unknownArg(word: Word, chunks: Chunk[]): Arg {
 }
 
 /** The arguments that a word becomes. Runs nothing: what a substitution prints stays unknown. */
-export function expandWord(word: Word, state: State, surroundings: Surroundings): Arg[] {
+export function expandWord(word: Word, state: State, expansionContext: ExpansionContext): Arg[] {
   const { text, parts } = word;
   if (!parts && !/[~*?[]/.test(text)) return [{ value: word.value, shown: text }];
   if (parts?.length === 1 && parts[0]?.type === 'ProcessSubstitution') return [{ shown: text, isPipe: true }];
@@ -170,14 +170,14 @@ export function expandWord(word: Word, state: State, surroundings: Surroundings)
   const anything = [{ shown: text, splits: true }];
   const chunks = wordChunks(word, state);
   if (chunks.some(({ value }) => typeof value !== 'string'))
-    return [unknownArg(word, withTilde(chunks, state, surroundings))];
+    return [unknownArg(word, withTilde(chunks, state, expansionContext))];
 
   const values: string[] = [];
   for (const alternative of withBraces(word, chunks) ?? [undefined]) {
-    const expanded = alternative && withTilde(alternative, state, surroundings);
+    const expanded = alternative && withTilde(alternative, state, expansionContext);
     if (!expanded?.every(({ value }) => typeof value === 'string')) return anything;
     for (const field of fieldsOf(expanded)) {
-      const paths = globbed(field, state, surroundings);
+      const paths = globbed(field, state, expansionContext);
       if (!paths) return anything;
       values.push(...paths);
     }
@@ -189,8 +189,8 @@ export function expandWord(word: Word, state: State, surroundings: Surroundings)
   return values.map((value, index) => ({ value, shown: index === 0 ? text : '' }));
 }
 
-function globbed(field: string, state: State, { workspace, disk, isRemote }: Surroundings): string[] | undefined {
+function globbed(field: string, state: State, { workspace, disk, isRemote }: ExpansionContext): string[] | undefined {
   if (isRemote || !isGlob(field)) return [unescapeGlob(field)];
   const folder = field.startsWith('/') ? '/' : state.folder;
-  return state.murky || folder === undefined ? undefined : expandGlob(field, folder, workspace, disk);
+  return state.tainted || folder === undefined ? undefined : expandGlob(field, folder, workspace, disk);
 }
