@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { commandLine } from '../support/cli';
-import { HOST, startProxy, startTls } from '../support/network';
 import { say } from '../support/scripted-model';
+import { HOST, startProxy, startTls } from '../support/servers/network';
 
 async function behindTls(host: string) {
   const { model, writeUserConfig, run } = await commandLine();

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import fixture from '../fixtures/undo-format-1.json';
 import { commandLine } from '../support/cli';
 import { writeTree } from '../support/scratch';
-import { pictureOf } from '../support/undo';
+import { pictureOf } from '../support/undo/undo';
 
 // Version 0.1.0 wrote the fixture: three turns, the last of them undone, and the project before and after each turn.
 const [start, first, second, third] = fixture.pictures;

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CLI, commandLine } from '../support/cli';
 import { bash, call, say, startModel } from '../support/scripted-model';
-import { LINES, meanwhile, pictureOf, readAndEdit } from '../support/undo';
+import { LINES, meanwhile, pictureOf, readAndEdit } from '../support/undo/undo';
 
 test('shows, undoes and redoes a turn, and takes what is in doubt only when told to', async () => {
   const c = await commandLine({ files: { 'f.txt': LINES, 'gone.txt': 'x' } });

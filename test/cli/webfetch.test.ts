@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { commandLine } from '../support/cli';
-import { serveOnLoopback } from '../support/loopback';
 import { call } from '../support/scripted-model';
+import { serveOnLoopback } from '../support/servers/loopback';
 
 test('the built command line turns a page into markdown', async () => {
   const site = await serveOnLoopback((_, response) =>

@@ -5,9 +5,9 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFin
 import { REDACTED } from '../../src/core/base/secrets';
 import { chatOf } from '../support/chat';
 import { openWindow } from '../support/editor/window';
-import { serveOnLoopback } from '../support/loopback';
 import { writeTree } from '../support/scratch';
 import { bash, call, contentOf, httpError, say, startModel, together } from '../support/scripted-model';
+import { serveOnLoopback } from '../support/servers/loopback';
 
 const asides = [];
 const model = await startModel([], { aside: () => asides.shift() ?? say('A summary.') });

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test, vi } from 'vitest';
 import { openWindow } from '../support/editor/window';
-import { startOAuthServer } from '../support/oauth-server';
 import { writeTree } from '../support/scratch';
 import { bash, call, type ScriptedReply, startModel } from '../support/scripted-model';
+import { startOAuthServer } from '../support/servers/oauth';
 
 const [model, guarded] = await Promise.all([startModel(), startOAuthServer()]);
 afterAll(() => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { openWindow } from '../support/editor/window';
 import { bash, call, type ScriptStep, say, startModel } from '../support/scripted-model';
-import { readAndEdit } from '../support/undo';
+import { readAndEdit } from '../support/undo/undo';
 
 const text = (top: string, middle: string, end: string) => [top, middle, end].join(`\n${'same\n'.repeat(3)}`);
 const OLD = text('top', 'middle', 'end');

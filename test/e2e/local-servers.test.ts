@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { programTags } from '../../scripts/lib/test-programs.mjs';
 import { openWindow } from '../support/editor/window';
-import { freePort } from '../support/loopback';
-import { startLlamaCpp, startOllama } from '../support/model-servers';
-import { ANSWER } from '../support/tiny-model';
+import { freePort } from '../support/servers/loopback';
+import { startLlamaCpp, startOllama } from '../support/servers/models';
+import { ANSWER } from '../support/servers/tiny-model';
 
 const hasOllama = !programTags().find(({ name }) => name === 'ollama')?.skip;
 const [ollamaPort, deadPort] = [await freePort(), await freePort()];

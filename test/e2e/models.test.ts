@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { openWindow } from '../support/editor/window';
-import { HOST, startProxy, startTls } from '../support/network';
 import { httpError, say, startModel } from '../support/scripted-model';
+import { HOST, startProxy, startTls } from '../support/servers/network';
 
 const KEY = 'pasted-key-0123456789';
 

@@ -5,7 +5,7 @@ import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { openWindow } from '../support/editor/window';
 import { bash, call, contentOf, type SeenRequest, say, startModel } from '../support/scripted-model';
-import { readAndEdit } from '../support/undo';
+import { readAndEdit } from '../support/undo/undo';
 
 const CART = `export function total(items) {
   let sum = 0;

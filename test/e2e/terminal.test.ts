@@ -2,7 +2,7 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { openWindow } from '../support/editor/window';
 import { programPath } from '../support/programs';
 import { bash, say, startModel } from '../support/scripted-model';
-import { startSshd } from '../support/sshd';
+import { startSshd } from '../support/servers/sshd';
 
 const model = await startModel();
 afterAll(model.close);

@@ -5,7 +5,7 @@ import * as vscode from 'vscode';
 import { afterTest, app, test, until, workspaceRoot, writeFile } from '../support/editor/suite';
 import { writeTree } from '../support/scratch';
 import { bash, call, type ScriptStep, startModel } from '../support/scripted-model';
-import { LINES, readAndEdit } from '../support/undo';
+import { LINES, readAndEdit } from '../support/undo/undo';
 
 const run = (command: string, ...args: unknown[]) => vscode.commands.executeCommand(command, ...args);
 const onDisk = (uri: vscode.Uri) => readFileSync(uri.fsPath, 'latin1');

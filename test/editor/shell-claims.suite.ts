@@ -6,7 +6,7 @@ import { describeShell } from '../../src/core/shell/description';
 import { reinsTerminals, type ShellSession, setVariable, shellSession } from '../support/editor/shell-session';
 import { afterTest, test, until, workspaceRoot, writeFile } from '../support/editor/suite';
 import { isAlive } from '../support/scratch';
-import { startSshd } from '../support/sshd';
+import { startSshd } from '../support/servers/sshd';
 
 interface Claim {
   name: string;

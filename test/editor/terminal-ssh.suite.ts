@@ -6,7 +6,7 @@ import { reinsTerminals, shellSession } from '../support/editor/shell-session';
 import { afterTest, test, until, workspaceRoot } from '../support/editor/suite';
 import { writeTree } from '../support/scratch';
 import { bash } from '../support/scripted-model';
-import { startSshd } from '../support/sshd';
+import { startSshd } from '../support/servers/sshd';
 
 async function connected(config?: object) {
   const server = await startSshd();

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { commandLine } from '../support/cli';
-import { mcpServerWith } from '../support/mcp-server';
-import { prose, startLlamaCpp } from '../support/model-servers';
 import type { Setting } from '../support/scenario';
-import { ANSWER, PIXEL } from '../support/tiny-model';
+import { mcpServerWith } from '../support/servers/mcp';
+import { prose, startLlamaCpp } from '../support/servers/models';
+import { ANSWER, PIXEL } from '../support/servers/tiny-model';
 
 const WINDOW = 4096;
 

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { commandLine } from '../support/cli';
-import { mcpServerWith } from '../support/mcp-server';
-import { prose, startOllama } from '../support/model-servers';
 import type { Setting } from '../support/scenario';
-import { ANSWER, PIXEL } from '../support/tiny-model';
+import { mcpServerWith } from '../support/servers/mcp';
+import { prose, startOllama } from '../support/servers/models';
+import { ANSWER, PIXEL } from '../support/servers/tiny-model';
 
 describe('reins run on Ollama', { tags: ['ollama'] }, () => {
   let ollama: Awaited<ReturnType<typeof startOllama>>;

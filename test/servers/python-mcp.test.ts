@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { fetchedProgram } from '../../scripts/lib/test-programs.mjs';
-import { freePort } from '../support/loopback';
-import { startServer } from '../support/model-servers';
 import { scenario } from '../support/scenario';
 import { call, contentOf } from '../support/scripted-model';
+import { freePort } from '../support/servers/loopback';
+import { startServer } from '../support/servers/models';
 
 const SCRIPT = resolve('test/fixtures/mcp_server.py');
 
