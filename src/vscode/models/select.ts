@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { ListedModel, ModelsApi, ProviderSummary } from '../../engine';
 import { EDITOR_PROVIDER, messageOf } from '../../engine/light';
@@ -48,7 +49,10 @@ async function pickModel(current: Current, models: ModelsApi): Promise<Item | un
     const typed = picker.value.trim();
     const isNewName = /^[^/\s]+\/\S+$/.test(typed) && !listed.some(({ model }) => model?.includes(typed));
     const own: Item[] = isNewName ? [{ label: plainText(typed), description: 'use this name', model: typed }] : [];
-    picker.items = [...actions, ...listed, ...own];
+    const items = [...actions, ...listed, ...own];
+    // A click is lost if the rows are redrawn under it.
+    if (isDeepStrictEqual(items, picker.items)) return;
+    picker.items = items;
     const active = listed.find(({ model }) => model && model === current.model);
     if (active && !typed) picker.activeItems = [active];
   }
