@@ -23,9 +23,9 @@ function afterCommand(files: Tree, change: Tree | ((scratch: ReturnType<typeof c
 }
 
 function editorView({ workspace }: ReturnType<typeof configured>, isConfirmed?: (id: string) => boolean) {
-  const holds = new PendingChanges(openPendingChangeStore(workspace));
+  const pending = new PendingChanges(openPendingChangeStore(workspace));
   return {
-    holds,
+    pending,
     folder: new FolderConfig({
       workspace,
       disk: nodeDisk,
@@ -137,13 +137,13 @@ test('a confirmation elsewhere releases what was shown, and nothing that came la
     { 'reins.json': DENY },
     { 'reins.json': { permission: { bash: 'allow', edit: 'allow' } } },
   );
-  const { holds, folder } = editorView(scratch);
+  const { pending, folder } = editorView(scratch);
   const shown = folder.reading().pending;
   expect(shown.flatMap(describeChange)).toEqual(['removes deny bash "rm *"', 'adds allow edit "*"']);
   scratch.write({ 'reins.json': { permission: 'allow' } });
-  expect(shown.map((hold) => releaseAsShown(holds, hold, folder.reading().pending))).toEqual([false]);
+  expect(shown.map((hold) => releaseAsShown(pending, hold, folder.reading().pending))).toEqual([false]);
   expect(scratch.rules()).toEqual(WITHOUT_ALLOW);
-  for (const hold of folder.reading().pending) releaseAsShown(holds, hold, folder.reading().pending);
+  for (const hold of folder.reading().pending) releaseAsShown(pending, hold, folder.reading().pending);
   expect(scratch.rules()).toEqual(['* * allow']);
 });
 
@@ -210,11 +210,11 @@ test('removing an allow during a command counts at once, and putting it back wai
 
 test("Reins's own write counts during a command, and the command's change to the same file does not", () => {
   const scratch = configured({ [USER]: DENY });
-  const { holds, folder } = editorView(scratch);
+  const { pending, folder } = editorView(scratch);
   folder.reading();
-  holds.commandStarts();
+  pending.commandStarts();
   scratch.write({ [USER]: { model: 'own/model', permission: { bash: 'allow' } } });
-  for (const hold of folder.reading().pending) holds.acceptOwn(hold, ({ key }) => key === 'model');
+  for (const hold of folder.reading().pending) pending.acceptOwn(hold, ({ key }) => key === 'model');
   expect([folder.current().model, spelled(folder.current().rules)]).toEqual(['own/model', BEFORE]);
 });
 
