@@ -130,12 +130,13 @@ export class Scan {
 
   /** Returns the names to look at. */
   private enter({ folder, named }: Visit): string[] {
-    const { inventory, limits } = this.tree;
+    const { inventory, limits, root, deadline } = this.tree;
     this.tree.watcher?.add(folder, named);
     const names = quietly(() => readdirSync(folder));
     const known = inventory.in(folder);
     const others = this.report ? inventory.total.entries - (known?.size ?? 0) : this.entries;
-    const late = !this.report && Date.now() > this.tree.deadline;
+    // The root is always listed, so that a report can name the folders that there was no time for.
+    const late = !this.report && folder !== root && Date.now() > deadline;
     if (!names) return this.leaveOut(folder, 'unreadable');
     if (late || others + names.length > limits.entries) return this.leaveOut(folder, 'limit');
     this.entries += names.length;
