@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { commonJsChunks } from './scripts/lib/commonjs-chunks.mjs';
-import { sdkPlainHeaders } from './scripts/lib/sdk-plain-headers.mjs';
 
 /** The extension's entry stays tiny: its `import('./app')` becomes a `require` of the second bundle. */
 const appAsOwnBundle = {
@@ -68,7 +67,7 @@ export function bundles({ dist, buildId }) {
       outdir: join(dist, 'cli'),
       external: ['@vscode/ripgrep'],
       // As a module it would start later: importing node:http, for one, loads all that it offers lazily.
-      plugins: [zodInEnglish, sdkPlainHeaders, commonJsChunks],
+      plugins: [zodInEnglish, commonJsChunks],
     },
     {
       ...editor,

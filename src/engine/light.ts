@@ -6,6 +6,7 @@ export { absolutePath, comparablePath, isInside, shownPath } from '../core/base/
 export { counted, cutMiddle, headOf, oneLine, tailOf } from '../core/base/strings';
 export { timerDelay, within } from '../core/base/time';
 export { EDITOR as EDITOR_PROVIDER } from '../core/models/providers/known';
+export { plainText } from '../core/text/encoding';
 export { withLf } from '../core/text/lines';
 export { editsBetween } from '../core/text/narrow';
 export { nodeDisk } from '../node/disk';

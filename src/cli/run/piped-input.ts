@@ -1,4 +1,5 @@
 import { fstatSync } from 'node:fs';
+import { plainText } from '../../engine/light';
 import { usageError } from '../arguments';
 import { tell } from '../console';
 
@@ -22,7 +23,7 @@ export function readPipedInput({ optional, signal }: { optional: boolean; signal
       clearTimeout(timer);
       process.stdin.destroy();
       if (error) reject(error);
-      else resolve(decode(Buffer.concat(chunks)));
+      else resolve(plainText(Buffer.concat(chunks)));
     };
     signal.addEventListener('abort', () => finish(signal.reason));
     process.stdin.on('end', finish).on('error', () => finish());
@@ -45,16 +46,5 @@ export function isPipeOrFile(): boolean {
     return !fstatSync(0).isCharacterDevice();
   } catch {
     return false;
-  }
-}
-
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString('hex', 0, 2);
-  if (mark === 'fffe' || mark === 'feff')
-    return new TextDecoder(mark === 'fffe' ? 'utf-16le' : 'utf-16be').decode(bytes);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder('windows-1252').decode(bytes);
   }
 }

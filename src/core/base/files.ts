@@ -19,6 +19,6 @@ export interface Files {
   unsavedPaths(): string[];
   /** Replaces the text of a buffer with unsaved changes as one step of its undo stack, and does not save it. */
   replaceUnsavedText(path: string, text: string): Promise<void>;
-  /** The encoding that the editor would use for the file, by its name in `files.encoding`. Undefined without an editor. */
+  /** The encoding that the user chose for the file in the editor, by its name in `files.encoding`. */
   encodingOf(path: string): string | undefined;
 }

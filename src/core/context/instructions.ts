@@ -4,7 +4,7 @@ import { absolutePath, isInside, pathsOf } from '../base/paths';
 import { headOf } from '../base/strings';
 import type { Workspace } from '../base/workspace';
 import { projectFolders } from '../config/layers';
-import { decode } from '../text/config-text';
+import { plainText } from '../text/encoding';
 import { filesMatching } from './instructions-glob';
 
 /** A folder's instructions are the first of these that it has. */
@@ -110,7 +110,7 @@ function read(file: string, { disk, warn }: Surroundings): Instructions[] {
   };
   if ((disk.info(file)?.size ?? 0) > LARGEST_FILE) return leftOut('The file is too large to be included.');
   try {
-    const text = bounded(decode(disk.read(file)).text);
+    const text = bounded(plainText(disk.read(file)));
     if (text.endsWith(CUT)) warn?.(cutMessage(file));
     return text ? [{ file, text }] : [];
   } catch {
@@ -129,7 +129,7 @@ function textAt(url: string, { config, fetch }: { config: Config; fetch: typeof 
     const { readBody } = await import('../text/web-page');
     const response = await fetch(url, { signal: AbortSignal.timeout(URL_PATIENCE_MS) });
     const { bytes } = await readBody(response, LARGEST_FILE);
-    return response.ok ? bounded(decode(bytes).text) : `${NOT_FETCHED}: HTTP ${response.status}.]`;
+    return response.ok ? bounded(plainText(bytes)) : `${NOT_FETCHED}: HTTP ${response.status}.]`;
   };
   const text = texts.get(url) ?? download().catch(() => `${NOT_FETCHED}.]`);
   fetched.set(config, texts.set(url, text));

@@ -55,7 +55,7 @@ export async function openFile(target: Target, workspace: Workspace, services: F
   const unsaved = files.unsavedText(target.real);
   const setting = await encodingSetting(target, workspace, services);
   if (unsaved !== undefined) {
-    const buffer = TextFile.ofBuffer(unsaved, setting === undefined ? undefined : await codecNamed(setting));
+    const buffer = TextFile.ofBuffer(unsaved, setting === undefined ? undefined : codecNamed(setting));
     return { ...target, unsaved, bytes: buffer.bytes, content: await contentOf(target, buffer) };
   }
   const info = disk.info(target.real);
@@ -63,7 +63,7 @@ export async function openFile(target: Target, workspace: Workspace, services: F
   const bytes = await files.readBytes(target.real).catch((error: unknown) => {
     throw new ToolError(`${target.shown} cannot be read: ${causeOf(error)}.`);
   });
-  const text = bytes && (await TextFile.decode(bytes, setting));
+  const text = bytes && TextFile.decode(bytes, setting);
   return { ...target, bytes, content: text && (await contentOf(target, text)) };
 }
 
@@ -76,7 +76,7 @@ function checkIsOrdinary({ shown }: Target, { kind, size }: FileInfo): void {
 }
 
 async function contentOf(target: Target, file: TextFile): Promise<Content> {
-  // A notebook that cannot be parsed is plain text, so that it can be mended.
+  // A notebook that cannot be parsed is plain text, so that it can be repaired.
   return (isNotebook(target) && (await import('./notebook')).Notebook.parse(file)) || file;
 }
 
@@ -87,7 +87,7 @@ export async function encodingSetting({ path }: Target, workspace: Workspace, { 
   const root = workspace.roots.find((folder) => isInside(path, folder, workspace.platform));
   const file = root && join(root, '.vscode', 'settings.json');
   if (!file || disk.info(file)?.kind !== 'file') return undefined;
-  const text = await decodeText((await files.readBytes(file).catch(() => undefined)) ?? new Uint8Array());
+  const text = decodeText((await files.readBytes(file).catch(() => undefined)) ?? new Uint8Array());
   if (!text?.includes('files.encoding')) return undefined;
   const setting: unknown = (await import('jsonc-parser')).parse(text)?.['files.encoding'];
   return typeof setting === 'string' ? setting : undefined;

@@ -25,7 +25,7 @@ export class TextFile implements Content {
 
   constructor(
     readonly bytes: Uint8Array,
-    private readonly encoding: Encoding,
+    readonly encoding: Encoding,
     /** What the text will be saved in, where that differs from `bytes`. */
     private readonly savedAs: Codec = encoding.codec,
   ) {
@@ -34,8 +34,8 @@ export class TextFile implements Content {
   }
 
   /** Undefined for a binary file. */
-  static async decode(bytes: Uint8Array, setting?: string): Promise<TextFile | undefined> {
-    const encoding = await encodingOf(bytes, setting);
+  static decode(bytes: Uint8Array, setting?: string): TextFile | undefined {
+    const encoding = encodingOf(bytes, setting);
     return encoding && new TextFile(bytes, encoding);
   }
 
@@ -51,14 +51,15 @@ export class TextFile implements Content {
   }
 
   edited(replacements: readonly Replacement[]): TextFile {
-    // In plain UTF-8 with LF, equal text has equal bytes, and there is nothing to spare.
+    // In plain UTF-8 with LF, equal text has equal bytes, so the replacements need no narrowing.
     const isPlain = this.encoding.codec === UTF8 && this.savedAs === UTF8 && !/[\r\uFFFD]/.test(this.raw);
     const splices = isPlain ? replacements : this.inRaw(narrowed(this.text, replacements));
     const missing = unencodable(splices.map(({ text }) => text).join(''), this.savedAs);
     if (missing) {
       const code = missing.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
+      const guess = this.encoding.guessed ? " (a guess, which the user's setting files.encoding overrides)" : '';
       throw new ToolError(
-        `The file is in ${this.savedAs.label}, which cannot hold "${missing.toWellFormed()}" (U+${code}). Use an escape sequence or another character.`,
+        `The file is in ${this.savedAs.label}${guess}, which cannot hold "${missing.toWellFormed()}" (U+${code}). Use an escape sequence or another character.`,
       );
     }
     const file = new TextFile(this.spliced(splices), this.encoding, this.savedAs);

@@ -1,3 +1,4 @@
+import pTimeout from 'p-timeout';
 import type { ResultEntry, ResultStatus, ToolCall, Unstamped } from '../../protocol/entries';
 import type { Agent } from '../agents/agent';
 import { messageOf, ReinsError, ToolError } from '../base/errors';
@@ -195,17 +196,11 @@ function runContextFor(
   };
 }
 
+/** After Stop, a tool has a short time to report what it did. */
 function withinGrace(result: Promise<ToolResult>, signal: AbortSignal): Promise<ToolResult> {
-  return new Promise((resolve, reject) => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    const startGrace = () => {
-      timer = setTimeout(() => reject(signal.reason), GRACE_MS);
-    };
-    signal.addEventListener('abort', startGrace);
-    result.then(resolve, reject).finally(() => {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', startGrace);
-    });
+  return pTimeout(result, { milliseconds: Number.POSITIVE_INFINITY, signal }).catch((error) => {
+    if (!signal.aborted) throw error;
+    return pTimeout(result, { milliseconds: GRACE_MS, fallback: () => Promise.reject(signal.reason) });
   });
 }
 

@@ -1,5 +1,5 @@
+import { StringDecoder } from 'node:string_decoder';
 import { headOf, tailOf } from '../base/strings';
-import { StreamDecoder } from './decoder';
 import { Screen } from './screen';
 
 const HEAD = 8000;
@@ -15,13 +15,12 @@ export interface OutputFile {
 
 export interface OutputOptions {
   openFile(): OutputFile;
-  codePage(): string | undefined;
   redact(text: string): string;
 }
 
 /** A command's output as plain text, in constant memory. */
 export class CommandOutput {
-  private readonly decoder: StreamDecoder;
+  private readonly decoder = new StringDecoder();
   private readonly screen = new Screen((text) => this.keep(text));
   private head = '';
   private tail = '';
@@ -34,9 +33,7 @@ export class CommandOutput {
   unread = false;
   onWrite?: () => void;
 
-  constructor(private readonly options: OutputOptions) {
-    this.decoder = new StreamDecoder(options.codePage);
-  }
+  constructor(private readonly options: OutputOptions) {}
 
   write(chunk: Uint8Array | string): void {
     this.screen.write(typeof chunk === 'string' ? chunk : this.decoder.write(chunk));

@@ -1,7 +1,7 @@
 export interface Codec {
   /** As shown to people and models. */
   label: string;
-  /** Bytes that mean nothing become U+FFFD. A byte order mark is not treated specially. */
+  /** Invalid bytes become U+FFFD. A byte order mark is not treated specially. */
   decode(bytes: Uint8Array): string;
   encode(text: string): Uint8Array;
 }
@@ -16,36 +16,17 @@ export const UTF8: Codec = {
   encode: (text) => Buffer.from(text),
 };
 
-export const UTF16LE: Codec = {
-  label: 'UTF-16 LE',
-  decode: (bytes) => bufferOf(bytes).toString('utf16le'),
-  encode: (text) => Buffer.from(text, 'utf16le'),
-};
-
-export const UTF16BE: Codec = {
-  label: 'UTF-16 BE',
-  decode: (bytes) => UTF16LE.decode(Buffer.from(bytes.subarray(0, bytes.length & ~1)).swap16()),
-  encode: (text) => Buffer.from(text, 'utf16le').swap16(),
-};
-
-const BUILT_IN = new Map([
-  ['utf8', UTF8],
-  ['utf8bom', UTF8],
-  ['utf16le', UTF16LE],
-  ['utf16be', UTF16BE],
-]);
-
 /** Where iconv-lite knows one of VS Code's encodings by another name. */
 const ICONV_NAMES = new Map([
   ['ibm866', 'cp866'],
   ['big5', 'cp950'],
 ]);
 
-/** By its name in `files.encoding`. Undefined for a name that is not known. */
-export async function codecNamed(name: string): Promise<Codec | undefined> {
-  const builtIn = BUILT_IN.get(name.toLowerCase().replace(/[^a-z0-9]/g, ''));
-  if (builtIn) return builtIn;
-  const { default: iconv } = await import('iconv-lite');
+/** Undefined for a name that is not known. */
+export function codecNamed(name: string): Codec | undefined {
+  if (/^utf-?8/i.test(name)) return UTF8;
+  // Most runs never need the library, and config is read synchronously, so `import()` will not do.
+  const iconv: typeof import('iconv-lite') = require('iconv-lite');
   const encoding = ICONV_NAMES.get(name) ?? name;
   if (!iconv.encodingExists(encoding)) return undefined;
   return {

@@ -1,6 +1,8 @@
 import { runInNewContext } from 'node:vm';
 import { ToolError } from '../base/errors';
 import { headOf } from '../base/strings';
+import { bufferOf } from './codec';
+import { decodeText } from './encoding';
 
 const MOST_BYTES = 5 << 20;
 /** Converting blocks the process, so only this much of a page's markup is converted. */
@@ -30,24 +32,15 @@ export async function pageText(response: Response, url: URL): Promise<string> {
     throw notText();
   }
   const { bytes, isCut } = await readBody(response, MOST_BYTES);
-  const source = decoded(bytes, type);
-  if (source.slice(0, 8192).includes('\0')) throw notText();
+  const start = bufferOf(bytes).toString('latin1', 0, 2048);
+  const [, charset] = /charset=["']?([\w-]+)/i.exec(type) ?? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start) ?? [];
+  const source = decodeText(bytes, charset);
+  if (source === undefined) throw notText();
   const isHtml = type ? type.includes('html') : /^\s*<(?:!doctype html|html)/i.test(source);
   const html = isHtml ? source.replace(UNSEEN, '') : '';
   const text = isHtml ? await markdownOf(headOf(html, LONGEST_HTML), url) : source;
   if (!isCut && html.length <= LONGEST_HTML && text.length <= LONGEST_TEXT) return text;
   return `${headOf(text, LONGEST_TEXT)}\n\n[The page is longer, and the rest is left out.]`;
-}
-
-function decoded(bytes: Uint8Array, type: string): string {
-  const start = Buffer.from(bytes.subarray(0, 2048)).toString('latin1');
-  const byMark = { '\xff\xfe': 'utf-16le', '\xfe\xff': 'utf-16be', '\xef\xbb': 'utf-8' }[start.slice(0, 2)];
-  const declared = /charset=["']?([\w-]+)/i.exec(type) ?? /<meta[^>]+charset=["']?([\w-]+)/i.exec(start);
-  try {
-    return new TextDecoder(byMark ?? declared?.[1]).decode(bytes, { stream: true });
-  } catch {
-    return new TextDecoder().decode(bytes);
-  }
 }
 
 /** The parts of a DOM element that are used here; the core has no DOM types. */

@@ -5,7 +5,7 @@ import { messageOf, ToolError } from '../base/errors';
 import { pathsOf } from '../base/paths';
 import { oneLine } from '../base/strings';
 import { splitMarkdown } from '../config/read/front-matter';
-import { decode } from '../text/config-text';
+import { plainText } from '../text/encoding';
 import { defineTool, type Tool, type ToolContext } from '../tool-api/tool';
 
 const LONGEST_DESCRIPTION = 1024;
@@ -56,7 +56,7 @@ export function skillTool({ disk }: { disk: Disk }): Tool {
 
 function bodyOf({ file }: Skill, disk: Disk): string {
   try {
-    return splitMarkdown(file, decode(disk.read(file)).text).body;
+    return splitMarkdown(file, plainText(disk.read(file))).body;
   } catch (error) {
     throw new ToolError(`The skill could not be read (${messageOf(error)}). Go on without it.`);
   }

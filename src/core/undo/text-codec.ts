@@ -12,9 +12,9 @@ export interface TextCodec {
 /** Converts between what is on disk and what an editor's buffer holds. */
 export function textCodec(files: Pick<Files, 'encodingOf'>): TextCodec {
   return {
-    decode: (path, bytes) => decodeText(bytes, files.encodingOf(path)),
+    decode: async (path, bytes) => decodeText(bytes, files.encodingOf(path)),
     async encode(path, text, like) {
-      const encoding = await encodingOf(like, files.encodingOf(path));
+      const encoding = encodingOf(like, files.encodingOf(path));
       if (!encoding || unencodable(text, encoding.codec)) return undefined;
       return Buffer.concat([like.subarray(0, encoding.mark), encoding.codec.encode(text)]);
     },

@@ -13,7 +13,7 @@ import {
 } from '../../core/config/pending-changes';
 import type { Setting } from '../../core/config/setting';
 import { sourceOver } from '../../core/config/source';
-import { decode } from '../../core/text/config-text';
+import { plainText } from '../../core/text/encoding';
 import { nodeDisk } from '../../node/disk';
 import { openPendingChangeStore } from '../../node/store/pending-change-store';
 import { openWorkspace, userFolders } from '../../node/workspace';
@@ -92,7 +92,7 @@ export class ConfigFolders {
       ...config.warnings.map((warning) => ({ ...warning, severity: 'warning' as const })),
     ]);
     return distinct(problems, ({ file, line, message }) => `${file}:${line}:${message}`).map((problem) => {
-      const lines = quietly(() => decode(nodeDisk.read(problem.file ?? '')).text.split('\n'));
+      const lines = quietly(() => plainText(nodeDisk.read(problem.file ?? '')).split('\n'));
       return { ...problem, text: lines?.[(problem.line ?? 1) - 1] ?? '' };
     });
   }

@@ -3,7 +3,7 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { applyEdits, modify, type ParseError, parse } from 'jsonc-parser';
 import { messageOf, ReinsError } from '../../core/base/errors';
-import { decode } from '../../core/text/config-text';
+import { plainText } from '../../core/text/encoding';
 
 export interface SavedProvider {
   provider: string;
@@ -20,7 +20,7 @@ export async function saveProvider(configHome: string, saved: SavedProvider): Pr
   const file = existsSync(`${plain}c`) ? `${plain}c` : plain;
   try {
     const bytes = existsSync(file) ? await readFile(file) : Buffer.alloc(0);
-    const text = withProvider(decode(bytes).text, saved);
+    const text = withProvider(plainText(bytes), saved);
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, bytes.includes('\r') ? text.replaceAll('\n', '\r\n') : text);
   } catch (error) {

@@ -1,26 +1,22 @@
 import http from 'node:http';
-import { BlockList, isIP } from 'node:net';
+import https from 'node:https';
+import { BlockList, isIP, Socket } from 'node:net';
 import type { Environment } from '../../core/base/workspace';
 
-/** How a request gets to its host. */
 export interface Route {
-  request: typeof http.request;
   agent: http.Agent;
   /** The proxy's host, for messages. */
   proxy?: string;
 }
 
 /** How long a connection may take to open, and how long an unused one is kept. */
-export const SOCKET_PATIENCE = 15_000;
-const POOLED = { keepAlive: true, timeout: SOCKET_PATIENCE };
+const POOLED = { keepAlive: true, timeout: 15_000 };
 
-/**
- * Keeps one pool of connections for each scheme and proxy. In the editor, VS Code wraps `request` and
- * applies its own proxy and certificate settings on top.
- */
+/** Keeps one pool of connections for each scheme and proxy. */
 export function createRouter(env: Environment): (url: URL) => Promise<Route> {
   const routes = new Map<string, Promise<Route>>();
   return (url) => {
+    if (!/^https?:$/.test(url.protocol)) throw new Error(`${url.protocol} is not http or https`);
     const proxy = proxyFor(url, env);
     const key = `${url.protocol}${proxy}`;
     const route = routes.get(key) ?? openRoute(url.protocol === 'https:', proxy);
@@ -30,15 +26,29 @@ export function createRouter(env: Environment): (url: URL) => Promise<Route> {
 }
 
 async function openRoute(secure: boolean, proxy: string | undefined): Promise<Route> {
-  const client = secure ? (await import('node:https')).default : http;
-  if (!proxy) return { request: client.request, agent: new client.Agent(POOLED) };
+  if (!proxy) return { agent: withConnectTimeout(new (secure ? https : http).Agent(POOLED)) };
   const url = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
   if (!url || !/^https?:$/.test(url.protocol)) {
     const message = 'the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an http:// or https:// URL';
     throw Object.assign(new Error(message), { code: 'ENETUNREACH' });
   }
   const { proxyAgent } = await import('./fetch-proxy');
-  return { request: client.request, agent: proxyAgent(url, secure, POOLED), proxy: url.host };
+  return { agent: proxyAgent(url, secure, POOLED), proxy: url.host };
+}
+
+/** A socket only reports its timeout. That must end a connection attempt, but not the wait for a slow model. */
+function withConnectTimeout(agent: http.Agent): http.Agent {
+  const connect = agent.createConnection.bind(agent);
+  agent.createConnection = (...args) => {
+    const socket = connect(...args);
+    return socket?.once('timeout', () => {
+      if (!(socket instanceof Socket && socket.connecting)) return;
+      socket.destroy(
+        Object.assign(new Error(`no connection within ${POOLED.timeout / 1000} s`), { code: 'ETIMEDOUT' }),
+      );
+    });
+  };
+  return agent;
 }
 
 export function proxyFor(url: URL, env: Environment): string | undefined {

@@ -4,7 +4,6 @@ import type { Disk } from '../../core/base/disk';
 import type { Secrets } from '../../core/base/secrets';
 import { type Environment, outputFolder, type Workspace } from '../../core/base/workspace';
 import { BackEnds } from '../../core/shell/back-ends';
-import { codePageOf } from '../../core/shell/decoder';
 import { hiddenVariables } from '../../core/shell/environment';
 import { Jobs } from '../../core/shell/jobs';
 import { CommandOutput } from '../../core/shell/output';
@@ -46,7 +45,6 @@ export function createShells(services: ShellServices): Shells {
   const jobs = new Jobs(changed);
   const makeTerminal = terminal && (() => terminal({ root: workspace.root, hiddenVariables: hidden(), changed }));
   const backEnds = new BackEnds(stateless, makeTerminal, changed, services.history);
-  let codePage: { name?: string } | undefined;
 
   function sandboxStatus(wanted: ShellKind): SandboxStatus {
     const status = sandbox.status();
@@ -81,10 +79,6 @@ export function createShells(services: ShellServices): Shells {
       new CommandOutput({
         openFile: () => openOutputFile(outputFolder(workspace)),
         redact: (text) => secrets?.redact(text) ?? text,
-        codePage() {
-          codePage ??= { name: codePageOf(workspace.env) };
-          return codePage.name;
-        },
       }),
     runningJobs: () => jobs.running().map(({ id, command }) => ({ id, command })),
     async stopJob(id) {

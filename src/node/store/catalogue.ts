@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { isObject, objectOf, parsedOrNothing, positive } from '../../core/base/json';
 import type { Workspace } from '../../core/base/workspace';
 import { type Catalogue, metadataByModel } from '../../core/models/metadata/catalogue';
+import { readPrivateJson, writePrivateJson } from './private-file';
 
 const CACHE_VERSION = 1;
 const USUAL_URL = 'https://models.dev/api.json';
@@ -12,7 +11,6 @@ const REST_AFTER_FAILURE = 10 * 60_000;
 const TIME_LIMIT = 10_000;
 
 interface Cache {
-  version: number;
   url: string;
   time: number;
   /** Each provider's models as JSON text, so that a start parses only the one that it uses. */
@@ -37,10 +35,7 @@ export function openCatalogue(
   }
 
   async function download(): Promise<void> {
-    const response = await fetch(url, {
-      headers: { 'accept-encoding': 'gzip' },
-      signal: AbortSignal.timeout(TIME_LIMIT),
-    });
+    const response = await fetch(url, { signal: AbortSignal.timeout(TIME_LIMIT) });
     const body: unknown = await response.json();
     if (!response.ok || !isObject(body)) return;
     const providers = Object.entries(body)
@@ -48,8 +43,8 @@ export function openCatalogue(
       .filter(([, models]) => models.size > 0)
       .map(([id, models]) => [id, JSON.stringify(Object.fromEntries(models))]);
     if (providers.length === 0) return;
-    cache = { version: CACHE_VERSION, url, time: Date.now(), providers: Object.fromEntries(providers) };
-    await writeCache(file, cache);
+    cache = { url, time: Date.now(), providers: Object.fromEntries(providers) };
+    writePrivateJson(file, CACHE_VERSION, cache);
   }
 
   return {
@@ -69,18 +64,7 @@ export function openCatalogue(
 }
 
 function readCache(file: string, url: string): Cache | undefined {
-  try {
-    const stored = objectOf(JSON.parse(readFileSync(file, 'utf8')));
-    if (stored.version !== CACHE_VERSION || stored.url !== url) return undefined;
-    return { version: CACHE_VERSION, url, time: positive(stored.time) ?? 0, providers: objectOf(stored.providers) };
-  } catch {
-    return undefined;
-  }
-}
-
-async function writeCache(file: string, cache: Cache): Promise<void> {
-  const draft = `${file}.${process.pid}`;
-  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await writeFile(draft, JSON.stringify(cache), { mode: 0o600 });
-  await rename(draft, file);
+  const stored = readPrivateJson<Cache>(file, CACHE_VERSION);
+  if (stored?.url !== url) return undefined;
+  return { url, time: positive(stored.time) ?? 0, providers: objectOf(stored.providers) };
 }

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { messageOf, ReinsError } from '../../core/base/errors';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { quietly } from '../../core/base/errors';
 import type { Workspace } from '../../core/base/workspace';
 import type { GrantStore } from '../../core/permissions/decision';
 import type { Grant } from '../../protocol/permissions';
 import { nodeDisk } from '../disk';
+import { readPrivateJson, writePrivateJson } from './private-file';
 
 const VERSION = 1;
 const NONE: readonly Grant[] = [];
@@ -56,16 +57,8 @@ function openFolderGrants(root: string, store: string): GrantStore {
   function change(next: (grants: readonly Grant[]) => Grant[]): void {
     const before = stored();
     const grants = next(before ?? NONE).map(({ name, pattern }) => ({ name, pattern }));
-    try {
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-      if (!before) renameSync(file, `${file}.unreadable`);
-      const draft = `${file}.${process.pid}.tmp`;
-      writeFileSync(draft, `${JSON.stringify({ version: VERSION, root, grants }, null, 2)}\n`, { mode: 0o600 });
-      renameSync(draft, file);
-    } catch (error) {
-      const message = `The "Always" answers could not be saved (${messageOf(error)}). Check that the folder is writable.`;
-      throw new ReinsError('store', message, { file });
-    }
+    if (!before) quietly(() => renameSync(file, `${file}.unreadable`));
+    writePrivateJson(file, VERSION, { root, grants });
   }
 
   return {
@@ -78,12 +71,8 @@ function openFolderGrants(root: string, store: string): GrantStore {
 }
 
 function readGrants(file: string): Grant[] | undefined {
-  try {
-    const { version, grants } = JSON.parse(readFileSync(file, 'utf8'));
-    return version === VERSION && Array.isArray(grants) && grants.every(isGrant) ? grants : undefined;
-  } catch {
-    return undefined;
-  }
+  const grants = readPrivateJson<{ grants: Grant[] }>(file, VERSION)?.grants;
+  return Array.isArray(grants) && grants.every(isGrant) ? grants : undefined;
 }
 
 function isGrant(value: Partial<Grant> | null): boolean {

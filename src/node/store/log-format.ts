@@ -1,31 +1,30 @@
+import * as z from 'zod';
 import { ReinsError } from '../../core/base/errors';
+import { objectOf, parsedOrNothing } from '../../core/base/json';
 import { type Entry, LOG_VERSION, type LogHeader, type SessionSummary } from '../../protocol/entries';
 
 const NEWLINE = 0x0a;
 
-const isObject = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null;
-const isText = (value: unknown) => typeof value === 'string';
-const isUsage = (value: unknown) => isObject(value) && isObject(value.tokens) && isObject(value.tokens.cache);
-const isPart = (part: unknown) =>
-  isObject(part) &&
-  (part.type === 'call' ? isText(part.id) && isText(part.name) && isObject(part.input) : isText(part.text));
+let shapes: Partial<Record<string, z.ZodType>> | undefined;
 
 /** Just enough of each entry's shape that a damaged line cannot break what reads it. */
-const REQUIRED: Record<Entry['type'], Record<string, (value: unknown) => boolean>> = {
-  user: { text: isText, agent: isText },
-  reply: { parts: (parts) => Array.isArray(parts) && parts.every(isPart), origin: isObject, usage: isUsage },
-  result: { callId: isText, output: isText, status: isText, title: isText },
-  note: { text: isText },
-  compaction: { summary: isText, usage: isUsage },
-  'turn-end': { turn: isText, outcome: isText },
-  choices: { choices: isObject },
-  grants: {
-    grants: (grants) =>
-      Array.isArray(grants) && grants.every((grant) => isObject(grant) && isText(grant.name) && isText(grant.pattern)),
-  },
-  title: { title: isText },
-  rewind: { to: isText },
-};
+function entryShapes(): Record<Entry['type'], z.ZodType> {
+  const [text, object] = [z.string(), z.object({})];
+  const usage = z.object({ tokens: z.object({ cache: object }) });
+  const call = z.object({ type: z.literal('call'), id: text, name: text, input: object });
+  return {
+    user: z.object({ text, agent: text }),
+    reply: z.object({ parts: z.array(call.or(z.object({ text }))), origin: object, usage }),
+    result: z.object({ callId: text, output: text, status: text, title: text }),
+    note: z.object({ text }),
+    compaction: z.object({ summary: text, usage }),
+    'turn-end': z.object({ turn: text, outcome: text }),
+    choices: z.object({ choices: object }),
+    grants: z.object({ grants: z.array(z.object({ name: text, pattern: text })) }),
+    title: z.object({ title: text }),
+    rewind: z.object({ to: text }),
+  };
+}
 
 /** The type comes first, so that a title can be found without parsing the log. */
 export function lineOf({ type, ...rest }: Entry | LogHeader): string {
@@ -41,8 +40,8 @@ export function wholeLength(bytes: Buffer): number {
 export function headerIn(bytes: Buffer, file: string): LogHeader | undefined {
   const end = bytes.indexOf(NEWLINE);
   if (end < 0) return undefined;
-  const header = parsed(bytes.toString('utf8', 0, end));
-  if (header?.type !== 'session' || typeof header.version !== 'number' || !isText(header.root)) {
+  const header = objectOf(parsedOrNothing(bytes.toString('utf8', 0, end)));
+  if (header.type !== 'session' || typeof header.version !== 'number' || typeof header.root !== 'string') {
     throw new ReinsError('store', `${file} does not begin as a session log does. It is left as it is.`);
   }
   if (header.version > LOG_VERSION) {
@@ -62,9 +61,10 @@ export function entriesIn(bytes: Buffer): Entry[] {
   const entries: Entry[] = [];
   for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
     const line = bytes.toString('utf8', start, end);
-    const value = parsed(line);
+    const value = objectOf(parsedOrNothing(line));
+    if (value.type === 'session' || !line.trim()) continue;
     if (isEntry(value)) entries.push(value);
-    else if (value?.type !== 'session' && line.trim()) {
+    else {
       const text = "A damaged line of this session's log was skipped here.";
       entries.push({ type: 'note', id: `damaged_${start}`, time: entries.at(-1)?.time ?? 0, audience: 'person', text });
     }
@@ -89,17 +89,8 @@ export function endingIn(bytes: Buffer): SessionSummary['ending'] {
   return entry?.type === 'turn-end' && entry.outcome !== 'done' ? entry.outcome : undefined;
 }
 
-function isEntry(value: Record<string, unknown> | undefined): value is Record<string, unknown> & Entry {
-  if (!value || !isText(value.id) || typeof value.type !== 'string' || value.type === 'session') return false;
-  const required = Object.hasOwn(REQUIRED, value.type) ? REQUIRED[value.type as Entry['type']] : {};
-  return Object.entries(required).every(([field, fits]) => fits(value[field]));
-}
-
-function parsed(line: string): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+function isEntry(value: object & { id?: unknown; type?: unknown }): value is Entry {
+  if (typeof value.id !== 'string' || typeof value.type !== 'string') return false;
+  shapes ??= entryShapes();
+  return !Object.hasOwn(shapes, value.type) || shapes[value.type]?.safeParse(value).success === true;
 }

@@ -1,14 +1,13 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { messageOf, ReinsError } from '../../core/base/errors';
 
 /** Replaces a small file of the store in one step, so that no reader sees half of it. */
 export function writePrivateJson(file: string, version: number, content: object): void {
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    const draft = `${file}.${process.pid}.tmp`;
-    writeFileSync(draft, `${JSON.stringify({ version, ...content })}\n`, { mode: 0o600 });
-    renameSync(draft, file);
+    writeFileAtomic.sync(file, `${JSON.stringify({ version, ...content })}\n`, { mode: 0o600, fsync: false });
   } catch (error) {
     throw new ReinsError(
       'store',

@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { messageOf } from '../../core/base/errors';
+import { messageOf, quietly } from '../../core/base/errors';
 import type { SessionSummary } from '../../protocol/entries';
 import { endingIn, headerIn, titleIn } from './log-format';
+import { readPrivateJson, writePrivateJson } from './private-file';
 
 export const LOG_ENDING = '.jsonl';
 const INDEX_VERSION = 2;
@@ -35,7 +36,8 @@ export function summariesIn(folder: string): SessionSummary[] {
       summaries.push({ id, root, title, updated, unreadable: messageOf(error) });
     }
   }
-  if (isStale) writeIndex(indexFile, index);
+  // Without the index the next listing is only slower.
+  if (isStale) quietly(() => writePrivateJson(indexFile, INDEX_VERSION, { sessions: index }));
   return summaries.sort((a, b) => b.updated - a.updated || (a.id < b.id ? 1 : -1));
 }
 
@@ -50,21 +52,6 @@ function namesIn(folder: string): string[] {
 }
 
 function readIndex(file: string): Record<string, Indexed | undefined> {
-  try {
-    const { version, sessions } = JSON.parse(readFileSync(file, 'utf8'));
-    return version === INDEX_VERSION && Object.values(sessions).every(Array.isArray) ? sessions : {};
-  } catch {
-    return {};
-  }
-}
-
-function writeIndex(file: string, sessions: Record<string, Indexed>): void {
-  const draft = `${file}.${process.pid}`;
-  try {
-    writeFileSync(draft, JSON.stringify({ version: INDEX_VERSION, sessions }), { mode: 0o600 });
-    renameSync(draft, file);
-  } catch {
-    // Without the index the next listing is only slower.
-    rmSync(draft, { force: true });
-  }
+  const sessions = readPrivateJson<{ sessions: Record<string, Indexed> }>(file, INDEX_VERSION)?.sessions ?? {};
+  return Object.values(sessions).every(Array.isArray) ? sessions : {};
 }

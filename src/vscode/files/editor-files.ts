@@ -41,7 +41,12 @@ export function editorFiles(): Files {
     encodingOf(path) {
       const uri = vscode.Uri.file(path);
       const open = vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
-      return open?.encoding ?? vscode.workspace.getConfiguration('files', uri).get('encoding', 'utf8');
+      const files = vscode.workspace.getConfiguration('files', uri);
+      const encoding = open?.encoding ?? files.get('encoding', 'utf8');
+      const set = files.inspect('encoding');
+      // UTF-8 is also the editor's default, which says nothing about the file.
+      const isChosen = encoding !== 'utf8' || (set?.workspaceFolderValue ?? set?.workspaceValue ?? set?.globalValue);
+      return isChosen ? encoding : undefined;
     },
   };
 }

@@ -3,7 +3,7 @@ import type { Disk } from '../../base/disk';
 import { codeOf, messageOf, ReinsError } from '../../base/errors';
 import { absolutePath, isInside, pathsOf } from '../../base/paths';
 import type { Workspace } from '../../base/workspace';
-import { decode } from '../../text/config-text';
+import { encodingOf, plainText } from '../../text/encoding';
 import type { ConfigFile, ConfigLocation, Setting } from '../setting';
 import { type ConfigNode, configError, type Field, isNull, lineAt, plainOf } from './config-node';
 
@@ -51,9 +51,10 @@ export class ConfigReader {
   }
 
   text(): string {
-    const { text, guessed } = decode(this.bytesOf(this.file.path, 'The file'));
-    if (guessed) this.warn(1, 'The file is not Unicode and was read as Windows-1252. Save it as UTF-8.');
-    return text;
+    const bytes = this.bytesOf(this.file.path, 'The file');
+    const { guessed, codec } = encodingOf(bytes) ?? {};
+    if (guessed) this.warn(1, `The file's encoding was guessed to be ${codec?.label}. Save it as UTF-8.`);
+    return plainText(bytes);
   }
 
   fields(written: ConfigNode, label: string): Field[] {
@@ -82,7 +83,7 @@ export class ConfigReader {
         const { workspace } = this.around;
         const path = absolutePath(given, workspace, pathsOf(workspace.platform).dirname(this.file.path));
         this.file.includes.push(path);
-        return decode(this.bytesOf(path, `${path}, which ${token} names,`, line)).text.trim();
+        return plainText(this.bytesOf(path, `${path}, which ${token} names,`, line)).trim();
       });
   }
 

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Files } from '../../base/files';
 import { bufferOf } from '../../text/codec';
-import { encodingOf } from '../../text/encoding';
+import { encodingOf, notesOnEncoding } from '../../text/encoding';
 import { withLf } from '../../text/lines';
 import type { Page } from './page';
 
@@ -14,9 +14,10 @@ export async function readLargeFile(
   page: Page,
 ): Promise<string | undefined> {
   const { path, files, signal } = file;
-  const encoding = await encodingOf(await files.readPart(path, 0, PART_BYTES), file.setting);
+  const encoding = encodingOf(await files.readPart(path, 0, PART_BYTES), file.setting);
   if (!encoding) return undefined;
   const lineBreak = encoding.codec.encode('\n');
+  const render = (isWhole: boolean) => [page.render(isWhole), ...notesOnEncoding(encoding)].join('\n');
   let heldBack = '';
   for (let at = encoding.mark; !page.isFull && at < MAX_SCANNED_BYTES; ) {
     const part = await files.readPart(path, at, PART_BYTES);
@@ -25,11 +26,11 @@ export async function readLargeFile(
     const text = heldBack + encoding.codec.decode(part.subarray(0, length));
     heldBack = !isLast && text.endsWith('\r') ? '\r' : '';
     page.add(withLf(text.slice(0, text.length - heldBack.length)));
-    if (isLast) return page.render(true);
+    if (isLast) return render(true);
     at += length;
     await setImmediate(undefined, { signal });
   }
-  return page.render(false);
+  return render(false);
 }
 
 /** Cutting after a line break keeps characters whole. A part without one lies in a line that is cut short anyway. */

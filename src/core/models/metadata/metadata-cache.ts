@@ -1,13 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { positive } from '../../base/json';
+import { within } from '../../base/time';
 import { ADVICE, asSentence, type HostKind } from '../errors/advice';
 import type { ModelInfo } from '../model';
 import { type LocalServer, SMALL_WINDOW } from '../providers/local-server';
 import { infoOf, type ModelMetadata, mergeMetadata } from './metadata';
 
-/** Where the facts come from that config does not give. */
+/** Supplies the metadata that config does not give. */
 export interface MetadataSource {
-  /** What is at hand without asking anyone. */
+  /** What is known without a request. */
   known?: ModelMetadata;
   /** Never rejects. */
   lookUp(): Promise<ModelMetadata | undefined>;
@@ -23,7 +23,7 @@ interface Origins {
 }
 
 /** How long the first reply waits for a look-up, so that it too has a price. */
-const PATIENCE = 1000;
+const PRICE_WAIT_MS = 1000;
 
 /** What is known of one model. The catalogue is read beside the first request, and never holds that up. */
 export class MetadataCache {
@@ -78,7 +78,7 @@ export class MetadataCache {
     const { source } = this.origins;
     if (!source || source.known || this.waited) return;
     this.waited = true;
-    await Promise.race([this.lookUp(), sleep(PATIENCE, undefined, { signal, ref: false }).catch(() => {})]);
+    await within(PRICE_WAIT_MS, this.lookUpPrice(), signal);
   }
 
   /** A server's refusal beats whatever else is said of its window. */

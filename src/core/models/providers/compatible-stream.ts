@@ -1,5 +1,10 @@
+import { createParser } from 'eventsource-parser';
 import type { JsonObject } from '../../../protocol/entries';
 import { isObject, objectOf, objectsOf, parsedOrNothing, textOf } from '../../base/json';
+
+const KEEP_ALIVE = /^[a-z -]*$/i;
+
+const eventOf = (data: string) => `data: ${data.replaceAll('\n', '\ndata: ')}\n\n`;
 
 /**
  * Some servers stream the pieces of a call with no `index`, and its arguments before its name. The package
@@ -12,18 +17,16 @@ export function withRepairedStream(response: Response): Response {
   const target = response.body.getReader();
   const [decoder, encoder] = [new TextDecoder(), new TextEncoder()];
   const calls: Call[] = [];
-  let rest = '';
+  const events: string[] = [];
+  const parser = createParser({ onEvent: ({ data }) => events.push(data) });
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = await target.read();
-      const text = decoder.decode(value, { stream: !done });
-      const cut = done ? text.length : Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r')) + 1;
-      const whole = done || cut > 0 ? rest + text.slice(0, cut) : '';
-      rest = whole ? text.slice(cut) : rest + text;
-      const lines = whole.replace(/^data:.*$/gm, (line) => mended(line, calls));
-      const ended = done || /^data: ?\[DONE\]/m.test(lines);
       // The blank line ends a last event that the server left open.
-      controller.enqueue(encoder.encode(ended ? `${lines}\n\n` : lines));
+      parser.feed(done ? '\n\n' : decoder.decode(value, { stream: true }));
+      const ended = done || events.includes('[DONE]');
+      const kept = events.splice(0).filter((data) => !KEEP_ALIVE.test(data));
+      controller.enqueue(encoder.encode(kept.map((data) => eventOf(repaired(data, calls))).join('')));
       if (ended) controller.close();
       if (ended && !done) void letGo(target);
     },
@@ -49,7 +52,7 @@ export async function withJsonAsEvent(response: Response): Promise<Response> {
   if (!start.startsWith('{')) return whole;
   const reply = objectOf(parsedOrNothing(await whole.text()));
   const choices = objectsOf(reply.choices).map(({ message, ...choice }) => ({ ...choice, delta: message }));
-  return new Response(`data: ${JSON.stringify({ ...reply, choices })}\n\n`, response);
+  return new Response(eventOf(JSON.stringify({ ...reply, choices })), response);
 }
 
 /** An error may stand beside the choices, inside one, or be the whole event. */
@@ -63,17 +66,13 @@ function errorIn(event: JsonObject): JsonObject | undefined {
 }
 
 /** The package takes any event without `choices`, such as a ping or the usage alone, for a broken reply. */
-function mended(line: string, calls: Call[]): string {
-  if (/^data:[a-z -]*$/i.test(line)) return ':';
-  const isUsual = /"choices":\s*\[/.test(line) && !line.includes('"error"');
-  const event = isUsual ? undefined : parsedOrNothing(line.slice('data:'.length));
-  if (!isObject(event)) return /"tool_calls":\s*\[/.test(line) ? numbered(line, calls) : line;
+function repaired(data: string, calls: Call[]): string {
+  const isUsual = /"choices":\s*\[/.test(data) && !data.includes('"error"');
+  const event = isUsual ? undefined : parsedOrNothing(data);
+  if (!isObject(event)) return /"tool_calls":\s*\[/.test(data) ? numbered(data, calls) : data;
   const error = errorIn(event);
   // `choices` stays beside an error, since the package would otherwise drop the error's details.
-  return numbered(
-    `data: ${JSON.stringify({ ...event, error, choices: error ? [] : objectsOf(event.choices) })}`,
-    calls,
-  );
+  return numbered(JSON.stringify({ ...event, error, choices: error ? [] : objectsOf(event.choices) }), calls);
 }
 
 /** A server that ends its response can be asked again over the same connection. Some never end it. */
@@ -91,11 +90,11 @@ interface Call {
   input: string;
 }
 
-function numbered(line: string, calls: Call[]): string {
-  const chunk = parsedOrNothing(line.slice('data:'.length));
+function numbered(data: string, calls: Call[]): string {
+  const chunk = parsedOrNothing(data);
   const [choice] = objectsOf(objectOf(chunk).choices);
   const pieces = objectsOf(objectOf(choice?.delta).tool_calls);
-  if (pieces.every(isRegular)) return line;
+  if (pieces.every(isRegular)) return data;
   for (const piece of pieces) {
     // The package takes an empty name for a name, and then drops the arguments that came with it.
     const called = objectOf(piece.function);
@@ -103,7 +102,7 @@ function numbered(line: string, calls: Call[]): string {
     piece.function = { ...called, name: textOf(called.name), arguments: input };
     piece.index ??= indexFor(piece, calls);
   }
-  return `data: ${JSON.stringify(chunk)}`;
+  return JSON.stringify(chunk);
 }
 
 function isRegular(piece: JsonObject): boolean {

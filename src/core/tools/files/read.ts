@@ -19,6 +19,7 @@ import { readLargeFile } from '../../files/read/large-file';
 import { Page } from '../../files/read/page';
 import { TextFile } from '../../files/text-file';
 import { bufferOf } from '../../text/codec';
+import { notesOnEncoding } from '../../text/encoding';
 import { FILE_PATH_SYNONYMS, parsedIfText, type Synonyms } from '../../tool-api/arguments';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../tool-api/tool';
 
@@ -118,7 +119,10 @@ async function read(reading: Reading): Promise<ToolResult> {
 }
 
 function notesOn({ path, content, unsaved }: OpenFile, { files }: FileServices): string[] {
-  const notes = content instanceof TextFile ? [] : ['(A notebook, shown by cell and without its outputs.)'];
+  const notes =
+    content instanceof TextFile
+      ? notesOnEncoding(content.encoding)
+      : ['(A notebook, shown by cell and without its outputs.)'];
   if (unsaved !== undefined) {
     notes.push("(This is the editor's text, with unsaved changes. The disk differs, and commands see the disk.)");
   } else if (files.unsavedPaths().includes(path)) {

@@ -15,7 +15,7 @@ const ENCODINGS = [
     mark: '',
     letters: 'é日😀',
     odd: ['\xff', '\xe2\x82 ', '\xc0\xaf', '\xed\xa0\x80'],
-    start: 'é'.repeat(200),
+    setting: true,
   },
   { name: 'utf8', mark: '\uFEFF', letters: 'é日😀', odd: ['\xff', '\xf0\x9f '] },
   { name: 'utf16le', mark: '\uFEFF', letters: 'é\u0A0D😀', odd: ['\x00\xd8 \x00'] },
@@ -51,7 +51,7 @@ function bytesOf({ encoding, lines, endsWithBreak }: Generated, markOf: (line: n
     const isOpen = index === lines.length - 1 && !endsWithBreak;
     return [head, text(markOf(index)), tail, text(isOpen ? '' : ending)];
   });
-  return Buffer.concat([text(encoding.mark + (encoding.start ?? '')), ...body]);
+  return Buffer.concat([text(encoding.mark), ...body]);
 }
 
 const WAYS: Record<string, (file: TextFile, wanted: string) => Parameters<TextFile['edited']>[0]> = {
@@ -77,7 +77,7 @@ test.each(Object.entries(WAYS))('%s changes no byte outside the change', async (
     fc.asyncProperty(files, async (generated) => {
       const { encoding, changed, word } = generated;
       const markOf = (line: number) => (changed.includes(line) ? `<${line}${word}!>` : `<${line}>`);
-      const file = await TextFile.decode(
+      const file = TextFile.decode(
         bytesOf(generated, (line) => `<${line}>`),
         encoding.setting ? encoding.name : undefined,
       );
@@ -96,7 +96,7 @@ test('lines that are added or removed leave the bytes of all others alone', asyn
       const whole = { ...generated, endsWithBreak: true };
       const bytesUpTo = (end: number) => bytesOf({ ...whole, lines: lines.slice(0, end) }, (line) => `<${line}>`);
       const before = bytesUpTo(lines.length);
-      const file = await TextFile.decode(before, encoding.setting ? encoding.name : undefined);
+      const file = TextFile.decode(before, encoding.setting ? encoding.name : undefined);
       if (!file) throw new Error('Taken for binary.');
 
       const at = 1 + (place % lines.length);

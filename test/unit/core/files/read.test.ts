@@ -8,6 +8,12 @@ const numbered = (count: number, ending = '\n') =>
 test.each([
   ['a BOM and mixed endings', '\uFEFFa\r\n\tb\rc\n\n', {}, '1|a\n2|\tb\n3|c\n4|'],
   ['UTF-16', encoded('\uFEFFé\r\n', 'utf16be'), {}, '1|é'],
+  [
+    'a guessed encoding',
+    raw('caf\xe9\n'),
+    {},
+    "1|café\n(The encoding is a guess: Windows-1252. The user's setting files.encoding overrides it.)",
+  ],
   ['an empty file', '', {}, '(The file is empty.)'],
   ['numbers in quotes', numbered(3), { offset: '3', limit: '1' }, '3|line 3'],
   ['a window', numbered(9), { offset: 3, limit: 2 }, '3|line 3\n4|line 4\n(Lines 3-4 of 9. Continue with offset 5.)'],

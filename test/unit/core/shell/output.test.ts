@@ -1,17 +1,16 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { codePageOf } from '../../../../src/core/shell/decoder';
 import { CommandOutput } from '../../../../src/core/shell/output';
 
 const RUNS = { seed: 5, numRuns: Number(process.env.REINS_RUNS ?? 200) };
 
-function record(chunks: Iterable<Uint8Array | string>, codePage?: string) {
+function record(chunks: Iterable<Uint8Array | string>) {
   let saved = '';
   const append = (text: string) => {
     saved += text;
   };
   const openFile = () => ({ append, close: () => 'Saved.' });
-  const output = new CommandOutput({ openFile, codePage: () => codePage, redact: (text) => text });
+  const output = new CommandOutput({ openFile, redact: (text) => text });
   for (const chunk of chunks) output.write(chunk);
   output.end();
   return { ...output.take(), saved };
@@ -46,30 +45,9 @@ describe('escapes and redraws, whole and a byte at a time', () => {
   });
 });
 
-describe('code pages', () => {
-  test.each([
-    ['93fa967b8cea0a', undefined, '日本語\n'],
-    ['8347838981', 'shift_jis', 'エラ\ufffd'],
-    ['e96ce97068616e74', undefined, 'éléphant'],
-    ['93686994208035', undefined, '“hi” €5'],
-    ['d6d0cec40ae697a50a', 'gbk', '中文\n日\n'],
-    ['cff0e8e2e5f2', 'windows-1251', 'Привет'],
-  ])('%s in %s', (hex, codePage, expected) => {
-    for (const size of [1, 3, 100])
-      expect(record(piecesOf(Buffer.from(hex, 'hex'), size), codePage).text).toBe(expected);
-  });
-
-  test.each([
-    ['ja_JP.UTF-8', 'shift_jis'],
-    ['ja_JP.eucJP', 'euc-jp'],
-    ['zh_TW', 'big5'],
-    ['ru-RU', 'windows-1251'],
-    ['en_US.UTF-8', undefined],
-  ])('the locale %s suggests %s', (LANG, expected) => expect(codePageOf({ LANG })).toBe(expected));
-});
-
-test('binary data keeps its readable parts', () => {
-  expect(record([Buffer.from('504b00ff410a', 'hex')]).text).toBe('PK..A\n');
+test.each([1, 3, 100])('bytes that are not UTF-8 cost only themselves, in pieces of %i', (size) => {
+  const bytes = Buffer.concat([Buffer.from('caf\xe9 ok\n', 'latin1'), Buffer.from('日本\n'), Buffer.of(0xe6)]);
+  expect(record(piecesOf(bytes, size)).text).toBe('caf\ufffd ok\n日本\n\ufffd');
 });
 
 test.each([0, 1])('a cut never halves a character, at offset %i', (offset) => {

@@ -46,6 +46,16 @@ test('a redirect to another origin keeps the body and leaves the keys behind', a
   await expect(createFetch({})(url, { redirect: 'error' })).rejects.toThrow('fetch failed');
 });
 
+test('a failure names its cause and not the URL, which may hold a key', async () => {
+  const { url, close } = await serve(echo);
+  await close();
+  const { cause } = await createFetch({})(`${url}/?key=SECRET`).catch((error) => error);
+  expect(cause).toMatchObject({
+    code: 'ECONNREFUSED',
+    message: expect.stringMatching(/^connect ECONNREFUSED [\d.:]+$/),
+  });
+});
+
 test('a loop of redirects ends', async () => {
   const { url } = await serve((_, response) => response.writeHead(302, { location: '/' }).end());
   await expect(createFetch({})(url)).rejects.toMatchObject({ cause: { message: 'too many redirects' } });
