@@ -21,7 +21,7 @@ import type { Files } from '../core/base/files';
 /** Files under /proc claim to be empty, and some of them never end. */
 const MAX_UNSIZED_BYTES = 1 << 20;
 
-/** Synchronous inside: source files are small, and nothing else of ours can then run in the middle of a write. */
+/** Writes in place, to keep hard links and owners, and synchronously, so that nothing runs in the middle of a write. */
 export const diskFiles: Files = {
   async readBytes(path) {
     try {

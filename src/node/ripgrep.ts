@@ -73,7 +73,7 @@ export function ripgrepSearch(locate: () => string | undefined): Search {
 function matching({ pattern, names, type, ignoreCase }: TextQuery): string[] {
   // Unlike --glob, a file type does not bring back what .gitignore hides.
   const byName = names && !names.includes(':') ? [`--type-add=wanted:${names}`, '--type=wanted'] : [];
-  // Only PCRE2 can look around, but it fails silently where the usual engine explains itself.
+  // Use PCRE2 only for look-around: where the default engine reports a bad pattern, PCRE2 fails silently.
   const engine = /\(\?<?[=!]/.test(pattern) ? ['--pcre2'] : [];
   const files = type ? [`--type=${type}`] : byName;
   return [...MATCHES, ...files, ...engine, ...(ignoreCase ? ['--ignore-case'] : []), `--regexp=${pattern}`];
@@ -97,7 +97,6 @@ function inRepository(folder: string): boolean {
 /** An exit code, the name of a signal, or why the program did not start. */
 type Ending = number | string | Error;
 
-/** Whole lines, in batches. */
 async function* outputOf(program: string, args: string[], cwd: string, scope: SearchScope): AsyncGenerator<string[]> {
   const { signal } = scope;
   const { spawn } = await import('node:child_process');

@@ -45,7 +45,7 @@ function scratchFolderOf(root: string, env: Environment): string {
   return join(cache, 'reins', `scratch-${createHash('sha256').update(root).digest('hex').slice(0, 8)}`);
 }
 
-/** Also where one of the two is reached through a link. */
+/** Follows links. */
 export function isSameFolder(a: string, b: string): boolean {
   return a === b || (nodeDisk.realPath(a) ?? a) === (nodeDisk.realPath(b) ?? b);
 }

@@ -77,7 +77,7 @@ export interface Limits {
 }
 
 export interface ConfigWarning {
-  /** Without the place, which the two fields below give. */
+  /** Does not repeat the file and line. */
   message: string;
   file?: string;
   line?: number;
@@ -107,7 +107,7 @@ export interface Config {
   /** The folder is not trusted, so its own files, AGENTS.md included, are left out. */
   ignoresProject?: boolean;
   warnings: ConfigWarning[];
-  /** What would count if a person confirmed it. */
+  /** The config that waits for the user's confirmation. */
   waiting?: { providers: string[]; hasModel: boolean; allows: { rule: Rule; agent?: string }[] };
 }
 
@@ -117,6 +117,6 @@ export interface ConfigSource {
    * object for as long as nothing changed. Throws a `ReinsError` where a file cannot be understood.
    */
   current(root?: string): Config;
-  /** What changes from now until the returned function is called can only tighten the rules. */
+  /** Until the returned function is called, a change to config can only tighten the rules. */
   commandStarts(): () => void;
 }

@@ -20,6 +20,5 @@ export interface Disk {
   realPath(path: string): string | undefined;
   /** Empty for anything but a readable folder. Links are not followed. */
   list(folder: string): { name: string; kind: FileKind }[];
-  /** Throws where the file cannot be read. */
   read(path: string): Uint8Array;
 }

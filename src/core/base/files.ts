@@ -3,7 +3,6 @@ export const TEMPORARY_NAME = /^\.reins-(new|deleted)-[\da-f-]{36}$/;
 
 /** The user's files as the tools see them: the disk, or in the editor its buffers where they differ. */
 export interface Files {
-  /** What is on disk. Undefined where nothing is there. */
   readBytes(path: string): Promise<Uint8Array | undefined>;
   /** Up to `length` bytes of what is on disk; fewer only at the end of the file. */
   readPart(path: string, start: number, length: number): Promise<Uint8Array>;
@@ -15,7 +14,6 @@ export interface Files {
   remove(path: string): Promise<void>;
   /** The editor's text, where it has changes that are not saved. */
   unsavedText(path: string): string | undefined;
-  /** The files that have changes that are not saved. */
   unsavedPaths(): string[];
   /** Replaces the text of a buffer with unsaved changes as one step of its undo stack, and does not save it. */
   replaceUnsavedText(path: string, text: string): Promise<void>;

@@ -5,7 +5,6 @@ export function headOf(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, isLowSurrogate(text, length) ? length - 1 : length);
 }
 
-/** At most `length` UTF-16 units from the end, never half a character. */
 export function tailOf(text: string, length: number): string {
   const start = text.length - length;
   return start <= 0 ? text : text.slice(isLowSurrogate(text, start) ? start + 1 : start);

@@ -11,7 +11,7 @@ import { filesMatching } from './instructions-glob';
 const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
 const LONGEST_TEXT = 64_000;
 const LARGEST_FILE = 4 << 20;
-const URL_PATIENCE_MS = 5000;
+const URL_TIMEOUT_MS = 5000;
 const CUT = '[The rest is left out.]';
 const NOT_FETCHED = '[They could not be fetched';
 
@@ -127,7 +127,7 @@ function textAt(url: string, { config, fetch }: { config: Config; fetch: typeof 
   const texts = fetched.get(config) ?? new Map<string, Promise<string>>();
   const download = async () => {
     const { readBody } = await import('../text/web-page');
-    const response = await fetch(url, { signal: AbortSignal.timeout(URL_PATIENCE_MS) });
+    const response = await fetch(url, { signal: AbortSignal.timeout(URL_TIMEOUT_MS) });
     const { bytes } = await readBody(response, LARGEST_FILE);
     return response.ok ? bounded(plainText(bytes)) : `${NOT_FETCHED}: HTTP ${response.status}.]`;
   };

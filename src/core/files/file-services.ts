@@ -6,7 +6,6 @@ import type { CommandChanges } from './command-changes';
 import type { Search } from './read/search';
 import type { SeenFiles } from './seen';
 
-/** What the file tools of one session share. */
 export interface FileServices {
   files: Files;
   disk: Disk;

@@ -4,7 +4,6 @@ import { indentOf, lineStartAt, linesOf, type Replacement, replaced, withLf } fr
 import type { Content, TextFile } from './text-file';
 
 interface Cell {
-  /** Where the source begins in the notebook's text. */
   start: number;
   source: string;
   node: Node;
@@ -18,7 +17,6 @@ export class Notebook implements Content {
     readonly text: string,
   ) {}
 
-  /** Undefined where the file is no notebook. */
   static parse(file: TextFile): Notebook | undefined {
     const errors: ParseError[] = [];
     const root = parseTree(file.text, errors, { disallowComments: true });
@@ -66,7 +64,7 @@ export class Notebook implements Content {
     );
   }
 
-  /** Laid out like the value that it replaces. */
+  /** Formats the JSON like the value that it replaces. */
   private sourceJson(node: Node, source: string): string {
     if (node.type === 'string') return JSON.stringify(source);
     const { text } = this.file;

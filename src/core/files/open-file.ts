@@ -15,7 +15,6 @@ export const MAX_FILE_BYTES = 32 << 20;
 export interface Target {
   /** Absolute, as the model named it. */
   path: string;
-  /** With links resolved. */
   real: string;
   shown: string;
 }
@@ -25,7 +24,6 @@ export interface OpenFile extends Target {
   bytes?: Uint8Array;
   /** Absent for a binary file, too. */
   content?: Content;
-  /** The editor's text, where it is not saved. */
   unsaved?: string;
 }
 
@@ -40,7 +38,7 @@ export function checkStillLeadsThere(target: Target, { disk }: FileServices): vo
   throw new ToolError(`${target.shown} leads to another file than when the call was made. Call it again.`);
 }
 
-/** Whether `read` would show the file unasked, so that something may be told about it without the gate. */
+/** Whether `read` would show the file without asking. Other tools may then mention its content. */
 export function isOpenToModel(path: string, { policy, workspace }: ToolContext, { disk }: FileServices): boolean {
   const real = resolvedPath(path, disk);
   return (

@@ -21,7 +21,7 @@ export class SeenFiles {
   /** `history` carries what was seen before the session was continued. After a rewind it gives a new array. */
   constructor(private readonly history?: () => readonly Entry[]) {}
 
-  /** Returns the mark, for the log. */
+  /** Returns a record of what was seen, for the log. */
   note(thread: string, path: string, text: string, { first, last }: ShownLines): string {
     const fingerprint = fingerprintOf(text);
     const before = this.of(thread).get(path)?.startsWith(fingerprint) ? this.linesSeen(thread, path) : 0;

@@ -33,7 +33,6 @@ export class TextFile implements Content {
     this.text = withLf(this.raw);
   }
 
-  /** Undefined for a binary file. */
   static decode(bytes: Uint8Array, setting?: string): TextFile | undefined {
     const encoding = encodingOf(bytes, setting);
     return encoding && new TextFile(bytes, encoding);
@@ -99,7 +98,7 @@ export class TextFile implements Content {
   }
 }
 
-/** Lines put between two others follow the one above; a break put inside a line follows that line. */
+/** A new line takes the ending of the line above it. A break inside a line takes that line's ending. */
 function endingNear(raw: string, offset: number): string {
   const [above] = /(\r\n|\r|\n)$/.exec(raw.slice(Math.max(0, offset - 2), offset)) ?? [];
   const [own] = /\r\n|\r|\n/.exec(raw.slice(offset)) ?? [];

@@ -9,8 +9,8 @@ export class BackEnds {
   private lastUsed?: Shell;
   /** Lasts until the user picks the terminal again, so that the model's shell does not flip back and forth. */
   private fellBack = false;
-  private untold?: string;
-  /** Holds for the whole reply, since the model wrote all its calls before it could know. */
+  private pendingNotice?: string;
+  /** Refuses every call of one reply, since the model wrote them all before it knew that the host had changed. */
   private refusal?: { message: string; reply?: string };
   private isFirstUse = true;
 
@@ -45,8 +45,8 @@ export class BackEnds {
       this.refusal = { message, reply };
       throw new ToolError(message);
     }
-    const notice = this.untold;
-    this.untold = undefined;
+    const notice = this.pendingNotice;
+    this.pendingNotice = undefined;
     return { shell, notice };
   };
 
@@ -62,12 +62,12 @@ export class BackEnds {
     const { terminal } = this;
     this.terminal = undefined;
     this.fellBack = true;
-    this.untold = `The terminal cannot be used (${cause.replace(/\.$/, '')}), so commands now run in the stateless shell: each is a new process on this machine, and nothing carries over.`;
+    this.pendingNotice = `The terminal cannot be used (${cause.replace(/\.$/, '')}), so commands now run in the stateless shell: each is a new process on this machine, and nothing carries over.`;
     await terminal?.close();
     this.changed();
   }
 
-  /** A connection does not survive a reload, but the history that says it is open does. */
+  /** An ssh connection ends with a reload, while the model's history still shows it as open. */
   private noticeReopening(reply: string | undefined): void {
     this.isFirstUse = false;
     const displays = this.history().flatMap((entry) => (entry.type === 'result' && entry.display) || []);

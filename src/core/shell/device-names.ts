@@ -29,6 +29,6 @@ function* writeTargets(node: unknown): Generator<string> {
   const { operator, target, name, suffix = [], parts, script }: Syntax = node;
   if (target && operator?.includes('>')) yield target.value;
   if (CREATES_ITS_ARGUMENTS.has(name?.value ?? '')) yield* suffix.flatMap((word) => word.value ?? []);
-  // These two are worked out on demand, so they are not among a node's values.
+  // `parts` and `script` are getters, which Object.values leaves out.
   for (const child of new Set([...Object.values(node), parts, script])) yield* writeTargets(child);
 }

@@ -11,9 +11,7 @@ interface Watch {
   show(tail: string): void;
   /** Also return once there is output and no more has come for this long. */
   quietMs?: number;
-  /** Also return when the command waits for input. */
   untilWaiting?: boolean;
-  /** Also return once the output holds this text. */
   untilText?: string;
 }
 
@@ -30,12 +28,12 @@ export class Execution {
     request: Omit<CommandRequest, 'onOutput'>,
     readonly output: CommandOutput,
   ) {
-    output.onWrite = () => this.tell('output');
+    output.onWrite = () => this.notify('output');
     this.command = runner.start({ ...request, onOutput: (chunk) => output.write(chunk) });
     this.ended = this.command.ended.then((end) => {
       output.end();
       this.end = end;
-      this.tell('ended');
+      this.notify('ended');
       return end;
     });
   }
@@ -79,7 +77,7 @@ export class Execution {
     await this.watch({ ms: 2000, signal: new AbortController().signal, show() {} });
   }
 
-  private tell(event: 'output' | 'ended'): void {
+  private notify(event: 'output' | 'ended'): void {
     for (const watcher of this.watchers) watcher(event);
   }
 }

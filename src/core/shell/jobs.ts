@@ -8,10 +8,8 @@ const MOST_RUNNING = 16;
 
 export interface Job extends JobStatus {
   execution: Execution;
-  /** As they were when the job started. */
   info: ShellInfo;
   confinement?: Confinement;
-  /** The conversation that started it. */
   thread: string;
   /** The reply whose call last got the job's state, and whether the job had ended by then. */
   lastReport: { reply: string; ended: boolean };

@@ -6,7 +6,6 @@ const HEAD = 8000;
 const TAIL = 16_000;
 const LIVE_TAIL = 4000;
 
-/** Holds output that is too long for a result. */
 export interface OutputFile {
   append(text: string): void;
   /** Returns a sentence that tells the model what was saved and where. */
@@ -27,7 +26,6 @@ export class CommandOutput {
   private length = 0;
   private file?: OutputFile;
   private awaited?: { text: string; seen: boolean };
-  /** What the last `take` returned. */
   lastTaken = '';
   /** Something arrived since the last `take`. */
   unread = false;
@@ -41,7 +39,6 @@ export class CommandOutput {
     this.onWrite?.();
   }
 
-  /** No more will come. */
   end(): void {
     this.screen.write(this.decoder.end());
   }

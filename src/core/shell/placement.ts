@@ -9,7 +9,6 @@ import type { ToolContext } from '../tool-api/tool';
 import type { Confinement, Shell, ShellInfo } from './shell';
 import type { Shells } from './shells';
 
-/** What the model asked of the bash tool. */
 export interface BashInput {
   command: string;
   workdir?: string;
@@ -22,9 +21,9 @@ export interface BashInput {
 export interface Placement {
   /** The session's shell, which a background command runs beside. */
   shell: Shell;
-  /** The session's shell as it was found. */
+  /** The state of the session's shell when the call was prepared. */
   found: ShellInfo;
-  /** Of the shell that runs the command, in the command's own folder. */
+  /** The shell that runs the command, with the command's own folder. */
   info: ShellInfo;
   confinement?: Confinement;
   /** Why the command runs outside a sandbox that is enabled. */
@@ -64,7 +63,7 @@ export const leaveSandbox = (line: string, reason: string): RequiredPermission =
   reason,
 });
 
-/** While an approval waits, the user can type into the terminal and a connection can drop. */
+/** Checks that the terminal has not moved or lost its connection while the approval waited. */
 export async function confirmPlace({ shell, found }: Placement, { signal, reply }: ToolContext): Promise<void> {
   if (found.kind !== 'terminal') return;
   const trouble = await shell.ready(signal, reply);
@@ -125,7 +124,7 @@ async function confine(
   const { kind, sandbox } = shells.status(shell);
   if (sandbox.state === 'off') return {};
   if (sandbox.state === 'on' && leaves) return { unconfined: 'The command would run outside the sandbox.' };
-  // Whatever kept it from starting last time may have been put right.
+  // Try a sandbox that failed before again, since the user may have installed what was missing.
   const hopeless = kind === 'terminal' && sandbox.state === 'unavailable';
   const confinement = hopeless ? { unavailable: sandbox.reason } : await shells.confine(policy);
   if (!('unavailable' in confinement)) return { confinement };

@@ -34,18 +34,18 @@ export function report({
 }: Report): ToolResult {
   const { text, truncated } = execution.output.take();
   const { end, stoppedBy } = execution;
-  // How a command took being stopped says nothing about the command.
+  // Ignore the exit code of a command that we killed.
   const { exitCode, signal } = (!stoppedBy && end) || {};
   const sandbox = confinement?.explain(text, exitCode !== 0);
-  const told = [signal && `The command was ended by ${signal}.`, ...notices, end?.notice, sandbox].filter(Boolean);
-  const wayOn = sandbox && `$TMPDIR is writable. ${mayLeaveSandbox ? ASK_TO_LEAVE : CANNOT_LEAVE}`;
-  const notes = [exitCode ? `Exit code ${exitCode}` : undefined, ...told, wayOn, ...hints];
-  // Where the exit code is lost, output may be too, so there is no telling that there was none.
+  const shown = [signal && `The command was ended by ${signal}.`, ...notices, end?.notice, sandbox].filter(Boolean);
+  const advice = sandbox && `$TMPDIR is writable. ${mayLeaveSandbox ? ASK_TO_LEAVE : CANNOT_LEAVE}`;
+  const notes = [exitCode ? `Exit code ${exitCode}` : undefined, ...shown, advice, ...hints];
+  // If the exit code was lost, output may have been lost too, so do not claim that there was none.
   const isLost = end && !stoppedBy && !signal && exitCode === undefined;
   const silence = isLost ? '(no output was captured)' : '(no output)';
   return {
     output: [text.trimEnd() || silence, ...notes.filter(Boolean).map((note) => `[${note}]`)].join('\n'),
-    display: { kind: 'command', command, exitCode, host, truncated, notice: told.join(' ') || undefined },
+    display: { kind: 'command', command, exitCode, host, truncated, notice: shown.join(' ') || undefined },
     failed,
   };
 }

@@ -18,7 +18,6 @@ interface Call {
   running: RunContext;
 }
 
-/** Runs a command that has been permitted, until it ends, is stopped or becomes a job. */
 export async function runCommand(call: Call): Promise<ToolResult> {
   const { input, placement, context, running } = call;
   const { execution, release } = await start(call);
@@ -44,7 +43,7 @@ export async function runCommand(call: Call): Promise<ToolResult> {
   const lastReport = { reply: context.reply, ended: outcome === 'ended' };
   const started = { command, execution, info, confinement, thread: context.thread, lastReport };
   const job = isJob ? call.shells.jobs.add(started) : undefined;
-  const [notice, wayOn] = outcomeNotes(outcome, job?.id, call);
+  const [notice, advice] = outcomeNotes(outcome, job?.id, call);
   const hint = info.kind === 'stateless' && outcome === 'ended' && (await stateNote(command));
   return report({
     command,
@@ -52,7 +51,7 @@ export async function runCommand(call: Call): Promise<ToolResult> {
     confinement,
     mayLeaveSandbox: mayLeaveSandbox(context),
     notices: [...placement.notices, notice],
-    hints: [wayOn, whereabouts(call, execution), hint, execution.end?.leftovers && LEFTOVERS],
+    hints: [advice, whereabouts(call, execution), hint, execution.end?.leftovers && LEFTOVERS],
     host: placement.shell.info().host,
     failed: outcome !== 'ended' && !goesOn,
   });
@@ -78,7 +77,7 @@ async function start({ input, placement, shells, context, running }: Call) {
 const LEFTOVERS =
   'The command left a process running, which ends with the session. Its further output is discarded; set background to keep it.';
 
-/** What is said to both user and model, and then the model's way on. */
+/** Returns a notice for both the user and the model, and a hint for the model alone. */
 function outcomeNotes(
   outcome: ExecutionResult,
   jobId: string | undefined,
@@ -109,7 +108,7 @@ function outcomeNotes(
 const timeoutOf = ({ timeout = 0 }: BashInput) =>
   Math.min(timeout > 0 ? timeout : DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS);
 
-/** Silent only for a command that ran, and left its shell, in the workspace root. */
+/** Names the command's folder and host, unless it ran and stayed in the workspace root. */
 function whereabouts({ placement, context }: Call, execution: Execution): string | undefined {
   const { info, found, shell } = placement;
   const now = info.kind === 'terminal' ? shell.info() : found;
@@ -128,7 +127,7 @@ const INSTEAD = {
   source: 'Write "source FILE && COMMAND" in one call, or call the program by its path, as in .venv/bin/python.',
 };
 
-/** For a stateless call that only changed its own shell, which a model easily takes to have lasted. */
+/** Warns the model that a stateless call's `cd` or `export` does not last. */
 async function stateNote(line: string): Promise<string | undefined> {
   const change = await stateChangeOf(line);
   if (!change) return undefined;

@@ -35,7 +35,6 @@ export class Screen {
     this.scroll();
   }
 
-  /** What has not settled yet. */
   get text(): string {
     return this.above + [this.line, ...this.below.toReversed()].join('\n');
   }

@@ -5,7 +5,6 @@ import type { Environment } from '../base/workspace';
 export interface ShellInfo {
   kind: ShellKind;
   dialect: 'bash' | 'powershell';
-  /** The program that reads the line. */
   program: string;
   /** Where the next command starts; on `host` where that is set. */
   folder: string;
@@ -59,12 +58,11 @@ export interface Shell {
   close(): Promise<void>;
 }
 
-/** Made by the editor for each session that wants it. `changed` is called when the facts change. */
+/** The editor makes one for each session. `changed` is called when its folder or host changes. */
 export type TerminalShellFactory = (options: { root: string; hiddenVariables: string[]; changed(): void }) => Shell;
 
 /** The sandbox, fitted to one agent's rules. */
 export interface Confinement {
-  /** The workspace cannot be written. */
   readOnly: boolean;
   start(request: CommandRequest): RunningCommand;
   /** A note, where the output suggests that the sandbox stopped something. */

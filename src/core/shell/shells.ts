@@ -5,7 +5,6 @@ import type { Jobs } from './jobs';
 import type { CommandOutput } from './output';
 import type { Confinement, Shell, ShellInfo } from './shell';
 
-/** One session's shells and jobs. */
 export interface Shells {
   /** Cheap: starts nothing. Where there is no terminal back end, the kind is "stateless". */
   status(wanted: ShellKind): ShellStatus;
@@ -20,13 +19,11 @@ export interface Shells {
   readonly stateless: Shell;
   /** The shell for the next command, made ready. `notice` says why it is not the one wanted. Throws as `ready` does. */
   open(wanted: ShellKind, call: { signal: AbortSignal; reply?: string }): Promise<{ shell: Shell; notice?: string }>;
-  /** After a fall-back, gives the terminal another chance. */
   retryTerminal(): void;
   newOutput(): CommandOutput;
   readonly jobs: Jobs;
   runningJobs(): JobStatus[];
   stopJob(id: string): Promise<void>;
-  /** Called when the status or the running jobs change. */
   onChange(listener: () => void): void;
   /** Ends every process that the session started. */
   close(): Promise<void>;

@@ -1,5 +1,4 @@
 export interface Codec {
-  /** As shown to people and models. */
   label: string;
   /** Invalid bytes become U+FFFD. A byte order mark is not treated specially. */
   decode(bytes: Uint8Array): string;
@@ -22,7 +21,6 @@ const ICONV_NAMES = new Map([
   ['big5', 'cp950'],
 ]);
 
-/** Undefined for a name that is not known. */
 export function codecNamed(name: string): Codec | undefined {
   if (/^utf-?8/i.test(name)) return UTF8;
   // Most runs never need the library, and config is read synchronously, so `import()` will not do.

@@ -52,7 +52,6 @@ export function emptyFileBytes(setting: string | undefined): Uint8Array {
   return codec?.encode('\uFEFF') ?? new Uint8Array();
 }
 
-/** For the model, below a file's text. */
 export function notesOnEncoding({ guessed, codec }: Encoding): string[] {
   return guessed ? [`(The encoding is a guess: ${codec.label}. The user's setting files.encoding overrides it.)`] : [];
 }

@@ -19,21 +19,21 @@ export const MAX_DIFF_EFFORT = 1500;
 
 export const withLf = (text: string) => (text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text);
 
-/** Each with its line break. */
+/** Each line keeps its line break. */
 export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 export const indentOf = (line: string) => line.slice(0, line.search(/[^ \t]|$/));
 
 export const lineStartAt = (text: string, offset: number) => (offset > 0 ? text.lastIndexOf('\n', offset - 1) + 1 : 0);
 
-/** The offset of each line. */
+/** Returns the offset at which each line starts. */
 export function lineStarts(text: string): number[] {
   const starts = [0];
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) starts.push(at + 1);
   return starts;
 }
 
-/** From 0. */
+/** Lines are counted from 0. */
 export function lineAt(starts: readonly number[], offset: number): number {
   let [low, high] = [0, starts.length - 1];
   while (low < high) {
@@ -44,7 +44,6 @@ export function lineAt(starts: readonly number[], offset: number): number {
   return low;
 }
 
-/** The replacements are in order and do not overlap. */
 export function replaced(text: string, replacements: readonly Replacement[]): string {
   let [result, at] = ['', 0];
   for (const replacement of replacements) {

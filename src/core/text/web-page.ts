@@ -11,7 +11,6 @@ const CONVERSION_MS = 3000;
 const LONGEST_TEXT = 40_000;
 const UNSEEN = /<!--[\s\S]*?(?:-->|$)|<(script|style|noscript|template|svg)(?=[\s>])[\s\S]*?(?:<\/\1\s*>|$)/gi;
 
-/** Stops reading at the limit, however much the server sends. */
 export async function readBody(response: Response, limit: number): Promise<{ bytes: Uint8Array; isCut: boolean }> {
   const chunks: Uint8Array[] = [];
   let size = 0;

@@ -2,14 +2,14 @@ import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:
 import { hostname } from 'node:os';
 import { codeOf, ReinsError } from '../../core/base/errors';
 
-/** A holder on another machine cannot be asked whether it lives, so its silence has to do. */
+/** We cannot check a process on another machine, so its lock expires after this long without a write. */
 const FOREIGN_SILENCE_MS = 10 * 60_000;
 const WRITING_MS = 2000;
 
 interface Holder {
   pid: number;
   host: string;
-  /** Tells the holder from a later process with the same id, where the system says. */
+  /** The holder's start time, which tells it from a later process with the same id. */
   born?: string;
 }
 
@@ -31,7 +31,6 @@ export function tryLease(lockFile: string, logFile: string): boolean {
   return false;
 }
 
-/** Throws while a live holder has it. */
 export function takeLease(lockFile: string, logFile: string): void {
   if (tryLease(lockFile, logFile)) return;
   const pid = holderIn(textOf(lockFile) ?? '')?.pid;

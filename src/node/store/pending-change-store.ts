@@ -8,7 +8,7 @@ import { readPrivateJson, writePrivateJson } from './private-file';
 
 const VERSION = 1;
 
-/** One file for each hold, so that windows and runs never overwrite each other's. */
+/** One file for each pending change, so that windows and runs never overwrite each other's. */
 export function openPendingChangeStore({ store }: Pick<Workspace, 'store'>): PendingChangeStore {
   const folder = join(store, 'held-config');
   const fileOf = (key: string) => join(folder, `${createHash('sha256').update(key).digest('hex').slice(0, 32)}.json`);

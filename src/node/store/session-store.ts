@@ -23,7 +23,6 @@ const newHeader = (root: string, id = newId('ses')): LogHeader => ({
 const noSuchSession = (id: string) =>
   new ReinsError('usage', `There is no session "${id}". "reins sessions" lists them.`);
 
-/** One log a session, in the folder "sessions" of Reins's store. */
 export function openSessionStore(store: string): SessionStore {
   const folder = join(store, 'sessions');
 
