@@ -1,7 +1,7 @@
 import type { AgentConfig, Config } from '../base/config';
 import { ReinsError } from '../base/errors';
 import type { Agent } from './agent';
-import { BUILT_IN_AGENTS } from './built-in';
+import { AGENT_DEFAULTS, BUILT_IN_AGENTS } from './built-in';
 
 const agentsByConfig = new WeakMap<Config, readonly Agent[]>();
 
@@ -9,10 +9,8 @@ const agentsByConfig = new WeakMap<Config, readonly Agent[]>();
 export function agentsOf(config: Config): readonly Agent[] {
   let agents = agentsByConfig.get(config);
   if (!agents) {
-    const customNames = Object.keys(config.agents).filter(
-      (name) => !BUILT_IN_AGENTS.some((agent) => agent.name === name),
-    );
-    agents = [...BUILT_IN_AGENTS, ...customNames.map(blankAgent)]
+    const isCustom = (name: string) => !BUILT_IN_AGENTS.some((agent) => agent.name === name);
+    agents = [...BUILT_IN_AGENTS, ...Object.keys(config.agents).filter(isCustom).map(blankAgent)]
       .filter(({ name }) => !config.agents[name]?.disable && !config.agents[name]?.fault)
       .map((agent) => amended(agent, config.agents[agent.name]));
     agentsByConfig.set(config, agents);
@@ -33,9 +31,7 @@ export function primaryAgent(config: Config, name: string): Agent {
   if (agent && leadsSessions(agent)) return agent;
   const broken = config.agents[name]?.fault;
   if (broken) throw new ReinsError('config', `The agent "${name}" is off. ${broken}`);
-  const known = agentsOf(config)
-    .filter(leadsSessions)
-    .map((primary) => primary.name);
+  const known = agentsOf(config).flatMap((other) => (leadsSessions(other) ? other.name : []));
   const fault = agent ? `"${name}" is a subagent, which only the task tool can start` : `There is no agent "${name}"`;
   throw new ReinsError('usage', `${fault}. Choose one of: ${known.join(', ')}.`);
 }
@@ -46,16 +42,7 @@ export function defaultAgentName(config: Config): string {
 }
 
 function blankAgent(name: string): Agent {
-  return {
-    name,
-    description: '',
-    mode: 'all',
-    instructions: '',
-    readOnly: false,
-    hidden: false,
-    builtInRules: [],
-    ownRules: [],
-  };
+  return { ...AGENT_DEFAULTS, name, description: '', mode: 'all', instructions: '' };
 }
 
 function amended(agent: Agent, config: AgentConfig | undefined): Agent {

@@ -9,7 +9,7 @@ const rule = (name: string, action: Verdict): Rule => ({
 });
 
 const MAY_ASK_TO_SWITCH = rule('switch_agent', 'ask');
-const ordinary = { readOnly: false, hidden: false, builtInRules: [], ownRules: [] };
+export const AGENT_DEFAULTS = { readOnly: false, hidden: false, builtInRules: [], ownRules: [] };
 
 const PLAN_INSTRUCTIONS = `Study the code until you know what must change. Then write the plan: the goal, the steps in order \
 with the files that each touches, the risks, and how to check the result. If the user only asks a question, just answer it.`;
@@ -38,7 +38,7 @@ export function instructionsOf({ instructions }: Agent, { canAsk, canEdit, canHa
 
 export const BUILT_IN_AGENTS: readonly Agent[] = [
   {
-    ...ordinary,
+    ...AGENT_DEFAULTS,
     name: 'code',
     mode: 'primary',
     description: 'Changes code and runs commands',
@@ -48,7 +48,7 @@ Read a file before you change it and follow its conventions. Make the smallest c
 If the user only asks a question, answer it and change nothing.`,
   },
   {
-    ...ordinary,
+    ...AGENT_DEFAULTS,
     name: 'plan',
     mode: 'primary',
     description: 'Studies the code and writes a plan; changes nothing',
@@ -57,7 +57,7 @@ If the user only asks a question, answer it and change nothing.`,
     instructions: PLAN_INSTRUCTIONS,
   },
   {
-    ...ordinary,
+    ...AGENT_DEFAULTS,
     name: 'debug',
     mode: 'primary',
     description: 'Reproduces a fault, finds its cause and fixes it',
@@ -68,7 +68,7 @@ output, logging, history. Fix the cause, not the symptom. Run the reproduction a
 temporary logging, and report the cause with the evidence for it.`,
   },
   {
-    ...ordinary,
+    ...AGENT_DEFAULTS,
     name: 'orchestrator',
     mode: 'primary',
     description: 'Splits a large task among subagents',
@@ -78,7 +78,7 @@ track them with todowrite and hand each to a subagent with task. Start independe
 change the same file. A subagent's report is a claim: read what it changed, and have the whole result tested before you answer.`,
   },
   {
-    ...ordinary,
+    ...AGENT_DEFAULTS,
     name: 'general',
     mode: 'subagent',
     description: 'Does a self-contained piece of work',
@@ -86,7 +86,7 @@ change the same file. A subagent's report is a claim: read what it changed, and 
 conventions, and check your result.`,
   },
   {
-    ...ordinary,
+    ...AGENT_DEFAULTS,
     name: 'explore',
     mode: 'subagent',
     description: 'Searches and reads the code to answer a question; changes nothing',

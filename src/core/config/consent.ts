@@ -43,9 +43,8 @@ export function consentId(file: ConfigFile, setting: Setting): string {
 export function describeSetting(setting: Setting): { title: string; detail?: string } {
   if (setting.key === 'rule') {
     const { action, name, pattern } = setting.value;
-    return {
-      title: `${action} ${name} "${pattern}"${setting.name === undefined ? '' : ` for the agent ${setting.name}`}`,
-    };
+    const owner = setting.name === undefined ? '' : ` for the agent ${setting.name}`;
+    return { title: `${action} ${name} "${pattern}"${owner}` };
   }
   const kind = setting.key === 'mcp' ? 'MCP server' : setting.key;
   const title = setting.name === undefined ? kind : `${kind} "${setting.name}"`;

@@ -1,15 +1,5 @@
 import * as z from 'zod';
-import {
-  agentSchema,
-  commandSchema,
-  limitsSchema,
-  mcpSchema,
-  modelName,
-  providerSchema,
-  sandboxSchema,
-  shellSchema,
-  textsSchema,
-} from './schema';
+import * as schemas from './schema';
 
 const PERMISSIONS = {
   '*': 'Every name.',
@@ -38,27 +28,29 @@ export function configJsonSchema(): Record<string, unknown> {
   const permission = z
     .union([action, z.object(Object.fromEntries(named)).catchall(rule)])
     .describe('Rules by name and pattern. The last matching rule wins.');
+  const agent = schemas.agentSchema.extend({ permission: permission.optional() });
   const byName = (entry: z.ZodType, text: string) => z.record(z.string(), entry).describe(text);
 
   const config = z.object({
     $schema: z.string(),
-    model: modelName,
-    small_model: modelName.describe('A cheaper model for small jobs, as provider/model.'),
+    model: schemas.modelName,
+    small_model: schemas.modelName.describe('A cheaper model for small jobs, as provider/model.'),
     default_agent: z.string().describe('The agent of a new session.'),
     permission,
-    provider: byName(providerSchema, 'Model providers, by id.'),
-    agent: byName(
-      agentSchema.extend({ permission: permission.optional() }),
-      'Custom agents, and changes to built-in ones.',
+    provider: byName(schemas.providerSchema, 'Model providers, by id.'),
+    agent: byName(agent, 'Custom agents, and changes to built-in ones.'),
+    command: byName(schemas.commandSchema, 'Slash commands, by name.'),
+    mcp: byName(schemas.mcpSchema, 'MCP servers, by name.'),
+    instructions: schemas.texts.describe('Paths, globs or URLs of more instructions for the model.'),
+    skills: z.object({ paths: schemas.texts.optional() }).describe('More folders that hold skills.'),
+    shell: schemas.shellSchema.describe(
+      'Where commands run: each in a fresh process, or in a terminal that keeps its state.',
     ),
-    command: byName(commandSchema, 'Slash commands, by name.'),
-    mcp: byName(mcpSchema, 'MCP servers, by name.'),
-    instructions: textsSchema.describe('Paths, globs or URLs of more instructions for the model.'),
-    skills: z.object({ paths: textsSchema.optional() }).describe('More folders that hold skills.'),
-    shell: shellSchema.describe('Where commands run: each in a fresh process, or in a terminal that keeps its state.'),
-    pass_env: textsSchema.describe('Variables holding provider keys that commands may see all the same.'),
-    sandbox: sandboxSchema.describe("Confines commands. A project can tighten the user's sandbox but not loosen it."),
-    limits: limitsSchema.describe('Where a run stops.'),
+    pass_env: schemas.texts.describe('Variables holding provider keys that commands may see all the same.'),
+    sandbox: schemas.sandboxSchema.describe(
+      "Confines commands. A project can tighten the user's sandbox but not loosen it.",
+    ),
+    limits: schemas.limitsSchema.describe('Where a run stops.'),
   });
   const schema = z.toJSONSchema(config.partial(), { io: 'input', target: 'draft-7', unrepresentable: 'any' });
   return { ...schema, title: 'Reins config', allowComments: true, allowTrailingCommas: true };

@@ -1,22 +1,17 @@
 import type { Rule } from '../../protocol/permissions';
 import { BUILT_IN_AGENTS } from '../agents/built-in';
 import type { AgentConfig, Config, ConfigWarning, McpServerConfig } from '../base/config';
+import { isObject, objectOf } from '../base/json';
 import type { Workspace } from '../base/workspace';
 import { EDITOR, KNOWN_PROVIDERS } from '../models/providers/known';
+import { cached, uniqueBy } from '../permissions/collections';
 import { ruleWarnings } from '../permissions/lint';
 import { mergeSandbox } from './sandbox-layers';
-import {
-  type ConfigFile,
-  type McpEntry,
-  type Setting,
-  type SettingKey,
-  type SettingValues,
-  settingsOf,
-} from './setting';
+import { type ConfigFile, type McpEntry, type SettingKey, type SettingValues, settingsOf } from './setting';
 
 export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace): Config {
   const warnings = files.flatMap((file) => file.warnings);
-  const all = <Key extends SettingKey>(key: Key): Setting<Key>[] => files.flatMap((file) => settingsOf(file, key));
+  const all = <Key extends SettingKey>(key: Key) => files.flatMap((file) => settingsOf(file, key));
   const { rules, blocks, derived } = rulesOf(files);
 
   function byName<Key extends SettingKey>(key: Key): [string, SettingValues[Key]][] {
@@ -40,9 +35,8 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
   const servers = byName('mcp').flatMap(([name, entry]) => {
     const server = serverOf(entry);
     if (server) return [[name, server] as const];
-    return entry.enabled === false
-      ? []
-      : incomplete('mcp', name, `The MCP server "${name}" needs a "command" or a "url".`);
+    if (entry.enabled === false) return [];
+    return incomplete('mcp', name, `The MCP server "${name}" needs a "command" or a "url".`);
   });
   const readOnly = keptReadOnly(files, warnings);
   // A held file's new denies count for an agent that exists anyway, though the entry around them does not.
@@ -53,13 +47,10 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
   );
   warnings.push(...subagentModelWarnings(files, new Map(agents), new Set(all('provider').map(({ name }) => name))));
   const sandbox = mergeSandbox(files, workspace.platform, warnings);
-  for (const list of [rules, ...blocks.values()])
-    warnings.push(
-      ...ruleWarnings(
-        list.filter((rule) => !derived.has(rule)),
-        workspace,
-      ),
-    );
+  for (const list of [rules, ...blocks.values()]) {
+    const written = list.filter((rule) => !derived.has(rule));
+    warnings.push(...ruleWarnings(written, workspace));
+  }
 
   return {
     model: all('model').at(-1)?.value,
@@ -77,7 +68,7 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
     sandbox,
     limits: byName('limits')[0]?.[1] ?? {},
     files: [...new Set(files.flatMap(({ path, includes, isSilent }) => (isSilent ? [] : [path, ...includes])))],
-    warnings: withoutRepeats(warnings),
+    warnings: uniqueBy(warnings, ({ file, line, message }) => `${file}:${line}:${message}`),
   };
 }
 
@@ -109,17 +100,12 @@ function rulesOf(files: readonly ConfigFile[]) {
   for (const file of files) {
     for (const { name: agent, value, line, switchesOn } of settingsOf(file, 'rule')) {
       const { name, pattern, action, onlyTightens } = value;
-      const rule: Rule = {
-        name,
-        pattern,
-        action,
-        source: { layer: agent === undefined ? file.layer : 'agent', file: file.path, line },
-      };
+      const layer = agent === undefined ? file.layer : 'agent';
+      const rule: Rule = { name, pattern, action, source: { layer, file: file.path, line } };
       if (agent !== undefined && file.layer === 'project') rule.source.fromProject = true;
       if (onlyTightens) rule.source.onlyTightens = true;
       if (value.derived || onlyTightens || (switchesOn && isNarrowed(file, agent, name))) derived.add(rule);
-      if (agent !== undefined && !blocks.has(agent)) blocks.set(agent, []);
-      (agent === undefined ? rules : blocks.get(agent))?.push(rule);
+      (agent === undefined ? rules : cached(blocks, agent, () => [])).push(rule);
     }
   }
   return { rules, blocks, derived };
@@ -140,28 +126,16 @@ function keptReadOnly(files: readonly ConfigFile[], warnings: ConfigWarning[]): 
   return kept;
 }
 
-function serverOf({
-  type,
-  enabled = true,
-  timeout,
-  command,
-  cwd,
-  environment,
-  url,
-  headers,
-  oauth,
-}: McpEntry): McpServerConfig | undefined {
+function serverOf(entry: McpEntry): McpServerConfig | undefined {
+  const { type, enabled = true, timeout, command, cwd, environment, url, headers, oauth } = entry;
   if (command && type !== 'remote') return { type: 'local', enabled, timeout, command, cwd, environment };
   return url && type !== 'local' ? { type: 'remote', enabled, timeout, url, headers, oauth } : undefined;
 }
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Objects merge key by key; anything else is replaced. */
 function merged<Value>(lower: Value | undefined, upper: Value): Value {
-  if (!isRecord(upper)) return upper;
-  const entries = new Map(Object.entries(isRecord(lower) ? lower : {}));
+  if (!isObject(upper)) return upper;
+  const entries = new Map<string, unknown>(Object.entries(objectOf(lower)));
   for (const [key, value] of Object.entries(upper)) {
     if (value !== undefined) entries.set(key, merged(entries.get(key), value));
   }
@@ -171,10 +145,4 @@ function merged<Value>(lower: Value | undefined, upper: Value): Value {
 /** Without a prototype, so that looking up a name such as "constructor" finds nothing. */
 function recordOf<Value>(entries: Iterable<readonly [string, Value]>): Record<string, Value> {
   return Object.assign(Object.create(null), Object.fromEntries(entries));
-}
-
-function withoutRepeats(warnings: ConfigWarning[]): ConfigWarning[] {
-  return [
-    ...new Map(warnings.map((warning) => [`${warning.file}:${warning.line}:${warning.message}`, warning])).values(),
-  ];
 }

@@ -95,10 +95,8 @@ export class PendingChanges {
     const hidden = settings.map((setting) =>
       typeof setting !== 'string' && mayHoldKey(setting) ? hashOf(setting) : setting,
     );
-    this.held.set(key, {
-      kept: { ...place, settings },
-      isStored: !!this.store?.save(key, { ...place, settings: hidden }),
-    });
+    const isStored = !!this.store?.save(key, { ...place, settings: hidden });
+    this.held.set(key, { kept: { ...place, settings }, isStored });
     this.changes++;
   }
 

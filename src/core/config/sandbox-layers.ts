@@ -12,12 +12,8 @@ export function mergeSandbox(
   let users = sandbox;
   for (const file of files) {
     for (const { value, line } of settingsOf(file, 'sandbox')) {
-      const refuse = (what: string) =>
-        warnings.push({
-          message: `A project cannot loosen your sandbox, so ${what} is ignored.`,
-          file: file.path,
-          line,
-        });
+      const warn = (message: string) => warnings.push({ message, file: file.path, line });
+      const refuse = (what: string) => warn(`A project cannot loosen your sandbox, so ${what} is ignored.`);
       const allowed = file.layer === 'project' && users.enabled ? within(users, value, platform, refuse) : value;
       sandbox = {
         enabled: allowed.enabled ?? sandbox.enabled,
@@ -46,10 +42,9 @@ function within(
     allowed === host || (allowed.startsWith('*.') && host.endsWith(allowed.slice(1)));
 
   if (wanted.enabled === false) refuse('"enabled": false');
+  const isWritable = (path: string) => users.writablePaths.some((own) => isInside(path, own, platform));
   return {
-    writablePaths: narrowed(wanted.writablePaths, (path) =>
-      users.writablePaths.some((own) => isInside(path, own, platform)),
-    ),
+    writablePaths: narrowed(wanted.writablePaths, isWritable),
     allowedHosts: narrowed(wanted.allowedHosts, (host) => users.allowedHosts.some((own) => coversHost(own, host))),
   };
 }

@@ -3,7 +3,7 @@ import type { Json } from '../../protocol/entries';
 
 const text = z.string();
 const flag = z.boolean();
-const texts = z.array(text);
+export const texts = z.array(text);
 const count = z.number().int().positive();
 const size = z.number().nonnegative();
 const headers = z.record(text, z.coerce.string());
@@ -94,5 +94,3 @@ export const limitsSchema = z
   .partial();
 
 export const shellSchema = z.enum(['stateless', 'terminal']);
-
-export const textsSchema = texts;

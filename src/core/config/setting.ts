@@ -1,4 +1,5 @@
-import type { JsonObject, ShellKind } from '../../protocol/entries';
+import type * as z from 'zod';
+import type { ShellKind } from '../../protocol/entries';
 import type { Verdict } from '../../protocol/permissions';
 import type {
   AgentConfig,
@@ -10,6 +11,7 @@ import type {
   Skill,
 } from '../base/config';
 import type { ReinsError } from '../base/errors';
+import type { mcpSchema } from './schema';
 
 export interface WrittenRule {
   name: string;
@@ -21,17 +23,7 @@ export interface WrittenRule {
 }
 
 /** A later layer may give just the fields that it changes. */
-export interface McpEntry {
-  type?: 'local' | 'remote';
-  enabled?: boolean;
-  timeout?: number;
-  command?: string[];
-  cwd?: string;
-  environment?: Record<string, string>;
-  url?: string;
-  headers?: Record<string, string>;
-  oauth?: false | JsonObject;
-}
+export type McpEntry = z.output<typeof mcpSchema>;
 
 export interface SettingValues {
   rule: WrittenRule;

@@ -1,6 +1,7 @@
 import type { ConfigSource } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Workspace } from '../base/workspace';
+import { cached } from '../permissions/collections';
 import { FolderConfig } from './folder-config';
 import { type PendingChangeStore, PendingChanges } from './pending-changes';
 
@@ -14,13 +15,9 @@ export function createConfigSource(options: {
   const { workspace, disk, projectConfig } = options;
   const pending = new PendingChanges(options.pendingStore);
   const folders = new Map<string, FolderConfig>();
-  return sourceOver(workspace, pending, (root) => {
-    const folder =
-      folders.get(root) ??
-      new FolderConfig({ workspace: { ...workspace, root }, disk, pending, layers: () => ({ projectConfig }) });
-    folders.set(root, folder);
-    return folder;
-  });
+  const open = (root: string) =>
+    new FolderConfig({ workspace: { ...workspace, root }, disk, pending, layers: () => ({ projectConfig }) });
+  return sourceOver(workspace, pending, (root) => cached(folders, root, () => open(root)));
 }
 
 export function sourceOver(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LanguageModelV4, LanguageModelV4CallOptions } from '@ai-sdk/provider';
+import type { LanguageModelV4CallOptions as CallOptions, LanguageModelV4 } from '@ai-sdk/provider';
 import type { JsonObject, ModelOrigin, Usage } from '../../protocol/entries';
 import { ReinsError } from '../base/errors';
 import { asSentence } from './errors/advice';
@@ -15,7 +15,7 @@ import {
 } from './errors/tool-fallback';
 import { looksTruncated, SMALLEST_WINDOW, windowThatCut } from './errors/truncation';
 import { guessedRemedy, LearnedWorkarounds, namedRemedy, type Workaround } from './errors/workarounds';
-import { estimatedUsage, usageOf } from './metadata/metadata';
+import { usageOf, withCost } from './metadata/metadata';
 import type { MetadataCache } from './metadata/metadata-cache';
 import type { Model, ModelRequest, Reply, ReplyListener } from './model';
 import type { Dialect } from './providers/packages';
@@ -106,7 +106,7 @@ export class ProviderModel implements Model {
         if (isBilled) listener.discarded?.(usage);
         if (!fault) throw error;
         if (builder.interrupted().length > 0 || !this.tryRemedy(fault, exchange))
-          await this.pause(fault, attempt++, listener, signal);
+          await this.pause(fault, attempt++, exchange);
       }
     }
     const usage = usageOf(undefined, metadataCache.metadata.cost);
@@ -117,16 +117,14 @@ export class ProviderModel implements Model {
     return new Set([...this.learned.lasting, ...trying.keys()]);
   }
 
-  private build(exchange: Exchange): { origin: ModelOrigin; options: LanguageModelV4CallOptions } {
+  private build(exchange: Exchange): { origin: ModelOrigin; options: CallOptions } {
     const { learned, info } = this;
     const { dialect, metadataCache } = this.connection;
     const { conversation, size } = exchange;
     const request = { ...exchange.request, tools: offeredTools(exchange.request.tools, exchange.tools) };
     const workarounds = this.workaroundsOf(exchange);
-    const origin = {
-      ...this.connection.origin,
-      prefix: dialect.signsPrefix ? prefixOf(request, conversation) : undefined,
-    };
+    const prefix = dialect.signsPrefix ? prefixOf(request, conversation) : undefined;
+    const origin = { ...this.connection.origin, prefix };
     const images = info.takesImages && !workarounds.has('drop-old-images');
     const reasoning = !workarounds.has('no-reasoning') && !workarounds.has('drop-old-reasoning');
     const prompt = this.writer.write(request.system, conversation, {
@@ -137,7 +135,7 @@ export class ProviderModel implements Model {
       getsImages: (entry) => images && !learned.withoutImages.has(entry),
       expiredImages: conversation.expiredImages,
       getsReasoning: (entry) => reasoning && !learned.withoutReasoning.has(entry),
-      variant: [origin.prefix, images, expiredImageCount(conversation), learned.count, ...workarounds].join(),
+      variant: [prefix, images, expiredImageCount(conversation), learned.count, ...workarounds].join(),
     });
     const outputLimit = outputLimitFor(info, fullOutputLimit(info, metadataCache.configured), size.used);
     const model = { ...this.connection, reasons: metadataCache.configured?.reasoning };
@@ -145,11 +143,7 @@ export class ProviderModel implements Model {
   }
 
   /** Takes in a reply whose stream has ended. Throws where it is not whole, or answers a prompt that was cut. */
-  private async complete(
-    exchange: Exchange,
-    builder: ReplyBuilder,
-    options: LanguageModelV4CallOptions,
-  ): Promise<Omit<Reply, 'origin'>> {
+  private async complete(exchange: Exchange, builder: ReplyBuilder, options: CallOptions) {
     const { metadataCache } = this.connection;
     const { request, listener, size } = exchange;
     const finished = builder.finished();
@@ -184,9 +178,8 @@ export class ProviderModel implements Model {
     }
     if (!toolRefusal) return;
     this.learned.tools = { ...tools, serversTried: 0 };
-    listener.warn(
-      `${this.info.name} refused the tools (${toolRefusal}), so ${describeFallback(request.tools, tools)}.`,
-    );
+    const change = describeFallback(request.tools, tools);
+    listener.warn(`${this.info.name} refused the tools (${toolRefusal}), so ${change}.`);
   }
 
   /** Changes the request for another attempt, and says whether there was a change to make. */
@@ -205,24 +198,16 @@ export class ProviderModel implements Model {
   }
 
   /** Waits in view for the next attempt, or throws where there is to be none. */
-  private async pause(
-    fault: ProviderError,
-    attempt: number,
-    listener: ReplyListener,
-    signal: AbortSignal,
-  ): Promise<void> {
+  private async pause(fault: ProviderError, attempt: number, { listener, request }: Exchange): Promise<void> {
+    const { signal } = request;
     const { providerLabel, metadataCache } = this.connection;
     if (signal.aborted) return;
     if (fault.kind === 'overflow') metadataCache.windowIsAtMost(statedWindow(fault));
     const retry = retryAfter(fault, attempt);
     if (!retry) throw failureFor(fault, providerLabel, attempt, metadataCache.server && this.info.moreRoom);
     const { attempts, wait } = retry;
-    listener.retrying({
-      attempt: attempt + 1,
-      attempts,
-      at: Date.now() + wait,
-      reason: reasonOf(fault, providerLabel),
-    });
+    const reason = reasonOf(fault, providerLabel);
+    listener.retrying({ attempt: attempt + 1, attempts, at: Date.now() + wait, reason });
     await sleep(wait, undefined, { signal }).catch(() => {});
   }
 
@@ -233,15 +218,12 @@ export class ProviderModel implements Model {
     const before = conversation.entries.findLast((entry) => entry.type === 'reply')?.usage.tokens;
     const cached = before && before.cache.read + before.cache.write > 0 ? promptTokens(before) : 0;
     const output = Math.ceil(builder.characters / BYTES_A_TOKEN);
-    return estimatedUsage({ prompt: size.used, cached: Math.min(cached, size.used), output }, cost);
+    const read = Math.min(cached, size.used);
+    return withCost({ input: size.used - read, output, reasoning: 0, cache: { read, write: 0 } }, cost);
   }
 
   /** A model that has lost its task or tools may do anything, so its reply is not used. */
-  private async checkPromptWasWhole(
-    exchange: Exchange,
-    options: LanguageModelV4CallOptions,
-    { tokens }: Usage,
-  ): Promise<void> {
+  private async checkPromptWasWhole(exchange: Exchange, options: CallOptions, { tokens }: Usage): Promise<void> {
     const { metadataCache } = this.connection;
     const { conversation, size, request, listener } = exchange;
     const [sent, counted] = [size.estimated, promptTokens(tokens)];
@@ -250,10 +232,8 @@ export class ProviderModel implements Model {
     if (window) {
       metadataCache.windowIsAtMost(window);
       const advice = asSentence(metadataCache.server?.advice ?? '');
-      this.warnOnce(
-        listener,
-        `The server cut the prompt to its window, so the reply of ${this.info.name} was not used. ${advice}`,
-      );
+      const warning = `The server cut the prompt to its window, so the reply of ${this.info.name} was not used.`;
+      this.warnOnce(listener, `${warning} ${advice}`);
       throw new WindowOverflow(`The request does not fit the window of ${window} tokens. ${advice}`);
     }
     if (!looksTruncated(sizes)) return;

@@ -1,5 +1,5 @@
 import type { LanguageModelV4 } from '@ai-sdk/provider';
-import type { Config, ModelConfig } from '../base/config';
+import type { Config } from '../base/config';
 import { ReinsError } from '../base/errors';
 import type { Secrets } from '../base/secrets';
 import type { Environment } from '../base/workspace';
@@ -10,7 +10,7 @@ import type { ModelMetadata } from './metadata/metadata';
 import { MetadataCache, type MetadataSource } from './metadata/metadata-cache';
 import type { Model, Models } from './model';
 import { type ModelConnection, ProviderModel } from './provider-model';
-import { checkEndpoint, type Endpoint, endpointOf, isLocal, isOpenRouter, secretsOf } from './providers/endpoint';
+import { checkEndpoint, endpointOf, isLocal, isOpenRouter, secretsOf } from './providers/endpoint';
 import { EDITOR, KNOWN_PROVIDERS } from './providers/known';
 import { labelOf } from './providers/listing';
 import { LocalServer } from './providers/local-server';
@@ -43,10 +43,8 @@ const hostKindOf = ({ editorModels }: ModelSources): HostKind => (editorModels ?
 function splitModelName(name: string): { provider: string; id: string } {
   const [, provider, id] = /^([^/]+)\/(.+)$/.exec(name.trim()) ?? [];
   if (provider && id) return { provider, id };
-  throw new ReinsError(
-    'config',
-    `"${name}" is not a model's name. Write it as PROVIDER/MODEL, such as openai/gpt-5.1.`,
-  );
+  const advice = 'Write it as PROVIDER/MODEL, such as openai/gpt-5.1.';
+  throw new ReinsError('config', `"${name}" is not a model's name. ${advice}`);
 }
 
 export function createResolver(sources: ModelSources): Models {
@@ -97,7 +95,8 @@ async function connect(
   const server = LocalServer.isAt(endpoint)
     ? new LocalServer(endpoint, model, sources.fetch, !configured?.limit?.context)
     : undefined;
-  const source = catalogueSource(endpoint, model, configured, sources.catalogue);
+  const needsCatalogue = !isLocal(endpoint) && !(configured?.limit?.context && configured.cost);
+  const source = needsCatalogue ? catalogueSource(provider, model, sources.catalogue) : undefined;
   return {
     language: await dialect.load(endpoint, model, sources.fetch),
     origin: { provider, package: endpoint.npm, model },
@@ -110,47 +109,29 @@ async function connect(
   };
 }
 
-function catalogueSource(
-  endpoint: Endpoint,
-  model: string,
-  configured: ModelConfig | undefined,
-  catalogue: Catalogue,
-): MetadataSource | undefined {
-  if (isLocal(endpoint) || (configured?.limit?.context && configured.cost)) return undefined;
-  return {
-    known: catalogue.cached(endpoint.provider)?.get(model),
-    lookUp: async () => (await catalogue.current(endpoint.provider))?.get(model),
-  };
+function catalogueSource(provider: string, model: string, catalogue: Catalogue): MetadataSource {
+  const known = catalogue.cached(provider)?.get(model);
+  return { known, lookUp: async () => (await catalogue.current(provider))?.get(model) };
 }
 
-async function connectToEditor(
-  model: string,
-  config: Config,
-  { editorModels, secrets }: ModelSources,
-): Promise<ModelConnection> {
+async function connectToEditor(model: string, config: Config, sources: ModelSources): Promise<ModelConnection> {
+  const { editorModels, secrets } = sources;
   const name = `${EDITOR}/${model}`;
   if (!editorModels) {
-    throw new ReinsError(
-      'no-model',
-      `${name} is one of VS Code's models and works only there. Choose another with --model.`,
-    );
+    const message = `${name} is one of VS Code's models and works only there. Choose another with --model.`;
+    throw new ReinsError('no-model', message);
   }
   const { language, metadata } = await editorModels(model);
   const block = config.providers[EDITOR];
   const configured = block?.models[model];
+  const source = { known: metadata, lookUp: async () => metadata };
   return {
     language,
     origin: { provider: EDITOR, package: EDITOR, model },
     dialect: { namespace: EDITOR, validId: /^[\w-]{1,40}$/ },
     providerLabel: { provider: EDITOR, label: metadata.name ?? name, model, hostKind: 'editor' },
     limits: timeLimitsOf(block?.options ?? {}),
-    metadataCache: new MetadataCache({
-      name,
-      id: model,
-      host: 'editor',
-      configured,
-      source: { known: metadata, lookUp: async () => metadata },
-    }),
+    metadataCache: new MetadataCache({ name, id: model, host: 'editor', configured, source }),
     options: configured?.options,
     redact: (text) => secrets.redact(text),
   };

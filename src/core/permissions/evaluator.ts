@@ -1,8 +1,9 @@
 import { describeSource } from '../../protocol/explain';
-import type { Finding, GrantProposal, Rule } from '../../protocol/permissions';
+import type { Finding, GrantProposal, Rule, Verdict } from '../../protocol/permissions';
 import type { Agent } from '../agents/agent';
 import type { Disk } from '../base/disk';
 import type { Workspace } from '../base/workspace';
+import { cached } from './collections';
 import type { PolicyInputs } from './decision';
 import { type CompiledRule, entryOf, isFromProject, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
 import { covers, hasWildcard } from './wildcard';
@@ -14,9 +15,17 @@ export interface Judged {
   always?: { proposal(): GrantProposal; coveredBy: Test; root?: string };
 }
 
-export interface Case {
-  name: string;
-  subject: string;
+/** The findings for one required permission. */
+export interface Judgement {
+  judged: Judged[];
+  onlyReads: boolean;
+  changedPaths?: string[];
+}
+
+type Subject = Pick<Finding, 'name' | 'subject'>;
+
+/** A subject to judge, with the test by which rules match it. */
+export interface Case extends Subject {
   test: Test;
   /** The workspace folder whose rules apply; by default the session's. */
   root?: string;
@@ -40,15 +49,17 @@ export class RuleEvaluator {
   }
 
   rules(name: string, root = this.workspace.root): Rulebook {
-    const key = `${name}\0${root}`;
-    const book =
-      this.books.get(key) ?? rulebookFor(name, root, { ...this.inputs, configRules: this.inputs.configOf(root).rules });
-    this.books.set(key, book);
-    return book;
+    return cached(this.books, `${name}\0${root}`, () =>
+      rulebookFor(name, root, { ...this.inputs, configRules: this.inputs.configOf(root).rules }),
+    );
+  }
+
+  ruleFor({ name, root, test }: Case): Rule {
+    return this.rules(name, root).winner(test);
   }
 
   /** The verdict of a rule, which a grant may turn from ask into allow. */
-  settle(given: Case, rule: Rule = this.rules(given.name, given.root).winner(given.test)): Judged {
+  settle(given: Case, rule = this.ruleFor(given)): Judged {
     const { name, subject, proposal, grantTest: coveredBy = given.test } = given;
     const finding: Finding = { name, subject, verdict: rule.action, rule };
     if (rule.action !== 'ask' || !proposal) return { finding };
@@ -65,19 +76,14 @@ export class RuleEvaluator {
   }
 
   private waitingAllow({ name, root = this.workspace.root, test }: Case): Pick<Finding, 'reason'> | undefined {
-    const rule = this.inputs
-      .configOf(root)
-      .waiting?.allows.findLast(
-        ({ agent, rule }) =>
-          (agent ?? this.inputs.agent.name) === this.inputs.agent.name &&
-          covers(rule.name, name) &&
-          test(entryOf(rule)),
-      )?.rule;
-    return (
-      rule && {
-        reason: `The allow rule "${rule.pattern}" (${describeSource(rule.source)}) waits for "Reins: Review Project Config".`,
-      }
-    );
+    const current = this.inputs.agent.name;
+    const waiting = this.inputs.configOf(root).waiting?.allows ?? [];
+    const rule = waiting.findLast(
+      ({ agent = current, rule }) => agent === current && covers(rule.name, name) && test(entryOf(rule)),
+    )?.rule;
+    if (!rule) return undefined;
+    const allow = `The allow rule "${rule.pattern}" (${describeSource(rule.source)})`;
+    return { reason: `${allow} waits for "Reins: Review Project Config".` };
   }
 
   /** The read-only agent, this one or one above it, whose own block does not cover the case. */
@@ -98,15 +104,19 @@ export class RuleEvaluator {
 export const grantEntry = ({ name, pattern }: { name: string; pattern: string }) =>
   entryOf({ name, pattern, action: 'allow', source: { layer: 'grant' } });
 
+/** A verdict that no rule gave. */
+export function withVerdict({ name, subject }: Subject, verdict: Verdict, reason: string): Judged {
+  return { finding: { name, subject, verdict, reason } };
+}
+
 /** `rule` is the deny at stake, if there is one. */
-export function forPerson({ name, subject }: Pick<Case, 'name' | 'subject'>, reason: string, rule?: Rule): Judged {
+export function forPerson({ name, subject }: Subject, reason: string, rule?: Rule): Judged {
   return { finding: { name, subject, verdict: 'ask', needsPerson: true, reason, ...(rule && { rule }) } };
 }
 
-export const because = ({ finding, ...rest }: Judged, reason: string): Judged => ({
-  finding: { ...finding, reason },
-  ...rest,
-});
+export function because(judged: Judged, reason: string): Judged {
+  return { ...judged, finding: { ...judged.finding, reason } };
+}
 
 export const readOnlyReason = ({ name }: Agent, limit: string) =>
   `The ${name} agent is read-only, so ${limit}. Only agent.${name}.permission widens that.`;

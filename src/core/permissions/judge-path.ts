@@ -1,10 +1,8 @@
-import type { Rule } from '../../protocol/permissions';
 import { isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import { outputFolder } from '../base/workspace';
-import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason } from './evaluator';
+import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason, withVerdict } from './evaluator';
 import { type Location, locationsOf, pathTest } from './path-rules';
 import { isProtected } from './protected';
-import { isStricter } from './rulebook';
 import { exactPattern } from './wildcard';
 
 export const PROTECTED_REASON = "It holds Reins's rules or runs code unasked.";
@@ -78,12 +76,8 @@ const DESCRIBES_SYSTEM = /^\/((etc|usr\/lib)\/os-release|proc\/(cpuinfo|meminfo|
 
 export function judgeOutside(location: Location, evaluator: RuleEvaluator, access: 'read' | 'edit'): Judged[] {
   if (location.root !== undefined) return [];
-  const outside = pathCase(
-    'external_directory',
-    location,
-    evaluator,
-    evaluator.disk.info(location.absolute)?.kind === 'folder',
-  );
+  const isFolder = evaluator.disk.info(location.absolute)?.kind === 'folder';
+  const outside = pathCase('external_directory', location, evaluator, isFolder);
   const rule = evaluator.rules(outside.name).winner(outside.test);
   if (rule.pattern === '*' && access === 'read' && isHandedToModel(location, evaluator)) return [];
   if (rule.pattern === '*' && isInScratch(location, evaluator)) return [];
@@ -91,27 +85,20 @@ export function judgeOutside(location: Location, evaluator: RuleEvaluator, acces
   return [evaluator.settle(outside, rule)];
 }
 
-export const ruleOn = ({ name, root, test }: Case, evaluator: RuleEvaluator): Rule =>
-  evaluator.rules(name, root).winner(test);
-
 /** The rules, and above them the protected files. */
 export function judgeChange(location: Location, evaluator: RuleEvaluator): Judged {
   const change = pathCase('edit', location, evaluator);
-  const rule = ruleOn(change, evaluator);
+  const rule = evaluator.ruleFor(change);
   if (rule.action !== 'deny' && isProtected(location, evaluator) && !evaluator.spellsOut(change)) {
     return forPerson(change, PROTECTED_REASON);
   }
   if (rule.action !== 'ask' || !isInScratch(location, evaluator)) return evaluator.settle(change, rule);
-  return {
-    finding: { name: 'edit', subject: change.subject, verdict: 'allow', reason: 'It is in the scratch folder.' },
-  };
+  return withVerdict(change, 'allow', 'It is in the scratch folder.');
 }
 
 export function judgeEdit(location: Location, evaluator: RuleEvaluator): Judged {
   const edit = pathCase('edit', location, evaluator);
-  const refused = (reason: string): Judged => ({
-    finding: { name: 'edit', subject: edit.subject, verdict: 'deny', reason },
-  });
+  const refused = (reason: string) => withVerdict(edit, 'deny', reason);
   if (evaluator.workspace.platform === 'win32' && DEVICE_NAME.test(location.absolute)) {
     return refused('Windows keeps that name for a device. Choose another, or /dev/null to discard output.');
   }
@@ -124,13 +111,7 @@ export const judgeRead = (location: Location, evaluator: RuleEvaluator): Judged 
   evaluator.settle(pathCase('read', location, evaluator));
 
 /** A path is judged as given and wherever links take it. */
-export function judgePath(name: 'read' | 'edit', path: string, evaluator: RuleEvaluator, base?: string): Judged[] {
+export function judgePath(name: 'read' | 'edit', path: string, evaluator: RuleEvaluator): Judged[] {
   const one = name === 'read' ? judgeRead : judgeEdit;
-  return locationsOf(path, evaluator, base).flatMap((at) => [one(at, evaluator), ...judgeOutside(at, evaluator, name)]);
-}
-
-export function strictestOf([first, ...rest]: [Judged, ...Judged[]]): Judged {
-  const outranks = ({ finding: a }: Judged, { finding: b }: Judged) =>
-    isStricter(a.verdict, b.verdict) || (a.needsPerson && b.verdict === 'ask');
-  return rest.reduce((strictest, next) => (outranks(next, strictest) ? next : strictest), first);
+  return locationsOf(path, evaluator).flatMap((at) => [one(at, evaluator), ...judgeOutside(at, evaluator, name)]);
 }

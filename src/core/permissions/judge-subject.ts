@@ -1,6 +1,6 @@
 import type { Agent } from '../agents/agent';
 import { defaultRule, FALLBACK_RULE, OWN_NAMES } from './defaults';
-import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason } from './evaluator';
+import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason, withVerdict } from './evaluator';
 import type { Test } from './rulebook';
 import { exactPattern, hasWildcard } from './wildcard';
 
@@ -39,14 +39,13 @@ function caseOf(name: string, subject: string): Case {
 
 export function judgeSubject(name: string, subject: string, evaluator: RuleEvaluator): Judged {
   const given = caseOf(name, subject);
-  const rule = evaluator.rules(name).winner(given.test);
+  const rule = evaluator.ruleFor(given);
   const judged = evaluator.settle(given, rule === FALLBACK_RULE ? defaultRule(name, '*', 'ask') : rule);
   const isLimited = (name === 'edit' || !OWN_NAMES.has(name)) && judged.finding.verdict !== 'deny';
   const agent = isLimited ? evaluator.readOnlyLimit(given) : undefined;
   if (!agent) return judged;
-  if (name === 'edit')
-    return { finding: { name, subject, verdict: 'deny', reason: readOnlyReason(agent, 'it changes no file') } };
-  return { finding: { name, subject, verdict: 'ask', reason: readOnlyReason(agent, 'each call of an MCP tool asks') } };
+  if (name === 'edit') return withVerdict(given, 'deny', readOnlyReason(agent, 'it changes no file'));
+  return withVerdict(given, 'ask', readOnlyReason(agent, 'each call of an MCP tool asks'));
 }
 
 export function judgeSwitch(target: Agent, evaluator: RuleEvaluator): Judged {
@@ -58,13 +57,10 @@ export function judgeSwitch(target: Agent, evaluator: RuleEvaluator): Judged {
   return agent ? forPerson(given, readOnlyReason(agent, `it cannot hand over to ${target.name} by itself`)) : judged;
 }
 
-export function judgeForPerson(
-  need: { name: string; subject: string; reason: string },
-  evaluator: RuleEvaluator,
-): Judged {
-  const given: Case = { name: need.name, subject: need.subject, test: spellingTest([need.subject]) };
+export function judgeForPerson(name: string, subject: string, reason: string, evaluator: RuleEvaluator): Judged {
+  const given: Case = { name, subject, test: spellingTest([subject]) };
   const judged = evaluator.settle(given);
   if (judged.finding.verdict === 'deny') return judged;
   // A project may tighten the sandbox but never loosen it.
-  return evaluator.spellsOut(given, need.name === 'leave_sandbox') ? judged : forPerson(given, need.reason);
+  return evaluator.spellsOut(given, name === 'leave_sandbox') ? judged : forPerson(given, reason);
 }

@@ -1,6 +1,7 @@
 import type { Rule } from '../../protocol/permissions';
 import type { ConfigWarning } from '../base/config';
 import type { Workspace } from '../base/workspace';
+import { cached } from './collections';
 import { OWN_NAMES } from './defaults';
 import { isFromProject } from './rulebook';
 import { covers, fixedStart, hasWildcard, isCatchAll, needleOf } from './wildcard';
@@ -42,11 +43,8 @@ export function ruleWarnings(rules: readonly Rule[], workspace: Workspace): Conf
     if (!isFromProject(rule) || rule.action === 'deny') return undefined;
     const [deny] = users.covering(rule);
     // An exception of the user's own may leave room for the project's rule.
-    if (
-      !deny ||
-      Math.max(lastException.get(rule.name) ?? -1, lastException.get('*') ?? -1) > (userDenies.get(deny) ?? 0)
-    )
-      return undefined;
+    const exception = Math.max(lastException.get(rule.name) ?? -1, lastException.get('*') ?? -1);
+    if (!deny || exception > (userDenies.get(deny) ?? 0)) return undefined;
     return `can never win: a project cannot lift your own deny ${nameOf(deny)}${placeOf(deny, rule)}.`;
   };
 
@@ -61,8 +59,7 @@ export function ruleWarnings(rules: readonly Rule[], workspace: Workspace): Conf
     if (!problem) continue;
     const warning = { message: `The rule ${nameOf(rule)} ${problem}`, file, line };
     warnings.push(warning);
-    if (winner && !shadowedBy.has(winner)) shadowedBy.set(winner, []);
-    if (winner) shadowedBy.get(winner)?.push(warning);
+    if (winner) cached(shadowedBy, winner, () => []).push(warning);
   }
   const many = [...shadowedBy].filter(([, each]) => each.length > MAX_SHADOWED);
   const summed = new Set(many.flatMap(([, each]) => each));
@@ -142,9 +139,8 @@ class RuleIndex {
 
   add(rule: Rule): void {
     const start = fixedStart(rule.pattern);
-    const alike = this.byStart.get(start) ?? [];
+    const alike = cached(this.byStart, start, () => []);
     if (alike.length < MAX_ALIKE || isCatchAll(rule.pattern)) alike.push({ rule, needle: needleOf(rule.pattern) });
-    this.byStart.set(start, alike);
     this.lengths.add(start.length);
   }
 

@@ -1,6 +1,7 @@
 import type { Disk } from '../base/disk';
 import { absolutePath, comparablePath, isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import type { Workspace } from '../base/workspace';
+import { cached } from './collections';
 import type { CompiledRule, PathPattern, Test } from './rulebook';
 import { fixedStart, needleOf, wildcard } from './wildcard';
 
@@ -22,14 +23,11 @@ const realRoots = new WeakMap<readonly string[], { root: string; folder: string 
 
 /** Each root under its own name and its real one, innermost first. */
 function rootFolders({ workspace, disk }: Machine) {
-  let folders = realRoots.get(workspace.roots);
-  if (!folders) {
-    folders = workspace.roots
+  return cached(realRoots, workspace.roots, () =>
+    workspace.roots
       .flatMap((root) => [...new Set([root, disk.realPath(root) ?? root])].map((folder) => ({ root, folder })))
-      .sort((a, b) => b.folder.length - a.folder.length);
-    realRoots.set(workspace.roots, folders);
-  }
-  return folders;
+      .sort((a, b) => b.folder.length - a.folder.length),
+  );
 }
 
 export function locate(absolute: string, machine: Machine): Location {

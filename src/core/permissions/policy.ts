@@ -1,27 +1,22 @@
-import type { Finding, GrantProposal, Verdict } from '../../protocol/permissions';
+import type { Finding, GrantProposal } from '../../protocol/permissions';
 import { isInside } from '../base/paths';
 import { outputFolder } from '../base/workspace';
+import { uniqueBy } from './collections';
 import type { Decision, Policy, PolicyInputs, RequiredPermission } from './decision';
 import { OWN_NAMES } from './defaults';
-import { grantEntry, type Judged, RuleEvaluator } from './evaluator';
-import { judgeChange, judgeOutside, judgePath, judgeRead, strictestOf } from './judge-path';
+import { grantEntry, type Judged, type Judgement, RuleEvaluator } from './evaluator';
+import { judgeChange, judgeOutside, judgePath, judgeRead } from './judge-path';
 import { judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
 import { canonicalPattern, isAbsolutePattern, type Location, locationsOf, withAndWithoutFolders } from './path-rules';
 import { protectedPatterns } from './protected';
 import { type CompiledRule, isStricter } from './rulebook';
 
-interface WalkResult {
-  judged: Judged[];
-  onlyReads: boolean;
-  changedPaths?: string[];
-}
-
 export function createPolicy(inputs: PolicyInputs): Policy {
   const evaluator = new RuleEvaluator(inputs);
-  const onPath = (path: string, one: (location: Location, evaluator: RuleEvaluator) => Judged) => {
-    const [given, ...others] = locationsOf(path, evaluator);
-    return strictestOf([one(given, evaluator), ...others.map((location) => one(location, evaluator))]).finding;
-  };
+  const onPath = (path: string, judge: (location: Location, evaluator: RuleEvaluator) => Judged) =>
+    locationsOf(path, evaluator)
+      .map((location) => judge(location, evaluator).finding)
+      .reduce(stricterOf);
   return {
     readOnly: evaluator.readOnlyAgents.length > 0,
     ownRules: inputs.agent.ownRules,
@@ -43,6 +38,10 @@ export function createPolicy(inputs: PolicyInputs): Policy {
   };
 }
 
+function stricterOf(a: Finding, b: Finding): Finding {
+  return isStricter(b.verdict, a.verdict) || (b.needsPerson && a.verdict === 'ask') ? b : a;
+}
+
 /** The store holds every session, so the rule that allows reading does not open it to sandboxed commands. */
 function judgeSandboxedRead(location: Location, evaluator: RuleEvaluator): Judged {
   const { workspace } = evaluator;
@@ -52,7 +51,7 @@ function judgeSandboxedRead(location: Location, evaluator: RuleEvaluator): Judge
   return { finding: { name: 'read', subject: location.absolute, verdict: 'ask', reason: "It is Reins's own store." } };
 }
 
-async function outcomeOf(need: RequiredPermission, evaluator: RuleEvaluator): Promise<WalkResult> {
+async function outcomeOf(need: RequiredPermission, evaluator: RuleEvaluator): Promise<Judgement> {
   switch (need.kind) {
     case 'command':
       return (await import('./bash/rules/line')).judgeLine(need, evaluator);
@@ -68,18 +67,16 @@ async function outcomeOf(need: RequiredPermission, evaluator: RuleEvaluator): Pr
     case 'subject':
       return { judged: [judgeSubject(need.name, need.subject, evaluator)], onlyReads: OWN_NAMES.has(need.name) };
     case 'person':
-      return { judged: [judgeForPerson(need, evaluator)], onlyReads: true };
+      return { judged: [judgeForPerson(need.name, need.subject, need.reason, evaluator)], onlyReads: true };
   }
 }
 
-function decisionOf(outcomes: WalkResult[]): Decision {
+function decisionOf(outcomes: Judgement[]): Decision {
   const judged = outcomes.flatMap((outcome) => outcome.judged);
   const keyOf = ({ name, subject, verdict, needsPerson }: Finding) => [name, subject, verdict, needsPerson].join('\0');
-  const findings = [...new Map(judged.map(({ finding }) => [keyOf(finding), finding])).values()];
-  const verdict = findings.reduce<Verdict>(
-    (worst, { verdict }) => (isStricter(verdict, worst) ? verdict : worst),
-    'allow',
-  );
+  const all = judged.map(({ finding }) => finding);
+  const findings = uniqueBy(all, keyOf);
+  const verdict = findings.length > 0 ? findings.reduce(stricterOf).verdict : 'allow';
   return {
     verdict,
     findings,
@@ -97,12 +94,8 @@ function proposalsFor(asking: Judged[]): GrantProposal[] {
   const granted: { entry: CompiledRule; root?: string }[] = [];
   for (const { finding, always } of asking) {
     if (!always) return [];
-    if (
-      granted.some(
-        ({ entry, root }) => root === always.root && entry.rule.name === finding.name && always.coveredBy(entry),
-      )
-    )
-      continue;
+    const related = granted.filter(({ entry, root }) => root === always.root && entry.rule.name === finding.name);
+    if (related.some(({ entry }) => always.coveredBy(entry))) continue;
     const proposal = always.proposal();
     // Whatever is offered must settle the call that it was made from.
     const choices = [...new Set(proposal.choices)].filter((pattern) =>

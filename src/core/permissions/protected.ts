@@ -1,5 +1,6 @@
 import { absolutePath, comparablePath, isInside, pathsOf } from '../base/paths';
 import type { Workspace } from '../base/workspace';
+import { cached } from './collections';
 import type { RuleEvaluator } from './evaluator';
 import type { Location } from './path-rules';
 import { wildcard } from './wildcard';
@@ -32,15 +33,12 @@ const placesByConfig = new WeakMap<object, string[]>();
 /** The protected places that are known by their path, under their real names too. */
 function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root = workspace.root): string[] {
   const config = inputs.configOf(root);
-  let places = placesByConfig.get(config);
-  if (!places) {
+  return cached(placesByConfig, config, () => {
     const inRoot = [...FOLDERS, ...FILES, '.git/hooks'].map((name) => absolutePath(name, workspace, root));
     const named = [...userFolders(workspace), ...config.files];
     const real = [...named, ...inRoot].flatMap((place) => disk.realPath(place) ?? []);
-    places = [...new Set([...named, ...real])];
-    placesByConfig.set(config, places);
-  }
-  return places;
+    return [...new Set([...named, ...real])];
+  });
 }
 
 /** Whether the file holds Reins's rules or runs code unasked. */
@@ -48,15 +46,12 @@ export function isProtected({ absolute, root, relative }: Location, evaluator: R
   const { platform, store } = evaluator.workspace;
   const whole = comparablePath(absolute, platform).toLowerCase();
   // Folders above the root do not count: other agents keep whole work trees under `.kilo/`.
-  const own =
-    root === undefined
-      ? whole
-      : comparablePath(`/${pathsOf(platform).basename(root)}/${relative}`, platform).toLowerCase();
+  const fromRoot = root === undefined ? absolute : `/${pathsOf(platform).basename(root)}/${relative}`;
+  const own = comparablePath(fromRoot, platform).toLowerCase();
   if (MATCHERS.some((matches) => matches(own))) return true;
   if (EDITOR_SETTINGS.test(whole) && (root === undefined || EDITOR_FOLDER.test(whole))) return true;
-  return (
-    isInside(absolute, store, platform) || knownPlaces(evaluator, root).some((at) => isInside(absolute, at, platform))
-  );
+  const isIn = (place: string) => isInside(absolute, place, platform);
+  return isIn(store) || knownPlaces(evaluator, root).some(isIn);
 }
 
 /** Whether removing or replacing the folder as a whole would change a protected file. */

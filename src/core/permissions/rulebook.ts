@@ -1,5 +1,6 @@
 import type { Rule, Verdict } from '../../protocol/permissions';
 import type { Agent } from '../agents/agent';
+import { cached } from './collections';
 import { DEFAULT_RULES, FALLBACK_RULE } from './defaults';
 import { isCatchAll, type Matcher, needleOf, wildcard } from './wildcard';
 
@@ -58,18 +59,14 @@ interface Shelf {
 const shelves = new WeakMap<readonly Rule[], Map<string, Shelf>>();
 
 function shelfOf(rules: readonly Rule[], name: string): Shelf {
-  const byName = shelves.get(rules) ?? new Map<string, Shelf>();
-  shelves.set(rules, byName);
-  let shelf = byName.get(name);
-  if (!shelf) {
+  const byName = cached(shelves, rules, () => new Map());
+  return cached(byName, name, () => {
     const named = rules.filter((rule) => rule.name === name || (/[*?]/.test(rule.name) && wildcard(rule.name)(name)));
-    shelf = {
+    return {
       ordered: named.filter((rule) => !rule.source.onlyTightens).map(entryOf),
       tightening: named.filter((rule) => rule.source.onlyTightens).map(entryOf),
     };
-    byName.set(name, shelf);
-  }
-  return shelf;
+  });
 }
 
 interface RuleLayers {
@@ -84,8 +81,7 @@ const books = new WeakMap<Agent, Map<string, { layers: unknown[]; book: Rulebook
 /** A book depends on nothing but its layers, so the last one is used again while they are the same objects. */
 export function rulebookFor(name: string, root: string, given: RuleLayers): Rulebook {
   const layers = [given.configRules, given.sessionRules, ...given.ancestors];
-  const byKey = books.get(given.agent) ?? new Map<string, { layers: unknown[]; book: Rulebook }>();
-  books.set(given.agent, byKey);
+  const byKey = cached(books, given.agent, () => new Map());
   const key = `${name}\0${root}`;
   const last = byKey.get(key);
   if (last?.layers.length === layers.length && layers.every((layer, at) => layer === last.layers[at])) return last.book;
@@ -154,8 +150,7 @@ export class Rulebook {
 
   /** Whether everything under the name is denied. */
   deniesAll(): boolean {
-    const rule = this.winner(({ rule, catchAll }) => catchAll || rule.action !== 'deny');
-    return rule.action === 'deny';
+    return this.winner(({ rule, catchAll }) => catchAll || rule.action !== 'deny').action === 'deny';
   }
 }
 

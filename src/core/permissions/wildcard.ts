@@ -7,11 +7,6 @@ interface Piece {
   endsFrom(subject: string, index: number): boolean;
 }
 
-export interface WildcardOptions {
-  /** `[*]` and `[?]` stand for those very characters. */
-  escapes?: boolean;
-}
-
 const ESCAPED = /\[[*?]\]/g;
 
 export const hasWildcard = (pattern: string) => /[*?]/.test(pattern.replace(ESCAPED, ''));
@@ -32,9 +27,10 @@ export const needleOf = (pattern: string) =>
 
 /**
  * `*` matches anything and `?` one character; a pattern that ends in ` *` also matches without that ending.
+ * With `escapes`, `[*]` and `[?]` match a literal `*` and `?`.
  * Each piece is taken at its first occurrence and never tried again, so no pattern can backtrack.
  */
-export function wildcard(pattern: string, { escapes = false }: WildcardOptions = {}): Matcher {
+export function wildcard(pattern: string, { escapes = false } = {}): Matcher {
   const whole = matcherOf(pattern, escapes);
   if (!pattern.endsWith(' *')) return whole;
   const bare = matcherOf(pattern.slice(0, -2), escapes);

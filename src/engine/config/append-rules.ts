@@ -16,11 +16,8 @@ export function appendRules(file: string, source: string, rules: readonly Writte
   const settings = new JsonText(source);
   for (const { name, pattern, action } of rules) {
     if (/\{(env|file):/.test(name + pattern)) {
-      throw configError(
-        file,
-        undefined,
-        'A rule that holds "{env:" or "{file:" cannot be saved here. Keep it for the workspace instead.',
-      );
+      const cause = 'A rule that holds "{env:" or "{file:" cannot be saved here. Keep it for the workspace instead.';
+      throw configError(file, undefined, cause);
     }
     settings.makeObject([], SETTING);
     settings.makeObject([SETTING], name);

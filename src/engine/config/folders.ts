@@ -13,6 +13,7 @@ import {
 } from '../../core/config/pending-changes';
 import type { Setting } from '../../core/config/setting';
 import { sourceOver } from '../../core/config/source';
+import { cached, uniqueBy } from '../../core/permissions/collections';
 import { plainText } from '../../core/text/encoding';
 import { nodeDisk } from '../../node/disk';
 import { openPendingChangeStore } from '../../node/store/pending-change-store';
@@ -37,10 +38,6 @@ export interface ReviewItem {
 export type ConfigProblem = ConfigWarning & { severity: 'error' | 'warning'; text: string };
 
 export type ConfigApi = Omit<ConfigFolders, 'sourceFor' | 'saveRules'>;
-
-const distinct = <Item>(items: Item[], idOf: (item: Item) => string) => [
-  ...new Map(items.map((item) => [idOf(item), item])).values(),
-];
 
 /** The config of every open folder. All sessions share it, so that a new one cannot escape a held change. */
 export class ConfigFolders {
@@ -67,8 +64,7 @@ export class ConfigFolders {
 
   private folder(root: string): FolderConfig {
     const { host, answers } = this;
-    const folder =
-      this.folders.get(root) ??
+    const open = () =>
       new FolderConfig({
         workspace: openWorkspace(root, host.env),
         disk: nodeDisk,
@@ -77,8 +73,7 @@ export class ConfigFolders {
         isConfirmed: answers && ((id) => answers.confirmed.has(id)),
         onRead: host.editor?.configChanged,
       });
-    this.folders.set(root, folder);
-    return folder;
+    return cached(this.folders, root, open);
   }
 
   /** The errors and warnings of all open folders, as of the files on disk. */
@@ -91,7 +86,7 @@ export class ConfigFolders {
       })),
       ...config.warnings.map((warning) => ({ ...warning, severity: 'warning' as const })),
     ]);
-    return distinct(problems, ({ file, line, message }) => `${file}:${line}:${message}`).map((problem) => {
+    return uniqueBy(problems, ({ file, line, message }) => `${file}:${line}:${message}`).map((problem) => {
       const lines = quietly(() => plainText(nodeDisk.read(problem.file ?? '')).split('\n'));
       return { ...problem, text: lines?.[(problem.line ?? 1) - 1] ?? '' };
     });
@@ -104,13 +99,8 @@ export class ConfigFolders {
     const held = this.pendingChanges().map((change) => {
       const details = describeChange(change);
       const title = "Changed while the agent's command ran";
-      const item = {
-        id: change.key + details.join(),
-        state: 'held' as const,
-        file: change.before.path,
-        title,
-        details,
-      };
+      const id = change.key + details.join();
+      const item: ReviewItem = { id, state: 'held', file: change.before.path, title, details };
       this.changesAsShown.set(item, change);
       return item;
     });
@@ -122,7 +112,7 @@ export class ConfigFolders {
           const { title, detail } = describeSetting(setting);
           return { id, state, file, line: setting.line, title, details: detail ? [detail] : [] };
         });
-    return distinct([...held, ...settings('new'), ...settings('declined'), ...settings('confirmed')], ({ id }) => id);
+    return uniqueBy([...held, ...settings('new'), ...settings('declined'), ...settings('confirmed')], ({ id }) => id);
   }
 
   /**
@@ -135,11 +125,7 @@ export class ConfigFolders {
     return this.accept(pending, idsOf(accepted), idsOf(declined));
   }
 
-  private accept(
-    pending: readonly PendingChange[],
-    accepted: readonly string[],
-    declined: readonly string[] = [],
-  ): boolean {
+  private accept(pending: readonly PendingChange[], accepted: readonly string[], declined: readonly string[] = []) {
     const current = this.pendingChanges();
     const released = pending.filter((change) => releaseAsShown(this.pending, change, current));
     // What a held change adds was shown with it, and is not asked about a second time.
@@ -202,7 +188,7 @@ export class ConfigFolders {
 
   private pendingChanges(): PendingChange[] {
     const pending = this.readings().flatMap((reading) => reading.pending);
-    return distinct(pending, ({ key }) => key);
+    return uniqueBy(pending, ({ key }) => key);
   }
 
   private invalidate(): void {

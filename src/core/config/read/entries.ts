@@ -28,18 +28,17 @@ const METADATA =
 
 export function readAgent(reader: ConfigReader, { key, line, value }: Field, given: SettingValues['agent'] = {}): void {
   const fields = renamed(reader.fields(value, `The agent "${key}"`), AGENT_NAMES);
-  const isOwn = (field: Field) => field.key in agentSchema.shape;
-  const { name: _, top_p: topP, ...agent } = reader.value(mapOf(fields.filter(isOwn)), agentSchema, `agent.${key}`);
+  const own = fields.filter((field) => field.key in agentSchema.shape);
+  const { name: _, top_p: topP, ...agent } = reader.value(mapOf(own), agentSchema, `agent.${key}`);
 
   // As in opencode, other fields can be options for the provider; but a mistyped `permission` must not vanish there.
   const others = fields.filter((field) => !AGENT_KEYS.includes(field.key));
-  const isSlip = (field: Field) =>
+  const isTypo = (field: Field) =>
     similarTo(field.key, AGENT_KEYS) || /"deny"/.test(JSON.stringify(plainOf(field.value)));
-  for (const field of others.filter(isSlip)) warnUnknown(reader, field, AGENT_KEYS);
-  const passed = others.filter((field) => !isSlip(field) && PROVIDER_OPTION.test(field.key));
-  for (const field of others.filter(
-    (field) => !isSlip(field) && !passed.includes(field) && !METADATA.test(field.key),
-  )) {
+  for (const field of others.filter(isTypo)) warnUnknown(reader, field, AGENT_KEYS);
+  const passed = others.filter((field) => !isTypo(field) && PROVIDER_OPTION.test(field.key));
+  for (const field of others) {
+    if (isTypo(field) || passed.includes(field) || METADATA.test(field.key)) continue;
     reader.warn(field.line, `The key "${field.key}" has no effect. If it is for the provider, put it under "options".`);
   }
   const extra = reader.value(mapOf(passed), agentSchema.shape.options, '');
@@ -48,13 +47,8 @@ export function readAgent(reader: ConfigReader, { key, line, value }: Field, giv
   const name = agentNamed(key);
   const model = agent.model && agent.model !== 'inherit' ? withoutVariant(agent.model) : undefined;
   const read = { ...agent, ...given, topP, model, options: Object.keys(options).length ? options : undefined };
-  reader.add({
-    key: 'agent',
-    name,
-    line,
-    value: read,
-    borrows: reader.borrowedIn(mapOf([...fields.filter(isOwn), ...passed])),
-  });
+  const borrows = reader.borrowedIn(mapOf([...own, ...passed]));
+  reader.add({ key: 'agent', name, line, value: read, borrows });
   readRules(reader, value, name);
 }
 
@@ -65,19 +59,11 @@ export function readCommand(reader: ConfigReader, { key, line, value }: Field, t
   for (const field of fields.filter((field) => RULE_KEYS.includes(field.key))) {
     reader.warn(field.line, 'A command has no rules of its own. Put them in the agent that it names.');
   }
-  const command = reader.value(
-    mapOf(fields.filter((field) => known.includes(field.key))),
-    commandSchema,
-    `command.${key}`,
-  );
+  const own = mapOf(fields.filter((field) => known.includes(field.key)));
+  const command = reader.value(own, commandSchema, `command.${key}`);
   const [agent, model] = [command.agent && agentNamed(command.agent), command.model && withoutVariant(command.model)];
-  reader.add({
-    key: 'command',
-    name: key,
-    line,
-    value: { ...command, agent, model, template: template ?? command.template },
-    borrows: reader.borrowedIn(mapOf(fields.filter((field) => known.includes(field.key)))),
-  });
+  const read = { ...command, agent, model, template: template ?? command.template };
+  reader.add({ key: 'command', name: key, line, value: read, borrows: reader.borrowedIn(own) });
 }
 
 export function readProvider(reader: ConfigReader, { key, line, value }: Field): void {
@@ -87,14 +73,8 @@ export function readProvider(reader: ConfigReader, { key, line, value }: Field):
   );
   const schema = providerSchema.extend({ headers: mcpSchema.shape.headers });
   checkKeys(reader, fields, [...Object.keys(schema.shape), 'id', 'whitelist', 'blacklist']);
-  const {
-    api,
-    headers,
-    npm,
-    options,
-    models = {},
-    ...provider
-  } = reader.value(mapOf(withModels), schema, `provider.${key}`);
+  const parsed = reader.value(mapOf(withModels), schema, `provider.${key}`);
+  const { api, headers, npm, options, models = {}, ...provider } = parsed;
   reader.add({
     key: 'provider',
     name: key,

@@ -1,5 +1,5 @@
 import { absolutePath } from '../../base/paths';
-import { limitsSchema, modelName, sandboxSchema, shellSchema, textsSchema } from '../schema';
+import { limitsSchema, modelName, sandboxSchema, shellSchema, texts } from '../schema';
 import { type ConfigNode, type Field, fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
 import { parseJsonc } from './jsonc';
@@ -21,20 +21,16 @@ const oneName =
   (key: 'model' | 'small_model' | 'default_agent', plain: (name: string) => string): ReadKey =>
   (reader, { line, value }) => {
     const name = reader.value(value, modelName, key).trim();
-    if (name)
-      reader.add({
-        key,
-        line,
-        value: plain(name),
-        borrows: key === 'default_agent' ? undefined : reader.borrowedIn(value),
-      });
+    if (!name) return;
+    const borrows = key === 'default_agent' ? undefined : reader.borrowedIn(value);
+    reader.add({ key, line, value: plain(name), borrows });
   };
 
 const textList =
   (key: 'instructions' | 'pass_env'): ReadKey =>
   (reader, { value: list }) => {
     const items = list.kind === 'list' ? list.items : [];
-    reader.value(list, textsSchema, key).forEach((value, index) => {
+    reader.value(list, texts, key).forEach((value, index) => {
       const item = items[index];
       reader.add({ key, value, line: item?.line, written: item?.kind === 'scalar' ? String(item.value) : undefined });
     });
@@ -69,7 +65,7 @@ const READERS: Record<string, ReadKey> = {
   },
   skills(reader, { value }) {
     const lists = value.kind === 'list' ? [value] : fieldsNamed(value, 'paths').map((field) => field.value);
-    for (const path of lists.flatMap((list) => reader.value(list, textsSchema, 'skills'))) {
+    for (const path of lists.flatMap((list) => reader.value(list, texts, 'skills'))) {
       if (!/^https?:/.test(path)) readSkillsBelow(reader, absolutePath(path, reader.around.workspace));
     }
   },

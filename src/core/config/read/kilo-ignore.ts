@@ -11,11 +11,8 @@ export function readKiloIgnore(reader: ConfigReader, folder: string): void {
     const actions = isException ? ({ read: 'allow', edit: 'ask' } as const) : ({ read: 'deny', edit: 'deny' } as const);
     for (const below of patternsOf(entry.slice(isException ? 1 : 0), isException)) {
       for (const [name, action] of Object.entries(actions)) {
-        reader.add({
-          key: 'rule',
-          line: index + 1,
-          value: { name, pattern: `${folder}/${below}`, action, derived: true },
-        });
+        const value = { name, pattern: `${folder}/${below}`, action, derived: true };
+        reader.add({ key: 'rule', line: index + 1, value });
       }
     }
   }

@@ -32,11 +32,9 @@ export function disablingIfBroken(reader: ConfigReader, given: string, read: (ow
     return;
   }
   if (error instanceof UnknownActionError || BUILT_IN_AGENTS.some((agent) => agent.name === name)) throw error;
-  reader.add({ key: 'agent', name, line: error.where.line, value: { fault: error.message } });
-  reader.warn(
-    error.where.line,
-    `${causeOf(error, reader.file.path)} The agent "${name}" is off until that is corrected.`,
-  );
+  const { line } = error.where;
+  reader.add({ key: 'agent', name, line, value: { fault: error.message } });
+  reader.warn(line, `${causeOf(error, reader.file.path)} The agent "${name}" is off until that is corrected.`);
 }
 
 const causeOf = ({ message }: Error, path: string) => message.slice(path.length).replace(/^[:\d]* /, '');
@@ -82,12 +80,10 @@ function skippingIfBroken(reader: ConfigReader, path: string, read: (own: Config
   if (error) reader.file.warnings.push({ ...error.where, message: `${causeOf(error, path)} The file is left out.` });
 }
 
-/** Each with its path below the folder, without `.md`, as its name. */
-export function markdownBelow(
-  around: ReaderContext,
-  folder: string,
-  above: string[] = [],
-): { path: string; name: string }[] {
+/** `name` is the path below the folder that was searched, without `.md`. */
+type MarkdownFile = { path: string; name: string };
+
+export function markdownBelow(around: ReaderContext, folder: string, above: string[] = []): MarkdownFile[] {
   return entriesOf(around.disk, folder).flatMap(({ name, isFolder }) => {
     const path = pathsOf(around.workspace.platform).join(folder, name);
     if (isFolder) return above.length < MAX_FOLDER_DEPTH ? markdownBelow(around, path, [...above, name]) : [];

@@ -68,10 +68,8 @@ export class ConfigReader {
     if (parsed.success) return parsed.data;
     const { path = [], message = '' } = parsed.error.issues[0] ?? {};
     const cause = message.replace(/^Invalid \w+: /, '');
-    this.fail(
-      lineAt(written, path),
-      `"${[label, ...path].filter((step) => step !== '').join('.')}" is invalid: ${cause}.`,
-    );
+    const key = [label, ...path].filter((step) => step !== '').join('.');
+    this.fail(lineAt(written, path), `"${key}" is invalid: ${cause}.`);
   }
 
   /** Replaces `{env:NAME}` and then `{file:PATH}`, whose path may hold the former. */

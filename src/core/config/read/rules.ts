@@ -60,11 +60,8 @@ function readPermission(reader: ConfigReader, written: ConfigNode, add: AddRule,
       const rules = isException ? exceptionOf(rule, editsBefore) : [rule];
       const kept = rules[0]?.action;
       if (kept !== action) {
-        const advice = 'Write the exception under "edit".';
-        reader.warn(
-          line,
-          `"${given}" cannot lift a rule of "edit", so "${rule.pattern}" counts as "${kept}". ${advice}`,
-        );
+        const problem = `"${given}" cannot lift a rule of "edit", so "${rule.pattern}" counts as "${kept}".`;
+        reader.warn(line, `${problem} Write the exception under "edit".`);
       }
       for (const one of rules) add(one, line);
     }
@@ -93,11 +90,8 @@ function readPolicy(reader: ConfigReader, item: ConfigNode, add: AddRule): void 
   const { action, resource, effect } = statementOf(reader, item);
   const aboutTools = action === 'permission' || action === 'tool.use';
   if (aboutTools && effect === 'deny') {
-    const [name = '*', ...pattern] = resource.split(':');
-    add(
-      { name: nameOf(name, effect), pattern: pattern.join(':') || '*', action: effect, onlyTightens: true },
-      item.line,
-    );
+    const [name = '*', ...rest] = resource.split(':');
+    add({ name: nameOf(name, effect), pattern: rest.join(':') || '*', action: effect, onlyTightens: true }, item.line);
   } else if (action === 'skill.use' && effect === 'deny') {
     add({ name: 'skill', pattern: resource, action: effect, onlyTightens: true }, item.line);
   } else if (aboutTools || effect === 'deny') {
@@ -109,13 +103,10 @@ function statementOf(reader: ConfigReader, item: ConfigNode): { action: string; 
   const [action, resource, effect] = ['action', 'resource', 'effect'].map(
     (key) => fieldsNamed(item, key).at(-1)?.value,
   );
-  const textOf = (part?: ConfigNode) =>
-    part?.kind === 'scalar' && typeof part.value === 'string'
-      ? patternOf(reader, part.value, part.line)
-      : reader.fail(
-          part?.line ?? item.line,
-          'A rule in a list needs "action", "resource" and "effect", each a string.',
-        );
+  const textOf = (part?: ConfigNode): string => {
+    if (part?.kind === 'scalar' && typeof part.value === 'string') return patternOf(reader, part.value, part.line);
+    reader.fail(part?.line ?? item.line, 'A rule in a list needs "action", "resource" and "effect", each a string.');
+  };
   textOf(effect);
   const stray = item.kind === 'map' && item.fields.length > 2;
   return {

@@ -58,58 +58,56 @@ const olderApiHint = ({ npm, host }: ProviderLabel) =>
     ? ' If the server lacks OpenAI\'s Responses API, add it to config as a provider with "npm": "@ai-sdk/openai-compatible" and its options.baseURL.'
     : '';
 
-function notFoundAdvice(providerLabel: ProviderLabel): string {
-  const { provider, model, host } = providerLabel;
+function notFoundAdvice(target: ProviderLabel): string {
+  const { provider, model, host } = target;
   const url = host ? " and the provider's URL, which often ends in /v1" : '';
   const pull = provider === 'ollama' && !model.includes(' ') ? ` To fetch it, run "ollama pull ${model}".` : '';
-  return `Check the model's name${url}.${pull}${olderApiHint(providerLabel)}`;
+  return `Check the model's name${url}.${pull}${olderApiHint(target)}`;
 }
 
-function rejectedAdvice(providerLabel: ProviderLabel, { said }: ProviderError): string {
+function rejectedAdvice(target: ProviderLabel, { said }: ProviderError): string {
   if (/--jinja/.test(said)) return 'Restart llama-server with --jinja.';
   if (/not support tools|support tool use|tool.choice. requires/i.test(said))
-    return `Reins needs a model that can call tools. ${asSentence(ADVICE[providerLabel.hostKind].otherModel)}`;
-  return orOtherModel(`Check the options under provider.${providerLabel.provider} in config`, providerLabel);
+    return `Reins needs a model that can call tools. ${asSentence(ADVICE[target.hostKind].otherModel)}`;
+  return orOtherModel(`Check the options under provider.${target.provider} in config`, target);
 }
 
 /** For each fault, what happened and what to do. */
-const WORDS: Record<ProviderErrorKind, (providerLabel: ProviderLabel, fault: ProviderError) => [string, string]> = {
-  key: ({ keySource, provider, hostKind }) =>
-    keySource
-      ? [
-          `refused the API key from ${keySource}`,
-          `Correct the key${hostKind === 'editor' ? `, or ${ADVICE.editor.key()}` : ''}.`,
-        ]
-      : ['wants an API key', asSentence(ADVICE[hostKind].key(`provider.${provider}.options.apiKey to "{env:NAME}"`))],
-  forbidden: (providerLabel) => [
-    `denied access to ${providerLabel.model}`,
-    orOtherModel('Check that your key or account may use this model', providerLabel),
+const WORDS: Record<ProviderErrorKind, (target: ProviderLabel, fault: ProviderError) => [string, string]> = {
+  key({ keySource, provider, hostKind }) {
+    const setKey = ADVICE[hostKind].key(`provider.${provider}.options.apiKey to "{env:NAME}"`);
+    if (!keySource) return ['wants an API key', asSentence(setKey)];
+    return [
+      `refused the API key from ${keySource}`,
+      `Correct the key${hostKind === 'editor' ? `, or ${setKey}` : ''}.`,
+    ];
+  },
+  forbidden: (target) => [
+    `denied access to ${target.model}`,
+    orOtherModel('Check that your key or account may use this model', target),
   ],
-  quota: (providerLabel) => [
-    'says that your quota or credit is spent',
-    orOtherModel('Check your plan and billing', providerLabel),
-  ],
-  overflow: (providerLabel, { evidence }) => [
+  quota: (target) => ['says that your quota or credit is spent', orOtherModel('Check your plan and billing', target)],
+  overflow: (target, { evidence }) => [
     'says that the request is too long',
     ABOVE_ALLOWANCE.test(evidence)
-      ? orOtherModel("Raise your plan's limit of tokens a minute", providerLabel)
-      : asSentence(`${ADVICE[providerLabel.hostKind].newSession}, or ${ADVICE[providerLabel.hostKind].largerModel}`),
+      ? orOtherModel("Raise your plan's limit of tokens a minute", target)
+      : asSentence(`${ADVICE[target.hostKind].newSession}, or ${ADVICE[target.hostKind].largerModel}`),
   ],
   refusal: () => ['refused to answer', 'Reword the request.'],
-  'not-found': (providerLabel) => [`did not find ${providerLabel.model}`, notFoundAdvice(providerLabel)],
-  rejected: (providerLabel, fault) => ['rejected the request', rejectedAdvice(providerLabel, fault)],
-  rate: (providerLabel) => ['is limiting your requests', orOtherModel('Try again later', providerLabel)],
-  server: (providerLabel) => ['failed', orOtherModel('Try again later', providerLabel)],
-  broken: (providerLabel) => [
+  'not-found': (target) => [`did not find ${target.model}`, notFoundAdvice(target)],
+  rejected: (target, fault) => ['rejected the request', rejectedAdvice(target, fault)],
+  rate: (target) => ['is limiting your requests', orOtherModel('Try again later', target)],
+  server: (target) => ['failed', orOtherModel('Try again later', target)],
+  broken: (target) => [
     'sent no complete reply',
-    providerLabel.host
+    target.host
       ? "Try again. If it persists, check the provider's URL and your connection."
-      : orOtherModel('Try again', providerLabel),
+      : orOtherModel('Try again', target),
   ],
-  unreadable: (providerLabel) => [
+  unreadable: (target) => [
     'sent a reply that Reins cannot read',
-    olderApiHint(providerLabel).trim() ||
-      `Check that provider.${providerLabel.provider}.npm in config names the API that the server speaks.`,
+    olderApiHint(target).trim() ||
+      `Check that provider.${target.provider}.npm in config names the API that the server speaks.`,
   ],
   timeout: ({ provider }, { option }) => [
     'timed out',
@@ -130,30 +128,23 @@ const WORDS: Record<ProviderErrorKind, (providerLabel: ProviderLabel, fault: Pro
 };
 
 /** The cause alone. */
-export function reasonOf(fault: ProviderError, providerLabel: ProviderLabel): string {
+export function reasonOf(fault: ProviderError, target: ProviderLabel): string {
   const detail = [fault.status && `HTTP ${fault.status}`, fault.said].filter(Boolean).join(': ');
-  return `${providerLabel.label} ${WORDS[fault.kind](providerLabel, fault)[0]}${detail && ` (${detail})`}`;
+  return `${target.label} ${WORDS[fault.kind](target, fault)[0]}${detail && ` (${detail})`}`;
 }
 
 /** `moreRoom` says how to raise the window of a server that the user runs. */
-export function failureFor(
-  fault: ProviderError,
-  providerLabel: ProviderLabel,
-  attempts: number,
-  moreRoom?: string,
-): ReinsError {
+export function failureFor(fault: ProviderError, target: ProviderLabel, attempts: number, moreRoom?: string) {
   const minutes = Math.round((fault.wait ?? 0) / 60_000);
   const span = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`;
-  const message = [
-    `${reasonOf(fault, providerLabel)}.`,
+  const needsRoom = fault.kind === 'overflow' && !ABOVE_ALLOWANCE.test(fault.evidence);
+  const sentences = [
+    `${reasonOf(fault, target)}.`,
     (fault.wait ?? 0) > LONGEST_WAIT && `It asks for a wait of ${span}.`,
     attempts > 1 && `Reins tried ${attempts} times.`,
-    fault.kind === 'overflow' && moreRoom && !ABOVE_ALLOWANCE.test(fault.evidence)
-      ? asSentence(moreRoom)
-      : WORDS[fault.kind](providerLabel, fault)[1],
-  ]
-    .filter(Boolean)
-    .join(' ');
+    needsRoom && moreRoom ? asSentence(moreRoom) : WORDS[fault.kind](target, fault)[1],
+  ];
+  const message = sentences.filter(Boolean).join(' ');
   if (fault.kind === 'overflow') return new WindowOverflow(message);
   if (fault.kind === 'unreachable' || fault.kind === 'certificate') return new Unreachable('provider', message);
   return new ReinsError(fault.kind === 'key' ? 'key' : 'provider', message);
@@ -171,11 +162,8 @@ export function redactedError(error: unknown, redact: (text: string) => string):
 }
 
 /** The failure of a request that is not repeated. */
-export function explained(error: unknown, providerLabel: ProviderLabel, key?: string): ReinsError {
+export function explained(error: unknown, target: ProviderLabel, key?: string): ReinsError {
   if (error instanceof ReinsError) return error;
-  return failureFor(
-    redactedError(error, (text) => withoutKey(text, key)),
-    providerLabel,
-    1,
-  );
+  const redact = (text: string) => withoutKey(text, key);
+  return failureFor(redactedError(error, redact), target, 1);
 }

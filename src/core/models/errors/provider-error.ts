@@ -140,12 +140,8 @@ function saidIn(body: string): string | undefined {
   const message = [error.message, top.error, top.message, top.detail].map(textOf).find(Boolean) ?? invalidFields(top);
   const upstream = textOf(objectOf(error.metadata).raw);
   if (message) return upstream ? `${message}: ${upstream}` : message;
-  return textOf(
-    body
-      .slice(0, 4000)
-      .replace(/<[^<>]*>/g, ' ')
-      .trim(),
-  );
+  const withoutTags = body.slice(0, 4000).replace(/<[^<>]*>/g, ' ');
+  return textOf(withoutTags.trim());
 }
 
 /** Mistral and other servers built on FastAPI list the fields that they refuse. */
@@ -165,12 +161,12 @@ const MILLISECONDS: Record<string, number> = {
   hou: 3_600_000,
 };
 
+const TRY_AGAIN_IN =
+  /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|[smh](?![a-z])|(?:millisecond|second|minute|hour)s?) ?)+)/i;
+
 /** "Try again in 1m2.5s", "retry after 20 seconds". NaN where there is none. */
 function waitInWords(text: string): number {
-  const span =
-    /(?:try again|retry) (?:in|after) ((?:[\d.]+ ?(?:ms|[smh](?![a-z])|(?:millisecond|second|minute|hour)s?) ?)+)/i.exec(
-      text,
-    )?.[1];
+  const span = TRY_AGAIN_IN.exec(text)?.[1];
   const parts = Array.from(span?.toLowerCase().matchAll(/([\d.]+) ?([a-z]{1,3})/g) ?? []);
   const total = parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (MILLISECONDS[unit] ?? 0), 0);
   return span ? Math.ceil(total) : Number.NaN;

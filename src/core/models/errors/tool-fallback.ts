@@ -14,6 +14,7 @@ export interface ToolFallback {
 export const ALL_TOOLS: ToolFallback = { simplified: false, leftOut: new Set(), serversTried: 0 };
 
 const ABOUT_SCHEMAS = /schema|grammar|unmarshal|function_declarations|\btools[.[]\d/i;
+const ABOUT_TOOLS = /\btools\b|\bfunctions?\b(?!.?(call|response))/i;
 const TOO_MANY = /(?:maximum length|more than|at most|maximum(?: number)? of(?: tools is)?) (\d+)\b/i;
 const POSITION = /.*(?:\btools|function_declarations)[.[](\d+)/is;
 
@@ -29,9 +30,7 @@ export const quotesSchema = ({ said }: ProviderError) => ABOUT_SCHEMAS.test(said
 /** Whether the refusal is about the list of tools, and not about a call in the conversation. */
 export function blamesTools({ kind, status, said }: ProviderError): boolean {
   if (kind !== 'rejected' && status !== 500) return false;
-  return (
-    ABOUT_SCHEMAS.test(said) || (kind === 'rejected' && /\btools\b|\bfunctions?\b(?!.?(call|response))/i.test(said))
-  );
+  return ABOUT_SCHEMAS.test(said) || (kind === 'rejected' && ABOUT_TOOLS.test(said));
 }
 
 /** What to try after a refusal: the change that loses least. `settled` is the last one that worked. */
@@ -62,10 +61,8 @@ export function nextFallback(
 }
 
 function largestServersLast(tools: readonly ToolSpec[]): ToolSpec[] {
-  const byServer = Map.groupBy(
-    tools.filter(({ server }) => server),
-    ({ server }) => server,
-  );
+  const fromServers = tools.filter(({ server }) => server);
+  const byServer = Map.groupBy(fromServers, ({ server }) => server);
   return [...byServer.values()].sort((a, b) => a.length - b.length).flat();
 }
 

@@ -20,33 +20,27 @@ export type Workaround =
 
 interface Remedy {
   workaround: Workaround;
-  /** What the server says. */
-  sign: RegExp;
   /** Whether the request holds what the mend would change. */
   applies(entries: readonly ModelVisibleEntry[], request: ModelRequest): boolean;
   warning?: string;
 }
 
-const hasImages = (entries: readonly ModelVisibleEntry[]) => entries.some((entry) => imageCount(entry) > 0);
-const hasResults = (entries: readonly ModelVisibleEntry[]) => entries.some((entry) => entry.type === 'result');
 const hasReasoning = (entries: readonly ModelVisibleEntry[]) =>
   entries.some(
     (entry) => entry.type === 'reply' && entry.parts.some((part) => part.type === 'reasoning' || part.providerData),
   );
 
-const IMAGES = {
+const IMAGES: Remedy = {
   workaround: 'drop-old-images',
-  applies: hasImages,
+  applies: (entries) => entries.some((entry) => imageCount(entry) > 0),
   warning: 'refused an image, so the images so far are left out',
-} as const;
+};
 
-const USER_AFTER_TOOL = {
+const USER_AFTER_TOOL: Remedy = {
   workaround: 'alternate-roles',
-  applies: (entries: readonly ModelVisibleEntry[]) =>
-    entries.some(
-      (entry, at) => entry.type === 'result' && (entries[at + 1]?.type === 'user' || entries[at + 1]?.type === 'note'),
-    ),
-} as const;
+  applies: (entries) =>
+    entries.some((entry, at) => entries[at - 1]?.type === 'result' && (entry.type === 'user' || entry.type === 'note')),
+};
 
 /** DeepSeek and Kimi want the field on every assistant message, also where the model did not think. */
 const WANTS_REASONING = {
@@ -54,7 +48,8 @@ const WANTS_REASONING = {
   applies: (entries: readonly ModelVisibleEntry[]) => entries.length > 1,
 };
 
-const REMEDIES: Remedy[] = [
+/** `sign` matches the server's error message. */
+const REMEDIES: (Remedy & { sign: RegExp })[] = [
   { ...WANTS_REASONING, workaround: 'empty-reasoning' },
   { ...WANTS_REASONING, workaround: 'filler-reasoning' },
   {
@@ -72,7 +67,7 @@ const REMEDIES: Remedy[] = [
   {
     workaround: 'short-ids',
     sign: /(tool.?(call|use)|\bcall).{0,12}id\b.*(must|invalid|pattern|too long)|invalid.*(call|tool.?use).{0,12}id\b/i,
-    applies: hasResults,
+    applies: (entries) => entries.some((entry) => entry.type === 'result'),
   },
   {
     workaround: 'no-reasoning',
@@ -100,7 +95,7 @@ const REMEDIES: Remedy[] = [
   { workaround: 'no-usage', sign: /stream_options|include_usage/, applies: () => true },
 ];
 
-const isUntried = (remedy: Omit<Remedy, 'sign'>, { entries, request, tried }: Trial) =>
+const isUntried = (remedy: Remedy, { entries, request, tried }: Trial) =>
   !tried.has(remedy.workaround) && remedy.applies(entries, request);
 
 export interface Trial {
@@ -110,14 +105,14 @@ export interface Trial {
 }
 
 /** The mend that the server's words call for. Some refuse with 404 or 500, so words count for more than the status. */
-export function namedRemedy(fault: ProviderError, trial: Trial): Omit<Remedy, 'sign'> | undefined {
+export function namedRemedy(fault: ProviderError, trial: Trial): Remedy | undefined {
   const refused = ['rejected', 'not-found'].includes(fault.kind) || fault.status === 500;
   const words = fault.said.replace(/\S*\/\S*/g, '');
   return refused ? REMEDIES.find((remedy) => remedy.sign.test(words) && isUntried(remedy, trial)) : undefined;
 }
 
 /** Some say no more than "invalid argument" or "too large". What loses nothing is tried first. */
-export function guessedRemedy(fault: ProviderError, trial: Trial): Omit<Remedy, 'sign'> | undefined {
+export function guessedRemedy(fault: ProviderError, trial: Trial): Remedy | undefined {
   const guesses = fault.kind === 'rejected' ? [USER_AFTER_TOOL, IMAGES] : fault.status === 413 ? [IMAGES] : [];
   return guesses.find((remedy) => isUntried(remedy, trial));
 }

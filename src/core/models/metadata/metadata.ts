@@ -1,5 +1,5 @@
 import type { LanguageModelV4Usage } from '@ai-sdk/provider';
-import type { Usage } from '../../../protocol/entries';
+import type { Tokens, Usage } from '../../../protocol/entries';
 import type { ModelConfig } from '../../base/config';
 import { objectOf, positive } from '../../base/json';
 import type { ModelInfo } from '../model';
@@ -59,25 +59,16 @@ export function usageOf(
     cache: { read, write },
   };
   if (estimate && usage?.inputTokens.total === undefined) [tokens.input, tokens.output] = estimate();
-  const price = (promptTokens(tokens) > 200_000 && prices?.context_over_200k) || prices;
-  if (!price) {
-    // OpenRouter says what it charged.
-    const { cost } = objectOf(usage?.raw);
-    return typeof cost === 'number' ? { tokens, cost } : { tokens };
-  }
-  const inputCost =
-    tokens.input * price.input + read * (price.cache_read ?? price.input) + write * (price.cache_write ?? price.input);
-  return { tokens, cost: (inputCost + (tokens.output + reasoning) * price.output) / 1e6 };
+  // OpenRouter says what it charged.
+  const { cost } = objectOf(usage?.raw);
+  return !prices && typeof cost === 'number' ? { tokens, cost } : withCost(tokens, prices);
 }
 
-/** For a reply that ended before the provider counted it. */
-export function estimatedUsage(
-  tokens: { prompt: number; cached: number; output: number },
-  prices: ModelMetadata['cost'],
-): Usage {
-  const inputTokens = { total: tokens.prompt, noCache: undefined, cacheRead: tokens.cached, cacheWrite: undefined };
-  return usageOf(
-    { inputTokens, outputTokens: { total: tokens.output, text: undefined, reasoning: undefined } },
-    prices,
-  );
+export function withCost(tokens: Tokens, prices: ModelMetadata['cost']): Usage {
+  const price = (promptTokens(tokens) > 200_000 && prices?.context_over_200k) || prices;
+  if (!price) return { tokens };
+  const { read, write } = tokens.cache;
+  const inputCost =
+    tokens.input * price.input + read * (price.cache_read ?? price.input) + write * (price.cache_write ?? price.input);
+  return { tokens, cost: (inputCost + (tokens.output + tokens.reasoning) * price.output) / 1e6 };
 }

@@ -36,10 +36,8 @@ export function endpointOf(
   const known = KNOWN_PROVIDERS.get(provider);
   if (!known && !config) {
     const names = [...KNOWN_PROVIDERS.keys()].join(', ');
-    throw new ReinsError(
-      'config',
-      `The provider "${provider}" is unknown. Use one of ${names}, or set provider.${provider}.options.baseURL in reins.json.`,
-    );
+    const advice = `Use one of ${names}, or set provider.${provider}.options.baseURL in reins.json.`;
+    throw new ReinsError('config', `The provider "${provider}" is unknown. ${advice}`);
   }
   const npm = config?.npm ?? known?.npm ?? COMPATIBLE;
   // A gateway that the variables name gets its token even where there is an API key too, as from Anthropic's own SDK.
@@ -107,28 +105,19 @@ export function checkEndpoint(endpoint: Endpoint, config: ProviderConfig | undef
   const { provider, label, baseURL, key, headers, hostKind } = endpoint;
   if (!/^https?:\/\//i.test(baseURL) || !URL.canParse(baseURL)) {
     const resource = endpoint.npm === '@ai-sdk/azure' ? ', or set AZURE_RESOURCE_NAME' : '';
-    throw new ReinsError(
-      'config',
-      `${label} has no valid URL. Set provider.${provider}.options.baseURL to one that starts with http:// or https://${resource}.`,
-    );
+    const advice = `Set provider.${provider}.options.baseURL to one that starts with http:// or https://${resource}.`;
+    throw new ReinsError('config', `${label} has no valid URL. ${advice}`);
   }
   const [variable] = keyVariablesOf(provider, config);
   if (variable && !key && !endpoint.options.baseURL && secretsInHeaders(headers).length === 0) {
     throw new ReinsError('key', `${label} needs an API key. ${asSentence(ADVICE[hostKind].key(variable))}`);
   }
+  const problem = 'holds a line break or a character outside ASCII';
   if (key && NOT_IN_A_HEADER.test(key.value)) {
-    throw new ReinsError(
-      'key',
-      `The API key from ${key.source} holds a line break or a character outside ASCII. Copy it again.`,
-    );
+    throw new ReinsError('key', `The API key from ${key.source} ${problem}. Copy it again.`);
   }
   const [broken] = Object.entries(headers).find(([, value]) => NOT_IN_A_HEADER.test(value.trim())) ?? [];
-  if (broken) {
-    throw new ReinsError(
-      'config',
-      `The header ${broken} of provider.${provider} holds a line break or a character outside ASCII. Remove it.`,
-    );
-  }
+  if (broken) throw new ReinsError('config', `The header ${broken} of provider.${provider} ${problem}. Remove it.`);
 }
 
 export const isOpenRouter = ({ provider, baseURL }: Endpoint) =>

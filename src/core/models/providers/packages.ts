@@ -57,79 +57,64 @@ const RESPONSES: Omit<Dialect, 'namespace'> = {
   }),
 };
 
-const PACKAGES = new Map<string, Package>([
-  [
-    COMPATIBLE,
-    {
-      namespace: 'compatible',
-      validId: /^[\w-]{1,40}$/,
-      keepsOwnIds: true,
-      thinkTags: true,
-      load: async (...args) => (await import('./compatible')).compatibleModel(...args),
+const PACKAGES: Record<string, Package> = {
+  [COMPATIBLE]: {
+    namespace: 'compatible',
+    validId: /^[\w-]{1,40}$/,
+    keepsOwnIds: true,
+    thinkTags: true,
+    load: async (...args) => (await import('./compatible')).compatibleModel(...args),
+  },
+  '@ai-sdk/anthropic': {
+    namespace: 'anthropic',
+    validId: /^[\w-]+$/,
+    imagesInResults: true,
+    signsPrefix: true,
+    cacheMarks: true,
+    defaults: ({ model, effort, showsThinking }) => ({
+      includePings: true,
+      ...(effort === 'default' &&
+        showsThinking &&
+        CLAUDE_THAT_THINKS.test(model) && { thinking: { type: 'adaptive', display: 'summarized' } }),
+    }),
+    async load(endpoint, model, fetch) {
+      const { createAnthropic } = await import('@ai-sdk/anthropic');
+      const { apiKey, ...settings } = settingsOf(endpoint);
+      const key = endpoint.key?.source === ANTHROPIC_TOKEN ? { authToken: apiKey } : { apiKey };
+      return createAnthropic({ ...settings, ...key, fetch })(model);
     },
-  ],
-  [
-    '@ai-sdk/anthropic',
-    {
-      namespace: 'anthropic',
-      validId: /^[\w-]+$/,
-      imagesInResults: true,
-      signsPrefix: true,
-      cacheMarks: true,
-      defaults: ({ model, effort, showsThinking }) => ({
-        includePings: true,
-        ...(effort === 'default' &&
-          showsThinking &&
-          CLAUDE_THAT_THINKS.test(model) && { thinking: { type: 'adaptive', display: 'summarized' } }),
-      }),
-      async load(endpoint, model, fetch) {
-        const { createAnthropic } = await import('@ai-sdk/anthropic');
-        const { apiKey, ...settings } = settingsOf(endpoint);
-        const key = endpoint.key?.source === ANTHROPIC_TOKEN ? { authToken: apiKey } : { apiKey };
-        return createAnthropic({ ...settings, ...key, fetch })(model);
-      },
+  },
+  '@ai-sdk/openai': {
+    ...RESPONSES,
+    namespace: 'openai',
+    async load(endpoint, model, fetch) {
+      const { createOpenAI } = await import('@ai-sdk/openai');
+      const [organization, project] = [endpoint.options.organization, endpoint.options.project].map(textOf);
+      return createOpenAI({ ...settingsOf(endpoint), organization, project, fetch }).responses(model);
     },
-  ],
-  [
-    '@ai-sdk/openai',
-    {
-      ...RESPONSES,
-      namespace: 'openai',
-      async load(endpoint, model, fetch) {
-        const { createOpenAI } = await import('@ai-sdk/openai');
-        const [organization, project] = [endpoint.options.organization, endpoint.options.project].map(textOf);
-        return createOpenAI({ ...settingsOf(endpoint), organization, project, fetch }).responses(model);
-      },
+  },
+  '@ai-sdk/azure': {
+    ...RESPONSES,
+    namespace: 'azure',
+    async load(endpoint, model, fetch) {
+      const { createAzure } = await import('@ai-sdk/azure');
+      const apiVersion = textOf(endpoint.options.apiVersion);
+      const useDeploymentBasedUrls = endpoint.options.useDeploymentBasedUrls === true;
+      return createAzure({ ...settingsOf(endpoint), apiVersion, useDeploymentBasedUrls, fetch }).responses(model);
     },
-  ],
-  [
-    '@ai-sdk/azure',
-    {
-      ...RESPONSES,
-      namespace: 'azure',
-      async load(endpoint, model, fetch) {
-        const { createAzure } = await import('@ai-sdk/azure');
-        const apiVersion = textOf(endpoint.options.apiVersion);
-        const useDeploymentBasedUrls = endpoint.options.useDeploymentBasedUrls === true;
-        return createAzure({ ...settingsOf(endpoint), apiVersion, useDeploymentBasedUrls, fetch }).responses(model);
-      },
+  },
+  '@ai-sdk/google': {
+    namespace: 'google',
+    validId: /^[\w-]{1,64}$/,
+    imagesInResults: true,
+    defaults: ({ model, effort }) =>
+      effort !== 'none' && /^gemini-(2\.5|[3-9])/.test(model) ? { thinkingConfig: { includeThoughts: true } } : {},
+    async load(endpoint, model, fetch) {
+      const { createGoogle } = await import('@ai-sdk/google');
+      return createGoogle({ ...settingsOf(endpoint), fetch })(model);
     },
-  ],
-  [
-    '@ai-sdk/google',
-    {
-      namespace: 'google',
-      validId: /^[\w-]{1,64}$/,
-      imagesInResults: true,
-      defaults: ({ model, effort }) =>
-        effort !== 'none' && /^gemini-(2\.5|[3-9])/.test(model) ? { thinkingConfig: { includeThoughts: true } } : {},
-      async load(endpoint, model, fetch) {
-        const { createGoogle } = await import('@ai-sdk/google');
-        return createGoogle({ ...settingsOf(endpoint), fetch })(model);
-      },
-    },
-  ],
-]);
+  },
+};
 
 /** OpenRouter passes on the rules of the model's maker, and keeps a session with the provider that has its cache. */
 export function openRouterDialect(dialect: Dialect, model: string): Dialect {
@@ -144,11 +129,11 @@ export function openRouterDialect(dialect: Dialect, model: string): Dialect {
 }
 
 export function packageOf({ npm, provider }: Endpoint): Package {
-  const found = PACKAGES.get(npm);
+  const found = Object.hasOwn(PACKAGES, npm) && PACKAGES[npm];
   if (found) return found;
   throw new ReinsError(
     'config',
     `The package ${npm} of provider.${provider} is not bundled with Reins, which installs none. ` +
-      `It has ${[...PACKAGES.keys()].join(', ')}. Most services work with the first and their URL in options.baseURL.`,
+      `It has ${Object.keys(PACKAGES).join(', ')}. Most services work with the first and their URL in options.baseURL.`,
   );
 }

@@ -1,14 +1,9 @@
-import type {
-  CompactionEntry,
-  Entry,
-  Image,
-  NoteEntry,
-  ReplyEntry,
-  ResultEntry,
-  UserEntry,
-} from '../../../protocol/entries';
+import type { CompactionEntry, Entry, Image } from '../../../protocol/entries';
 
-export type ModelVisibleEntry = UserEntry | ReplyEntry | ResultEntry | NoteEntry;
+export type ModelVisibleEntry = Extract<Entry, { type: 'user' | 'note' | 'reply' | 'result' }>;
+
+/** An entry that is sent as a user message. */
+export type InputEntry = Extract<Entry, { type: 'user' | 'note' }>;
 
 /** What the model is to read of a thread. */
 export interface Conversation {
@@ -62,7 +57,7 @@ export function imagesOf(entry: ModelVisibleEntry): readonly Image[] {
 export const imageCount = (entry: ModelVisibleEntry) => imagesOf(entry).length;
 
 /** A message's words and the texts attached to it. */
-export function wordsOf(entry: UserEntry | NoteEntry): string {
+export function wordsOf(entry: InputEntry): string {
   const attachments = entry.type === 'user' ? (entry.attachments ?? []) : [];
   const texts = attachments.flatMap((attachment) =>
     attachment.kind === 'text'

@@ -1,18 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { LanguageModelV4Message, LanguageModelV4ToolResultOutput } from '@ai-sdk/provider';
-import type {
-  Image,
-  Json,
-  ModelOrigin,
-  NoteEntry,
-  ReplyEntry,
-  ResultEntry,
-  ToolCall,
-  UserEntry,
-} from '../../../protocol/entries';
+import type { Image, Json, ModelOrigin, ReplyEntry, ResultEntry, ToolCall } from '../../../protocol/entries';
 import { isObject } from '../../base/json';
 import type { Dialect } from '../providers/packages';
-import { imagesOf, type ModelVisibleEntry, wordsOf } from './conversation';
+import { type InputEntry, imagesOf, type ModelVisibleEntry, wordsOf } from './conversation';
 
 export type Message = LanguageModelV4Message;
 type AssistantContent = Extract<Message, { role: 'assistant' }>['content'];
@@ -52,7 +43,7 @@ function imagesFor(entry: ModelVisibleEntry, target: TargetModel): { shown: read
   return { shown: images.slice(expired), notice };
 }
 
-export function userMessages(entry: UserEntry | NoteEntry, target: TargetModel): Message[] {
+export function userMessages(entry: InputEntry, target: TargetModel): Message[] {
   const { shown, notice } = imagesFor(entry, target);
   const text = [wordsOf(entry), notice].filter(Boolean).join('\n\n');
   const content = [...(text ? [textPart(text)] : []), ...shown.map(imagePart)];

@@ -1,5 +1,5 @@
-import type { ResultEntry } from '../../../protocol/entries';
-import type { Conversation, ModelVisibleEntry } from './conversation';
+import type { ReplyEntry, ResultEntry } from '../../../protocol/entries';
+import type { Conversation, InputEntry, ModelVisibleEntry } from './conversation';
 import { type Message, stepMessages, type TargetModel, textPart, userMessages } from './messages';
 
 export interface PromptStyle extends TargetModel {
@@ -37,18 +37,10 @@ export class PromptWriter {
     return style.dialect.cacheMarks ? withCacheMarks(prompt) : prompt;
   }
 
-  private messagesOf(
-    entry: Exclude<ModelVisibleEntry, ResultEntry>,
-    results: ResultEntry[],
-    style: PromptStyle,
-    taken: Set<string>,
-  ) {
+  private messagesOf(entry: InputEntry | ReplyEntry, results: ResultEntry[], style: PromptStyle, taken: Set<string>) {
     const known = this.written.get(entry);
-    if (
-      known?.variant === style.variant &&
-      known.results === results.length &&
-      !known.ids.some((id) => taken.has(id))
-    ) {
+    const isCurrent = known?.variant === style.variant && known.results === results.length;
+    if (isCurrent && !known.ids.some((id) => taken.has(id))) {
       for (const id of known.ids) taken.add(id);
       return known.messages;
     }

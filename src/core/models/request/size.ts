@@ -20,9 +20,7 @@ function once<T extends object>(value: T, measure: (value: T) => number): number
 }
 
 /** An estimate: no tokeniser fits every model. As JSON, since line breaks and quotes are tokens of their own. */
-export function tokensIn(value: unknown): number {
-  return Math.ceil(Buffer.byteLength(JSON.stringify(value)) / BYTES_A_TOKEN);
-}
+export const tokensIn = (value: unknown) => textTokens(JSON.stringify(value));
 
 function measureEntry(entry: ModelVisibleEntry | CompactionEntry): number {
   if (entry.type === 'compaction') return FRAME + tokensIn(entry.summary);

@@ -12,11 +12,8 @@ import { walk, walkText } from './walk/walk';
 const MAX_BYTES = 1024 * 1024;
 
 /** Finds the commands, paths and hosts of a line. Runs nothing. Throws a `ToolError` for a line beyond the limits. */
-export function analyse(
-  { line, dialect, folder, env, host }: CommandPermission,
-  workspace: Workspace,
-  disk: Disk,
-): Analysis {
+export function analyse(need: CommandPermission, workspace: Workspace, disk: Disk): Analysis {
+  const { line, dialect, folder, env, host } = need;
   if (line.length > MAX_BYTES || Buffer.byteLength(line) > MAX_BYTES) {
     throw new ToolError('The line is longer than 1 MB. Write the text to a file first, then run a short command.');
   }
@@ -45,12 +42,10 @@ export function analyse(
 /** Words and simple quoted strings, with nothing that PowerShell would expand, chain or redirect. */
 const PLAIN_WORD = /[\w./\\:=+~-]+(?= |$)|'[ -&(-~]*'(?= |$)|"[ !#%-_a-~]*"(?= |$)/g;
 
-const argsOf = (text: string): Arg[] =>
-  (text.match(PLAIN_WORD) ?? []).map(
-    (
-      shown, // Cmdlets expand wildcards themselves, in quoted text too.
-    ) => (/[*?[]/.test(shown) ? { shown } : { value: shown.replace(/^['"]|['"]$/g, ''), shown }),
-  );
+/** A word with a wildcard is unknown, because cmdlets expand wildcards themselves, even in quoted text. */
+const argOf = (shown: string): Arg =>
+  /[*?[]/.test(shown) ? { shown } : { value: shown.replace(/^['"]|['"]$/g, ''), shown };
+const argsOf = (text: string) => (text.match(PLAIN_WORD) ?? []).map(argOf);
 
 /** There is no parser for PowerShell, so only one plain command is understood. */
 function readPowerShell(line: string, state: State, scope: Scope): void {

@@ -1,5 +1,6 @@
 import type { Function as FunctionNode, SyntaxNode } from 'unbash';
 import { ToolError } from '../../base/errors';
+import { cached } from '../collections';
 import type { Effects, PathArg } from './effects';
 import type { Arg } from './options';
 import type { State, WalkResult } from './walk/state';
@@ -71,9 +72,7 @@ export class Analysis {
   add(command: Command): Command {
     const { plain, disguised, via, incidental, unknown, onlyReads, folder, host } = command;
     const key = [...plain, ...disguised, ...via, incidental, unknown, onlyReads, folder, host].join('\0');
-    const kept = this.byKey.get(key) ?? command;
-    this.byKey.set(key, kept);
-    return kept;
+    return cached(this.byKey, key, () => command);
   }
 
   /** Counts a command, so that no line can keep the check busy for long. */

@@ -37,11 +37,7 @@ export const literal = (value: string): Arg => ({ value, shown: quoted(value) })
 export const mayBeOption = ({ value, start = '', splits, isPipe }: Arg) =>
   value === undefined && !isPipe && (splits === true || /^(-[^=]*)?$/.test(start));
 
-export const shownText = (args: readonly Arg[]) =>
-  args
-    .map(({ shown }) => shown)
-    .filter(Boolean)
-    .join(' ');
+export const shownText = (args: readonly Arg[]) => args.flatMap(({ shown }) => shown || []).join(' ');
 
 /** The values joined by spaces, if all are known. */
 export const joinedValue = (args: readonly Arg[]) =>

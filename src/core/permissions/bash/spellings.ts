@@ -1,4 +1,3 @@
-import type { Command } from './analysis';
 import { type Arg, literal, quoted, shownText } from './options';
 import { isHarmless } from './walk/variables';
 
@@ -16,14 +15,8 @@ function withFlagsFirst(args: Arg[]): string[] {
   const end = words.includes('--') ? words.indexOf('--') : words.length;
   const flags = words.flatMap((word, at) => (at > 1 && at < end && /^--?\w[\w-]*$/.test(word) ? at : []));
   const places = words[1]?.startsWith('-') ? [1] : [1, 2];
-  return flags.slice(0, MAX_MOVED_FLAGS).flatMap((at) =>
-    places.map((to) =>
-      words
-        .toSpliced(at, 1)
-        .toSpliced(to, 0, words[at] ?? '')
-        .join(' '),
-    ),
-  );
+  const moved = (from: number, to: number) => words.toSpliced(from, 1).toSpliced(to, 0, words[from] ?? '');
+  return flags.slice(0, MAX_MOVED_FLAGS).flatMap((from) => places.map((to) => moved(from, to).join(' ')));
 }
 
 /** The command with each pair of its one-letter flags as one cluster, so that `rm -rf *` sees `rm -f -r`. */
@@ -40,11 +33,7 @@ function withFlagsPaired([program, ...args]: Arg[]): string[] {
 }
 
 /** The texts that rules are matched against. */
-export function spellingsOf(
-  variables: Arg[],
-  args: Arg[],
-  redirects = '',
-): Pick<Command, 'shown' | 'plain' | 'disguised'> {
+export function spellingsOf(variables: Arg[], args: Arg[], redirects = '') {
   const [program, ...rest] = args;
   const resolved = program?.value === undefined ? args : [literal(program.value), ...rest];
   // A program from a variable is shown by what it stands for.

@@ -22,7 +22,7 @@ export function* filesBelow(
   top: Location,
   descent: Descent,
   evaluator: RuleEvaluator,
-  skipped: string[],
+  skipped = ['.git'],
 ): Generator<Location | undefined> {
   const { disk, workspace } = evaluator;
   const { sep } = pathsOf(workspace.platform);

@@ -1,14 +1,11 @@
 import type { Disk } from '../../../base/disk';
+import { quietly } from '../../../base/errors';
 import { absolutePath, isInside, pathsOf } from '../../../base/paths';
 import type { Workspace } from '../../../base/workspace';
 import type { Site } from '../effects';
 
 export function bytesOf(file: string, disk: Disk): Buffer | undefined {
-  try {
-    return disk.info(file)?.kind === 'file' ? Buffer.from(disk.read(file)) : undefined;
-  } catch {
-    return undefined;
-  }
+  return quietly(() => (disk.info(file)?.kind === 'file' ? Buffer.from(disk.read(file)) : undefined));
 }
 
 export const textOf = (file: string, disk: Disk) => bytesOf(file, disk)?.toString();
@@ -61,8 +58,7 @@ export function aliasOf(name: string, { workspace, disk, folder }: Site): string
   const sections = files
     .flatMap((file) => sectionsOf(file, workspace, disk))
     .filter((section) => /^\[alias\]/i.test(section));
-  const value = [...sections.join('\n').matchAll(new RegExp(String.raw`(?:^|\])\s*${name}\s*=(.*)$`, 'gim'))].at(
-    -1,
-  )?.[1];
+  const definition = new RegExp(String.raw`(?:^|\])\s*${name}\s*=(.*)$`, 'gim');
+  const value = [...sections.join('\n').matchAll(definition)].at(-1)?.[1];
   return value?.replace(/\\(.)|"/g, (_, escaped = '') => escaped).trim();
 }

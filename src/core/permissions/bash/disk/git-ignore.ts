@@ -12,9 +12,8 @@ export function ignoreFilesIn(folder: string, outer: IgnoreFiles, { disk }: Rule
   if (!outer || hasException) return undefined;
   const inherited = disk.info(`${folder}/.git`) ? [] : outer;
   const text = textOf(`${folder}/.gitignore`, disk);
-  return text
-    ? [{ folder, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }, ...inherited]
-    : inherited;
+  if (!text) return inherited;
+  return [{ folder, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }, ...inherited];
 }
 
 /** Those that hold for the entries of the folder where a search starts. An ignored folder is searched if it is named. */
@@ -26,12 +25,7 @@ export function ignoreFilesFor(folder: string, evaluator: RuleEvaluator): Ignore
 }
 
 /** False where an exception names the path, and undefined where no line does. */
-export function isIgnored(
-  path: string,
-  isFolder: boolean,
-  files: IgnoreFiles,
-  { workspace }: RuleEvaluator,
-): boolean | undefined {
+export function isIgnored(path: string, isFolder: boolean, files: IgnoreFiles, { workspace }: RuleEvaluator) {
   for (const { folder, rules } of files ?? []) {
     const relative = shownPath(path, { root: folder, platform: workspace.platform });
     const { ignored, unignored } = rules.test(isFolder ? `${relative}/` : relative);

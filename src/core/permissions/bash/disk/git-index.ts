@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
+import { quietly } from '../../../base/errors';
 import { pathsOf, shownPath } from '../../../base/paths';
+import { cached } from '../../collections';
 import type { RuleEvaluator } from '../../evaluator';
 import { childOf, type Location } from '../../path-rules';
 import { bytesOf, gitFoldersOf, repositoryAround, textOf } from './git-files';
@@ -44,19 +46,13 @@ function indexAround(folder: string, evaluator: RuleEvaluator): { top: string; i
   const { workspace, disk } = evaluator;
   const top = repositoryAround(folder, workspace, disk);
   if (top === undefined) return undefined;
-  const known = indexes.get(evaluator) ?? new Map<string, Index | undefined>();
-  indexes.set(evaluator, known);
-  if (!known.has(top)) {
+  const known = cached(indexes, evaluator, () => new Map());
+  const index = cached(known, top, () => {
     const { own, shared } = gitFoldersOf(top, workspace, disk);
     const bytes = bytesOf(`${own}/index`, disk);
     const hashBytes = /objectformat\s*=\s*sha256/i.test(textOf(`${shared}/config`, disk) ?? '') ? 32 : 20;
-    try {
-      known.set(top, bytes && parseIndex(bytes, hashBytes));
-    } catch {
-      known.set(top, undefined);
-    }
-  }
-  const index = known.get(top);
+    return bytes && quietly(() => parseIndex(bytes, hashBytes));
+  });
   return index && { top, index };
 }
 

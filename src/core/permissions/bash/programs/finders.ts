@@ -36,6 +36,7 @@ export const xargs: Program = (args, { input }) => {
 };
 
 const FIND_WRITES = /^-(fprint0?|fprintf|fls)$/;
+const FIND_SELECTS = /^-(i?(name|path|regex)|empty|newer|[acm](time|min))$/;
 const FIND_TAKES_VALUE =
   /^-(i?(name|path|wholename|regex|lname)|type|newer\w*|[acm](time|min)|size|user|group|perm|printf|m..depth)$/;
 
@@ -56,12 +57,8 @@ export const find: Program = (args) => {
       while (end < rest.length && !endsAt(end)) end++;
       const isBounded = value === '-exec' && launches.length === 0 && rest.length <= end + 1;
       const handed = isBounded ? foundBy(starts, rest.slice(0, index)) : undefined;
-      const launched = filledIn(
-        rest.slice(index + 1, end),
-        '{}',
-        found.start,
-        handed && { ...handed, staysWhole: true },
-      );
+      const whole = handed && { ...handed, staysWhole: true };
+      const launched = filledIn(rest.slice(index + 1, end), '{}', found.start, whole);
       // An unknown word could end the command and begin another action.
       if (rest.slice(index, end).some((arg) => arg.value === undefined)) onlyReads = false;
       // Before `+`, the braces stand for many paths.
@@ -70,14 +67,8 @@ export const find: Program = (args) => {
       launches.push({ args: launched, ...(value.endsWith('dir') && { folder: found }) });
       index = end;
     } else if (value === '-delete') {
-      const isSelective = rest.some((test) =>
-        /^-(i?(name|path|regex)|empty|newer|[acm](time|min))$/.test(test.value ?? ''),
-      );
-      paths.push(
-        ...(isSelective
-          ? pathsFor('change', [found])
-          : pathsFor('change', starts.length > 0 ? starts : [literal('.')], {})),
-      );
+      if (rest.some((test) => FIND_SELECTS.test(test.value ?? ''))) paths.push({ access: 'change', arg: found });
+      else paths.push(...pathsFor('change', starts.length > 0 ? starts : [literal('.')], {}));
     } else if (FIND_WRITES.test(value) && next) paths.push({ access: 'change', arg: next });
     else if (FIND_TAKES_VALUE.test(value) && next && !next.splits) {
       const isExcluded = ['!', '-not'].includes(rest[index - 1]?.value ?? '') || rest[index + 2]?.value === '-prune';

@@ -73,23 +73,17 @@ function namedPaths(name: string, rest: Arg[], options: Options, site: Site, exc
   };
   const written = pathsFor('change', options.valuesOf(name === 'archive' ? '-o --output' : '--output'));
   const below: Descent = { onlyTracked: !options.has('--no-index --untracked --recurse-submodules'), excludePaths };
+  const inRevisions = (operands: Arg[]) => operands.flatMap((operand) => inRevision(operand, site));
   const contents = (operands: Arg[]) => [
     ...files(operands).map((arg): PathArg => {
       const glob = /[*?]/.test(arg.value ?? '') && !exists(arg) ? arg.value : undefined;
       if (glob === undefined) return { access: 'read', arg, below };
       const top = literal(glob.slice(0, glob.search(/[^/]*[*?]/)) || '.');
-      return {
-        access: 'read',
-        arg: top,
-        below: { ...below, include: [glob.replace(/.*\//, '').replace(/.*\*/, '*')] },
-      };
+      const include = [glob.replace(/.*\//, '').replace(/.*\*/, '*')];
+      return { access: 'read', arg: top, below: { ...below, include } };
     }),
-    ...pathsFor(
-      'read',
-      operands.flatMap((operand) => inRevision(operand, site)),
-      // These two only list a folder's names.
-      name === 'show' || name === 'cat-file' ? undefined : below,
-    ),
+    // `show` and `cat-file` only list a folder's names.
+    ...pathsFor('read', inRevisions(operands), name === 'show' || name === 'cat-file' ? undefined : below),
     ...written,
   ];
   // A word that starts with a colon, as `:!lib` or `:/`, may leave all the rest in.
@@ -136,13 +130,7 @@ function namedPaths(name: string, rest: Arg[], options: Options, site: Site, exc
         const isUnstaged = name === 'diff' && !namesRevision && !options.has('--cached --staged') && !site.followsWrite;
         return changes(options.has('--full-diff') ? [] : options.operands, isUnstaged ? 'unstaged' : 'revisions');
       }
-      return [
-        ...pathsFor(
-          'read',
-          options.operands.flatMap((operand) => inRevision(operand, site)),
-        ),
-        ...written,
-      ];
+      return [...pathsFor('read', inRevisions(options.operands)), ...written];
     case 'cat-file': {
       // A batch, or an object named by its hash, may be any file of any revision.
       const isNamed = options.hasOnly('-p') && options.operands.every(namesCommitOrFile);
@@ -160,14 +148,12 @@ function namedPaths(name: string, rest: Arg[], options: Options, site: Site, exc
       return options.has('--cached') ? [] : pathsFor('change', options.operands, {});
     case 'checkout':
     case 'restore':
-      return options.has('--staged -S') && !options.has('--worktree -W')
-        ? []
-        : pathsFor('change', files(options.operands));
+      if (options.has('--staged -S') && !options.has('--worktree -W')) return [];
+      return pathsFor('change', files(options.operands));
     case 'clone':
       return pathsFor('change', options.operands.slice(1));
     case 'init':
       return pathsFor('change', options.operands);
-
     default:
       return written;
   }

@@ -1,14 +1,6 @@
 import { absolutePath } from '../../../base/paths';
 import { aliasOf } from '../disk/git-files';
-import {
-  type Effects,
-  inFolder,
-  type LaunchedCommand,
-  type PathArg,
-  type Program,
-  pathsFor,
-  type Site,
-} from '../effects';
+import { inFolder, type LaunchedCommand, type PathArg, type Program, pathsFor, type Site } from '../effects';
 import { type Arg, literal, mayBeOption, Options, quoted, tableOf, wordsOf } from '../options';
 import { gitPaths } from './git-paths';
 import { joined } from './launchers';
@@ -85,27 +77,21 @@ export const git: Program = (args, site) => {
     const [key, setting] = (value ?? start ?? '').split('=');
     return setting === undefined || RUNS_VALUE.test(key ?? '');
   });
+  const launches = [...configured(name, rest, settings, there), ...launchesOf(name, rest, options)];
+  const hasMagic = !globals.has('--literal-pathspecs');
+  const paths = name === 'config' ? configChanges(options, there) : gitPaths(name, rest, options, there, hasMagic);
   return {
     onlyReads: plainGlobals && !isUnsafe && (subcommand ? ONLY_READS.get(name)?.(options, rest) === true : true),
     takesData: name !== 'filter-branch',
     onlyExact: (isUnsafe && ONLY_READS.has(name)) || (name !== 'commit' && options.has('-D -d -f --delete --force')),
     withoutGlobals: globals.operands,
     unknown: mayRun ? 'A computed setting may name a program.' : undefined,
-    launches: [...configured(name, rest, settings, there), ...launchesOf(name, rest, options)].map((launch) => ({
-      folder,
-      ...launch,
-    })),
+    launches: launches.map((launch) => ({ folder, ...launch })),
     paths: [
       ...pathsFor('place', [...(folder ? [folder] : []), ...globals.valuesOf('--git-dir --work-tree')]),
-      ...(name === 'config'
-        ? configChanges(options, there)
-        : gitPaths(name, rest, options, there, !globals.has('--literal-pathspecs'))
-      ).map((path) => ({
-        ...path,
-        arg: inFolder(folder, path.arg),
-      })),
+      ...paths.map((path) => ({ ...path, arg: inFolder(folder, path.arg) })),
     ],
-  } satisfies Effects;
+  };
 };
 
 const folderAfter = ({ value }: Arg, { workspace, folder }: Site) =>

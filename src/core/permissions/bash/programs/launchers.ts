@@ -32,11 +32,9 @@ function launcher(row: Launcher): Program {
   return (args, { input }): Effects => {
     const options = new Options(args, { valued, stopsAtOperand: true });
     // Options may follow the skipped operands, as in `flock file -c line`.
-    const later =
-      row.script && row.skips
-        ? new Options(options.operands.slice(row.skips), { valued, stopsAtOperand: true })
-        : undefined;
-    const command = later?.operands ?? options.operands.slice(row.skips);
+    const rest = options.operands.slice(row.skips);
+    const later = row.script && row.skips ? new Options(rest, { valued, stopsAtOperand: true }) : undefined;
+    const command = later?.operands ?? rest;
     const leading = command.findIndex((arg) => !isVariable(arg) && arg.value !== '-' && arg.value !== '--');
     const variables = row.takesVariables
       ? command.splice(0, leading < 0 ? command.length : leading).filter(isVariable)
@@ -144,14 +142,12 @@ const ssh: Program = (args, { input }) => {
 
 const parallel: Program = (args, site) => {
   const end = args.findIndex(({ value = '' }) => /^::::?\+?$/.test(value));
-  const effects = launcher({ valued: '-j -n -N -I -a -S --jobs', joins: true })(
-    end < 0 ? args : args.slice(0, end),
-    site,
-  );
+  const launch = launcher({ valued: '-j -n -N -I -a -S --jobs', joins: true });
+  const effects = launch(end < 0 ? args : args.slice(0, end), site);
   return { ...effects, unknown: 'It builds its commands from its input.' };
 };
 
-const RUNNER = launcher({
+export const runner = launcher({
   valued: '-p --package -w --workspace --with --from --python --project -n --name -e',
   script: '-c --call',
   takesVariables: true,
@@ -164,8 +160,6 @@ export const RUNNERS = tableOf<RegExp>({
   'uv poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi': /^run$/,
   'bundle rbenv pyenv asdf mise': /^exec$/,
 });
-
-export const runner: Program = (args, site) => RUNNER(args, site);
 
 export const LAUNCHERS = tableOf<Program>({
   'timeout gtimeout': launcher({ valued: '-s --signal -k --kill-after', skips: 1, harmless: true }),

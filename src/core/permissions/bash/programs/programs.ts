@@ -1,4 +1,4 @@
-import type { Effects, Program, Site } from '../effects';
+import type { Effects, Site } from '../effects';
 import { type Arg, Options, tableOf, wordsOf } from '../options';
 import { git } from './git';
 import { LAUNCHERS, RUNNERS, runner } from './launchers';
@@ -8,14 +8,9 @@ import { SCRIPTED } from './scripted';
 import { TRANSFERS } from './transfers';
 import { WRITERS } from './writers';
 
-const PROGRAMS = new Map<string, Program>(
-  [...READERS, ...WRITERS, ...TRANSFERS, ...SCRIPTED, ...LAUNCHERS, ['git', git] as const].flatMap(
-    ([name, program]) => [
-      [name, program],
-      [name.toLowerCase(), program],
-    ],
-  ),
-);
+const PROGRAMS = new Map([...READERS, ...WRITERS, ...TRANSFERS, ...SCRIPTED, ...LAUNCHERS]).set('git', git);
+// Names are looked up in lower case on systems that ignore case.
+for (const [name, program] of [...PROGRAMS]) PROGRAMS.set(name.toLowerCase(), program);
 
 /** Programs with subcommands, and the options before the subcommand that take a value. */
 const GLOBAL_OPTIONS = tableOf({

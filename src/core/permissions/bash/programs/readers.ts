@@ -146,13 +146,8 @@ export function listedBySearch(program: 'grep' | 'rg', args: Arg[]): FoundPaths 
   if (!isPlain || !options.has('-l --files-with-matches') || joinedValue(args) === undefined) return undefined;
   const starts = texts(options.operands.slice(listsAll || options.has('-e') ? 0 : 1));
   const { include = [], skipsHidden, followsLinks } = row.descent?.(options) ?? {};
-  return {
-    starts: starts.length > 0 ? starts : ['.'],
-    names: include,
-    skipsHidden,
-    skipsLinks: !followsLinks,
-    isExact: false,
-  };
+  if (starts.length === 0) starts.push('.');
+  return { starts, names: include, skipsHidden, skipsLinks: !followsLinks, isExact: false };
 }
 
 export const jsonTool = reader({ valued: '--indent', safe: '--indent --sort-keys --compact', writesSecond: true });
@@ -210,6 +205,11 @@ const date: Program = (args, site) => {
   return { ...effects, onlyReads: effects.onlyReads && !setsClock };
 };
 
+const openssl: Program = (args) => {
+  const inputs = args.filter((_, at) => args[at - 1]?.value === '-in');
+  return { takesData: true, paths: pathsFor('read', inputs) };
+};
+
 export const READERS = tableOf<Program>({
   'cat tac rev comm cmp sum cksum md5sum sha1sum sha256sum sha512sum shasum b2sum zcat bzcat xzcat zipinfo Get-Content':
     reader({}),
@@ -257,17 +257,9 @@ export const READERS = tableOf<Program>({
   xmllint: reader({ valued: '--xpath', writes: '-o --output', safe: '--noout --format --xpath' }),
   'cloc tokei': reader({ operands: 'place', safe: '' }),
   man: reader({ operands: 'text', runs: '-P --pager', asks: true }),
-  openssl: (args) => ({
-    takesData: true,
-    paths: pathsFor(
-      'read',
-      args.filter((_, at) => args[at - 1]?.value === '-in'),
-    ),
-  }),
+  openssl,
   split: reader({ valued: '-a -b -l -n', runs: '--filter', writesSecond: true, asks: true }),
-  'csplit tsort ptx less more bat batcat pr iconv look zless sdiff diff3 envsubst': reader({
-    asks: true,
-  }),
+  'csplit tsort ptx less more bat batcat pr iconv look zless sdiff diff3 envsubst': reader({ asks: true }),
   'ls dir Get-ChildItem': reader({ valued: '-I -w --ignore', operands: 'place' }),
   du: reader({ valued: '-d -B -t --max-depth --exclude', operands: 'place', readsList: '--files0-from' }),
   stat: reader({ valued: '-c --format --printf', operands: 'place' }),

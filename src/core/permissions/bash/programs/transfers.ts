@@ -64,7 +64,7 @@ function transfer(valued: string, runs: string): Program {
     const named = sources.map((source) =>
       source.value ? literal(source.value.replace(/^[^/]*:|(?<=\/)$/, '.')) : source,
     );
-    const targets = target && !remoteOf(target) ? destinations(named, target, site, new Options([])) : [];
+    const targets = target && !remoteOf(target) ? destinations(named, target, site) : [];
     const exclude = options.valuesOf('--exclude').map(({ value = '' }) => value.replace(/\/$/, ''));
     const local = sources.filter((source) => !remoteOf(source));
     return {

@@ -26,12 +26,8 @@ const writer =
   };
 
 /** Where each source ends up: inside the target if that is a folder. */
-export function destinations(
-  sources: Arg[],
-  target: Arg,
-  { workspace, disk, folder, isMade }: Site,
-  options: Options,
-): Arg[] {
+export function destinations(sources: Arg[], target: Arg, site: Site, options = new Options([])): Arg[] {
+  const { workspace, disk, folder, isMade } = site;
   const { value } = target;
   // What `find` found may be a folder, in which a file of any name is then made.
   if (value === undefined) return [{ ...target, found: undefined }];
@@ -85,9 +81,7 @@ const dd: Program = (args) => ({
   paths: args.flatMap(({ value, start, shown }): PathArg[] => {
     const key = /^(if|of)=/.exec(value ?? start ?? '')?.[1];
     if (!key) return [];
-    return [
-      { access: key === 'if' ? 'read' : 'change', arg: value === undefined ? { shown } : literal(value.slice(3)) },
-    ];
+    return pathsFor(key === 'if' ? 'read' : 'change', [value === undefined ? { shown } : literal(value.slice(3))]);
   }),
 });
 

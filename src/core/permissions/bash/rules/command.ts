@@ -1,7 +1,15 @@
 import type { Rule } from '../../../../protocol/permissions';
 import type { CommandPermission } from '../../decision';
 import { defaultRule } from '../../defaults';
-import { because, type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason } from '../../evaluator';
+import {
+  because,
+  type Case,
+  forPerson,
+  type Judged,
+  type RuleEvaluator,
+  readOnlyReason,
+  withVerdict,
+} from '../../evaluator';
 import { spellingTest } from '../../judge-subject';
 import { locate } from '../../path-rules';
 import { hasUsersDeny, type Test } from '../../rulebook';
@@ -30,12 +38,7 @@ function testOf({ plain, disguised, via, key, unknown }: Command, { line, dialec
 }
 
 /** Nothing comes of a command that only counts where a rule singles it out, and none does. */
-export function judgeCommand(
-  command: Command,
-  need: CommandPermission,
-  evaluator: RuleEvaluator,
-  edits?: Judged[],
-): Judged[] {
+export function judgeCommand(command: Command, need: CommandPermission, evaluator: RuleEvaluator, edits?: Judged[]) {
   const root = command.folder === undefined ? undefined : locate(command.folder, evaluator).root;
   const asWritten = testOf(command, need);
   const asEquivalent = spellingTest(command.equivalent ?? []);
@@ -62,12 +65,8 @@ export function judgeCommand(
     return [forPerson(given, readOnlyReason(agent, 'it only runs commands that are known to read'))];
   if (doubt) return [doubt];
   if (rule.source.layer === 'default' && command.onlyReads && !command.readsBlindly) {
-    return [
-      because(
-        evaluator.settle(given, defaultRule('bash', `${command.args[0]?.value ?? command.shown} *`, 'allow')),
-        'It only reads.',
-      ),
-    ];
+    const allow = defaultRule('bash', `${command.args[0]?.value ?? command.shown} *`, 'allow');
+    return [because(evaluator.settle(given, allow), 'It only reads.')];
   }
   const judged = explained(evaluator.settle(given, rule), command);
   return [edits && rule.source.layer === 'default' ? asEdit(judged, edits) : judged];
@@ -75,13 +74,10 @@ export function judgeCommand(
 
 /** A command that does no more than an edit could needs no approval of its own. */
 function asEdit(judged: Judged, edits: Judged[]): Judged {
-  const { name, subject, verdict } = judged.finding;
   const open = edits.map(({ finding }) => finding).filter((finding) => finding.verdict !== 'allow');
-  if (verdict !== 'ask') return judged;
-  if (open.length === 0) {
-    const reason = 'It replaces no file, and edits are allowed on each path that it changes.';
-    return { finding: { name, subject, verdict: 'allow', reason } };
-  }
+  if (judged.finding.verdict !== 'ask') return judged;
+  const reason = 'It replaces no file, and edits are allowed on each path that it changes.';
+  if (open.length === 0) return withVerdict(judged.finding, 'allow', reason);
   const isEdit = open.every((finding) => finding.name === 'edit' && finding.verdict === 'ask' && !finding.needsPerson);
   return isEdit ? { ...judged, finding: { ...judged.finding, isEdit } } : judged;
 }
@@ -99,19 +95,17 @@ function doubtAbout(command: Command, given: Case, evaluator: RuleEvaluator): Ju
   if (!command.unknown && command.takesData && !hasUnknownWord) return undefined;
   const rules = evaluator.rules('bash', given.root);
   const denies = rules.inForce('deny');
-
-  let stake: [Rule | undefined, string];
-  if (command.unknown) stake = [denies.at(-1)?.rule, `${command.unknown} It might break a deny.`];
-  else {
-    const spelled = command.takesData ? undefined : spelledDeny(command, denies, rules);
-    stake = spelled
-      ? [spelled, 'Its arguments spell a denied command, which it might run.']
-      : [computedDeny(command, denies), 'A word that cannot be known beforehand might make it a denied command.'];
+  const unlessAllowed = (judged: Judged) => (evaluator.spellsOut(given, hasUsersDeny(denies)) ? undefined : judged);
+  if (command.unknown) {
+    const deny = denies.at(-1)?.rule;
+    if (deny) return unlessAllowed(forPerson(given, `${command.unknown} It might break a deny.`, deny));
+    const ask = rules.inForce('ask').findLast(({ rule }) => rule.source.layer !== 'default');
+    return ask && unlessAllowed(explained(evaluator.settle(given, ask.rule), command));
   }
-  const [deny, reason] = stake;
-  const ask = command.unknown
-    ? rules.inForce('ask').findLast(({ rule }) => rule.source.layer !== 'default')
-    : undefined;
-  if ((!deny && !ask) || evaluator.spellsOut(given, hasUsersDeny(denies))) return undefined;
-  return deny ? forPerson(given, reason, deny) : ask && explained(evaluator.settle(given, ask.rule), command);
+  const spelled = command.takesData ? undefined : spelledDeny(command, denies, rules);
+  const deny = spelled ?? computedDeny(command, denies);
+  const reason = spelled
+    ? 'Its arguments spell a denied command, which it might run.'
+    : 'A word that cannot be known beforehand might make it a denied command.';
+  return deny && unlessAllowed(forPerson(given, reason, deny));
 }

@@ -11,14 +11,8 @@ import { readBelow } from './trees';
 function reachOf({ arg: { found }, folder, host, below }: PathUse, evaluator: RuleEvaluator) {
   if (!found || folder === undefined || host !== undefined) return undefined;
   const tops = found.starts.flatMap((start) => locationsOf(start.replace(/^~/, './~'), evaluator, folder));
-  return {
-    tops,
-    descent: {
-      include: below ? [] : found.names,
-      followsLinks: below !== undefined || !found.skipsLinks,
-      skipsHidden: !below && found.skipsHidden,
-    },
-  };
+  if (below) return { tops, descent: { include: [], followsLinks: true } };
+  return { tops, descent: { include: found.names, followsLinks: !found.skipsLinks, skipsHidden: found.skipsHidden } };
 }
 
 /** Whether the path comes from a `find` that reaches nothing that a deny could cover. */
@@ -33,7 +27,7 @@ export function findsNothingDenied(name: 'read' | 'edit', use: PathUse, evaluato
     evaluator.rules(name, file.root).winner(pathTest(file, evaluator)).action !== 'deny';
   for (const top of reach.tops) {
     if (evaluator.disk.info(top.absolute) === undefined || !isClear(top)) return false;
-    for (const file of filesBelow(top, reach.descent, evaluator, ['.git'])) if (!isClear(file)) return false;
+    for (const file of filesBelow(top, reach.descent, evaluator)) if (!isClear(file)) return false;
   }
   return true;
 }
@@ -59,7 +53,7 @@ export function findsOnlyReadable(use: PathUse, evaluator: RuleEvaluator): boole
       ? tracked
           .filter(({ absolute }) => isNamed(basename(absolute)))
           .flatMap(({ absolute }) => locationsOf(absolute, evaluator))
-      : filesBelow(top, reach.descent, evaluator, ['.git']);
+      : filesBelow(top, reach.descent, evaluator);
     for (const file of files) if (!isReadable(file)) return false;
     return true;
   });

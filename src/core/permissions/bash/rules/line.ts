@@ -1,6 +1,7 @@
 import { absolutePath } from '../../../base/paths';
+import { uniqueBy } from '../../collections';
 import type { CommandPermission } from '../../decision';
-import { forPerson, type Judged, type RuleEvaluator } from '../../evaluator';
+import { forPerson, type Judged, type Judgement, type RuleEvaluator, withVerdict } from '../../evaluator';
 import { judgeOutside } from '../../judge-path';
 import { judgeSubject } from '../../judge-subject';
 import { locationsOf } from '../../path-rules';
@@ -13,12 +14,10 @@ import { isComputed, judgeMention, judgePathUse, namesNoFile } from './paths';
 /** A glob can name thousands of files, and those that are allowed explain little. */
 const MAX_ALLOWED_PATHS = 20;
 
-export function judgeLine(
-  need: CommandPermission,
-  evaluator: RuleEvaluator,
-): { judged: Judged[]; onlyReads: boolean; changedPaths: string[] } {
+export function judgeLine(need: CommandPermission, evaluator: RuleEvaluator): Judgement {
   const { commands, paths, hosts } = analyse(need, evaluator.workspace, evaluator.disk);
-  const uses = distinctUses(paths.filter((use) => !namesNoFile(use)));
+  const files = paths.filter((use) => !namesNoFile(use));
+  const uses = uniqueBy(files, keyOf);
   const accesses = uses.filter(({ access }) => access !== 'mention');
   const computed = new Set(accesses.filter(isComputed).map(({ access }) => access));
   const confined = (host: string | undefined) => (judged: Judged) =>
@@ -57,25 +56,15 @@ export function judgeLine(
 }
 
 /** A path that is computed, or read with all below it, also says something about its command, so those are all kept. */
-function distinctUses(uses: PathUse[]): PathUse[] {
-  const keyOf = ({ access, arg, folder, host, below, command }: PathUse) =>
-    JSON.stringify([
-      access,
-      arg.value ?? arg,
-      folder,
-      host,
-      below,
-      (below || arg.value === undefined || !folder) && command?.plain,
-    ]);
-  return [...new Map(uses.map((use) => [keyOf(use), use])).values()];
+function keyOf({ access, arg, folder, host, below, command }: PathUse): string {
+  const dependsOnCommand = below || arg.value === undefined || !folder;
+  return JSON.stringify([access, arg.value ?? arg, folder, host, below, dependsOnCommand && command?.plain]);
 }
 
 function inSandbox(judged: Judged): Judged {
-  const { verdict, needsPerson, rule, name, subject } = judged.finding;
+  const { verdict, needsPerson, rule } = judged.finding;
   if (verdict !== 'ask' || needsPerson || rule?.source.layer !== 'default') return judged;
-  return {
-    finding: { name, subject, verdict: 'allow', reason: 'Only a default would ask, and the sandbox confines it.' },
-  };
+  return withVerdict(judged.finding, 'allow', 'Only a default would ask, and the sandbox confines it.');
 }
 
 function judgeHost(host: string, evaluator: RuleEvaluator): Judged {
@@ -83,9 +72,8 @@ function judgeHost(host: string, evaluator: RuleEvaluator): Judged {
   const isComputedHost = /[$`{]/.test(host);
   if (!isComputedHost || finding.verdict === 'deny') return { finding, always };
   const [deny] = evaluator.rules('remote').inForce('deny');
-  return deny
-    ? forPerson(finding, 'The host cannot be known beforehand. It might break a deny.', deny.rule)
-    : { finding };
+  if (!deny) return { finding };
+  return forPerson(finding, 'The host cannot be known beforehand. It might break a deny.', deny.rule);
 }
 
 const NAMES_SECRET = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|_URL$/i;

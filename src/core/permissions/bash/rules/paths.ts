@@ -1,4 +1,4 @@
-import type { Case, Judged, RuleEvaluator } from '../../evaluator';
+import { type Case, type Judged, type RuleEvaluator, withVerdict } from '../../evaluator';
 import { judgeChange, judgeEdit, judgeOutside, judgeRead } from '../../judge-path';
 import { type Location, locationsOf, pathTest } from '../../path-rules';
 import type { PathUse } from '../analysis';
@@ -62,11 +62,8 @@ function judgeComputed(use: PathUse, evaluator: RuleEvaluator): Judged[] {
   const settled = known.filter((judged) => mattersToWriter(judged) || judged.finding.name === 'external_directory');
   const name = access === 'read' || access === 'place' ? 'read' : 'edit';
   if (name === 'read' && findsOnlyReadable(use, evaluator)) return settled;
-  return [
-    ...settled,
-    ...judgeFoundReads(use, evaluator),
-    ...judgeBlindly(name, use, evaluator, findsNothingDenied(name, use, evaluator)),
-  ];
+  const found = judgeFoundReads(use, evaluator);
+  return [...settled, ...found, ...judgeBlindly(name, use, evaluator, findsNothingDenied(name, use, evaluator))];
 }
 
 /** Another host's disk cannot be looked at, so its paths are judged by their text. */
@@ -79,10 +76,7 @@ function judgeRemote({ access, host }: PathUse, path: string, evaluator: RuleEva
   const given: Case = { name, subject: `${host}:${path}`, test: pathTest(location, evaluator) };
   const judged = evaluator.settle(given);
   const agent = access === 'edit' ? evaluator.readOnlyLimit(given) : undefined;
-  if (agent)
-    return [
-      { finding: { name, subject: given.subject, verdict: 'deny', reason: `The ${agent.name} agent is read-only.` } },
-    ];
+  if (agent) return [withVerdict(given, 'deny', `The ${agent.name} agent is read-only.`)];
   return access === 'change' ? [judged].filter(mattersToWriter) : [judged];
 }
 
@@ -90,14 +84,10 @@ function judgeRemote({ access, host }: PathUse, path: string, evaluator: RuleEva
 export function judgeMention(use: PathUse, computed: ReadonlySet<string>, evaluator: RuleEvaluator): Judged[] {
   const paths = use.arg.value?.split(/\s+|\\[n0]/, 20).filter(Boolean) ?? [];
   if (use.host !== undefined || use.folder === undefined) return [];
-  return paths
-    .flatMap((path) => locationsOf(path, evaluator, use.folder))
-    .flatMap((location) => [
-      ...(computed.has('read')
-        ? [judgeRead(location, evaluator)].filter(({ finding }) => finding.verdict === 'ask')
-        : []),
-      ...(computed.has('edit') || computed.has('change')
-        ? [judgeChange(location, evaluator)].filter(({ finding }) => finding.needsPerson)
-        : []),
-    ]);
+  const locations = paths.flatMap((path) => locationsOf(path, evaluator, use.folder));
+  const changes = computed.has('edit') || computed.has('change');
+  return locations.flatMap((at) => [
+    ...(computed.has('read') ? [judgeRead(at, evaluator)].filter(({ finding }) => finding.verdict === 'ask') : []),
+    ...(changes ? [judgeChange(at, evaluator)].filter(({ finding }) => finding.needsPerson) : []),
+  ]);
 }

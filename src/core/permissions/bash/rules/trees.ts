@@ -1,5 +1,5 @@
-import { because, forPerson, type Judged, type RuleEvaluator } from '../../evaluator';
-import { judgeOutside, judgeRead, PROTECTED_REASON, pathCase, ruleOn, subjectOf } from '../../judge-path';
+import { because, type Case, forPerson, type Judged, type RuleEvaluator } from '../../evaluator';
+import { judgeOutside, judgeRead, PROTECTED_REASON, pathCase, subjectOf } from '../../judge-path';
 import { type Location, pathTest } from '../../path-rules';
 import { holdsProtected } from '../../protected';
 import type { PathUse } from '../analysis';
@@ -11,12 +11,16 @@ import { isSpelledOut, judgeBlindly } from './unknown-path';
 /** Enough to show what is at stake, and few enough for "Always" to list. */
 const MAX_FOUND = 5;
 
+function tooManyFiles(use: PathUse, { subject }: Case): PathUse {
+  return { ...use, arg: { shown: `${subject} (too many files to check)` } };
+}
+
 export function readBelow(top: Location, use: PathUse, descent: Descent, evaluator: RuleEvaluator): Judged[] {
   const rules = evaluator.rules('read', top.root);
   const restrictions = [...rules.inForce('deny'), ...rules.inForce('ask')];
   if (restrictions.length === 0 && top.root !== undefined) return [];
   const whole = pathCase('read', top, evaluator, true);
-  const rule = ruleOn(whole, evaluator);
+  const rule = evaluator.ruleFor(whole);
   const hasExceptions = rules
     .inForce('allow')
     .some((entry) => !entry.catchAll && entry.rule.source.layer !== 'default');
@@ -29,11 +33,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
   const found: Judged[] = [];
   for (const file of filesBelow(top, descent, evaluator, onlyDefaults ? ['.git', 'node_modules'] : ['.git'])) {
     if (!file && descent.applies?.() === false) return [];
-    if (!file)
-      return [
-        ...found,
-        ...judgeBlindly('read', { ...use, arg: { shown: `${whole.subject} (too many files to check)` } }, evaluator),
-      ];
+    if (!file) return [...found, ...judgeBlindly('read', tooManyFiles(use, whole), evaluator)];
     if (file.root === undefined && top.root !== undefined && found.length < MAX_FOUND)
       found.push(...judgeOutside(file, evaluator, 'read'));
     const inner = evaluator.rules('read', file.root).winner(pathTest(file, evaluator));
@@ -42,20 +42,12 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
     const isWaivable = descent.onlyChanged === 'unstaged' || (descent.onlyChanged && inner.source.layer === 'default');
     if (isWaivable && !hasUnstagedChange(file.absolute, evaluator)) continue;
     if (descent.applies?.() === false) return [];
-    if (inner.action === 'deny')
-      return isSpelledOut(use, evaluator, rules.inForce('deny'))
-        ? []
-        : [
-            forPerson(
-              whole,
-              `It would reach ${subjectOf(file, evaluator)}, which is denied. Name the paths that it is to read.`,
-              inner,
-            ),
-          ];
-    const judged = because(
-      judgeRead(file, evaluator),
-      `It lies below ${whole.subject}, which the command reads as a whole.`,
-    );
+    if (inner.action === 'deny') {
+      const reason = `It would reach ${subjectOf(file, evaluator)}, which is denied. Name the paths that it is to read.`;
+      return isSpelledOut(use, evaluator, rules.inForce('deny')) ? [] : [forPerson(whole, reason, inner)];
+    }
+    const reason = `It lies below ${whole.subject}, which the command reads as a whole.`;
+    const judged = because(judgeRead(file, evaluator), reason);
     if (judged.finding.verdict === 'ask') found.push(judged);
     if (found.length >= MAX_FOUND && !hasDeny) break;
   }
@@ -64,14 +56,13 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
 
 export function changeBelow(top: Location, use: PathUse, evaluator: RuleEvaluator): Judged[] {
   const whole = pathCase('edit', top, evaluator, true);
-  const rule = ruleOn(whole, evaluator);
+  const rule = evaluator.ruleFor(whole);
   if (rule.action === 'deny') return [evaluator.settle(whole, rule)];
   const hasDeny = evaluator.rules('edit', top.root).inForce('deny').length > 0;
-  for (const file of hasDeny ? filesBelow(top, {}, evaluator, ['.git']) : []) {
-    if (!file)
-      return judgeBlindly('edit', { ...use, arg: { shown: `${whole.subject} (too many files to check)` } }, evaluator);
+  for (const file of hasDeny ? filesBelow(top, {}, evaluator) : []) {
+    if (!file) return judgeBlindly('edit', tooManyFiles(use, whole), evaluator);
     const inner = pathCase('edit', file, evaluator);
-    if (ruleOn(inner, evaluator).action === 'deny')
+    if (evaluator.ruleFor(inner).action === 'deny')
       return [because(evaluator.settle(inner), `It lies below ${whole.subject}.`)];
   }
   if (!holdsProtected(top, evaluator) || evaluator.spellsOut(whole)) return [];

@@ -1,4 +1,4 @@
-import { type Builtin, type BuiltinEffects, deeper } from '../analysis';
+import { type Builtin, type BuiltinEffects, deeper, type Scope } from '../analysis';
 import { pathsFor } from '../effects';
 import { type Arg, mayBeOption, Options, tableOf } from '../options';
 import { joined, runsFile } from '../programs/launchers';
@@ -9,20 +9,18 @@ import { assign, HIDDEN_SUBSTITUTION, hidesSubstitution, isHarmless } from './va
 
 const NAME = /^[a-z_]\w*$/i;
 
+const hiddenIn = (args: Arg[]) =>
+  args.some(({ value = '' }) => hidesSubstitution(value)) ? HIDDEN_SUBSTITUTION : undefined;
+
 /** Sets variables, named by arguments, to values that cannot be known. */
-function setsUnknown(names: Arg[], state: State): BuiltinEffects {
-  const isPlain = names.every(({ value = '' }) => NAME.test(value));
-  return {
-    onlyReads: isPlain,
-    unknown: names.some(({ value = '' }) => hidesSubstitution(value)) ? HIDDEN_SUBSTITUTION : undefined,
-    after: (scope) =>
-      either(
-        names.reduce(
-          (next, { value = '' }) => (NAME.test(value) ? assign(value, undefined, next, scope) : muddied(next)),
-          state,
-        ),
-      ),
+function setsUnknown(args: Arg[], state: State): BuiltinEffects {
+  const names = args.map(({ value = '' }) => value);
+  const after = (scope: Scope) => {
+    let next = state;
+    for (const name of names) next = NAME.test(name) ? assign(name, undefined, next, scope) : muddied(next);
+    return either(next);
   };
+  return { onlyReads: names.every((name) => NAME.test(name)), unknown: hiddenIn(args), after };
 }
 
 const declare =
@@ -32,12 +30,8 @@ const declare =
     const entries = options.operands.map((arg) => {
       const [, name, operator, value] = /^([a-z_]\w*)(?:(\+?=|\[)(.*))?$/is.exec(arg.value ?? arg.start ?? '') ?? [];
       const isClear = name !== undefined && !arg.splits && (arg.value !== undefined || operator !== undefined);
-      return {
-        arg,
-        name: isClear ? name : undefined,
-        operator,
-        value: operator === '=' && arg.value ? value : undefined,
-      };
+      const knownValue = operator === '=' && arg.value ? value : undefined;
+      return { arg, name: isClear ? name : undefined, operator, value: knownValue };
     });
     // Attributes such as -n, -i and -u change what later assignments do.
     const hasAttributes = options.options.some(({ name }) => !/^-[xgaApf]$/.test(name));
@@ -46,13 +40,10 @@ const declare =
     const hides = entries.some(
       ({ arg }) => hidesSubstitution(arg.value ?? '') || (options.has('-a -A') && /=\(.*[$`]/s.test(arg.value ?? '')),
     );
+    // With -p, or with no name, it prints values from the environment.
+    const prints = entries.length === 0 || options.has('-p');
     return {
-      // With -p, or with no name, it prints values from the environment.
-      onlyReads:
-        isClear &&
-        entries.length > 0 &&
-        !options.has('-p') &&
-        (!exports || entries.every(({ arg }) => isHarmless(arg))),
+      onlyReads: isClear && !prints && (!exports || options.operands.every(isHarmless)),
       unknown: hides ? HIDDEN_SUBSTITUTION : undefined,
       after(scope) {
         const assigned = entries.reduce((next, { arg, name, operator, value }) => {
@@ -88,15 +79,11 @@ const printf: Builtin = (args, state) => {
 
 const test: Builtin = (args) => {
   const names = args.filter((_, index) => args[index - 1]?.value === '-v');
-  return {
-    // An unknown word may itself be `-v`.
-    onlyReads:
-      names.every(({ value = '' }) => NAME.test(value)) &&
-      !args.some(
-        (arg, at) => arg.splits || (mayBeOption(arg) && at + 1 < args.length && args[at + 1]?.value === undefined),
-      ),
-    unknown: args.some(({ value = '' }) => hidesSubstitution(value)) ? HIDDEN_SUBSTITUTION : undefined,
-  };
+  // An unknown word may itself be `-v`.
+  const mayBeFlag = (arg: Arg, at: number) =>
+    arg.splits || (mayBeOption(arg) && at + 1 < args.length && args[at + 1]?.value === undefined);
+  const onlyReads = names.every(({ value = '' }) => NAME.test(value)) && !args.some(mayBeFlag);
+  return { onlyReads, unknown: hiddenIn(args) };
 };
 
 const evalBuiltin: Builtin = (args, state) => {
@@ -184,7 +171,7 @@ export const BUILTINS = tableOf<Builtin>({
   getopts: (args, state) => setsUnknown(args.slice(1, 2), state),
   let: (args, state) => ({
     onlyReads: args.every(({ value }) => value !== undefined),
-    unknown: args.some(({ value = '' }) => hidesSubstitution(value)) ? HIDDEN_SUBSTITUTION : undefined,
+    unknown: hiddenIn(args),
     after: (scope) => either(evaluate(args.map(({ value, shown }) => value ?? shown).join(','), state, scope)),
   }),
   hash: (args) => (new Options(args).has('-p') ? { unknown: RENAMES } : {}),

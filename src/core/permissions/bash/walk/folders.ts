@@ -46,9 +46,7 @@ export const pushd: Builtin = (args, state, scope) => {
   return { ...effects, after: () => ({ ok: ok.map((moved) => withVariable(moved, PUSHED, state.folder)), failed }) };
 };
 
-export const popd: Builtin = (args, state, scope) =>
-  enter(
-    folderArg(args.length === 0 && state.variables.get(PUSHED), 'popd'),
-    withVariable(state, PUSHED, undefined),
-    scope,
-  );
+export const popd: Builtin = (args, state, scope) => {
+  const target = folderArg(args.length === 0 && state.variables.get(PUSHED), 'popd');
+  return enter(target, withVariable(state, PUSHED, undefined), scope);
+};

@@ -1,4 +1,5 @@
 import type { Disk } from '../../../base/disk';
+import { quietly } from '../../../base/errors';
 import { absolutePath } from '../../../base/paths';
 import type { Workspace } from '../../../base/workspace';
 
@@ -23,29 +24,22 @@ export function nameMatcher(glob: string): RegExp | undefined {
   const sourceOf = (token: string) => {
     if (token[0] === '*') return '.*';
     if (token === '?') return '.';
-    if (token[0] === '[' && token.length > 2)
-      return `[${token
-        .slice(1, -1)
-        .replace(/^!/, '^')
-        .replace(/(?<!\\)[[\]]/g, '\\$&')}]`;
+    if (token[0] === '[' && token.length > 2) {
+      const members = token.slice(1, -1).replace(/^!/, '^');
+      return `[${members.replace(/(?<!\\)[[\]]/g, '\\$&')}]`;
+    }
     return unescapeGlob(token).replace(/[$()*+.?[\\\]^{|}]/, '\\$&');
   };
-  try {
-    return new RegExp(`^${tokens.map(sourceOf).join('')}$`, 'su');
-  } catch {
-    return undefined;
-  }
+  return quietly(() => new RegExp(`^${tokens.map(sourceOf).join('')}$`, 'su'));
 }
 
 /** The paths that the shell puts in a glob's place, spelled as it would. Undefined where that cannot be told. */
 export function expandGlob(glob: string, folder: string, workspace: Workspace, disk: Disk): string[] | undefined {
   // On POSIX the system resolves `..` after a link, so the path is not tidied first.
-  const onDisk = (path: string) =>
-    workspace.platform === 'win32'
-      ? absolutePath(path, workspace, folder)
-      : path.startsWith('/')
-        ? path
-        : `${folder}/${path}`;
+  const onDisk = (path: string) => {
+    if (workspace.platform === 'win32') return absolutePath(path, workspace, folder);
+    return path.startsWith('/') ? path : `${folder}/${path}`;
+  };
   const names = glob.split('/');
   let paths = [''];
   let seen = 0;

@@ -126,18 +126,13 @@ function noteCommand(call: KnownCall, effects: BuiltinEffects, { folder }: State
   return command;
 }
 
-function start(
-  launch: LaunchedCommand,
-  how: { exported: Arg[]; keepsEnv?: boolean; staysInShell: boolean },
-  state: State,
-  outer: Scope,
-): WalkResult {
+/** What a launcher passes on to the command that it starts. */
+type Inherited = { exported: Arg[]; keepsEnv?: boolean; staysInShell: boolean };
+
+function start(launch: LaunchedCommand, how: Inherited, state: State, outer: Scope): WalkResult {
   const host = launch.host ?? outer.host;
-  const scope = deeper(outer, {
-    host,
-    isRemote: host !== undefined,
-    incidental: outer.incidental || launch.incidental === true,
-  });
+  const incidental = outer.incidental || launch.incidental === true;
+  const scope = deeper(outer, { host, isRemote: host !== undefined, incidental });
   if (how.staysInShell && 'args' in launch)
     return invoke({ variables: how.exported, args: launch.args, reach: 'builtins' }, state, scope);
 
@@ -146,34 +141,22 @@ function start(
   if ('args' in launch) {
     invoke({ variables: launch.variables ?? [], args: launch.args, reach: 'programs' }, child, scope);
   } else if (launch.script.value === undefined) {
-    note(launch.script.shown || 'its input', child, scope, {
-      unknown: 'The text that is run is computed.',
-      incidental: false,
-    });
+    const unknown = 'The text that is run is computed.';
+    note(launch.script.shown || 'its input', child, scope, { unknown, incidental: false });
   } else {
     const positional = launch.positional?.length ? launch.positional : undefined;
     const input = scope.input && { shown: scope.input.shown };
-    scope.walkText(
-      launch.script.value,
-      { ...child, positional },
-      { ...scope, exits: [], calling: [], input, shell: launch.shell },
-    );
+    const inner = { ...scope, exits: [], calling: [], input, shell: launch.shell };
+    scope.walkText(launch.script.value, { ...child, positional }, inner);
   }
   return either(state);
 }
 
 /** Which of the line's variables are exported is not followed, so a child knows none but those put before it. */
-function childState(
-  launch: LaunchedCommand,
-  how: { exported: Arg[]; keepsEnv?: boolean },
-  state: State,
-  scope: Scope,
-): State {
+function childState(launch: LaunchedCommand, how: Inherited, state: State, scope: Scope): State {
   const target = launch.folder ? launch.folder.value : '.';
-  const folder =
-    target === undefined || state.folder === undefined
-      ? undefined
-      : absolutePath(target, scope.workspace, state.folder);
+  const isKnown = target !== undefined && state.folder !== undefined;
+  const folder = isKnown ? absolutePath(target, scope.workspace, state.folder) : undefined;
   const child = { ...withoutVariables(state), folder, functions: new Map() };
   return how.keepsEnv ? withVariables({ ...child, env: state.env }, how.exported) : child;
 }

@@ -1,7 +1,7 @@
 import type { Assignment, Command, SyntaxNode, Word } from 'unbash';
 import { noteBashSyntax, type Scope } from '../analysis';
 import { repositoryAround } from '../disk/git-files';
-import type { Arg, FoundPaths } from '../options';
+import type { Arg } from '../options';
 import { printedBy } from '../programs/found';
 import { perform } from './expansions';
 import { invoke } from './invoke';
@@ -34,19 +34,13 @@ export function simpleCommand(node: Command, before: State, scope: Scope): WalkR
 }
 
 /** The paths that a plain `find` or `git ls-files` prints into a pipe or a substitution. */
-export function pathsPrinted(
-  node: SyntaxNode | undefined,
-  [state, ...others]: State[],
-  scope: Scope,
-): FoundPaths | undefined {
+export function pathsPrinted(node: SyntaxNode | undefined, [state, ...others]: State[], scope: Scope) {
   if (node?.type !== 'Command' || !node.name || !/^(find|git|grep|rg)$/.test(node.name.text)) return undefined;
   if (!state || others.length > 0 || state.functions.has(node.name.text)) return undefined;
   if (node.prefix.length > 0 || node.redirects.some(({ operator }) => operator !== '>')) return undefined;
-  return printedBy(
-    [node.name, ...node.args].flatMap((word) =>
-      word.type === 'Word' ? expandWord(word, state, scope) : { shown: word.text },
-    ),
-  );
+  const expand = (word: Word | Assignment) =>
+    word.type === 'Word' ? expandWord(word, state, scope) : { shown: word.text };
+  return printedBy([node.name, ...node.args].flatMap(expand));
 }
 
 const PRINTS_HASH = /^("?)\$\(git (merge-base( --fork-point)?|rev-parse( --short)?)( [\w@][\w./~^@-]*)+\)[\w./~^-]*\1$/;

@@ -35,8 +35,7 @@ const MAX_UNROLLED = 500;
 const UNROLLING_BUDGET = 10_000;
 
 export function walkText(text: string, state: State, scope: Scope): WalkResult {
-  const script = parse(text);
-  return walk(script, [state], scope, text);
+  return walk(parse(text), [state], scope, text);
 }
 
 /** Follows the line as the shell would, from each of the states in which it may arrive here. */
@@ -186,14 +185,10 @@ function loop(states: State[], scope: Scope, round: (entering: State[], scope: S
 function forLoop(node: For | Select, before: State, scope: Scope): WalkResult {
   const state = (node.wordlist ?? []).reduce((next, word) => perform(word, next, scope), before);
   const args = node.wordlist?.flatMap((word) => expandWord(word, state, scope)) ?? [{ shown: '"$@"' }];
-  const round = (value: Value) => (entering: State[], inner: Scope) =>
-    statesOf(
-      walk(
-        node.body,
-        entering.map((one) => assign(node.name.value, value, one, scope)),
-        inner,
-      ),
-    );
+  const round = (value: Value) => (entering: State[], inner: Scope) => {
+    const assigned = entering.map((one) => assign(node.name.value, value, one, scope));
+    return statesOf(walk(node.body, assigned, inner));
+  };
 
   const isKnown = node.type === 'For' && args.length > 0 && args.every(({ value }) => value !== undefined);
   if (!isKnown || args.length > MAX_UNROLLED || scope.analysis.steps > UNROLLING_BUDGET) {

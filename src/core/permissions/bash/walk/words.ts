@@ -54,6 +54,9 @@ function writtenChunks(text: string): Chunk[] {
     );
 }
 
+/** `$@` and `${list[@]}` give several words even inside quotes. */
+const UNKNOWN_WORDS: Chunk[] = [{ kind: 'expansion', value: undefined }];
+
 function chunksOf(part: WordPart, state: State, inQuotes = false): Chunk[] {
   const expansion = (value: Value): Chunk[] => [{ kind: inQuotes ? 'quoted' : 'expansion', value }];
   switch (part.type) {
@@ -69,13 +72,9 @@ function chunksOf(part: WordPart, state: State, inQuotes = false): Chunk[] {
     case 'BraceExpansion':
       return /['"$`\\]/.test(part.text) ? expansion(undefined) : [{ kind: 'written', value: part.text }];
     case 'SimpleExpansion':
-      return part.text === '$@'
-        ? [{ kind: 'expansion', value: undefined }]
-        : expansion(lookUp(part.text.slice(1), state));
+      return part.text === '$@' ? UNKNOWN_WORDS : expansion(lookUp(part.text.slice(1), state));
     case 'ParameterExpansion':
-      return part.text.includes('@')
-        ? [{ kind: 'expansion', value: undefined }]
-        : expansion(parameterValue(part, state));
+      return part.text.includes('@') ? UNKNOWN_WORDS : expansion(parameterValue(part, state));
     case 'ArithmeticExpansion':
       return expansion(NUMBER);
     case 'CommandExpansion':
@@ -100,8 +99,8 @@ function withTilde(chunks: Chunk[], state: State, { workspace, isRemote }: Expan
 }
 
 /** The value of a word that is neither split nor globbed, as in an assignment. */
-export function scalarValue(word: Word, state: State, expansionContext: ExpansionContext): Value {
-  const values = withTilde(wordChunks(word, state), state, expansionContext).map(({ value }) => value);
+export function scalarValue(word: Word, state: State, context: ExpansionContext): Value {
+  const values = withTilde(wordChunks(word, state), state, context).map(({ value }) => value);
   if (values.every((value) => typeof value === 'string')) return values.join('');
   return values.every((value) => value === NUMBER || value === '') ? NUMBER : undefined;
 }
@@ -151,18 +150,14 @@ function fieldsOf(chunks: Chunk[]): string[] {
 function unknownArg(word: Word, chunks: Chunk[]): Arg {
   const end = chunks.findIndex(({ value }) => typeof value !== 'string');
   const known = chunks.slice(0, end).map(({ value }) => String(value));
-  return {
-    shown: word.text,
-    start: known.join('') + (chunks[end]?.value === NUMBER ? '0' : ''),
-    splits: chunks.some(
-      ({ kind, value }) =>
-        kind === 'expansion' && value !== NUMBER && (value === undefined || /\s/.test(String(value))),
-    ),
-  };
+  const maySplit = ({ kind, value }: Chunk) =>
+    kind === 'expansion' && (value === undefined || /\s/.test(String(value)));
+  const start = known.join('') + (chunks[end]?.value === NUMBER ? '0' : '');
+  return { shown: word.text, start, splits: chunks.some(maySplit) };
 }
 
 /** The arguments that a word becomes. Runs nothing: what a substitution prints stays unknown. */
-export function expandWord(word: Word, state: State, expansionContext: ExpansionContext): Arg[] {
+export function expandWord(word: Word, state: State, context: ExpansionContext): Arg[] {
   const { text, parts } = word;
   if (!parts && !/[~*?[]/.test(text)) return [{ value: word.value, shown: text }];
   if (parts?.length === 1 && parts[0]?.type === 'ProcessSubstitution') return [{ shown: text, isPipe: true }];
@@ -170,14 +165,14 @@ export function expandWord(word: Word, state: State, expansionContext: Expansion
   const anything = [{ shown: text, splits: true }];
   const chunks = wordChunks(word, state);
   if (chunks.some(({ value }) => typeof value !== 'string'))
-    return [unknownArg(word, withTilde(chunks, state, expansionContext))];
+    return [unknownArg(word, withTilde(chunks, state, context))];
 
   const values: string[] = [];
   for (const alternative of withBraces(word, chunks) ?? [undefined]) {
-    const expanded = alternative && withTilde(alternative, state, expansionContext);
+    const expanded = alternative && withTilde(alternative, state, context);
     if (!expanded?.every(({ value }) => typeof value === 'string')) return anything;
     for (const field of fieldsOf(expanded)) {
-      const paths = globbed(field, state, expansionContext);
+      const paths = globbed(field, state, context);
       if (!paths) return anything;
       values.push(...paths);
     }
