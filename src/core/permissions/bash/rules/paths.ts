@@ -2,9 +2,15 @@ import { type Case, type Judged, type RuleEvaluator, withVerdict } from '../../e
 import { judgeChange, judgeEdit, judgeOutside, judgeRead } from '../../judge-path';
 import { type Location, locationsOf, pathTest } from '../../path-rules';
 import type { PathUse } from '../analysis';
-import { findsNothingDenied, findsOnlyReadable, judgeFoundReads } from './found';
-import { changeBelow, readBelow } from './trees';
-import { isSpelledOut, judgeBlindly } from './unknown-path';
+import {
+  changeBelow,
+  findsNothingDenied,
+  findsOnlyReadable,
+  isSpelledOut,
+  judgeBlindly,
+  judgeFoundReads,
+  readBelow,
+} from './unnamed-paths';
 
 const NO_FILE = /^\/dev\/(null|zero|u?random|tty|stdin|stdout|stderr|fd\/\d+)$/;
 /** These lead somewhere else in the command's process than in this one. */

@@ -2,7 +2,7 @@ import type { Assignment, Command, SyntaxNode, Word } from 'unbash';
 import { noteBashSyntax, type Scope } from '../analysis';
 import { repositoryAround } from '../disk/git-files';
 import type { Arg } from '../options';
-import { printedBy } from '../programs/found';
+import { printedBy } from '../programs/finders';
 import { perform } from './expansions';
 import { invoke } from './invoke';
 import { mayFailToOpen, redirect, redirectText } from './redirects';
