@@ -42,7 +42,7 @@ export interface ProviderSummary {
 export interface CheckedModel {
   name: string;
   server?: SavedProvider;
-  /** Says so where a local server has loaded it with too small a window. */
+  /** Set if a local server has loaded the model with too small a context window. */
   warning?: string;
 }
 
@@ -79,7 +79,7 @@ export class ModelsApi {
     return { id, label, baseURL, isBuiltIn: !!known, needsKey, keySource: key?.source, configured };
   }
 
-  /** The server at a typed URL. A new one never takes another's name, and so never its key. */
+  /** The server at a URL that the user typed. It gets an unused provider name, so it never receives another's key. */
   serverAt(typed: string, provider?: string): ModelServer {
     const { origin, host, pathname } = new URL(typed);
     const path = pathname.replace(/(\/chat\/completions)?\/*$/, '') || (provider === 'azure' ? '/openai' : '/v1');

@@ -14,7 +14,7 @@ interface Trial {
   agent?: string;
 }
 
-/** What the rules of a session say. Nothing here runs a tool. */
+/** Explains and lists a session's rules. Nothing here runs a tool. */
 export class PermissionsApi {
   constructor(private readonly session: AgentSession) {}
 
@@ -77,7 +77,7 @@ export class PermissionsApi {
         return { kind: 'switch', target: agentNamed(subject, agentsOf(config.current())) };
       case 'doom_loop':
       case 'leave_sandbox':
-        return { kind: 'person', name, subject, reason: 'Only a rule that spells it out allows it.' };
+        return { kind: 'person', name, subject, reason: 'Only a rule without wildcards can allow it.' };
       default:
         return { kind: 'subject', name, subject };
     }

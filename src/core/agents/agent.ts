@@ -9,8 +9,8 @@ export interface Agent {
   readOnly: boolean;
   hidden: boolean;
   /**
-   * What Reins gives the agent, on top of the defaults. A deny here takes a tool from this agent alone
-   * (the orchestrator's `edit`), not from its subagents.
+   * The agent's built-in rules, which come after the defaults. A deny here, such as the orchestrator's on `edit`, does
+   * not apply to its subagents.
    */
   builtInRules: Rule[];
   /** Its `agent.NAME.permission` block. */

@@ -5,7 +5,7 @@ import { AGENT_DEFAULTS, BUILT_IN_AGENTS } from './built-in';
 
 const agentsByConfig = new WeakMap<Config, readonly Agent[]>();
 
-/** The built-in agents as config amends them, then the custom ones. */
+/** The built-in agents with the changes from config, then the custom ones. */
 export function agentsOf(config: Config): readonly Agent[] {
   let agents = agentsByConfig.get(config);
   if (!agents) {

@@ -21,7 +21,7 @@ export interface Abilities {
   canHandOver: boolean;
 }
 
-/** An agent's instructions. Those of the built-in plan agent depend on what the run allows. */
+/** The instructions of the built-in plan agent depend on what the run allows. */
 export function instructionsOf({ instructions }: Agent, { canAsk, canEdit, canHandOver }: Abilities): string {
   if (instructions !== PLAN_INSTRUCTIONS) return instructions;
   return [

@@ -3,7 +3,7 @@ import { type ConfigFile, meaningOf, type Setting } from './setting';
 
 const HARMLESS_OPTIONS = new Set(['timeout', 'headerTimeout', 'chunkTimeout', 'setCacheKey']);
 
-/** Whether the editor shows the setting to a person before it counts. */
+/** Whether the editor ignores the setting until the user confirms it. */
 export function needsConsent(file: ConfigFile, setting: Setting): boolean {
   if (setting.key === 'rule') return setting.value.action === 'allow' && (file.layer === 'project' || file.foreign);
   if (file.layer === 'user') return false;
@@ -28,7 +28,7 @@ export function needsConsent(file: ConfigFile, setting: Setting): boolean {
   }
 }
 
-/** Names one setting of one file without giving away a key in it. A provider's prices and limits are no part of it. */
+/** A hash that identifies a setting in a file without revealing an API key. Models' prices and limits are left out. */
 export function consentId(file: ConfigFile, setting: Setting): string {
   const meaning =
     setting.key === 'provider'
@@ -39,7 +39,7 @@ export function consentId(file: ConfigFile, setting: Setting): string {
   return createHash('sha256').update(`${file.path}\0${meaning}${borrowed}`).digest('base64url');
 }
 
-/** What a person is asked to confirm. Only `detail` may hold more than names and patterns. */
+/** The text of the confirmation prompt. Values appear only in `detail`; `title` has just names and patterns. */
 export function describeSetting(setting: Setting): { title: string; detail?: string } {
   if (setting.key === 'rule') {
     const { action, name, pattern } = setting.value;

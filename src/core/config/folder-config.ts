@@ -13,13 +13,12 @@ export interface FolderOptions {
   disk: Disk;
   pending: PendingChanges;
   layers(): LayerOptions;
-  /** Given where settings wait for a person, as they do in the editor. */
+  /** Only the editor passes this. Without it, no setting needs confirmation. */
   isConfirmed?(id: string): boolean;
-  /** Called after each new reading, with all that it found. */
   onRead?(reading: Reading): void;
 }
 
-/** A setting that counts only with a person's consent. */
+/** A setting that applies only once the user has confirmed it. */
 export interface Unconfirmed {
   id: string;
   file: string;
@@ -27,7 +26,7 @@ export interface Unconfirmed {
 }
 
 export interface Reading {
-  /** Not to be used where there is an error. */
+  /** Must not be used if `errors` is not empty, since a broken file's denies are missing. */
   config: Config;
   errors: NonNullable<ConfigFile['error']>[];
   unconfirmed: Unconfirmed[];
@@ -50,7 +49,7 @@ export class FolderConfig {
     return config;
   }
 
-  /** For a change that no file shows, such as trust or a confirmation. */
+  /** Forces a reload after a change outside the files, such as workspace trust or a confirmation. */
   invalidate(): void {
     this.stale = true;
   }
@@ -115,7 +114,7 @@ function waitingOf(items: { file: string; setting: Setting }[]): Config['waiting
   };
 }
 
-/** What still counts of a setting that waits: the part that only restricts. */
+/** The part of an unconfirmed setting that applies anyway, because it only restricts. */
 function harmlessPart(setting: Setting): Setting[] {
   if (setting.key === 'agent') {
     const { readOnly, disable, mode } = setting.value;
@@ -126,10 +125,10 @@ function harmlessPart(setting: Setting): Setting[] {
   return setting.key === 'sandbox' ? [{ ...setting, value: { enabled: setting.value.enabled } }] : [];
 }
 
-/** Remembers what was looked at, to tell cheaply whether looking again would give anything else. */
+/** Records the version of each path that is accessed, so that `changed` can tell cheaply whether to reload. */
 function watchedDisk(disk: Disk): Disk & { changed(): boolean } {
   const seen = new Map<string, { listed: boolean; stamp: string | undefined }>();
-  // A folder's version changes with each file made in it, which only matters where it was listed.
+  // A folder's version changes whenever a file is created in it, which matters only if the folder was listed.
   const stampOf = (info: FileInfo | undefined, listed: boolean) =>
     info?.kind === 'folder' && !listed ? 'folder' : info?.version;
 

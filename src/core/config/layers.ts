@@ -20,7 +20,7 @@ const MARKDOWN: [folders: string[], read: (reader: ConfigReader, name: string) =
   [['agent', 'agents'], readAgentFile],
   [['command', 'commands'], readCommandFile],
 ];
-/** More than a config folder has places. */
+/** The ranks reserved for each config folder, which is more than its files can use. */
 const RANKS_IN_FOLDER = 100;
 
 /** One of VS Code's settings files, or its values where the file is out of reach. */
@@ -81,7 +81,10 @@ export function readLayers(around: ReaderContext, { projectConfig, editor }: Lay
   return walk.files;
 }
 
-/** Visits the places in order. A place keeps its rank whatever else exists, so a deleted file can be put back. */
+/**
+ * Visits the config locations in order. Each has a fixed rank, whether or not it exists, so that the old settings of a
+ * deleted file can be put back in the right position.
+ */
 class Walk {
   readonly files: ConfigFile[] = [];
   private readonly visited = new Set<string>();
@@ -182,7 +185,7 @@ class Walk {
   }
 
   private add(path: string, foreign: boolean, read: (reader: ConfigReader) => void): void {
-    // In the home folder, the project's places are the user's too.
+    // If the project is the home folder, the same file comes up in both layers.
     if (this.visited.has(path)) return;
     this.visited.add(path);
     const reader = new ConfigReader({ path, layer: this.layer, foreign, rank: this.rank }, this.around);

@@ -39,7 +39,7 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
     return incomplete('mcp', name, `The MCP server "${name}" needs a "command" or a "url".`);
   });
   const readOnly = keptReadOnly(files, warnings);
-  // A held file's new denies count for an agent that exists anyway, though the entry around them does not.
+  // A pending change's new denies apply to a built-in agent even though its `agent` entry does not apply yet.
   const tightened = BUILT_IN_AGENTS.filter(({ name }) => blocks.has(name)).map(({ name }) => [name, {}] as const);
   const agents = [...tightened, ...byName('agent')].map(
     ([name, agent]) =>
@@ -111,7 +111,7 @@ function rulesOf(files: readonly ConfigFile[]) {
   return { rules, blocks, derived };
 }
 
-/** The agents that are read-only by Reins's or the user's word, and that a project tried to widen. */
+/** The agents that a project tried to make writable, although Reins or the user made them read-only. */
 function keptReadOnly(files: readonly ConfigFile[], warnings: ConfigWarning[]): Set<string> {
   const byUser = new Map(BUILT_IN_AGENTS.map(({ name, readOnly }) => [name, readOnly]));
   const kept = new Set<string>();
@@ -180,7 +180,7 @@ function within(
   function narrowed(entries: string[] | undefined, isCovered: (entry: string) => boolean): string[] | undefined {
     for (const entry of entries ?? []) if (!isCovered(entry)) refuse(`"${entry}"`);
     const covered = entries?.filter(isCovered);
-    // A list of nothing but additions was not meant to take away the user's own.
+    // If every entry was refused, the project meant to add to the user's list, so that list stays.
     return entries?.length && !covered?.length ? undefined : covered;
   }
   const coversHost = (allowed: string, host: string) =>

@@ -10,12 +10,12 @@ export interface PendingChange {
   now?: ConfigFile;
 }
 
-/** What a file said before. In the store, a setting that may hold a key is only a hash. */
+/** A file's settings before the change. In the store, a setting that may contain an API key is replaced by its hash. */
 export interface KeptFile extends ConfigLocation {
   settings: (Setting | string)[];
 }
 
-/** Carries holds over to later runs and other windows. */
+/** Shares pending changes with later runs and other windows. */
 export interface PendingChangeStore {
   version(): string | undefined;
   all(): Map<string, KeptFile>;
@@ -33,8 +33,9 @@ export interface Readings {
 }
 
 /**
- * Keeps a command from loosening its own rules. A file that changes while a command runs counts as it was before,
- * plus its new denies and asks and less the allows that it lost, until a person confirms it or it changes back.
+ * Keeps a command from loosening its own rules. If a config file changes while a command runs, its old settings stay in
+ * force until the user confirms the change or the file changes back. Only what tightens the rules applies at once: new
+ * denies, new asks and removed allows.
  */
 export class PendingChanges {
   private commands = 0;
@@ -43,7 +44,7 @@ export class PendingChanges {
 
   constructor(private readonly store?: PendingChangeStore) {}
 
-  /** Differs once a hold has come or gone, here or in another process. */
+  /** Changes whenever a pending change is added or released, in this process or another. */
   version(): string {
     return `${this.changes} ${this.store?.version()}`;
   }
@@ -59,7 +60,7 @@ export class PendingChanges {
     this.changes++;
   }
 
-  /** Lets the settings that Reins itself wrote count, and keeps the rest of the file's change held. */
+  /** Applies the settings that Reins itself wrote. The rest of the file's change stays pending. */
   acceptOwn(change: PendingChange, isOwn: (setting: Setting) => boolean): void {
     const { key, before, now } = change;
     const others = (file: ConfigFile) => ({ ...file, settings: file.settings.filter((setting) => !isOwn(setting)) });
@@ -68,7 +69,7 @@ export class PendingChanges {
     else this.change(key, { ...before, settings: [...others(before).settings, ...now.settings.filter(isOwn)] });
   }
 
-  /** Compares two readings of a folder's config, and returns its holds. */
+  /** Compares two readings of a folder's config, and returns the pending changes that affect it. */
   update({ root, previous, files, isDeleted }: Readings): PendingChange[] {
     this.followStore();
     const byKey = (list: readonly ConfigFile[]) => new Map(list.map((file) => [keyOf(root, file), file]));
@@ -105,7 +106,7 @@ export class PendingChanges {
     for (const [key, kept] of stored) if (!this.held.has(key)) this.held.set(key, { kept, isStored: true });
     for (const [key, { kept, isStored }] of this.held) {
       if (!isStored || stored.has(key)) continue;
-      // Gone from the store: confirmed elsewhere, unless it may have been the command that removed it.
+      // Another process confirmed it, unless a command is running, which may have deleted the record itself.
       if (this.commands > 0) this.change(key, kept);
       else this.release(key);
     }
@@ -135,7 +136,7 @@ const isDeny = (setting: Setting) => setting.key === 'rule' && setting.value.act
 
 const isAllow = (setting: Setting) => setting.key === 'rule' && setting.value.action === 'allow';
 
-/** Everything from before but allows is still there in its order, and only denies are new. */
+/** Whether the change only adds denies or removes allows, and keeps the other settings in their order. */
 function isHarmless(before: ConfigFile, now: ConfigFile | undefined): boolean {
   if (now?.error) return false;
   const expected = withoutLostAllows(before, now)
@@ -149,7 +150,7 @@ function isHarmless(before: ConfigFile, now: ConfigFile | undefined): boolean {
   return found === expected.length;
 }
 
-/** Taking an allow away only tightens, so it counts at once. */
+/** Removing an allow only tightens the rules, so it applies at once. */
 function withoutLostAllows(before: ConfigFile, now: ConfigFile | undefined): Setting[] {
   const left = new Set(now?.settings.map(meaningOf));
   return before.settings.filter((setting) => !isAllow(setting) || left.has(meaningOf(setting)));
@@ -168,16 +169,16 @@ export function changesOf({ before, now }: PendingChange): { added: Setting[]; r
 
 const HOW_TO_CONFIRM = 'Confirm the rest with "Reins: Review Project Config" or `reins confirm`.';
 
-/** The files as they count while the holds last. */
+/** Replaces each file that has a pending change by the settings that apply until it is confirmed. */
 export function withPendingChanges(files: readonly ConfigFile[], pending: readonly PendingChange[]): ConfigFile[] {
   const held = pending.map((change): ConfigFile => {
-    // Even a new ask could lift an earlier deny, so the new rules stand outside the order.
+    // As the last match, a new ask would override an earlier deny, so the new rules may only tighten.
     const tightening = changesOf(change).added.flatMap((setting) =>
       setting.key === 'rule' && setting.value.action !== 'allow'
         ? [{ ...setting, value: { ...setting.value, onlyTightens: true } }]
         : [],
     );
-    const message = `This file changed while one of the agent's commands ran, so of the change only new deny and ask rules and removed allows count. ${HOW_TO_CONFIRM}`;
+    const message = `This file changed while one of the agent's commands ran, so only its new deny and ask rules and its removed allow rules apply for now. ${HOW_TO_CONFIRM}`;
     return {
       ...change.before,
       settings: [...withoutLostAllows(change.before, change.now), ...tightening],
@@ -188,7 +189,7 @@ export function withPendingChanges(files: readonly ConfigFile[], pending: readon
   return [...others, ...held].sort((a, b) => a.rank - b.rank);
 }
 
-/** The change in words for a person, a line for each setting. */
+/** One line for each added or removed setting. */
 export function describeChange(change: PendingChange): string[] {
   const { added, removed } = changesOf(change);
   const line = (verb: string) => (setting: Setting) => {
@@ -199,7 +200,7 @@ export function describeChange(change: PendingChange): string[] {
   return lines.length ? lines : ['changes the order of its rules or settings'];
 }
 
-/** A confirmation is for what the person saw, so it lapses where the file has changed since. */
+/** Confirms a change, unless the file has changed again since it was shown to the user. */
 export function releaseAsShown(
   pending: PendingChanges,
   shown: PendingChange,

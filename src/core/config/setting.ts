@@ -18,7 +18,7 @@ export interface WrittenRule {
   pattern: string;
   action: Verdict;
   onlyTightens?: boolean;
-  /** Worked out from what was written, so a warning about it would only confuse. */
+  /** Generated from another rule or setting, so the rule linter skips it. */
   derived?: boolean;
 }
 
@@ -52,7 +52,7 @@ export type Setting<Key extends SettingKey = SettingKey> = {
     name?: string;
     value: SettingValues[K];
     line?: number;
-    /** The value for a person to read: `{env:}` and `{file:}` as written, and no key. */
+    /** The value for display, with `{env:}` and `{file:}` unexpanded and API keys hidden. */
     written?: string;
     /** A rule from `tools: {NAME: true}`, which later rules are expected to narrow. */
     switchesOn?: boolean;
@@ -61,7 +61,6 @@ export type Setting<Key extends SettingKey = SettingKey> = {
   };
 }[Key];
 
-/** Where a file stands among the layers. */
 export interface ConfigLocation {
   path: string;
   layer: 'user' | 'project';
@@ -81,7 +80,7 @@ export interface ConfigFile extends ConfigLocation {
   error?: ReinsError;
 }
 
-/** The same for two settings that mean the same, wherever in their file they stand. */
+/** Equal for settings that mean the same, whichever line they are on. */
 export const meaningOf = ({ key, name, value }: Setting) => JSON.stringify([key, name, value]);
 
 export function settingsOf<Key extends SettingKey>(file: ConfigFile, key: Key): Setting<Key>[] {

@@ -31,7 +31,7 @@ export function sourceOver(
   return {
     current: (root = workspace.root) => folderAt(root).current(),
     commandStarts() {
-      // Reading at both ends settles which changes fell inside the command's time.
+      // Config is read before and after the command, to tell which changes happened while it ran.
       readAll();
       let ends: (() => void) | undefined = pending.commandStarts();
       return () => {

@@ -47,13 +47,13 @@ export interface ReplyListener {
   /** The reply so far is dropped, and the request goes out again at the time `at`. */
   retrying(retry: { attempt: number; attempts: number; at: number; reason: string }): void;
   warn(message: string): void;
-  /** A reply that will not be logged has been paid for all the same. What was shown of it is void. */
+  /** Reports the cost of a reply that is thrown away. Any of its text that was shown should be removed. */
   discarded?(usage: Usage): void;
 }
 
 export interface Reply {
   origin: ModelOrigin;
-  /** Call ids and names are as the provider sent them; the loop mends both. */
+  /** Call ids and names are as the provider sent them. The loop repairs invalid ones. */
   parts: ReplyPart[];
   finish: FinishReason;
   usage: Usage;
@@ -62,7 +62,7 @@ export interface Reply {
 }
 
 export interface Model {
-  /** Can gain limits and a price later, once the catalogue or the server has told them. */
+  /** Limits and prices may be added later, once the catalogue or the server has reported them. */
   readonly info: ModelInfo;
   /** Asks a local server for its window, so that `info` is right before a request is sized. Never rejects. */
   prepare(listener: ReplyListener, signal: AbortSignal): Promise<void>;

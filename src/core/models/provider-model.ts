@@ -49,14 +49,14 @@ interface Exchange {
   listener: ReplyListener;
   conversation: Conversation;
   size: RequestSize;
-  /** The mends on trial, each with its warning. */
+  /** The workarounds being tried, each with the warning to show if it works. */
   trying: Map<Workaround, string | undefined>;
   tools: ToolFallback;
-  /** The provider's words that led to `tools`. */
+  /** The provider's error message that led to `tools`. */
   toolRefusal?: string;
 }
 
-/** A model of any provider: builds each request, sends it, and mends or repeats it within bounds. */
+/** Builds and sends each request to a provider, and retries it or applies a workaround when it fails. */
 export class ProviderModel implements Model {
   private readonly writer = new PromptWriter();
   private readonly learned: LearnedWorkarounds;
@@ -142,7 +142,7 @@ export class ProviderModel implements Model {
     return { origin, options: { prompt, ...callOptions(request, model, outputLimit, workarounds) } };
   }
 
-  /** Takes in a reply whose stream has ended. Throws where it is not whole, or answers a prompt that was cut. */
+  /** Finishes a reply whose stream has ended. Throws if it is incomplete or if the server truncated the prompt. */
   private async complete(exchange: Exchange, builder: ReplyBuilder, options: CallOptions) {
     const { metadataCache } = this.connection;
     const { request, listener, size } = exchange;
@@ -197,7 +197,7 @@ export class ProviderModel implements Model {
     return Boolean(remedy ?? tools);
   }
 
-  /** Waits in view for the next attempt, or throws where there is to be none. */
+  /** Announces the retry and waits for it. Throws if the request should not be retried. */
   private async pause(fault: ProviderError, attempt: number, { listener, request }: Exchange): Promise<void> {
     const { signal } = request;
     const { providerLabel, metadataCache } = this.connection;
@@ -222,7 +222,7 @@ export class ProviderModel implements Model {
     return withCost({ input: size.used - read, output, reasoning: 0, cache: { read, write: 0 } }, cost);
   }
 
-  /** A model that has lost its task or tools may do anything, so its reply is not used. */
+  /** Throws if the server truncated the prompt, since a model that has lost its task or tools may do anything. */
   private async checkPromptWasWhole(exchange: Exchange, options: CallOptions, { tokens }: Usage): Promise<void> {
     const { metadataCache } = this.connection;
     const { conversation, size, request, listener } = exchange;
@@ -259,7 +259,7 @@ export class ProviderModel implements Model {
   }
 }
 
-/** Identifies all that stands before a reply and can change: a signature made under another prefix is refused. */
+/** A hash of the parts of the prompt that can change later. Providers reject a reasoning signature if they have. */
 function prefixOf({ system, tools }: ModelRequest, conversation: Conversation): string {
   const rewrites = [conversation.compaction?.id, expiredImageCount(conversation)].filter(Boolean);
   return digest(JSON.stringify([system, tools, ...rewrites]), 16);

@@ -27,14 +27,14 @@ export function addedPermissionsOf(from: Policy, to: Policy): string[] {
   return [...general, ...addedByRules(from, to)];
 }
 
-/** The verdict on a subject that no rule singles out; a tool with exceptions to a deny counts as asking. */
+/** The general verdict for a permission. A deny that has exceptions counts as an ask. */
 function standingOf(policy: Policy, name: string): Verdict {
   if (!policy.offers(name)) return 'deny';
   const verdict = policy.verdictOn(name, '');
   return verdict === 'deny' ? 'ask' : verdict;
 }
 
-/** What either agent's own block singles out. */
+/** The permissions added by specific rules in either agent's own `permission` block. */
 function addedByRules(from: Policy, to: Policy): string[] {
   const singled = [...to.ownRules, ...from.ownRules].filter(({ name, pattern }) =>
     pattern === '*' ? name !== '*' && !(name in ABILITIES) : name !== '*',

@@ -21,12 +21,12 @@ export interface CommandPermission {
 export type RequiredPermission =
   /** `path` as the model gave it. */
   | { kind: 'path'; name: 'read' | 'edit'; path: string }
-  /** A place that is only searched, and needs no more than `external_directory`. */
+  /** A folder that is only searched, so only `external_directory` applies. */
   | { kind: 'place'; path: string }
   | CommandPermission
   | { kind: 'switch'; target: Agent }
   | { kind: 'subject'; name: string; subject: string }
-  /** Needs a person unless a rule spells the subject out: `doom_loop`, leaving the sandbox. */
+  /** Needs the user unless a rule allows this exact subject. Used for `doom_loop` and `leave_sandbox`. */
   | { kind: 'person'; name: string; subject: string; reason: string };
 
 export interface Decision {
@@ -35,7 +35,7 @@ export interface Decision {
   findings: Finding[];
   /** Grants that together would turn this ask into an allow; empty where none can. */
   proposals(): GrantProposal[];
-  /** No need can change a file, so undo has nothing to watch. */
+  /** The call cannot change a file, so undo need not track it. */
   onlyReads: boolean;
   /** The local paths that a command line is seen to write, move or remove. Absolute. */
   changedPaths: string[];
@@ -56,7 +56,7 @@ export interface PolicyInputs {
   grants: readonly Grant[];
 }
 
-/** Made afresh for each call, and so cheap to make. */
+/** A policy is created for each call, so creating one must be cheap. */
 export interface Policy {
   /** Throws a `ToolError` for a line that is refused outright, such as one too long or too deep. */
   decide(needs: readonly RequiredPermission[]): Promise<Decision>;
@@ -69,11 +69,11 @@ export interface Policy {
   mayRead(path: string): boolean;
   /** The agent, or one above it, is read-only. */
   readOnly: boolean;
-  /** The agent's own block. */
+  /** The agent's `agent.NAME.permission` block. */
   ownRules: readonly Rule[];
   /** For the sandbox: absolute rule patterns, in which `*` also matches `/`. */
   deniedPaths(): { unreadable: string[]; unwritable: string[] };
-  /** The verdict of the rules alone on a path, with which the sandbox settles exceptions to `fences`. */
+  /** The rules' verdict on a path, which the sandbox uses to find exceptions to `deniedPaths`. */
   verdictOnPath(name: 'read' | 'edit', path: string): Finding;
 }
 

@@ -8,7 +8,7 @@ import type { PolicyInputs } from './decision';
 import { type CompiledRule, entryOf, isFromProject, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
 import { covers, hasWildcard } from './wildcard';
 
-/** A finding, with what "Always" could do about it. */
+/** A finding, with the grant that "Always" could save for it. */
 export interface Judged {
   finding: Finding;
   /** Absent where no grant would help. */
@@ -35,7 +35,7 @@ export interface Case extends Subject {
   grantTest?: Test;
 }
 
-/** What every kind of need is judged with. It lives for one call. */
+/** Looks up the rules and grants for one tool call. */
 export class RuleEvaluator {
   readonly workspace: Workspace;
   readonly disk: Disk;
@@ -92,8 +92,8 @@ export class RuleEvaluator {
   }
 
   /**
-   * Whether an allow rule names the very subject, which alone stands in for a person. Where something of the user's
-   * own is at stake, such as a deny, the project's rules do not count.
+   * Whether an allow rule without wildcards matches, which is the only kind that can replace the user's approval. With
+   * `guardsUser`, the project's rules are ignored, because the user's own deny or sandbox is at stake.
    */
   spellsOut({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>, guardsUser = false): boolean {
     const counts = ({ rule }: CompiledRule) => !hasWildcard(rule.pattern) && !(guardsUser && isFromProject(rule));
@@ -109,7 +109,7 @@ export function withVerdict({ name, subject }: Subject, verdict: Verdict, reason
   return { finding: { name, subject, verdict, reason } };
 }
 
-/** `rule` is the deny at stake, if there is one. */
+/** An ask that only the user can approve, not auto-approval or a grant. `rule` is the deny that it might break. */
 export function forPerson({ name, subject }: Subject, reason: string, rule?: Rule): Judged {
   return { finding: { name, subject, verdict: 'ask', needsPerson: true, reason, ...(rule && { rule }) } };
 }
@@ -119,4 +119,4 @@ export function because(judged: Judged, reason: string): Judged {
 }
 
 export const readOnlyReason = ({ name }: Agent, limit: string) =>
-  `The ${name} agent is read-only, so ${limit}. Only agent.${name}.permission widens that.`;
+  `The ${name} agent is read-only, so ${limit}. Only a rule in agent.${name}.permission can allow more.`;

@@ -5,7 +5,7 @@ import { type Location, locationsOf, pathTest } from './path-rules';
 import { isProtected } from './protected';
 import { exactPattern } from './wildcard';
 
-export const PROTECTED_REASON = "It holds Reins's rules or runs code unasked.";
+export const PROTECTED_REASON = "It holds Reins's rules, or code that runs without approval.";
 
 const DEVICE_NAME = /[\\/](con|prn|aux|nul|com[1-9]|lpt[1-9])(\.[^\\/]*)?$/i;
 
@@ -64,7 +64,7 @@ function isHandedToModel({ absolute }: Location, { workspace, disk, inputs }: Ru
 
 function isInScratch({ absolute }: Location, { workspace: { scratch, platform }, disk }: RuleEvaluator): boolean {
   if (isInside(absolute, scratch, platform)) return true;
-  // Only the folders above it may be links. One in its own place could lead anywhere.
+  // Resolve links in the parent folders only. If the scratch folder itself is a link, it could lead anywhere.
   const { dirname, basename, join } = pathsOf(platform);
   return (
     absolute.includes(basename(scratch)) &&
@@ -85,7 +85,7 @@ export function judgeOutside(location: Location, evaluator: RuleEvaluator, acces
   return [evaluator.settle(outside, rule)];
 }
 
-/** The rules, and above them the protected files. */
+/** Applies the `edit` rules. A protected file needs the user even where a wildcard rule allows it. */
 export function judgeChange(location: Location, evaluator: RuleEvaluator): Judged {
   const change = pathCase('edit', location, evaluator);
   const rule = evaluator.ruleFor(change);

@@ -42,7 +42,7 @@ export function ruleWarnings(rules: readonly Rule[], workspace: Workspace): Conf
   const outrankedByUser = (rule: Rule) => {
     if (!isFromProject(rule) || rule.action === 'deny') return undefined;
     const [deny] = users.covering(rule);
-    // An exception of the user's own may leave room for the project's rule.
+    // If the user's config has a later exception to the deny, the project's rule may still apply there.
     const exception = Math.max(lastException.get(rule.name) ?? -1, lastException.get('*') ?? -1);
     if (!deny || exception > (userDenies.get(deny) ?? 0)) return undefined;
     return `can never win: a project cannot lift your own deny ${nameOf(deny)}${placeOf(deny, rule)}.`;
@@ -66,7 +66,7 @@ export function ruleWarnings(rules: readonly Rule[], workspace: Workspace): Conf
   return [
     ...warnings.filter((warning) => !summed.has(warning)).reverse(),
     ...many.map(([winner, { length }]) => ({
-      message: `The rule ${nameOf(winner)} keeps ${length} earlier rules from winning: it matches all that they do. The last match decides, so put it before them.`,
+      message: `The rule ${nameOf(winner)} keeps ${length} earlier rules from winning: it matches everything that they match. The last match decides, so put it before them.`,
       file: winner.source.file,
       line: winner.source.line,
     })),
@@ -90,7 +90,7 @@ function shadowing(rule: Rule, later: RuleIndex): Rule | undefined {
     if (other.action === rule.action) return false;
     const isRestated = other.name === rule.name && other.pattern === rule.pattern;
     if (isRestated && other.source.file !== rule.source.file && rule.action !== 'deny') return false;
-    // Overriding the user's general stance is what a project's config is for, and it cannot lift a deny.
+    // A project is meant to override the user's general rules, and cannot lift a deny, so neither gets a warning.
     const acrossLayers = isFromProject(other) && !isFromProject(rule);
     return !acrossLayers || (rule.action === 'ask' && !isCatchAll(rule.pattern));
   });
@@ -98,13 +98,13 @@ function shadowing(rule: Rule, later: RuleIndex): Rule | undefined {
 
 function shadowedText(rule: Rule, winner: Rule): string {
   const by = `${nameOf(winner)}: ${winner.action}${placeOf(winner, rule)}`;
-  return `can never win: the later rule ${by} matches all that it does. The last match decides, so put this one after it.`;
+  return `can never win: the later rule ${by} matches everything that it matches. The last match decides, so put this one after it.`;
 }
 
 function neverMatches(rule: Rule, { platform }: Workspace): string | undefined {
   const { name, pattern, action } = rule;
   if (action === 'allow' && (name === 'leave_sandbox' || name === 'doom_loop') && hasWildcard(pattern)) {
-    return `can never win: it needs a person unless a rule spells out the very ${name === 'doom_loop' ? 'tool' : 'command'}, with no wildcard.`;
+    return `can never win: it needs a person unless a rule names the exact ${name === 'doom_loop' ? 'tool' : 'command'}, with no wildcard.`;
   }
   if (action === 'allow' && name === 'leave_sandbox' && isFromProject(rule)) {
     return 'can never win: only your own config can let a command leave the sandbox.';

@@ -10,7 +10,7 @@ interface Machine {
   disk: Disk;
 }
 
-/** One spelling of a file's place, as rules see it. */
+/** A path as rules see it. A file that is reached through a link has several. */
 export interface Location {
   absolute: string;
   /** The workspace folder that holds it. */
@@ -21,7 +21,7 @@ export interface Location {
 
 const realRoots = new WeakMap<readonly string[], { root: string; folder: string }[]>();
 
-/** Each root under its own name and its real one, innermost first. */
+/** Each workspace root under its given path and its real path, innermost first. */
 function rootFolders({ workspace, disk }: Machine) {
   return cached(realRoots, workspace.roots, () =>
     workspace.roots
@@ -116,7 +116,7 @@ function compilePattern(pattern: string, allows: boolean, { workspace, disk }: M
   const needle = needleOf(comparable(pattern));
   if (pattern.startsWith('*')) {
     const matches = matcher(pattern);
-    // Inside the root, the folders above it are no part of the path, or a rule for `build` could catch a whole project.
+    // Inside the root, match only the relative path. Otherwise `*/build/*` would match a whole project under `build`.
     return { needle, matches: ({ absolute, inRoot }) => matches(inRoot === undefined ? absolute : inRoot.slice(1)) };
   }
 

@@ -97,7 +97,7 @@ function proposalsFor(asking: Judged[]): GrantProposal[] {
     const related = granted.filter(({ entry, root }) => root === always.root && entry.rule.name === finding.name);
     if (related.some(({ entry }) => always.coveredBy(entry))) continue;
     const proposal = always.proposal();
-    // Whatever is offered must settle the call that it was made from.
+    // Offer only patterns that would allow this call.
     const choices = [...new Set(proposal.choices)].filter((pattern) =>
       always.coveredBy(grantEntry({ name: proposal.name, pattern })),
     );

@@ -41,7 +41,7 @@ function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root = workspac
   });
 }
 
-/** Whether the file holds Reins's rules or runs code unasked. */
+/** Whether the file holds Reins's rules, or code that runs without approval, such as a git hook. */
 export function isProtected({ absolute, root, relative }: Location, evaluator: RuleEvaluator): boolean {
   const { platform, store } = evaluator.workspace;
   const whole = comparablePath(absolute, platform).toLowerCase();

@@ -43,7 +43,8 @@ export function entryOf(rule: Rule): CompiledRule {
     needle: needleOf(rule.pattern),
     path: undefined,
     matches(subject) {
-      // Only an allow knows escapes, so that a deny written for another product keeps its whole reach.
+      // Escapes apply only in allow rules, so that a deny written for another product matches no less than it did
+      // there.
       matcher ??= wildcard(rule.pattern, { escapes: rule.action === 'allow' });
       return matcher(subject);
     },
@@ -55,7 +56,7 @@ interface Shelf {
   tightening: CompiledRule[];
 }
 
-/** Config hands out the same array until a file changes, so each list is sorted by name only once. */
+/** Config returns the same array until a file changes, so each list is filtered once per name. */
 const shelves = new WeakMap<readonly Rule[], Map<string, Shelf>>();
 
 function shelfOf(rules: readonly Rule[], name: string): Shelf {
@@ -78,7 +79,7 @@ interface RuleLayers {
 
 const books = new WeakMap<Agent, Map<string, { layers: unknown[]; book: Rulebook }>>();
 
-/** A book depends on nothing but its layers, so the last one is used again while they are the same objects. */
+/** Reuses the last rulebook as long as its layers are the same objects. */
 export function rulebookFor(name: string, root: string, given: RuleLayers): Rulebook {
   const layers = [given.configRules, given.sessionRules, ...given.ancestors];
   const byKey = cached(books, given.agent, () => new Map());
@@ -114,12 +115,11 @@ export class Rulebook {
     this.inherited = above.map(({ ordered }) => ordered);
   }
 
-  /** The rule that decides. */
   winner(test: Test): Rule {
     let winner = lastOf(this.ordered, test) ?? FALLBACK_RULE;
     for (const block of this.inherited) {
       const rule = lastOf(block, test);
-      // A whole tool missing from a parent is its own affair; a deny of something in particular binds the tree.
+      // A subagent inherits a parent's specific denies, but not a `*` deny, so that a coordinator can still delegate.
       if (rule?.action === 'deny' && !isCatchAll(rule.pattern) && winner.action !== 'deny') winner = rule;
     }
     for (const entry of this.tightening) {
@@ -143,12 +143,11 @@ export class Rulebook {
     return this.standing[action] ?? [];
   }
 
-  /** The last rule that passes the test, whatever the guarantees make of it. */
+  /** The last matching rule, ignoring inherited denies, tightening rules and the precedence of the user's denies. */
   last(test: Test): Rule | undefined {
     return this.ordered.findLast(test)?.rule;
   }
 
-  /** Whether everything under the name is denied. */
   deniesAll(): boolean {
     return this.winner(({ rule, catchAll }) => catchAll || rule.action !== 'deny').action === 'deny';
   }

@@ -11,7 +11,7 @@ import type { ModelInfo } from '../models/model';
 import type { Policy, RequiredPermission } from '../permissions/decision';
 import { normaliseArguments, type Synonyms } from './arguments';
 
-/** What holds for one call, or while the tools are described. Lasting services are arguments of a tool's factory. */
+/** The context of one call, or of describing the tools. Long-lived services are passed to a tool's factory instead. */
 export interface ToolContext {
   workspace: Workspace;
   config: Config;
@@ -39,7 +39,7 @@ export interface RunContext {
   showOutput(tail: string): void;
   /** Tells config and undo that a command is about to run. Call the result when it has ended. */
   commandStarts(options: { background: boolean }): Promise<() => void>;
-  /** Passes the gate for a need that only shows while running, such as a redirect. Throws where it is refused. */
+  /** Asks for a permission that only comes up while running, such as for a redirect. Throws if it is refused. */
   permit(title: string, needs: RequiredPermission[]): Promise<void>;
   ask(questions: Question[]): Promise<QuestionAnswer>;
   /** Takes effect once all calls of the reply have their results. */
@@ -54,7 +54,7 @@ export interface ToolResult {
   display?: Display;
   /** The call went wrong, but has output or a display worth keeping. Otherwise throw a `ToolError`. */
   failed?: boolean;
-  /** What the model now knows of files, as marks of `SeenFiles` by real path. */
+  /** The versions of the files that the model has now seen, by real path. See `SeenFiles`. */
   seen?: Record<string, string>;
 }
 
@@ -62,7 +62,7 @@ export interface Action {
   /** One short line for the card, such as a path or a command. */
   title: string;
   needs: RequiredPermission[];
-  /** Why `run` is bound to fail, where that is known and the model may be told, so that nobody is asked in vain. */
+  /** Set if `run` is sure to fail and the model may know why, so that the user is not asked in vain. */
   failure?: string;
   /** Only called where a person is asked. */
   preview?(): Preview | Promise<Preview>;

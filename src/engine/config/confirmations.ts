@@ -4,7 +4,10 @@ import { readPrivateJson, writePrivateJson } from '../../node/store/private-file
 
 const VERSION = 1;
 
-/** The settings that a person has confirmed, or else declined, as hashes, shared by all windows. A damaged file only means asking again. */
+/**
+ * Hashes of the settings that the user has confirmed or declined, shared by all windows. If the file is damaged, the
+ * user is simply asked again.
+ */
 export class Confirmations {
   private readonly file: string;
   private known: { version: string | undefined; ids: Set<string> } = { version: undefined, ids: new Set() };
@@ -13,7 +16,7 @@ export class Confirmations {
     this.file = join(store, `${answer}-config.json`);
   }
 
-  /** Takes in what another window saved. True where there was something. */
+  /** Reloads the file if it has changed, and returns whether it had. */
   refresh(): boolean {
     const version = nodeDisk.info(this.file)?.version;
     if (version === this.known.version) return false;

@@ -7,8 +7,9 @@ import { reinsSettings } from '../../core/config/read/json-config';
 import type { EditorSettingSources } from '../host';
 
 /**
- * Reads the settings files directly, because the editor's API knows no lines, drops a repeated key, moves a key such
- * as "7" to the front, and lags behind the disk. Its values stand in where the user's files turn out to be others.
+ * Reads the settings files directly, because the editor's API has no line numbers, drops a repeated key, moves a key
+ * such as "7" to the front, and lags behind the disk. If the files do not match the API's values, as under a profile,
+ * those values are used instead.
  */
 export function settingsLayers({ userFiles, userValues, workspace }: EditorSettingSources): LayerOptions['editor'] {
   const keys = Object.keys(userValues);
@@ -19,7 +20,7 @@ export function settingsLayers({ userFiles, userValues, workspace }: EditorSetti
   return { keys, user, workspace: workspace ? [workspace] : [] };
 }
 
-/** As VS Code reads them, which is without minding a syntax error. */
+/** Ignores syntax errors, as VS Code does. */
 function valuesIn(path: string, keys: string[]): unknown {
   try {
     return plainOf(reinsSettings(nodeOf(parse(readFileSync(path, 'utf8').replace(/^\uFEFF/, ''))), keys));

@@ -39,9 +39,9 @@ export type ConfigProblem = ConfigWarning & { severity: 'error' | 'warning'; tex
 
 export type ConfigApi = Omit<ConfigFolders, 'sourceFor' | 'saveRules'>;
 
-/** The config of every open folder. All sessions share it, so that a new one cannot escape a held change. */
+/** The config of every open folder. All sessions share it, so that a new one cannot escape a pending change. */
 export class ConfigFolders {
-  /** While Reins writes config itself, its change looks held for a moment. */
+  /** True while Reins writes config itself, when its own change briefly looks like a pending one. */
   isWriting = false;
   private readonly folders = new Map<string, FolderConfig>();
   private readonly pending: PendingChanges;
@@ -92,7 +92,9 @@ export class ConfigFolders {
     });
   }
 
-  /** What waits for an answer, and what has one. Each comes once, though a file of the user's shows in every folder. */
+  /**
+   * The settings to review, answered or not. A setting of the user's is listed once, though it applies to every folder.
+   */
   reviewItems(): ReviewItem[] {
     const readings = this.readings();
     this.answers?.declined.refresh();
@@ -116,8 +118,8 @@ export class ConfigFolders {
   }
 
   /**
-   * A declined setting loses its confirmation, and is not brought up again until it changes. False where a held file
-   * has changed again since it was shown.
+   * A declined setting loses its confirmation and is not asked about again until it changes. Returns false if a file
+   * with a pending change has changed again since it was shown.
    */
   confirm(accepted: readonly ReviewItem[], declined: readonly ReviewItem[] = []): boolean {
     const idsOf = (items: readonly ReviewItem[]) => items.flatMap(({ id, state }) => (state === 'held' ? [] : id));
@@ -128,7 +130,7 @@ export class ConfigFolders {
   private accept(pending: readonly PendingChange[], accepted: readonly string[], declined: readonly string[] = []) {
     const current = this.pendingChanges();
     const released = pending.filter((change) => releaseAsShown(this.pending, change, current));
-    // What a held change adds was shown with it, and is not asked about a second time.
+    // The settings that a pending change adds were shown with it, so they are confirmed too.
     const added = released.flatMap((change) =>
       changesOf(change).added.flatMap((each) =>
         needsConsent(change.before, each) ? consentId(change.before, each) : [],
@@ -140,12 +142,14 @@ export class ConfigFolders {
     return released.length === pending.length;
   }
 
-  /** Runs a write of Reins's own to the user's config. The setting that it names counts at once, even during a job. */
+  /**
+   * Runs Reins's own write to the user's config. The setting `own` applies at once, even while a command is running.
+   */
   async writeOwn(own: Pick<Setting, 'key' | 'name'>, write: () => PromiseLike<unknown>): Promise<void> {
     const isOwn = ({ key, name }: Setting) => key === own.key && (own.name ?? name) === name;
     const touchingOwn = () =>
       this.pendingChanges().filter((change) => Object.values(changesOf(change)).flat().some(isOwn));
-    // A command has already changed that very setting there, so a person must still see it.
+    // If a command has already changed the same setting in a file, the user must still review that file.
     const tampered = new Set(touchingOwn().map(({ key }) => key));
     this.isWriting = true;
     try {

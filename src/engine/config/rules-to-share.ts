@@ -5,8 +5,8 @@ import type { Grant, Rule } from '../../protocol/permissions';
 type Written = Pick<Rule, 'name' | 'pattern' | 'action'>;
 
 /**
- * What to append to the workspace's settings for an "Always" answer. There an allow is an ordinary rule, and the last,
- * so the project's denies that it would outrank are repeated after it, with their exceptions.
+ * The rules to append to the workspace's settings for an "Always" answer. The new allow becomes the last rule, so the
+ * project's denies that it would override are repeated after it, with their exceptions.
  */
 export function rulesToShare(grants: readonly Grant[], rules: readonly Rule[]): Written[] {
   const written: Written[] = [];

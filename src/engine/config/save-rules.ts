@@ -9,8 +9,8 @@ import { appendRules } from './append-rules';
 import { rulesToShare } from './rules-to-share';
 
 /**
- * Writes an "Always" answer to the folder's settings, and returns what must be accepted for it to count. It is
- * synchronous, so that no other change can pass for this one.
+ * Writes an "Always" answer to the folder's settings, and returns what must be confirmed for it to apply. It is
+ * synchronous, so that no other change to the file can be mistaken for this one.
  */
 export function saveRules(folder: FolderConfig, root: string, grants: readonly Grant[], host: Host) {
   const file = join(root, '.vscode', 'settings.json');

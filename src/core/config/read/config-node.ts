@@ -25,7 +25,7 @@ export function configError(file: string, line: number | undefined, cause: strin
   return new ReinsError('config', `${line ? `${file}:${line}` : file}: ${cause}`, { file, line });
 }
 
-/** A field that is null counts as not written, as in Kilo. */
+/** Converts a node to plain JSON. As in Kilo, a field that is null is left out. */
 export function plainOf(written: ConfigNode, fill: (text: string, line?: number) => string = (text) => text): Json {
   if (written.kind === 'list') return written.items.map((item) => plainOf(item, fill));
   if (written.kind === 'scalar') {
@@ -35,7 +35,7 @@ export function plainOf(written: ConfigNode, fill: (text: string, line?: number)
   return Object.fromEntries(fields.map(({ key, line, value }) => [fill(key, line), plainOf(value, fill)]));
 }
 
-/** For a value that comes from no file. */
+/** Converts a plain value to a node without line numbers. */
 export function nodeOf(value: unknown): ConfigNode {
   if (Array.isArray(value)) return { kind: 'list', items: value.map(nodeOf) };
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') {
@@ -45,7 +45,7 @@ export function nodeOf(value: unknown): ConfigNode {
   return { kind: 'map', fields: Object.entries(value).map(([key, inner]) => ({ key, value: nodeOf(inner) })) };
 }
 
-/** The line of the deepest part of the path that is written. */
+/** The line of the value at the path, or of its nearest ancestor that exists. */
 export function lineAt(written: ConfigNode, [step, ...rest]: readonly PropertyKey[]): number | undefined {
   const item = written.kind === 'list' && typeof step === 'number' ? written.items[step] : undefined;
   const inner = item ?? (typeof step === 'string' ? fieldsNamed(written, step).at(-1)?.value : undefined);

@@ -22,7 +22,7 @@ const AGENT_NAMES = {
 const PROVIDER_OPTION =
   /reasoning|thinking|verbosity|tokens|penalty|cache|safety|logprobs|^(top|min|typical)_?[kpa]$|^(effort|seed|stop|stop_?sequences|store|include|user|provider|service_?tier|parallel_?tool_?calls|response_?format|logit_?bias|num_?(ctx|predict)|keep_?alive|think|extra_?body|chat_template_kwargs)$/i;
 
-/** What catalogues of agents say about each one. */
+/** Descriptive fields that published agent files often have. They are ignored without a warning. */
 const METADATA =
   /^(id|version|authors?|tags|keywords|category|type|title|licen[sc]e|icon|emoji|homepage|url|metadata|created|updated|date|status|priority|examples)$/i;
 
@@ -90,13 +90,13 @@ export function readProvider(reader: ConfigReader, { key, line, value }: Field):
   });
 }
 
-/** What a provider's models put into the body of a request. */
+/** The fields of a provider's models that are sent in the body of a request. */
 const sentModelFields = (provider: ConfigNode) =>
   fieldsNamed(provider, 'models')
     .flatMap(({ value }) => (value.kind === 'map' ? value.fields : []))
     .flatMap(({ value }) => fieldsNamed(value, 'id', 'modelID', 'options'));
 
-/** Version 2 has `modelID` for `id`, and may list several price tiers, the first of which is the usual one. */
+/** opencode 2 has `modelID` for `id`, and may list several price tiers, of which the first is the usual one. */
 function asVersion1(models: ConfigNode): ConfigNode {
   if (models.kind !== 'map') return models;
   const firstTier = (field: Field) =>

@@ -13,7 +13,7 @@ export function splitMarkdown(file: string, text: string): { head?: string; body
   const closing = CLOSING.exec(rest);
   if (!closing) throw configError(file, 1, 'The front matter has no closing "---" line.');
   return {
-    // Blank lines stand in for the opening, so that YAML's lines are the file's.
+    // Blank lines replace the opening `---`, so that YAML's line numbers match the file's.
     head: opening.replace(/[^\n]/g, '') + rest.slice(0, closing.index),
     body: rest.slice(closing.index + closing[0].length).trim(),
   };
@@ -37,7 +37,7 @@ function plainFields(head: string): ConfigNode | undefined {
 }
 
 function parseYaml(file: string, source: string): ConfigNode {
-  // YAML would take it for part of a key, and a rule indented with it would leave its block.
+  // YAML reads a no-break space as part of a key, so a rule indented with one would fall out of its block.
   const oddSpace = source.search(/^ *(?:[\w-]+:)?[\u00a0\u2000-\u200b\u202f\u3000]/m);
   if (oddSpace >= 0) {
     throw configError(file, lineFinder(source)(oddSpace), 'This line has a no-break space. Use plain spaces.');
@@ -91,7 +91,7 @@ function parseYaml(file: string, source: string): ConfigNode {
 
 const QUOTE_STARS = 'a pattern that starts with * needs quotes';
 
-/** Other agents accept `description: Use when: …`, which YAML does not. Rules are never guessed at. */
+/** Other agents accept `description: Use when: …`, which is invalid YAML. Only prose is repaired, never rules. */
 function withProseQuoted(text: string): string {
   return text.replace(
     /^(description|argument-hint|name|title):[ \t]+([^\s|>"'].*)$/gm,

@@ -16,7 +16,7 @@ const each =
     for (const entry of reader.fields(value, `"${key}"`)) readEntry(reader, entry);
   };
 
-/** An empty name, as an unset `{env:}` leaves, sets nothing. */
+/** An empty name, such as from an unset `{env:}`, is ignored. */
 const oneName =
   (key: 'model' | 'small_model' | 'default_agent', plain: (name: string) => string): ReadKey =>
   (reader, { line, value }) => {
@@ -82,7 +82,7 @@ export function readConfig(reader: ConfigReader, config: ConfigNode): void {
     else if (RULE_KEYS.includes(field.key)) continue;
     else if (!FOREIGN_KEYS.has(field.key)) warnUnknown(reader, field, KNOWN_KEYS);
     else if (!reader.file.foreign)
-      reader.warn(field.line, `"${field.key}" is opencode's or Kilo's, and has no effect.`);
+      reader.warn(field.line, `"${field.key}" is a key of opencode or Kilo, and has no effect in Reins.`);
   }
 }
 
@@ -101,7 +101,7 @@ export function reinsSettings(settings: ConfigNode, keys: readonly string[]): Co
   return mapOf(fields.filter(({ key }) => keys.includes(key)));
 }
 
-/** Reads a settings.json or a .code-workspace file. One that says nothing to Reins may be as broken as it likes. */
+/** Reads a settings.json or .code-workspace file. Without a Reins key it is not parsed, so it cannot be an error. */
 export function readSettingsFile(reader: ConfigReader, keys: readonly string[]): void {
   const text = reader.text();
   if (!/reins(\.|["']\s*:)/.test(text)) {

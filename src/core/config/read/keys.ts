@@ -9,7 +9,7 @@ export const FOREIGN_KEYS = new Set(
   terminal_command_display theme tool_output tui username warming watcher websearch`.split(/\s+/),
 );
 
-/** Gives fields their version 1 names. `null` as the new name drops the field. */
+/** Renames fields, such as from opencode 2's names to ours. `null` as the new name drops the field. */
 export function renamed(fields: Field[], names: Record<string, string | null>): Field[] {
   return fields.flatMap((field) => {
     const key = Object.hasOwn(names, field.key) ? names[field.key] : field.key;
@@ -32,7 +32,7 @@ export function checkKeys(reader: ConfigReader, fields: Field[], known: readonly
   }
 }
 
-/** The known word that differs only in case, in separators or by a slip of the keyboard. */
+/** The known word that differs only in case, in separators or by one typo. */
 export function similarTo(word: string, known: readonly string[]): string | undefined {
   const bare = (text: string) => text.toLowerCase().replace(/[^a-z]/g, '');
   return known.find((candidate) => differsByOneSlip(bare(word), bare(candidate)));

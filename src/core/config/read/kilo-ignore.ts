@@ -7,7 +7,7 @@ export function readKiloIgnore(reader: ConfigReader, folder: string): void {
     const entry = text.trim();
     if (!entry || entry.startsWith('#')) continue;
     const isException = entry.startsWith('!');
-    // An exception returns to the defaults, as nearly as a rule can say that.
+    // A `!` line restores the default verdicts, as nearly as a rule can.
     const actions = isException ? ({ read: 'allow', edit: 'ask' } as const) : ({ read: 'deny', edit: 'deny' } as const);
     for (const below of patternsOf(entry.slice(isException ? 1 : 0), isException)) {
       for (const [name, action] of Object.entries(actions)) {
@@ -18,7 +18,7 @@ export function readKiloIgnore(reader: ConfigReader, folder: string): void {
   }
 }
 
-/** Rules have no character classes, so a class denies any one character, and excepts none. */
+/** Rules have no character classes, so `[abc]` becomes `?` in a deny and stays literal in an exception. */
 function patternsOf(entry: string, isException: boolean): string[] {
   const glob = entry.replace(/\\(.)|\[[^\]]+\]/g, (match, escaped?: string) => escaped ?? (isException ? match : '?'));
   const path = glob.replace(/\/$/, '');

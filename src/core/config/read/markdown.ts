@@ -19,7 +19,10 @@ export function readAgentFile(reader: ConfigReader, fileName: string, given: Set
   disablingIfBroken(reader, name, (own) => readAgentText(own, text, fileName, given));
 }
 
-/** A custom agent whose entry cannot be read is turned off, so no deny of its is lost. A built-in one stops the run. */
+/**
+ * Disables a custom agent whose entry is broken, so that it never runs without its denies. A broken built-in agent is
+ * an error.
+ */
 export function disablingIfBroken(reader: ConfigReader, given: string, read: (own: ConfigReader) => void): void {
   const own = new ConfigReader(reader.file, reader.around);
   own.outerFolder = reader.outerFolder;

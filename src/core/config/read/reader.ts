@@ -17,7 +17,7 @@ export interface ReaderContext {
 /** Collects the settings and warnings of one file. */
 export class ConfigReader {
   readonly file: ConfigFile;
-  /** The folder above the root that the file belongs to, if it does. */
+  /** Set if the file belongs to a parent folder of the workspace root. */
   outerFolder?: string;
 
   constructor(
@@ -27,7 +27,7 @@ export class ConfigReader {
     this.file = { ...place, settings: [], warnings: [], includes: [] };
   }
 
-  /** A failure is kept with the file, whose change must be noticed even so. */
+  /** Records an error on the file instead of throwing, so that changes to a broken file are still tracked. */
   read(readAll: (reader: ConfigReader) => void): ConfigFile {
     try {
       readAll(this);
@@ -62,7 +62,7 @@ export class ConfigReader {
     return written.fields.filter(({ value }) => !isNull(value));
   }
 
-  /** The value with its tokens filled in, checked against the schema. */
+  /** Fills in `{env:}` and `{file:}` tokens, and validates the value against the schema. */
   value<Schema extends z.ZodType>(written: ConfigNode, schema: Schema, label: string): z.output<Schema> {
     const parsed = schema.safeParse(plainOf(written, (text, line) => this.fill(text, line)));
     if (parsed.success) return parsed.data;

@@ -68,7 +68,7 @@ function readPermission(reader: ConfigReader, written: ConfigNode, add: AddRule,
   }
 }
 
-/** An exception to a deny in a `write` block lifts that deny, but goes no further than the `edit` rules before it. */
+/** An exception in a `write` block lifts that block's deny, but allows no more than the earlier `edit` rules do. */
 function exceptionOf({ pattern, action }: WrittenRule, edits: readonly WrittenRule[]): WrittenRule[] {
   const widest = edits.findLastIndex((rule) => covers(rule.pattern, pattern));
   const stricter = (other = action) => (isStricter(other, action) ? other : action);
@@ -161,7 +161,7 @@ function patternOf(reader: ConfigReader, written: string, line: number | undefin
   return reader.fill(written, line);
 }
 
-/** The author of a file above the root wrote its paths from that file's folder, so they count from there too. */
+/** In a file above the root, a relative path is resolved both from the root and from that file's folder. */
 function spellingsOf(rule: WrittenRule, outerFolder: string | undefined): WrittenRule[] {
   if (!PATH_NAMES.has(rule.name)) return [rule];
   const pattern = rule.pattern.replace(/^\$HOME(?=[\\/]|$)/, '~');

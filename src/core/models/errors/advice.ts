@@ -1,6 +1,6 @@
 export type HostKind = 'editor' | 'command-line';
 
-/** The ways out that messages name, each as the user takes it in that host. All continue a sentence. */
+/** The advice in error messages, worded for each host. Each entry is a clause, not a whole sentence. */
 export const ADVICE = {
   editor: {
     firstModel: 'run "Reins: Set Up Model"',

@@ -14,7 +14,7 @@ export class WindowOverflow extends ReinsError {
 /** No connection to the provider could be made. */
 export class Unreachable extends ReinsError {}
 
-/** Who failed, in the words of a message. */
+/** What error messages say about the provider and the model. */
 export interface ProviderLabel {
   provider: string;
   label: string;
@@ -45,7 +45,7 @@ const RETRIES: Partial<Record<ProviderErrorKind, { attempts: number; pause: numb
 export function retryAfter(fault: ProviderError, attempt: number): { attempts: number; wait: number } | undefined {
   const plan = RETRIES[fault.kind];
   if (!plan || attempt >= plan.attempts || (fault.wait ?? 0) > LONGEST_WAIT) return undefined;
-  // Subagents that failed together should not come back together.
+  // Jitter keeps subagents that failed together from retrying together.
   const pause = Math.min(plan.pause * 2 ** (attempt - 1), LONGEST_PAUSE) * (1 - Math.random() / 5);
   return { attempts: plan.attempts, wait: Math.round(fault.wait ?? pause) };
 }
@@ -72,7 +72,7 @@ function rejectedAdvice(target: ProviderLabel, { said }: ProviderError): string 
   return orOtherModel(`Check the options under provider.${target.provider} in config`, target);
 }
 
-/** For each fault, what happened and what to do. */
+/** For each kind of error, what happened and what the user can do. */
 const WORDS: Record<ProviderErrorKind, (target: ProviderLabel, fault: ProviderError) => [string, string]> = {
   key({ keySource, provider, hostKind }) {
     const setKey = ADVICE[hostKind].key(`provider.${provider}.options.apiKey to "{env:NAME}"`);
@@ -127,7 +127,7 @@ const WORDS: Record<ProviderErrorKind, (target: ProviderLabel, fault: ProviderEr
   ],
 };
 
-/** The cause alone. */
+/** Describes the error, without advice. */
 export function reasonOf(fault: ProviderError, target: ProviderLabel): string {
   const detail = [fault.status && `HTTP ${fault.status}`, fault.said].filter(Boolean).join(': ');
   return `${target.label} ${WORDS[fault.kind](target, fault)[0]}${detail && ` (${detail})`}`;
@@ -155,13 +155,13 @@ export function withoutKey(text: string, key = ''): string {
   return key.length > 'ollama'.length ? text.replaceAll(key, REDACTED) : text;
 }
 
-/** The fault behind an error, with the provider's words fit to show. */
+/** Classifies an error, and redacts and shortens the provider's message. */
 export function redactedError(error: unknown, redact: (text: string) => string): ProviderError {
   const fault = providerErrorOf(error);
   return { ...fault, said: oneLine(redact(fault.said), LONGEST_QUOTE) };
 }
 
-/** The failure of a request that is not repeated. */
+/** The error to show for a request that is not retried. */
 export function explained(error: unknown, target: ProviderLabel, key?: string): ReinsError {
   if (error instanceof ReinsError) return error;
   const redact = (text: string) => withoutKey(text, key);

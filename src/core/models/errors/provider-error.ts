@@ -25,9 +25,9 @@ export type ProviderErrorKind =
 export interface ProviderError {
   kind: ProviderErrorKind;
   status?: number;
-  /** The provider's own words, which may hold the key. */
+  /** The provider's message, which may contain the API key. */
   said: string;
-  /** Those words and the whole body, codes included. */
+  /** The message, the whole response body and any error codes, for matching against patterns. */
   evidence: string;
   /** How long the provider asks to wait, in milliseconds. */
   wait?: number;
@@ -118,7 +118,7 @@ export function providerErrorOf(error: unknown): ProviderError {
 
 function kindOf(status: number | undefined, evidence: string, wait: number | undefined): ProviderErrorKind {
   if (status === 401 || BAD_KEY.test(evidence)) return 'key';
-  // Google words a limit for each minute just like a spent quota.
+  // Google reports a per-minute rate limit in the same words as an exhausted quota.
   const passes = wait !== undefined && /per.?minute|retryDelay/i.test(evidence) && !/per.?day/i.test(evidence);
   if (QUOTA.test(evidence) && !passes) return 'quota';
   if (ABOVE_ALLOWANCE.test(evidence) || (status !== 429 && OVERFLOW.test(evidence))) return 'overflow';

@@ -33,7 +33,7 @@ export function blamesTools({ kind, status, said }: ProviderError): boolean {
   return ABOUT_SCHEMAS.test(said) || (kind === 'rejected' && ABOUT_TOOLS.test(said));
 }
 
-/** What to try after a refusal: the change that loses least. `settled` is the last one that worked. */
+/** The least lossy change to try after the tools were refused. `settled` is the last fallback that worked. */
 export function nextFallback(
   { said }: ProviderError,
   tools: readonly ToolSpec[],

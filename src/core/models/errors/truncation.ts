@@ -12,7 +12,7 @@ interface Exchange {
   options: LanguageModelV4CallOptions;
 }
 
-/** A smaller count is no window that anyone sets. */
+/** Nobody configures a smaller window, so a lower token count is not a sign of truncation. */
 export const SMALLEST_WINDOW = 1000;
 
 const isPowerOfTwo = (count: number) => Number.isInteger(Math.log2(count));
@@ -21,7 +21,7 @@ const isPowerOfTwo = (count: number) => Number.isInteger(Math.log2(count));
 const fallsShort = ({ conversation, sent, counted }: Exchange, share: number) =>
   counted >= SMALLEST_WINDOW && counted <= sent * share && !conversation.entries.some(imageCount);
 
-/** The window to which a local server has cut the prompt without saying so, where that is certain. */
+/** If a local server has certainly truncated the prompt without an error, returns its context window. */
 export async function windowThatCut(
   exchange: Exchange,
   server: LocalServer,
@@ -39,7 +39,7 @@ export async function windowThatCut(
   return mayBeCut && (await server.dropsFirstMessage(options, signal)) ? window : undefined;
 }
 
-/** A count that is too low to believe, although it may only leave out what the server had cached. */
+/** Whether the server's token count is suspiciously low. This is not proof: it may just omit cached tokens. */
 export function looksTruncated(exchange: Exchange): boolean {
   return fallsShort(exchange, isPowerOfTwo(exchange.counted) ? 0.9 : 0.5);
 }

@@ -20,7 +20,7 @@ export type Workaround =
 
 interface Remedy {
   workaround: Workaround;
-  /** Whether the request holds what the mend would change. */
+  /** Whether the workaround would change this request. */
   applies(entries: readonly ModelVisibleEntry[], request: ModelRequest): boolean;
   warning?: string;
 }
@@ -104,22 +104,22 @@ export interface Trial {
   tried: ReadonlySet<Workaround>;
 }
 
-/** The mend that the server's words call for. Some refuse with 404 or 500, so words count for more than the status. */
+/** The workaround that the error message points to. Some servers reject a request with 404 or 500 instead of 400. */
 export function namedRemedy(fault: ProviderError, trial: Trial): Remedy | undefined {
   const refused = ['rejected', 'not-found'].includes(fault.kind) || fault.status === 500;
   const words = fault.said.replace(/\S*\/\S*/g, '');
   return refused ? REMEDIES.find((remedy) => remedy.sign.test(words) && isUntried(remedy, trial)) : undefined;
 }
 
-/** Some say no more than "invalid argument" or "too large". What loses nothing is tried first. */
+/** A guess for errors as vague as "invalid argument" or "too large". The lossless workaround comes first. */
 export function guessedRemedy(fault: ProviderError, trial: Trial): Remedy | undefined {
   const guesses = fault.kind === 'rejected' ? [USER_AFTER_TOOL, IMAGES] : fault.status === 413 ? [IMAGES] : [];
   return guesses.find((remedy) => isUntried(remedy, trial));
 }
 
-/** What a server has been seen to refuse. A mend is learnt only once a request with it has succeeded. */
+/** The workarounds that a server needs. One is recorded only after a request with it has succeeded. */
 export class LearnedWorkarounds {
-  /** Rises with each lesson. */
+  /** Increases with each new workaround, which invalidates cached prompt messages. */
   count = 0;
   readonly lasting: Set<Workaround>;
   tools = ALL_TOOLS;

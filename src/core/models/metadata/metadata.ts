@@ -12,7 +12,7 @@ export interface ModelMetadata extends Pick<ModelConfig, 'name' | 'limit' | 'att
   cost?: Price & { context_over_200k?: Price };
 }
 
-/** The first source that knows a fact gives it. */
+/** Takes each field from the first source that has it. */
 export function mergeMetadata(...sources: (ModelMetadata | undefined)[]): ModelMetadata {
   const first = <T>(pick: (metadata: ModelMetadata) => T | undefined) =>
     sources.map((metadata) => metadata && pick(metadata)).find((value) => value !== undefined);
@@ -36,7 +36,7 @@ export function infoOf(name: string, id: string, { limit, cost, attachment }: Mo
     inputLimit: limit?.input,
     outputLimit: limit?.output,
     hasPrice: cost !== undefined,
-    // Where nobody knows, images are sent, and left out once the server refuses one.
+    // If image support is unknown, images are sent until the server refuses one.
     takesImages: attachment ?? true,
     prefersPatches: Number(/(?:^|[/.])gpt-(\d)(?!\d)/i.exec(id)?.[1]) >= 5,
   };

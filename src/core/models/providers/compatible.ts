@@ -33,7 +33,7 @@ export function chatRequestOf(endpoint: Endpoint, model: string, options: Langua
   });
 }
 
-/** Thinking goes back in the form in which it came. The package knows only `reasoning_content`. */
+/** Sends reasoning back in the field that it arrived in. The package knows only `reasoning_content`. */
 function withReasoning(message: JsonObject, whereMissing: string | undefined): JsonObject {
   if (message.role !== 'assistant') return message;
   const { reasoningForm: form, reasoning_content: thinking, ...rest } = message;

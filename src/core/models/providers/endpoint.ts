@@ -79,7 +79,7 @@ function keyVariablesOf(provider: string, config: ProviderConfig | undefined): r
   return config?.env ?? KNOWN_PROVIDERS.get(provider)?.keyVariables ?? [];
 }
 
-/** The one that counts comes first. */
+/** The available API keys, highest priority first. */
 function keysOf(provider: string, config: ProviderConfig | undefined, env: Environment, storedKey?: string) {
   return [
     { value: textOf(config?.options.apiKey), source: `provider.${provider}.options.apiKey` },

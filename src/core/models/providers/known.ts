@@ -10,7 +10,7 @@ export interface KnownProvider {
   label: string;
   npm: string;
   baseURL?: string;
-  /** The variable that moves `baseURL`. */
+  /** The environment variable that overrides `baseURL`. */
   urlVariable?: string;
   /** Empty for a server that needs no key. */
   keyVariables: readonly string[];

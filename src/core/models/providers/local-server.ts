@@ -61,7 +61,7 @@ export class LocalServer {
     return SERVERS[this.kind];
   }
 
-  /** A reply has shown what the server is, whatever config calls it. */
+  /** Called when a reply identifies the server as Ollama, whatever config calls it. */
   markAsOllama(): void {
     this.kind = 'ollama';
   }

@@ -14,7 +14,7 @@ export interface Dialect {
   /** Servers of this kind make ids of any shape, and some need their own back unchanged. */
   keepsOwnIds?: boolean;
   imagesInResults?: boolean;
-  /** A signature is only good with the system prompt and tools that it was made under. */
+  /** A reasoning signature is valid only with the system prompt and tools of the request that produced it. */
   signsPrefix?: boolean;
   cacheMarks?: boolean;
   /** Thinking may arrive in the text, between <think> tags. */
@@ -32,7 +32,7 @@ interface OptionContext {
   showsThinking: boolean;
 }
 
-/** These think unless told not to, and leave the text of it out unless asked. */
+/** These models think by default, but return the text of their thinking only on request. */
 const CLAUDE_THAT_THINKS = /claude-(opus|sonnet|fable)-[5-9](?!\d)/;
 const GPT_THAT_REASONS = /^(o\d|gpt-[5-9](?!.*-chat))/;
 

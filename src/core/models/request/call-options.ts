@@ -5,7 +5,7 @@ import type { ModelMetadata } from '../metadata/metadata';
 import type { ModelInfo, ModelRequest } from '../model';
 import type { Dialect } from '../providers/packages';
 
-/** Where config gives no `limit.output`. */
+/** The cap on output tokens, unless config gives `limit.output`. */
 const MOST_OUTPUT = 32_000;
 /** Options that would overrule the effort which the person chose. */
 const EFFORT_OPTIONS = ['reasoningEffort', 'reasoning_effort', 'effort', 'thinking'];

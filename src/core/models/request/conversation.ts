@@ -5,7 +5,7 @@ export type ModelVisibleEntry = Extract<Entry, { type: 'user' | 'note' | 'reply'
 /** An entry that is sent as a user message. */
 export type InputEntry = Extract<Entry, { type: 'user' | 'note' }>;
 
-/** What the model is to read of a thread. */
+/** The part of a thread that is sent to the model. */
 export interface Conversation {
   compaction?: CompactionEntry;
   entries: ModelVisibleEntry[];
@@ -13,7 +13,7 @@ export interface Conversation {
   expiredImages?: ReadonlyMap<ModelVisibleEntry, number>;
 }
 
-/** Beyond either, the oldest images go until half of it is left, so that the provider's cache is seldom lost. */
+/** Past either limit, the oldest images are dropped down to half of it, so that the prompt cache is seldom lost. */
 const [MOST_IMAGES, MOST_IMAGE_BYTES] = [20, 16_000_000];
 
 function isModelVisible(entry: Entry): entry is ModelVisibleEntry {
@@ -56,7 +56,7 @@ export function imagesOf(entry: ModelVisibleEntry): readonly Image[] {
 
 export const imageCount = (entry: ModelVisibleEntry) => imagesOf(entry).length;
 
-/** A message's words and the texts attached to it. */
+/** A message's text with its text attachments. */
 export function wordsOf(entry: InputEntry): string {
   const attachments = entry.type === 'user' ? (entry.attachments ?? []) : [];
   const texts = attachments.flatMap((attachment) =>

@@ -78,7 +78,7 @@ function isOwn({ origin }: ReplyEntry, target: TargetModel): boolean {
   return origin.provider === provider && origin.package === npm && origin.model === model;
 }
 
-/** Whether the reply's reasoning and signatures go back. */
+/** Whether the reply's reasoning and signatures may be sent back to this model. */
 function signed(reply: ReplyEntry, target: TargetModel): boolean {
   const samePrefix = !target.dialect.signsPrefix || reply.origin.prefix === target.origin.prefix;
   return isOwn(reply, target) && samePrefix && reply.finish !== 'interrupted' && target.getsReasoning(reply);

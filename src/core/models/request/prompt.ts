@@ -20,7 +20,7 @@ const GO_ON: Message = { role: 'user', content: [textPart('Go on.')] };
 const BRIDGE: Message = { role: 'assistant', content: [textPart('I have the results.')] };
 const CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
-/** The one place where a history becomes a prompt. Whatever the log holds, what comes out can be sent. */
+/** Turns a history into a prompt that providers accept, even if the log has gaps such as a call with no result. */
 export class PromptWriter {
   private readonly written = new WeakMap<ModelVisibleEntry, Written>();
 
@@ -53,7 +53,7 @@ export class PromptWriter {
   }
 }
 
-/** Messages that came between a call and its result so end up after the result. */
+/** Collects a reply's results, skipping any message between them, which is then sent after the results. */
 function resultsAfter(entries: readonly ModelVisibleEntry[], reply: number): ResultEntry[] {
   const results: ResultEntry[] = [];
   for (let index = reply + 1; index < entries.length; index++) {

@@ -24,7 +24,7 @@ const FAILED =
 /** Anthropic's and Mistral's words for a window that filled during the reply. */
 const WINDOW_FULL = ['model_context_window_exceeded', 'model_length'];
 
-/** A reply, put together from the parts of its stream. */
+/** Assembles a reply from the parts of its stream. */
 export class ReplyBuilder {
   usage?: LanguageModelV4Usage;
   /** What the package says that it could not send as asked. */
@@ -62,7 +62,7 @@ export class ReplyBuilder {
     return this.end?.providerMetadata?.server?.fingerprint === 'fp_ollama';
   }
 
-  /** Says whether the part was progress, which a keep-alive or an empty piece is not. */
+  /** Returns whether the part counts as progress for the idle timeout. A keep-alive or an empty delta does not. */
   add(part: LanguageModelV4StreamPart): boolean {
     if ('delta' in part) this.characters += part.delta.length;
     if (this.thinkTags && part.type.startsWith('text-')) return this.addTagged(part, this.thinkTags);
@@ -121,7 +121,7 @@ export class ReplyBuilder {
     return delta !== '';
   }
 
-  /** What the person has seen so far. Calls and signatures of an unfinished reply are worth nothing. */
+  /** The text and reasoning so far. The calls and signatures of an unfinished reply are dropped. */
   interrupted(): ReplyPart[] {
     return this.parts.flatMap((part) =>
       part.type !== 'call' && part.text ? [{ type: part.type, text: part.text }] : [],

@@ -49,7 +49,7 @@ export class TimedOut extends Error {
   }
 }
 
-/** Sends one request and reads its stream into the draft. Rejects at once on an abort or a time limit. */
+/** Sends one request and reads its stream into the builder. Rejects at once on an abort or a timeout. */
 export function streamInto(
   builder: ReplyBuilder,
   model: LanguageModelV4,

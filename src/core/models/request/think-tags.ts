@@ -31,7 +31,7 @@ export class ThinkTagSplitter {
     return [{ type: 'text', text: answer }];
   }
 
-  /** What was held back when the text ended. */
+  /** Returns the buffered text when the stream ends. */
   flush(): Piece[] {
     const text = this.held;
     this.held = '';

@@ -57,7 +57,7 @@ function readPowerShell(line: string, state: State, scope: Scope): void {
     return;
   }
   note(text, state, scope, { unknown: 'Only one plain PowerShell command can be understood.' });
-  // A deny that is plainly there must not weaken into an ask.
+  // Judge the recognisable commands too, so that a denied one is denied and not merely asked about.
   for (const piece of text.split(/[;|&(){}\r\n]+/)) {
     invoke({ variables: [], args: argsOf(piece.slice(0, 8192)) }, state, { ...scope, incidental: true });
   }

@@ -10,29 +10,29 @@ const MAX_DEPTH = 64;
 const MAX_STEPS = 50_000;
 const MAX_WORDS = 200_000;
 
-/** One thing that a line runs. */
+/** One command that a line runs. */
 export interface Command extends Pick<Effects, 'onlyReads' | 'takesData' | 'onlyExact' | 'unknown' | 'operation'> {
-  /** For people. */
+  /** The text for display. */
   shown: string;
   /** The program first, without the variables before it. */
   args: Arg[];
-  /** What an allow rule must match: the command with all that is not harmless about it. */
+  /** The spellings that an allow rule may match. They keep any path or variable that could change what runs. */
   plain: string[];
-  /** What a deny or an ask may match besides. */
+  /** Further spellings that only deny and ask rules match. */
   disguised: string[];
-  /** Shorter ways to run the same tool, whose rules count where no rule singles out this spelling. */
+  /** Other ways to run the same tool. Their rules apply unless a specific deny or ask matches this spelling. */
   equivalent?: string[];
   /** The commands that launch it or of which it is another spelling. */
   via: string[];
-  /** A rule for one of those covers this command too if it holds this word. */
+  /** An allow rule for a command in `via` covers this command too if its pattern contains this word. */
   key: string;
-  /** Only a deny or an ask that singles it out counts. */
+  /** It needs no allow of its own. Only a specific deny or ask rule, not `*`, applies to it. */
   incidental: boolean;
   /** It reads a path that cannot be known. */
   readsBlindly?: boolean;
-  /** The variable that keeps a reading command from running unasked, since it might print it. */
+  /** A secret variable that the command might print, which makes even a read-only command ask. */
   secret?: string;
-  /** It acts on its input, which no rule would show. */
+  /** It may run its standard input, so "Always" cannot describe it with a pattern. */
   runsInput?: boolean;
   folder: string | undefined;
   host: string | undefined;
@@ -48,7 +48,7 @@ export interface PathUse extends PathArg {
   followsWrite?: boolean;
 }
 
-/** All that a line is found to do. */
+/** The commands, paths and hosts found in a line. */
 export class Analysis {
   readonly paths: PathUse[] = [];
   readonly hosts = new Set<string>();
@@ -68,7 +68,7 @@ export class Analysis {
     return [...this.byKey.values()];
   }
 
-  /** Returns the one that is kept, since loops and branches come by the same command often. */
+  /** Returns the earlier copy if there is one, since loops and branches visit the same command often. */
   add(command: Command): Command {
     const { plain, disguised, via, incidental, unknown, onlyReads, folder, host } = command;
     const key = [...plain, ...disguised, ...via, incidental, unknown, onlyReads, folder, host].join('\0');
@@ -84,7 +84,7 @@ export class Analysis {
   }
 }
 
-/** What holds for a stretch of the line. */
+/** The context in which one part of the line is analysed. */
 export interface Scope extends ExpansionContext {
   analysis: Analysis;
   depth: number;
@@ -102,7 +102,7 @@ export interface Scope extends ExpansionContext {
   walkText(text: string, state: State, scope: Scope): WalkResult;
 }
 
-/** What a builtin does, and then what it makes of the shell's state. */
+/** A builtin's effects. `after` gives the shell's state once it has run. */
 export interface BuiltinEffects extends Effects {
   after?(scope: Scope): WalkResult;
 }
@@ -117,7 +117,7 @@ export function deeper(scope: Scope, changes?: Partial<Scope>): Scope {
   return { ...scope, depth: scope.depth + 1, ...changes };
 }
 
-/** Notes something that is judged like a command but has no program. */
+/** Records something that is judged like a command but has no program, such as an assignment. */
 export function note(shown: string, state: State, scope: Scope, facts?: Partial<Command>): void {
   const { via, incidental, host } = scope;
   const known = { shown, args: [], plain: [shown], disguised: [], key: shown, takesData: true, onlyExact: true };

@@ -39,7 +39,7 @@ export type LaunchedCommand = (
 ) & {
   folder?: Arg;
   host?: string;
-  /** The user's rule for the launcher covers it, unless a deny or an ask singles it out. */
+  /** The rule for the launcher covers it, unless a specific deny or ask matches it. */
   incidental?: boolean;
 };
 
@@ -54,9 +54,9 @@ export interface Effects {
   onlyReads?: boolean;
   /** It never runs its arguments, other than as `launches` says. */
   takesData?: boolean;
-  /** It does nothing but run its command, so an allow rule sees through it. */
+  /** It only runs another command, as `timeout` does, so an allow rule for that command covers it. */
   harmless?: boolean;
-  /** "Always" proposes only the very command. */
+  /** "Always" proposes the exact command, not a prefix. */
   onlyExact?: boolean;
   /** Why what it runs cannot be known. */
   unknown?: string;

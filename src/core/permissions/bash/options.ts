@@ -1,4 +1,4 @@
-/** The paths that `find` comes up with. */
+/** Describes the paths that `find` or a similar program prints. */
 export interface FoundPaths {
   starts: string[];
   /** Each path's name matches one of these globs, if there are any. */
@@ -16,7 +16,7 @@ export interface FoundPaths {
 export interface Arg {
   /** Absent where it cannot be known beforehand. */
   value?: string;
-  /** For people, as it stands in the line. Empty for the second and later results of one word. */
+  /** The word as written, for display. If a word expands to several arguments, it is empty for all but the first. */
   shown: string;
   /** What an unknown value is known to start with. */
   start?: string;

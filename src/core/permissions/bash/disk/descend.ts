@@ -54,7 +54,7 @@ export function* filesBelow(
         if (isIncluded(name) && !isExcluded(name)) yield* spellings;
       } else if (!skipped.includes(name) && !isExcludedFolder(name) && !followed.has(real ?? '')) {
         if (real !== undefined) followed.add(real);
-        // Above the root, the walk may come down into it.
+        // A walk that starts outside the workspace may enter it.
         for (const at of spellings) {
           const inner =
             real === undefined && ignoreFiles ? ignoreFilesIn(at.absolute, ignoreFiles, evaluator) : undefined;
@@ -78,7 +78,7 @@ function ignoreFilesIn(folder: string, outer: IgnoreFiles, { disk }: RuleEvaluat
   return [{ folder, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }, ...inherited];
 }
 
-/** Those that hold for the entries of the folder where a search starts. An ignored folder is searched if it is named. */
+/** The ignore files for the folder where a search starts. ripgrep searches an ignored folder if it is named. */
 function ignoreFilesFor(folder: string, evaluator: RuleEvaluator): IgnoreFiles {
   const top = repositoryAround(folder, evaluator.workspace, evaluator.disk);
   if (top === undefined) return undefined;

@@ -16,7 +16,7 @@ export function repositoryAround(folder: string, workspace: Workspace, disk: Dis
   return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder), workspace, disk);
 }
 
-/** As much of a command's repository as the workspace holds. */
+/** The top of the command's repository, or the workspace root if the repository extends above it. */
 export function repositoryOf({ workspace, disk, folder }: Site): string | undefined {
   const top = folder === undefined ? undefined : repositoryAround(folder, workspace, disk);
   if (folder === undefined || top === undefined) return undefined;

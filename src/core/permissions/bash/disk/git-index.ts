@@ -39,7 +39,7 @@ function parseIndex(bytes: Buffer, hashBytes: number): Index | undefined {
   return index;
 }
 
-/** An index is read once for a call. */
+/** Each index is parsed once per tool call. */
 const indexes = new WeakMap<RuleEvaluator, Map<string, Index | undefined>>();
 
 function indexAround(folder: string, evaluator: RuleEvaluator): { top: string; index: Index } | undefined {

@@ -38,7 +38,7 @@ export function gitPaths(name: string, rest: Arg[], options: Options, site: Site
   return [...namedPaths(name, rest, options, site, excludePaths), ...bareObjects(name, revisions, options, site)];
 }
 
-/** A hash or a tag may stand for any file or folder of any revision, which git then prints whatever the paths say. */
+/** A hash or tag may name any file or folder of any revision, and git then prints it regardless of the pathspecs. */
 function bareObjects(name: string, given: Arg[], options: Options, site: Site): PathArg[] {
   const printsContent =
     /^(show|grep|archive|unpack-file)$/.test(name) ||
@@ -86,7 +86,7 @@ function namedPaths(name: string, rest: Arg[], options: Options, site: Site, exc
     ...pathsFor('read', inRevisions(operands), name === 'show' || name === 'cat-file' ? undefined : below),
     ...written,
   ];
-  // A word that starts with a colon, as `:!lib` or `:/`, may leave all the rest in.
+  // A pathspec that starts with a colon, such as `:!lib` or `:/`, may select the whole repository.
   const orAll = (operands: Arg[], top: string) =>
     files(operands).some(({ value }) => !value?.startsWith(':')) ? operands : [...operands, literal(top)];
   const changes = (operands: Arg[], onlyChanged: Descent['onlyChanged']) => {

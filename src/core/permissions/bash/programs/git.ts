@@ -114,7 +114,7 @@ function configured(name: string, rest: Arg[], settings: Arg[], site: Site): Lau
   const start = alias.startsWith('!')
     ? alias.slice(1)
     : ['git', ...others.map(({ value = '' }) => `-c ${quoted(value)}`), alias].join(' ');
-  // An alias that the user configured is theirs; only a rule that singles out what it stands for counts.
+  // The user wrote a configured alias, so only a specific deny or ask applies to its expansion.
   return [
     ...programs,
     { script: literal(`${start} "$@"`), positional: [literal('git'), ...rest], incidental: inline === undefined },
@@ -136,7 +136,7 @@ function launchesOf(name: string, rest: Arg[], options: Options): LaunchedComman
   return lines.map((script) => ({ script }));
 }
 
-/** Setting a key that makes git run something is a change to `.git/config` that counts. */
+/** Setting a key that makes git run a program is judged as a change to the protected `.git/config`. */
 function configChanges(options: Options, { workspace }: Site): PathArg[] {
   const files = options.valuesOf('-f --file');
   if (ONLY_READS.get('config')?.(options, [])) return [];

@@ -64,7 +64,7 @@ const shellReading = (input: Arg | undefined, host?: string): Effects =>
 
 const STREAM = /^(-|\/dev\/(stdin|fd\/\d+)|\/proc\/[^/]+\/fd\/\d+)$/;
 
-/** A script file is a program like any other, but a stream is text that nobody has seen. */
+/** A script file is judged like any other program. A script on standard input is analysed if its text is known. */
 export function runsFile(file: Arg | undefined, input: Arg | undefined): Effects {
   if (!file || STREAM.test(file.value ?? '')) return shellReading(input);
   if (file.value === undefined) return { unknown: 'The script that it runs is computed.' };

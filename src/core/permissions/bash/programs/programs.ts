@@ -35,12 +35,12 @@ const PACKAGE_VERBS = /^(install|i|add|remove|uninstall|view|info|ls|list|why|se
 
 export const isKnownProgram = (name: string) => PROGRAMS.has(name);
 
-/** An interpreter, a launcher or a program that works on any file: "Always" is for one command of it at a time. */
+/** For interpreters, launchers and programs that work on any file, "Always" proposes only the exact command. */
 export const takesNoPrefix = (name: string) => ONLY_EXACT.test(name) || PROGRAMS.has(name);
 
 export const hasSubcommands = (name: string) => name === 'git' || GLOBAL_OPTIONS.has(name);
 
-/** What a program is known to do with these arguments. Of most, nothing is known. */
+/** The effects of a program with these arguments. For most programs, none are known. */
 export function effectsOf(name: string, args: Arg[], site: Site): Effects {
   if (isQuery(name, args, site)) return { onlyReads: true, takesData: true };
   if (/^python3?$/.test(name) && args[0]?.value === '-m' && args[1]?.value === 'json.tool') {

@@ -193,7 +193,7 @@ const jq: Program = (args, site) => {
   };
 };
 
-/** Reads only while each argument is one that the pattern describes. */
+/** A program that is read-only as long as every argument matches the pattern. */
 const readsWith =
   (pattern: RegExp): Program =>
   (args) => ({ takesData: true, onlyReads: args.every(({ value }) => value !== undefined && pattern.test(value)) });

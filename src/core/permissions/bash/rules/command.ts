@@ -31,14 +31,14 @@ function testOf({ plain, disguised, via, key, unknown }: Command, { line, dialec
       (entry.rule.action === 'allow' ? !hasWildcard(entry.rule.pattern) && spelled(entry) : direct(entry));
   }
   if (via.length === 0) return direct;
-  // `sudo apt *` speaks of apt; `sudo *` says nothing about what sudo runs.
+  // The rule `sudo apt *` allows apt, but `sudo *` does not allow whatever sudo runs.
   const namesIt = ({ pattern, action }: Rule) =>
     action === 'allow' && pattern.includes(key) && pattern.split(/[^\w.+[-]+/).includes(key);
   const launcher = spellingTest(via);
   return (entry) => direct(entry) || (launcher(entry) && namesIt(entry.rule));
 }
 
-/** Nothing comes of a command that only counts where a rule singles it out, and none does. */
+/** Returns no finding for an incidental command that no specific deny or ask matches. */
 export function judgeCommand(command: Command, need: CommandPermission, evaluator: RuleEvaluator, edits?: Judged[]) {
   const root = command.folder === undefined ? undefined : locate(command.folder, evaluator).root;
   const asWritten = testOf(command, need);
@@ -73,7 +73,7 @@ export function judgeCommand(command: Command, need: CommandPermission, evaluato
   return [edits && rule.source.layer === 'default' ? asEdit(judged, edits) : judged];
 }
 
-/** A command that does no more than an edit could needs no approval of its own. */
+/** Allows `mkdir`, `touch`, `cp` or `mv` if the `edit` rules allow each path that it changes. */
 function asEdit(judged: Judged, edits: Judged[]): Judged {
   const open = edits.map(({ finding }) => finding).filter((finding) => finding.verdict !== 'allow');
   if (judged.finding.verdict !== 'ask') return judged;
@@ -90,7 +90,7 @@ function explained(judged: Judged, { unknown, readsBlindly, onlyReads, secret }:
   return onlyReads && readsBlindly ? because(judged, 'What it reads cannot be known beforehand.') : judged;
 }
 
-/** Where a command could be one that a deny or an ask is meant for, though no rule matches it. */
+/** Asks about a command that no deny or ask matches as written, but that might turn into one that does. */
 function doubtAbout(command: Command, given: Case, evaluator: RuleEvaluator): Judged | undefined {
   const hasUnknownWord = command.args.some(({ value }) => value === undefined);
   if (!command.unknown && command.takesData && !hasUnknownWord) return undefined;
@@ -106,7 +106,7 @@ function doubtAbout(command: Command, given: Case, evaluator: RuleEvaluator): Ju
   const spelled = command.takesData ? undefined : spelledDeny(command, denies, rules);
   const deny = spelled ?? computedDeny(command, denies);
   const reason = spelled
-    ? 'Its arguments spell a denied command, which it might run.'
+    ? 'Its arguments contain a denied command, which it might run.'
     : 'A word that cannot be known beforehand might make it a denied command.';
   return deny && unlessAllowed(forPerson(given, reason, deny));
 }

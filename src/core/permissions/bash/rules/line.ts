@@ -55,7 +55,10 @@ export function judgeLine(need: CommandPermission, evaluator: RuleEvaluator): Ju
   };
 }
 
-/** A path that is computed, or read with all below it, also says something about its command, so those are all kept. */
+/**
+ * Identifies repeated uses of a path. A computed or recursive use also affects its command's verdict, so the command is
+ * part of its key.
+ */
 function keyOf({ access, arg, folder, host, below, command }: PathUse): string {
   const dependsOnCommand = below || arg.value === undefined || !folder;
   return JSON.stringify([access, arg.value ?? arg, folder, host, below, dependsOnCommand && command?.plain]);
@@ -64,7 +67,7 @@ function keyOf({ access, arg, folder, host, below, command }: PathUse): string {
 function inSandbox(judged: Judged): Judged {
   const { verdict, needsPerson, rule } = judged.finding;
   if (verdict !== 'ask' || needsPerson || rule?.source.layer !== 'default') return judged;
-  return withVerdict(judged.finding, 'allow', 'Only a default would ask, and the sandbox confines it.');
+  return withVerdict(judged.finding, 'allow', 'It runs in the sandbox, and only a default rule would ask.');
 }
 
 function judgeHost(host: string, evaluator: RuleEvaluator): Judged {
@@ -84,7 +87,7 @@ function secretsIn(line: string, env: CommandPermission['env']): string[] {
   return [...named].filter((name) => NAMES_SECRET.test(name) && (env[name]?.length ?? 0) >= 6);
 }
 
-/** Findings are logged and grants are saved, so a secret that a variable brought in goes back to its name. */
+/** Replaces a secret's value with its variable's name, because findings are logged and grants are saved. */
 function withoutSecrets({ line, env }: CommandPermission): (judged: Judged) => Judged {
   const secrets = secretsIn(line, env);
   return (judged) => {

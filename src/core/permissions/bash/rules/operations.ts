@@ -29,7 +29,7 @@ export class FileOperations {
     const paths = given.map((path) => absolutePath(path, this.evaluator.workspace, folder));
     if (verb === 'mkdir' || verb === 'touch') {
       for (const path of paths) this.make(path, verb === 'mkdir' ? 'folder' : 'file');
-      // A rule for `docs/*` speaks of the folder `docs` too.
+      // Judge a placeholder inside the folder, so that a rule for `docs/*` covers `mkdir docs`.
       return verb === 'mkdir' ? paths.map((path) => this.paths.join(path, '…')) : paths;
     }
     const target = paths.pop() ?? '';

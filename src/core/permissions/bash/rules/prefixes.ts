@@ -60,7 +60,7 @@ function prefixLength(words: string[]): number | undefined {
   return undefined;
 }
 
-/** What "Always" offers for a command, from narrow to wide. */
+/** The patterns that "Always" offers for a command, from narrow to wide. */
 export function proposalFor({ args, plain, key, onlyExact }: Command): Omit<GrantProposal, 'name'> {
   const rest = shownText(args.slice(1));
   const text = plain.findLast((spelling) => spelling.endsWith(rest)) ?? plain[0] ?? '';

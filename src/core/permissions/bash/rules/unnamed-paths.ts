@@ -12,14 +12,14 @@ import { filesBelow, filterOf } from '../disk/descend';
 import { hasUnstagedChange, trackedBelow } from '../disk/git-index';
 import type { Descent } from '../effects';
 
-/** Whether a rule with no wildcard allows the very command. */
+/** Whether a rule without wildcards allows this exact command. */
 export function isSpelledOut({ command }: PathUse, evaluator: RuleEvaluator, denies: CompiledRule[] = []): boolean {
   if (!command) return false;
   const test = ({ matches }: CompiledRule) => command.plain.some(matches);
   return evaluator.spellsOut({ name: 'bash', test }, hasUsersDeny(denies));
 }
 
-/** A path that is not known could be any, so the strictest rule that it could meet counts. */
+/** An unknown path could be any file, so the strictest rule that it could match applies. */
 export function judgeBlindly(name: 'read' | 'edit', use: PathUse, evaluator: RuleEvaluator, missesDenied = false) {
   const { access, arg, command } = use;
   if (command && name === 'read') command.readsBlindly = true;
@@ -44,7 +44,7 @@ export function judgeBlindly(name: 'read' | 'edit', use: PathUse, evaluator: Rul
   return [because(evaluator.settle(any, asking), reason)];
 }
 
-/** Enough to show what is at stake, and few enough for "Always" to list. */
+/** The most files reported below one folder, which is few enough for "Always" to list. */
 const MAX_FOUND = 5;
 
 function tooManyFiles(use: PathUse, { subject }: Case): PathUse {
@@ -63,7 +63,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
   if (rule.action === 'deny' && !hasExceptions)
     return descent.applies?.() === false ? [] : [evaluator.settle(whole, rule)];
 
-  // A dependency's `.env` is nobody's secret, and most of the files would be there.
+  // With only the default rules, node_modules is skipped: it is large, and its `.env` files are not the user's secrets.
   const onlyDefaults = restrictions.every((entry) => entry.rule.source.layer === 'default');
   const hasDeny = restrictions.some((entry) => entry.rule.action === 'deny');
   const found: Judged[] = [];
@@ -157,7 +157,7 @@ export function findsOnlyReadable(use: PathUse, evaluator: RuleEvaluator): boole
   });
 }
 
-/** A reader that is handed all that `find` finds is a recursive reader, and asks about `.env` as one does. */
+/** A reader that gets everything from `find` is judged as a recursive reader, so it asks about `.env`. */
 export function judgeFoundReads(use: PathUse, evaluator: RuleEvaluator): Judged[] {
   const reach = use.access === 'read' && use.arg.found?.isExact ? reachOf(use, evaluator) : undefined;
   return (reach?.tops ?? [])

@@ -75,7 +75,7 @@ function arithmeticText(node: SyntaxNode | undefined): string {
 export const performArithmetic = (node: SyntaxNode | undefined, state: State, scope: Scope): State =>
   node ? evaluate(arithmeticText(node), perform(node, state, scope), scope) : state;
 
-/** Follows all that happens while the shell expands the words in a node: substitutions, arithmetic, `${x:=y}`. */
+/** Analyses the side effects of expanding a node's words: substitutions, arithmetic and `${x:=y}`. */
 export function perform(node: SyntaxNode, state: State, scope: Scope): State {
   const children = (inner: Scope) => {
     let after = state;
@@ -105,7 +105,7 @@ export function perform(node: SyntaxNode, state: State, scope: Scope): State {
       if (node.type === 'AnsiCQuoted') noteBashSyntax(node.text, state, scope);
       // Inside `${x:-…}` in a heredoc or in double quotes, single quotes quote nothing.
       if (scope.inParameter && /\$[({[]|`/.test(node.value))
-        note(node.text, state, scope, { unknown: 'These quotes may not hold.' });
+        note(node.text, state, scope, { unknown: 'The shell may run what is inside these quotes.' });
       return state;
     case 'LocaleString':
     case 'BraceExpansion':

@@ -6,7 +6,7 @@ import { either, joinOutcomes, type State, statesOf, type WalkResult, withoutVar
 
 export function define(node: FunctionNode, state: State, scope: Scope): State {
   const name = node.name.value;
-  // In a shell that lasts, a later line may call it with anything; and a child shell may inherit it.
+  // In a persistent shell, a later line may call it with any arguments. A child shell may inherit it too.
   const outlivesLine = state.env.PATH === undefined || isKnownProgram(name);
   scope.analysis.deferred.push(() => {
     if (scope.analysis.called.has(node) && !outlivesLine) return;
@@ -19,7 +19,7 @@ export function define(node: FunctionNode, state: State, scope: Scope): State {
 export function callFunction(node: FunctionNode, args: Arg[] | undefined, state: State, scope: Scope): WalkResult {
   const calls = scope.calling.filter((calling) => calling === node).length;
   const vague = { ...withoutVariables(state), folder: undefined };
-  // One more round, with nothing known, stands for every depth of recursion.
+  // A recursive call is analysed once more with nothing known, which covers every depth.
   if (calls > 1) return either(vague);
   scope.analysis.called.add(node);
   const exits: State[] = [];

@@ -38,7 +38,7 @@ const withVariables = (state: State, variables: Arg[]) =>
 /** A glob in the program's place could match a file that the line has yet to make. */
 const isGlobbed = ({ shown, value }: Arg) => /[*?[]/.test(shown) && shown !== value && !/['"\\]/.test(shown);
 
-/** Notes a command and all that it does in turn. */
+/** Records a command, its paths and the commands that it launches. */
 export function invoke(call: Call, state: State, scope: Scope): WalkResult {
   scope.analysis.step(call.args.length);
   const [program, ...args] = call.args;
@@ -87,7 +87,7 @@ function effectsOfCall({ program, name, hasPath, args, reach }: KnownCall, state
   return effectsOf(name, args.slice(1), site);
 }
 
-/** Whether variables before a builtin or a function outlive it depends on the shell. */
+/** Makes the prefix variables unknown, because some shells keep them after a builtin or a function. */
 function withUnsure(variables: Arg[], { ok, failed }: WalkResult): WalkResult {
   const forget = (state: State) =>
     variables.reduce((next, variable) => withVariable(next, splitVariable(variable).name, undefined), state);
@@ -152,7 +152,7 @@ function start(launch: LaunchedCommand, how: Inherited, state: State, outer: Sco
   return either(state);
 }
 
-/** Which of the line's variables are exported is not followed, so a child knows none but those put before it. */
+/** Exports are not tracked, so a child process knows only the variables in its own prefix. */
 function childState(launch: LaunchedCommand, how: Inherited, state: State, scope: Scope): State {
   const target = launch.folder ? launch.folder.value : '.';
   const isKnown = target !== undefined && state.folder !== undefined;

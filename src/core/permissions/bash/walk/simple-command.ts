@@ -78,7 +78,7 @@ function argsOf(word: Word, state: State, scope: Scope): Arg[] {
   return found ? args.map((arg) => ({ ...arg, found })) : args;
 }
 
-/** Each assignment sees the ones before it. Without a command they last. */
+/** Applies `NAME=value` prefixes in order. If no command follows, they stay set for the rest of the line. */
 function assignPrefix({ prefix }: Command, lasts: boolean, state: State, scope: Scope) {
   const variables: Arg[] = [];
   let assigned = state;
@@ -93,7 +93,7 @@ function assignPrefix({ prefix }: Command, lasts: boolean, state: State, scope: 
   return { variables, assigned };
 }
 
-/** Takes back the variables that were set for one command, and keeps what expanding their values did. */
+/** Restores the variables that were set for one command, but keeps the side effects of expanding their values. */
 function withoutPrefix({ prefix }: Command, assigned: State, before: State): State {
   if (assigned === before) return before;
   const variables = new Map(assigned.variables);

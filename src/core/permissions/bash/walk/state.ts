@@ -8,11 +8,11 @@ export const NUMBER = 0;
 /** The text, `NUMBER`, or undefined where nothing is known. */
 export type Value = string | number | undefined;
 
-/** What the shell may be like at one point of the line. A line with branches has several. */
+/** A possible state of the shell at one point in the line. After a branch there are several. */
 export interface State {
   folder: string | undefined;
   env: Environment;
-  /** Those that the line has set. */
+  /** The variables that the line itself has set. */
   variables: ReadonlyMap<string, Value>;
   functions: ReadonlyMap<string, FunctionNode>;
   /** `$0` first. */

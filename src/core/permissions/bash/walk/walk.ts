@@ -168,7 +168,7 @@ function cases({ word, items }: Case, states: State[], scope: Scope): WalkResult
   return joinOutcomes(outcomes);
 }
 
-/** Goes round until a round brings nothing new, merging what keeps changing into the unknown. */
+/** Repeats the body until the states stop changing. Values that keep changing become unknown. */
 function loop(states: State[], scope: Scope, round: (entering: State[], scope: Scope) => State[]): WalkResult {
   let seen = states;
   for (let count = 0; ; count++) {
