@@ -113,12 +113,12 @@ export class ModelsApi {
   async list(server: ModelServer): Promise<ListedModel[]> {
     const { provider } = server;
     const endpoint = await this.endpointOf(server);
-    const [offers, catalogued] = await Promise.all([
+    const [models, catalogued] = await Promise.all([
       listModels(endpoint, this.shared.fetch, AbortSignal.timeout(LIST_LIMIT_MS)),
       isLocal(endpoint) ? undefined : (this.catalogue.cached(provider) ?? this.catalogue.current(provider)),
     ]);
     const configured = this.blocks[provider]?.models;
-    return offers.map(({ id, ...listed }) => ({ id, ...mergeMetadata(configured?.[id], listed, catalogued?.get(id)) }));
+    return models.map(({ id, ...listed }) => ({ id, ...mergeMetadata(configured?.[id], listed, catalogued?.get(id)) }));
   }
 
   /** Sends one short, real request. */

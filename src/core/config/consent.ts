@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type ConfigFile, meaningOf, type Setting } from './setting';
+import { type ConfigFile, fingerprintOf, type Setting } from './setting';
 
 const HARMLESS_OPTIONS = new Set(['timeout', 'headerTimeout', 'chunkTimeout', 'setCacheKey']);
 
@@ -7,7 +7,7 @@ const HARMLESS_OPTIONS = new Set(['timeout', 'headerTimeout', 'chunkTimeout', 's
 export function needsConsent(file: ConfigFile, setting: Setting): boolean {
   if (setting.key === 'rule') return setting.value.action === 'allow' && (file.layer === 'project' || file.foreign);
   if (file.layer === 'user') return false;
-  if (setting.borrows) return true;
+  if (setting.externalTokens) return true;
   switch (setting.key) {
     case 'mcp':
       return Object.entries(setting.value).some(
@@ -32,11 +32,11 @@ export function needsConsent(file: ConfigFile, setting: Setting): boolean {
 export function consentId(file: ConfigFile, setting: Setting): string {
   const meaning =
     setting.key === 'provider'
-      ? meaningOf({ ...setting, value: { ...setting.value, models: {} } }) +
+      ? fingerprintOf({ ...setting, value: { ...setting.value, models: {} } }) +
         JSON.stringify(Object.values(setting.value.models).flatMap((model) => Object.entries(model.headers ?? {})))
-      : meaningOf(setting);
-  const borrowed = setting.borrows?.join() ?? '';
-  return createHash('sha256').update(`${file.path}\0${meaning}${borrowed}`).digest('base64url');
+      : fingerprintOf(setting);
+  const tokens = setting.externalTokens?.join() ?? '';
+  return createHash('sha256').update(`${file.path}\0${meaning}${tokens}`).digest('base64url');
 }
 
 /** The text of the confirmation prompt. Values appear only in `detail`; `title` has just names and patterns. */
@@ -48,7 +48,7 @@ export function describeSetting(setting: Setting): { title: string; detail?: str
   }
   const kind = setting.key === 'mcp' ? 'MCP server' : setting.key;
   const title = setting.name === undefined ? kind : `${kind} "${setting.name}"`;
-  const sends = setting.borrows && `sends ${setting.borrows.join(', ')} to the model's provider`;
+  const sends = setting.externalTokens && `sends ${setting.externalTokens.join(', ')} to the model's provider`;
   if (sends) return { title, detail: [sends, setting.written].filter(Boolean).join('; ') };
   return { title, detail: setting.written ?? JSON.stringify(setting.value) };
 }

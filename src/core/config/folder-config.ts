@@ -132,7 +132,7 @@ function watchedDisk(disk: Disk): Disk & { changed(): boolean } {
   const stampOf = (info: FileInfo | undefined, listed: boolean) =>
     info?.kind === 'folder' && !listed ? 'folder' : info?.version;
 
-  function look(path: string, listed: boolean): FileInfo | undefined {
+  function record(path: string, listed: boolean): FileInfo | undefined {
     const info = disk.info(path);
     const before = seen.get(path);
     if (!before || (listed && !before.listed)) seen.set(path, { listed, stamp: stampOf(info, listed) });
@@ -141,8 +141,8 @@ function watchedDisk(disk: Disk): Disk & { changed(): boolean } {
 
   return {
     ...disk,
-    info: (path) => look(path, false),
-    list: (folder) => (look(folder, true)?.kind === 'folder' ? disk.list(folder) : []),
+    info: (path) => record(path, false),
+    list: (folder) => (record(folder, true)?.kind === 'folder' ? disk.list(folder) : []),
     changed() {
       for (const [path, { listed, stamp }] of seen) if (stampOf(disk.info(path), listed) !== stamp) return true;
       return false;

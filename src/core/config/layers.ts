@@ -46,10 +46,10 @@ export function projectFolders({ root, repository, platform }: Workspace): strin
 }
 
 /** Every config file of a workspace folder, lowest first. */
-export function readLayers(around: ReaderContext, { projectConfig, editor }: LayerOptions): ConfigFile[] {
-  const { workspace } = around;
+export function readLayers(context: ReaderContext, { projectConfig, editor }: LayerOptions): ConfigFile[] {
+  const { workspace } = context;
   const { join } = pathsOf(workspace.platform);
-  const walk = new Walk(around);
+  const walk = new LayerWalker(context);
   const keys = editor?.keys ?? ['permission'];
 
   for (const folder of SKILL_FOLDERS) walk.skills(join(workspace.home, folder));
@@ -85,7 +85,7 @@ export function readLayers(around: ReaderContext, { projectConfig, editor }: Lay
  * Visits the config locations in order. Each has a fixed rank, whether or not it exists, so that the old settings of a
  * deleted file can be put back in the right position.
  */
-class Walk {
+class LayerWalker {
   readonly files: ConfigFile[] = [];
   private readonly visited = new Set<string>();
   private readonly join: (...parts: string[]) => string;
@@ -93,13 +93,13 @@ class Walk {
   private outerFolder: string | undefined;
   private rank = 0;
 
-  constructor(private readonly around: ReaderContext) {
-    this.join = pathsOf(around.workspace.platform).join;
+  constructor(private readonly context: ReaderContext) {
+    this.join = pathsOf(context.workspace.platform).join;
   }
 
   enterProject(folder: string): void {
     this.layer = 'project';
-    this.outerFolder = folder === this.around.workspace.root ? undefined : folder;
+    this.outerFolder = folder === this.context.workspace.root ? undefined : folder;
   }
 
   json(folder: string, name: string): void {
@@ -109,9 +109,9 @@ class Walk {
 
   folder(folder: string, product: string, moreNames: string[] = []): void {
     const end = this.rank + RANKS_IN_FOLDER;
-    if (this.around.disk.info(folder)?.kind === 'folder') {
+    if (this.context.disk.info(folder)?.kind === 'folder') {
       // Otherwise its files would look absent, and their denies would be dropped.
-      if (!this.around.disk.info(`${folder}/.`)) {
+      if (!this.context.disk.info(`${folder}/.`)) {
         this.add(folder, false, (reader) =>
           reader.fail(undefined, 'The folder cannot be opened. Check its permissions.'),
         );
@@ -128,13 +128,13 @@ class Walk {
 
   skills(folder: string): void {
     this.rank++;
-    if (this.around.disk.info(folder)?.kind !== 'folder') return;
+    if (this.context.disk.info(folder)?.kind !== 'folder') return;
     this.add(folder, false, (reader) => readSkillsBelow(reader, folder));
   }
 
   /** The variables with which opencode and Kilo take more config. */
   variables(product: string): void {
-    const { workspace } = this.around;
+    const { workspace } = this.context;
     const variable = (ending: string) => `${product.toUpperCase()}_${ending}`;
     const [file, folder] = ['CONFIG', 'CONFIG_DIR'].map((ending) => workspace.env[variable(ending)]);
     if (file) this.file(absolutePath(file, workspace), true, readConfigFile);
@@ -170,13 +170,13 @@ class Walk {
 
   private markdown(folder: string, foreign: boolean, read: (reader: ConfigReader, name: string) => void): void {
     this.rank++;
-    for (const { path, name } of markdownBelow(this.around, folder)) {
+    for (const { path, name } of markdownBelow(this.context, folder)) {
       this.addIfThere(path, foreign, (reader) => read(reader, name));
     }
   }
 
   private addIfThere(path: string, foreign: boolean, read: (reader: ConfigReader) => void): void {
-    const { disk } = this.around;
+    const { disk } = this.context;
     const kind = disk.info(path)?.kind;
     if (kind === 'file') this.add(path, foreign, read);
     else if (!kind && disk.linkTarget(path) !== undefined) {
@@ -188,7 +188,7 @@ class Walk {
     // If the project is the home folder, the same file comes up in both layers.
     if (this.visited.has(path)) return;
     this.visited.add(path);
-    const reader = new ConfigReader({ path, layer: this.layer, foreign, rank: this.rank }, this.around);
+    const reader = new ConfigReader({ path, layer: this.layer, foreign, rank: this.rank }, this.context);
     reader.outerFolder = this.outerFolder;
     this.files.push(reader.read(read));
   }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { describeSetting } from './consent';
-import { type ConfigFile, type ConfigLocation, meaningOf, type Setting } from './setting';
+import { type ConfigFile, type ConfigLocation, fingerprintOf, type Setting } from './setting';
 
 /** A file that changed while one of the agent's commands ran. */
 export interface PendingChange {
@@ -40,7 +40,7 @@ export interface Readings {
 export class PendingChanges {
   private commands = 0;
   private changes = 0;
-  private readonly held = new Map<string, { kept: KeptFile; isStored: boolean }>();
+  private readonly records = new Map<string, { kept: KeptFile; isStored: boolean }>();
 
   constructor(private readonly store?: PendingChangeStore) {}
 
@@ -56,7 +56,7 @@ export class PendingChanges {
 
   release(key: string): void {
     this.store?.delete(key);
-    this.held.delete(key);
+    this.records.delete(key);
     this.changes++;
   }
 
@@ -78,10 +78,10 @@ export class PendingChanges {
       const earlier = byKey(previous);
       for (const [key, file] of new Map([...current, ...earlier])) {
         const before = earlier.get(key) ?? { ...file, settings: [] };
-        if (!this.held.has(key) && !isHarmless(before, current.get(key))) this.change(key, before);
+        if (!this.records.has(key) && !isHarmless(before, current.get(key))) this.change(key, before);
       }
     }
-    return [...this.held].flatMap(([key, { kept }]) => {
+    return [...this.records].flatMap(([key, { kept }]) => {
       const now = current.get(key);
       if (key !== keyOf(root, kept) || !(now || isDeleted(kept.path))) return [];
       const before = restored(kept, now);
@@ -97,14 +97,14 @@ export class PendingChanges {
       typeof setting !== 'string' && mayHoldKey(setting) ? hashOf(setting) : setting,
     );
     const isStored = !!this.store?.save(key, { ...place, settings: hidden });
-    this.held.set(key, { kept: { ...place, settings }, isStored });
+    this.records.set(key, { kept: { ...place, settings }, isStored });
     this.changes++;
   }
 
   private followStore(): void {
     const stored = this.store?.all() ?? new Map<string, KeptFile>();
-    for (const [key, kept] of stored) if (!this.held.has(key)) this.held.set(key, { kept, isStored: true });
-    for (const [key, { kept, isStored }] of this.held) {
+    for (const [key, kept] of stored) if (!this.records.has(key)) this.records.set(key, { kept, isStored: true });
+    for (const [key, { kept, isStored }] of this.records) {
       if (!isStored || stored.has(key)) continue;
       // Another process confirmed it, unless a command is running, which may have deleted the record itself.
       if (this.commands > 0) this.change(key, kept);
@@ -113,10 +113,10 @@ export class PendingChanges {
   }
 }
 
-const mayHoldKey = ({ key, borrows }: Setting) =>
-  borrows !== undefined || key === 'provider' || key === 'mcp' || key === 'instructions';
+const mayHoldKey = ({ key, externalTokens }: Setting) =>
+  externalTokens !== undefined || key === 'provider' || key === 'mcp' || key === 'instructions';
 
-const hashOf = (setting: Setting) => createHash('sha256').update(meaningOf(setting)).digest('base64url');
+const hashOf = (setting: Setting) => createHash('sha256').update(fingerprintOf(setting)).digest('base64url');
 
 function restored(kept: KeptFile, now: ConfigFile | undefined): ConfigFile {
   const byHash = new Map(now?.settings.filter(mayHoldKey).map((setting) => [hashOf(setting), setting]));
@@ -141,10 +141,10 @@ function isHarmless(before: ConfigFile, now: ConfigFile | undefined): boolean {
   if (now?.error) return false;
   const expected = withoutLostAllows(before, now)
     .filter((setting) => !grantsNothing(setting))
-    .map(meaningOf);
+    .map(fingerprintOf);
   let found = 0;
   for (const setting of now?.settings ?? []) {
-    if (meaningOf(setting) === expected[found]) found++;
+    if (fingerprintOf(setting) === expected[found]) found++;
     else if (!isDeny(setting) && !grantsNothing(setting)) return false;
   }
   return found === expected.length;
@@ -152,14 +152,14 @@ function isHarmless(before: ConfigFile, now: ConfigFile | undefined): boolean {
 
 /** Removing an allow only tightens the rules, so it applies at once. */
 function withoutLostAllows(before: ConfigFile, now: ConfigFile | undefined): Setting[] {
-  const left = new Set(now?.settings.map(meaningOf));
-  return before.settings.filter((setting) => !isAllow(setting) || left.has(meaningOf(setting)));
+  const left = new Set(now?.settings.map(fingerprintOf));
+  return before.settings.filter((setting) => !isAllow(setting) || left.has(fingerprintOf(setting)));
 }
 
 export function changesOf({ before, now }: PendingChange): { added: Setting[]; removed: Setting[] } {
   const without = (settings: Setting[], others: Setting[]) => {
-    const known = new Set(others.map(meaningOf));
-    return settings.filter((setting) => !known.has(meaningOf(setting)));
+    const known = new Set(others.map(fingerprintOf));
+    return settings.filter((setting) => !known.has(fingerprintOf(setting)));
   };
   return {
     added: without(now?.settings ?? [], before.settings),
@@ -171,7 +171,7 @@ const HOW_TO_CONFIRM = 'Confirm the rest with "Reins: Review Project Config" or 
 
 /** Replaces each file that has a pending change by the settings that apply until it is confirmed. */
 export function withPendingChanges(files: readonly ConfigFile[], pending: readonly PendingChange[]): ConfigFile[] {
-  const held = pending.map((change): ConfigFile => {
+  const records = pending.map((change): ConfigFile => {
     // As the last match, a new ask would override an earlier deny, so the new rules may only tighten.
     const tightening = changesOf(change).added.flatMap((setting) =>
       setting.key === 'rule' && setting.value.action !== 'allow'
@@ -186,7 +186,7 @@ export function withPendingChanges(files: readonly ConfigFile[], pending: readon
     };
   });
   const others = files.filter((file) => !pending.some(({ now }) => now === file));
-  return [...others, ...held].sort((a, b) => a.rank - b.rank);
+  return [...others, ...records].sort((a, b) => a.rank - b.rank);
 }
 
 /** One line for each added or removed setting. */
@@ -206,7 +206,7 @@ export function releaseAsShown(
   shown: PendingChange,
   current: readonly PendingChange[],
 ): boolean {
-  const stateOf = (change: PendingChange) => change.now?.settings.map(meaningOf).join('\n');
+  const stateOf = (change: PendingChange) => change.now?.settings.map(fingerprintOf).join('\n');
   const hasChanged = current.some((change) => change.key === shown.key && stateOf(change) !== stateOf(shown));
   if (!hasChanged) pending.release(shown.key);
   return !hasChanged;

@@ -57,7 +57,7 @@ export type Setting<Key extends SettingKey = SettingKey> = {
     /** A rule from `tools: {NAME: true}`, which later rules are expected to narrow. */
     switchesOn?: boolean;
     /** The `{env:}` and `{file:}` tokens with which it sends text from outside the project to a provider. */
-    borrows?: string[];
+    externalTokens?: string[];
   };
 }[Key];
 
@@ -81,7 +81,7 @@ export interface ConfigFile extends ConfigLocation {
 }
 
 /** Equal for settings that mean the same, whichever line they are on. */
-export const meaningOf = ({ key, name, value }: Setting) => JSON.stringify([key, name, value]);
+export const fingerprintOf = ({ key, name, value }: Setting) => JSON.stringify([key, name, value]);
 
 export function settingsOf<Key extends SettingKey>(file: ConfigFile, key: Key): Setting<Key>[] {
   const settings: { key: SettingKey }[] = file.settings;

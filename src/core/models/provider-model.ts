@@ -13,8 +13,8 @@ import {
   quotesSchema,
   type ToolFallback,
 } from './errors/tool-fallback';
-import { looksTruncated, SMALLEST_WINDOW, windowThatCut } from './errors/truncation';
-import { guessedRemedy, LearnedWorkarounds, namedRemedy, type Workaround } from './errors/workarounds';
+import { looksTruncated, SMALLEST_WINDOW, truncatingWindow } from './errors/truncation';
+import { guessWorkaround, LearnedWorkarounds, type Workaround, workaroundForMessage } from './errors/workarounds';
 import { usageOf, withCost } from './metadata/metadata';
 import type { MetadataCache } from './metadata/metadata-cache';
 import type { Model, ModelRequest, Reply, ReplyListener } from './model';
@@ -98,15 +98,15 @@ export class ProviderModel implements Model {
         const isBilled = builder.hasContent || (builder.isAccepted && (signal.aborted || error instanceof TimedOut));
         const usage = isBilled ? this.usageSoFar(exchange, builder) : usageOf(undefined, metadataCache.metadata.cost);
         if (signal.aborted) return { origin, parts: builder.interrupted(), finish: 'interrupted', usage };
-        const fault = error instanceof ReinsError ? undefined : redactedError(error, this.connection.redact);
-        if (fault?.kind === 'refusal') {
-          listener.warn(`${reasonOf(fault, providerLabel)}.`);
+        const problem = error instanceof ReinsError ? undefined : redactedError(error, this.connection.redact);
+        if (problem?.kind === 'refusal') {
+          listener.warn(`${reasonOf(problem, providerLabel)}.`);
           return { origin, parts: builder.interrupted(), finish: 'refusal', usage };
         }
         if (isBilled) listener.discarded?.(usage);
-        if (!fault) throw error;
-        if (builder.interrupted().length > 0 || !this.tryRemedy(fault, exchange))
-          await this.pause(fault, attempt++, exchange);
+        if (!problem) throw error;
+        if (builder.interrupted().length > 0 || !this.tryWorkaround(problem, exchange))
+          await this.pause(problem, attempt++, exchange);
       }
     }
     const usage = usageOf(undefined, metadataCache.metadata.cost);
@@ -163,11 +163,11 @@ export class ProviderModel implements Model {
     const written = usage.tokens.output + usage.tokens.reasoning;
     const fullLimit = fullOutputLimit(this.info, metadataCache.configured) ?? 0;
     // The output limit is lowered where the prompt leaves little room, and then the window is to blame too.
-    const wasSqueezed = outputLimit !== undefined && outputLimit < Math.min(fullLimit, contextLimit / 4);
+    const wasLowered = outputLimit !== undefined && outputLimit < Math.min(fullLimit, contextLimit / 4);
     const windowFull =
       builder.saysWindowIsFull ||
       promptTokens(usage.tokens) + written >= contextLimit - WINDOW_SLACK ||
-      (wasSqueezed && written >= outputLimit - WINDOW_SLACK);
+      (wasLowered && written >= outputLimit - WINDOW_SLACK);
     return { ...finished, usage, ...(windowFull && { windowFull }) };
   }
 
@@ -183,30 +183,31 @@ export class ProviderModel implements Model {
   }
 
   /** Changes the request for another attempt, and says whether there was a change to make. */
-  private tryRemedy(fault: ProviderError, exchange: Exchange): boolean {
+  private tryWorkaround(problem: ProviderError, exchange: Exchange): boolean {
     const { conversation, request } = exchange;
     const trial = { entries: conversation.entries, request, tried: this.workaroundsOf(exchange) };
     // Gemini says no more than "invalid argument" of a schema that it cannot take.
-    const mayBeTools = blamesTools(fault) || (fault.kind === 'rejected' && /invalid argument/i.test(fault.said));
-    const tools = mayBeTools ? nextFallback(fault, request.tools, exchange.tools, this.learned.tools) : undefined;
+    const mayBeTools =
+      blamesTools(problem) || (problem.kind === 'rejected' && /invalid argument/i.test(problem.message));
+    const tools = mayBeTools ? nextFallback(problem, request.tools, exchange.tools, this.learned.tools) : undefined;
     // A quoted schema can hold any of the words by which a remedy is chosen.
-    const named = tools && quotesSchema(fault) ? undefined : namedRemedy(fault, trial);
-    const remedy = named ?? (tools && blamesTools(fault) ? undefined : guessedRemedy(fault, trial));
-    if (remedy) exchange.trying.set(remedy.workaround, remedy.warning);
-    else if (tools) Object.assign(exchange, { tools, toolRefusal: fault.said });
-    return Boolean(remedy ?? tools);
+    const named = tools && quotesSchema(problem) ? undefined : workaroundForMessage(problem, trial);
+    const rule = named ?? (tools && blamesTools(problem) ? undefined : guessWorkaround(problem, trial));
+    if (rule) exchange.trying.set(rule.workaround, rule.warning);
+    else if (tools) Object.assign(exchange, { tools, toolRefusal: problem.message });
+    return Boolean(rule ?? tools);
   }
 
   /** Announces the retry and waits for it. Throws if the request should not be retried. */
-  private async pause(fault: ProviderError, attempt: number, { listener, request }: Exchange): Promise<void> {
+  private async pause(problem: ProviderError, attempt: number, { listener, request }: Exchange): Promise<void> {
     const { signal } = request;
     const { providerLabel, metadataCache } = this.connection;
     if (signal.aborted) return;
-    if (fault.kind === 'overflow') metadataCache.windowIsAtMost(statedWindow(fault));
-    const retry = retryAfter(fault, attempt);
-    if (!retry) throw failureFor(fault, providerLabel, attempt, metadataCache.server && this.info.moreRoom);
+    if (problem.kind === 'overflow') metadataCache.windowIsAtMost(statedWindow(problem));
+    const retry = retryAfter(problem, attempt);
+    if (!retry) throw failureFor(problem, providerLabel, attempt, metadataCache.server && this.info.moreRoom);
     const { attempts, wait } = retry;
-    const reason = reasonOf(fault, providerLabel);
+    const reason = reasonOf(problem, providerLabel);
     listener.retrying({ attempt: attempt + 1, attempts, at: Date.now() + wait, reason });
     await sleep(wait, undefined, { signal }).catch(() => {});
   }
@@ -228,7 +229,7 @@ export class ProviderModel implements Model {
     const { conversation, size, request, listener } = exchange;
     const [sent, counted] = [size.estimated, promptTokens(tokens)];
     const sizes = { conversation, sent, counted, options };
-    const window = metadataCache.server && (await windowThatCut(sizes, metadataCache.server, request.signal));
+    const window = metadataCache.server && (await truncatingWindow(sizes, metadataCache.server, request.signal));
     if (window) {
       metadataCache.windowIsAtMost(window);
       const advice = asSentence(metadataCache.server?.advice ?? '');

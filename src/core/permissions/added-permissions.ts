@@ -17,7 +17,7 @@ const ABILITIES: Record<string, string> = {
 export function addedPermissionsOf(from: Policy, to: Policy): string[] {
   const leavesReadOnly = from.readOnly && !to.readOnly;
   const general = Object.entries(ABILITIES).flatMap(([name, ability]) => {
-    const [before, after] = [standingOf(from, name), standingOf(to, name)];
+    const [before, after] = [generalVerdict(from, name), generalVerdict(to, name)];
     const how = after === 'allow' ? ' without asking' : '';
     if (leavesReadOnly && name === 'bash' && after !== 'deny') return `run commands that change things${how}`;
     if (to.readOnly && name === 'bash' && isStricter(before, after)) return 'run commands that only read';
@@ -28,7 +28,7 @@ export function addedPermissionsOf(from: Policy, to: Policy): string[] {
 }
 
 /** The general verdict for a permission. A deny that has exceptions counts as an ask. */
-function standingOf(policy: Policy, name: string): Verdict {
+function generalVerdict(policy: Policy, name: string): Verdict {
   if (!policy.offers(name)) return 'deny';
   const verdict = policy.verdictOn(name, '');
   return verdict === 'deny' ? 'ask' : verdict;
@@ -39,10 +39,10 @@ function addedByRules(from: Policy, to: Policy): string[] {
   const singled = [...to.ownRules, ...from.ownRules].filter(({ name, pattern }) =>
     pattern === '*' ? name !== '*' && !(name in ABILITIES) : name !== '*',
   );
-  const gains = singled.flatMap(({ name, pattern }) => {
+  const added = singled.flatMap(({ name, pattern }) => {
     const [before, after] = [from.verdictOn(name, pattern), to.verdictOn(name, pattern)];
     if (!isStricter(before, after) || !to.offers(name)) return [];
     return `use ${name}${pattern === '*' ? '' : ` on "${pattern}"`}${after === 'allow' ? ' without asking' : ''}`;
   });
-  return [...new Set(gains)];
+  return [...new Set(added)];
 }

@@ -5,7 +5,15 @@ import type { Disk } from '../base/disk';
 import type { Workspace } from '../base/workspace';
 import { cached } from './collections';
 import type { PolicyInputs } from './decision';
-import { type CompiledRule, entryOf, isFromProject, ownRule, type Rulebook, rulebookFor, type Test } from './rulebook';
+import {
+  type CompiledRule,
+  compileRule,
+  isFromProject,
+  ownRule,
+  type Rulebook,
+  rulebookFor,
+  type Test,
+} from './rulebook';
 import { covers, hasWildcard } from './wildcard';
 
 /** A finding, with the grant that "Always" could save for it. */
@@ -66,7 +74,7 @@ export class RuleEvaluator {
     const root = given.root === this.workspace.root ? undefined : given.root;
     const grant = this.inputs.grants
       .filter((grant) => grant.name === name && (grant.root ?? this.workspace.root) === (root ?? this.workspace.root))
-      .map(grantEntry)
+      .map(compileGrant)
       .find(coveredBy);
     if (grant) return { finding: { ...finding, verdict: 'allow', rule: grant.rule } };
     return {
@@ -79,7 +87,7 @@ export class RuleEvaluator {
     const current = this.inputs.agent.name;
     const waiting = this.inputs.configOf(root).waiting?.allows ?? [];
     const rule = waiting.findLast(
-      ({ agent = current, rule }) => agent === current && covers(rule.name, name) && test(entryOf(rule)),
+      ({ agent = current, rule }) => agent === current && covers(rule.name, name) && test(compileRule(rule)),
     )?.rule;
     if (!rule) return undefined;
     const allow = `The allow rule "${rule.pattern}" (${describeSource(rule.source)})`;
@@ -93,16 +101,16 @@ export class RuleEvaluator {
 
   /**
    * Whether an allow rule without wildcards matches, which is the only kind that can replace the user's approval. With
-   * `guardsUser`, the project's rules are ignored, because the user's own deny or sandbox is at stake.
+   * `ignoresProject`, the project's rules are ignored, because the user's own deny or sandbox is at stake.
    */
-  spellsOut({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>, guardsUser = false): boolean {
-    const counts = ({ rule }: CompiledRule) => !hasWildcard(rule.pattern) && !(guardsUser && isFromProject(rule));
+  allowsExactly({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>, ignoresProject = false): boolean {
+    const counts = ({ rule }: CompiledRule) => !hasWildcard(rule.pattern) && !(ignoresProject && isFromProject(rule));
     return this.rules(name, root).last((entry) => test(entry) && counts(entry))?.action === 'allow';
   }
 }
 
-export const grantEntry = ({ name, pattern }: { name: string; pattern: string }) =>
-  entryOf({ name, pattern, action: 'allow', source: { layer: 'grant' } });
+export const compileGrant = ({ name, pattern }: { name: string; pattern: string }) =>
+  compileRule({ name, pattern, action: 'allow', source: { layer: 'grant' } });
 
 /** A verdict that no rule gave. */
 export function withVerdict({ name, subject }: Subject, verdict: Verdict, reason: string): Judged {

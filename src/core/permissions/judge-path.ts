@@ -54,7 +54,7 @@ export function pathCase(name: string, location: Location, evaluator: RuleEvalua
 }
 
 /** Saved command output and skills lie outside the roots, but Reins itself sends the model there. */
-function isHandedToModel({ absolute }: Location, { workspace, disk, inputs }: RuleEvaluator): boolean {
+function isOutputOrSkill({ absolute }: Location, { workspace, disk, inputs }: RuleEvaluator): boolean {
   const { dirname } = pathsOf(workspace.platform);
   const folders = [outputFolder(workspace), ...inputs.configOf(workspace.root).skills.map(({ file }) => dirname(file))];
   return folders.some((folder) =>
@@ -79,7 +79,7 @@ export function judgeOutside(location: Location, evaluator: RuleEvaluator, acces
   const isFolder = evaluator.disk.info(location.absolute)?.kind === 'folder';
   const outside = pathCase('external_directory', location, evaluator, isFolder);
   const rule = evaluator.rules(outside.name).winner(outside.test);
-  if (rule.pattern === '*' && access === 'read' && isHandedToModel(location, evaluator)) return [];
+  if (rule.pattern === '*' && access === 'read' && isOutputOrSkill(location, evaluator)) return [];
   if (rule.pattern === '*' && isInScratch(location, evaluator)) return [];
   if (rule.source.layer === 'default' && access === 'read' && DESCRIBES_SYSTEM.test(location.absolute)) return [];
   return [evaluator.settle(outside, rule)];
@@ -89,7 +89,7 @@ export function judgeOutside(location: Location, evaluator: RuleEvaluator, acces
 export function judgeChange(location: Location, evaluator: RuleEvaluator): Judged {
   const change = pathCase('edit', location, evaluator);
   const rule = evaluator.ruleFor(change);
-  if (rule.action !== 'deny' && isProtected(location, evaluator) && !evaluator.spellsOut(change)) {
+  if (rule.action !== 'deny' && isProtected(location, evaluator) && !evaluator.allowsExactly(change)) {
     return forPerson(change, PROTECTED_REASON);
   }
   if (rule.action !== 'ask' || !isInScratch(location, evaluator)) return evaluator.settle(change, rule);

@@ -62,5 +62,5 @@ export function judgeForPerson(name: string, subject: string, reason: string, ev
   const judged = evaluator.settle(given);
   if (judged.finding.verdict === 'deny') return judged;
   // A project may tighten the sandbox but never loosen it.
-  return evaluator.spellsOut(given, name === 'leave_sandbox') ? judged : forPerson(given, reason);
+  return evaluator.allowsExactly(given, name === 'leave_sandbox') ? judged : forPerson(given, reason);
 }

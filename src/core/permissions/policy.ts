@@ -4,7 +4,7 @@ import { outputFolder } from '../base/workspace';
 import { uniqueBy } from './collections';
 import type { Decision, Policy, PolicyInputs, RequiredPermission } from './decision';
 import { OWN_NAMES } from './defaults';
-import { grantEntry, type Judged, type Judgement, RuleEvaluator } from './evaluator';
+import { compileGrant, type Judged, type Judgement, RuleEvaluator } from './evaluator';
 import { judgeChange, judgeOutside, judgePath, judgeRead } from './judge-path';
 import { judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
 import { canonicalPattern, isAbsolutePattern, type Location, locationsOf, withAndWithoutFolders } from './path-rules';
@@ -99,12 +99,12 @@ function proposalsFor(asking: Judged[]): GrantProposal[] {
     const proposal = always.proposal();
     // Offer only patterns that would allow this call.
     const choices = [...new Set(proposal.choices)].filter((pattern) =>
-      always.coveredBy(grantEntry({ name: proposal.name, pattern })),
+      always.coveredBy(compileGrant({ name: proposal.name, pattern })),
     );
     const pattern = choices.includes(proposal.pattern) ? proposal.pattern : choices[0];
     if (pattern === undefined || proposals.length === MAX_PROPOSALS) return [];
     proposals.push({ ...proposal, pattern, choices });
-    granted.push({ entry: grantEntry({ name: proposal.name, pattern }), root: always.root });
+    granted.push({ entry: compileGrant({ name: proposal.name, pattern }), root: always.root });
   }
   return proposals;
 }

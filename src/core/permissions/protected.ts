@@ -55,7 +55,7 @@ export function isProtected({ absolute, root, relative }: Location, evaluator: R
 }
 
 /** Whether removing or replacing the folder as a whole would change a protected file. */
-export function holdsProtected({ absolute, root }: Location, evaluator: RuleEvaluator): boolean {
+export function containsProtected({ absolute, root }: Location, evaluator: RuleEvaluator): boolean {
   const { workspace, disk } = evaluator;
   if (/[\\/]\.(vscode|claude|agents)$/i.test(absolute)) return true;
   const below = [...knownPlaces(evaluator, root), ...[...FOLDERS, ...FILES].map((name) => `${absolute}/${name}`)];

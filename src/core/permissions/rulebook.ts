@@ -35,7 +35,7 @@ const isUsersDeny = (rule: Rule) =>
 
 export const hasUsersDeny = (entries: readonly CompiledRule[]) => entries.some(({ rule }) => isUsersDeny(rule));
 
-export function entryOf(rule: Rule): CompiledRule {
+export function compileRule(rule: Rule): CompiledRule {
   let matcher: Matcher | undefined;
   return {
     rule,
@@ -51,21 +51,21 @@ export function entryOf(rule: Rule): CompiledRule {
   };
 }
 
-interface Shelf {
+interface NamedRules {
   ordered: CompiledRule[];
   tightening: CompiledRule[];
 }
 
 /** Config returns the same array until a file changes, so each list is filtered once per name. */
-const shelves = new WeakMap<readonly Rule[], Map<string, Shelf>>();
+const namedRulesCache = new WeakMap<readonly Rule[], Map<string, NamedRules>>();
 
-function shelfOf(rules: readonly Rule[], name: string): Shelf {
-  const byName = cached(shelves, rules, () => new Map());
+function rulesNamed(rules: readonly Rule[], name: string): NamedRules {
+  const byName = cached(namedRulesCache, rules, () => new Map());
   return cached(byName, name, () => {
     const named = rules.filter((rule) => rule.name === name || (/[*?]/.test(rule.name) && wildcard(rule.name)(name)));
     return {
-      ordered: named.filter((rule) => !rule.source.onlyTightens).map(entryOf),
-      tightening: named.filter((rule) => rule.source.onlyTightens).map(entryOf),
+      ordered: named.filter((rule) => !rule.source.onlyTightens).map(compileRule),
+      tightening: named.filter((rule) => rule.source.onlyTightens).map(compileRule),
     };
   });
 }
@@ -96,13 +96,13 @@ export class Rulebook {
   private readonly ordered: CompiledRule[];
   private readonly tightening: CompiledRule[];
   private readonly inherited: CompiledRule[][];
-  private standing?: Partial<Record<Verdict, CompiledRule[]>>;
+  private byAction?: Partial<Record<Verdict, CompiledRule[]>>;
 
   constructor(name: string, { agent, ancestors, configRules, sessionRules }: RuleLayers) {
-    const shelf = (rules: readonly Rule[]) => shelfOf(rules, name);
-    const builtIn = shelf(agent.builtInRules).ordered;
-    const written = [shelf(configRules), shelf(agent.ownRules), shelf(sessionRules)] as const;
-    this.ordered = shelf(DEFAULT_RULES).ordered.concat(
+    const rulesIn = (rules: readonly Rule[]) => rulesNamed(rules, name);
+    const builtIn = rulesIn(agent.builtInRules).ordered;
+    const written = [rulesIn(configRules), rulesIn(agent.ownRules), rulesIn(sessionRules)] as const;
+    this.ordered = rulesIn(DEFAULT_RULES).ordered.concat(
       builtIn,
       written[0].ordered,
       // A tool that Reins takes from an agent only comes back through that agent's own block.
@@ -110,7 +110,7 @@ export class Rulebook {
       written[1].ordered,
       written[2].ordered,
     );
-    const above = ancestors.map(({ ownRules }) => shelf(ownRules));
+    const above = ancestors.map(({ ownRules }) => rulesIn(ownRules));
     this.tightening = [...written, ...above].flatMap(({ tightening }) => tightening);
     this.inherited = above.map(({ ordered }) => ordered);
   }
@@ -132,7 +132,7 @@ export class Rulebook {
 
   /** The rules with this action that no later catch-all has replaced. */
   inForce(action: Verdict): CompiledRule[] {
-    this.standing ??= Object.groupBy(
+    this.byAction ??= Object.groupBy(
       [
         ...stillInForce(this.ordered),
         ...this.inherited.flatMap(stillInForce).filter(({ rule, catchAll }) => rule.action === 'deny' && !catchAll),
@@ -140,7 +140,7 @@ export class Rulebook {
       ],
       ({ rule }) => rule.action,
     );
-    return this.standing[action] ?? [];
+    return this.byAction[action] ?? [];
   }
 
   /** The last matching rule, ignoring inherited denies, tightening rules and the precedence of the user's denies. */
@@ -155,7 +155,7 @@ export class Rulebook {
 
 /** The rule of an agent's own block that applies, which alone can widen a read-only agent. */
 export function ownRule(agent: Agent, name: string, test: Test): Rule | undefined {
-  return lastOf(shelfOf(agent.ownRules, name).ordered, test);
+  return lastOf(rulesNamed(agent.ownRules, name).ordered, test);
 }
 
 /** The last match, except that the project cannot lift a deny which the user's own config arrives at. */

@@ -95,7 +95,7 @@ interface ToolDefinition<Schema extends z.ZodType> extends Omit<Tool, 'parameter
   prepare(input: z.output<Schema>, context: ToolContext): Action | Promise<Action>;
 }
 
-const MOST_FAULTS_TOLD = 10;
+const MAX_REPORTED_FAULTS = 10;
 
 /** Makes a tool whose arguments are normalised and then checked against a schema. */
 export function defineTool<Schema extends z.ZodType>(definition: ToolDefinition<Schema>): Tool {
@@ -119,10 +119,10 @@ export function defineTool<Schema extends z.ZodType>(definition: ToolDefinition<
       const parsed = schema.safeParse(input);
       if (parsed.success && faults.length === 0) return prepare(parsed.data, context);
       const issues = parsed.error?.issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`);
-      const told = [...faults, ...(issues ?? [])].slice(0, MOST_FAULTS_TOLD).join('; ');
+      const problems = [...faults, ...(issues ?? [])].slice(0, MAX_REPORTED_FAULTS).join('; ');
       const names = Object.keys(objectOf(parameters(context).properties)).join(', ');
       throw new ToolError(
-        `Invalid arguments for ${tool.name} (${told}), so nothing ran. It takes ${names}. Correct them and call it again.`,
+        `Invalid arguments for ${tool.name} (${problems}), so nothing ran. It takes ${names}. Correct them and call it again.`,
       );
     },
   };

@@ -47,8 +47,8 @@ export function readAgent(reader: ConfigReader, { key, line, value }: Field, giv
   const name = agentNamed(key);
   const model = agent.model && agent.model !== 'inherit' ? withoutVariant(agent.model) : undefined;
   const read = { ...agent, ...given, topP, model, options: Object.keys(options).length ? options : undefined };
-  const borrows = reader.borrowedIn(mapOf([...own, ...passed]));
-  reader.add({ key: 'agent', name, line, value: read, borrows });
+  const externalTokens = reader.externalTokensIn(mapOf([...own, ...passed]));
+  reader.add({ key: 'agent', name, line, value: read, externalTokens });
   readRules(reader, value, name);
 }
 
@@ -63,7 +63,7 @@ export function readCommand(reader: ConfigReader, { key, line, value }: Field, t
   const command = reader.value(own, commandSchema, `command.${key}`);
   const [agent, model] = [command.agent && agentNamed(command.agent), command.model && withoutVariant(command.model)];
   const read = { ...command, agent, model, template: template ?? command.template };
-  reader.add({ key: 'command', name: key, line, value: read, borrows: reader.borrowedIn(own) });
+  reader.add({ key: 'command', name: key, line, value: read, externalTokens: reader.externalTokensIn(own) });
 }
 
 export function readProvider(reader: ConfigReader, { key, line, value }: Field): void {
@@ -86,7 +86,7 @@ export function readProvider(reader: ConfigReader, { key, line, value }: Field):
       models,
     },
     written: shown(fields.filter((field) => field.key !== 'models')),
-    borrows: reader.borrowedIn(mapOf(sentModelFields(value))),
+    externalTokens: reader.externalTokensIn(mapOf(sentModelFields(value))),
   });
 }
 

@@ -22,8 +22,8 @@ const oneName =
   (reader, { line, value }) => {
     const name = reader.value(value, modelName, key).trim();
     if (!name) return;
-    const borrows = key === 'default_agent' ? undefined : reader.borrowedIn(value);
-    reader.add({ key, line, value: plain(name), borrows });
+    const externalTokens = key === 'default_agent' ? undefined : reader.externalTokensIn(value);
+    reader.add({ key, line, value: plain(name), externalTokens });
   };
 
 const textList =
@@ -60,13 +60,13 @@ const READERS: Record<string, ReadKey> = {
     checkKeys(reader, reader.fields(value, '"sandbox"'), Object.keys(sandboxSchema.shape));
     const { enabled, writable_paths, allowed_hosts } = reader.value(value, sandboxSchema, 'sandbox');
     // An unset `{env:}` leaves an empty path, which would otherwise stand for the root.
-    const writablePaths = writable_paths?.filter(Boolean).map((path) => absolutePath(path, reader.around.workspace));
+    const writablePaths = writable_paths?.filter(Boolean).map((path) => absolutePath(path, reader.context.workspace));
     reader.add({ key: 'sandbox', line, value: { enabled, writablePaths, allowedHosts: allowed_hosts } });
   },
   skills(reader, { value }) {
     const lists = value.kind === 'list' ? [value] : fieldsNamed(value, 'paths').map((field) => field.value);
     for (const path of lists.flatMap((list) => reader.value(list, texts, 'skills'))) {
-      if (!/^https?:/.test(path)) readSkillsBelow(reader, absolutePath(path, reader.around.workspace));
+      if (!/^https?:/.test(path)) readSkillsBelow(reader, absolutePath(path, reader.context.workspace));
     }
   },
 };
@@ -87,7 +87,7 @@ export function readConfig(reader: ConfigReader, config: ConfigNode): void {
 }
 
 export function readConfigFile(reader: ConfigReader): void {
-  readConfig(reader, parseJsonc(reader.file.path, reader.text(), reader.around.workspace.env));
+  readConfig(reader, parseJsonc(reader.file.path, reader.text(), reader.context.workspace.env));
 }
 
 /** The `reins.*` keys of VS Code's settings, which it also accepts nested, as `"reins": {"permission": …}`. */

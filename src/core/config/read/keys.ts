@@ -35,10 +35,10 @@ export function checkKeys(reader: ConfigReader, fields: Field[], known: readonly
 /** The known word that differs only in case, in separators or by one typo. */
 export function similarTo(word: string, known: readonly string[]): string | undefined {
   const bare = (text: string) => text.toLowerCase().replace(/[^a-z]/g, '');
-  return known.find((candidate) => differsByOneSlip(bare(word), bare(candidate)));
+  return known.find((candidate) => differsByOneTypo(bare(word), bare(candidate)));
 }
 
-function differsByOneSlip(a: string, b: string): boolean {
+function differsByOneTypo(a: string, b: string): boolean {
   let same = 0;
   while (same < a.length && a[same] === b[same]) same++;
   const restAgrees = (skipA: number, skipB: number) => a.slice(same + skipA) === b.slice(same + skipB);

@@ -24,7 +24,7 @@ export function readAgentFile(reader: ConfigReader, fileName: string, given: Set
  * an error.
  */
 export function disablingIfBroken(reader: ConfigReader, given: string, read: (own: ConfigReader) => void): void {
-  const own = new ConfigReader(reader.file, reader.around);
+  const own = new ConfigReader(reader.file, reader.context);
   own.outerFolder = reader.outerFolder;
   const { settings, warnings, includes, error } = own.read(read);
   const name = agentNamed(given);
@@ -59,14 +59,14 @@ export function readCommandFile(reader: ConfigReader, name: string): void {
 }
 
 export function readSkillsBelow(reader: ConfigReader, folder: string, depth = 0): void {
-  const { disk, workspace } = reader.around;
+  const { disk, workspace } = reader.context;
   const paths = pathsOf(workspace.platform);
   const file = paths.join(folder, 'SKILL.md');
   if (disk.info(file)?.kind === 'file') {
     skippingIfBroken(reader, file, (own) => {
       const fields = mapOf(fieldsNamed(parseMarkdown(file, own.text()).head, 'name', 'description'));
       const { name = paths.basename(folder), description = '' } = own.value(fields, skillSchema, '');
-      own.add({ key: 'skill', name, value: { name, description, file }, borrows: own.borrowedIn(fields) });
+      own.add({ key: 'skill', name, value: { name, description, file }, externalTokens: own.externalTokensIn(fields) });
     });
   }
   if (depth === MAX_FOLDER_DEPTH) return;
@@ -77,7 +77,7 @@ export function readSkillsBelow(reader: ConfigReader, folder: string, depth = 0)
 
 /** A command or a skill holds no rule, so the run can go on without it. */
 function skippingIfBroken(reader: ConfigReader, path: string, read: (own: ConfigReader) => void): void {
-  const { settings, warnings, error } = new ConfigReader({ ...reader.file, path }, reader.around).read(read);
+  const { settings, warnings, error } = new ConfigReader({ ...reader.file, path }, reader.context).read(read);
   reader.file.settings.push(...settings);
   reader.file.warnings.push(...warnings);
   if (error) reader.file.warnings.push({ ...error.where, message: `${causeOf(error, path)} The file is left out.` });
@@ -86,10 +86,10 @@ function skippingIfBroken(reader: ConfigReader, path: string, read: (own: Config
 /** `name` is the path below the folder that was searched, without `.md`. */
 type MarkdownFile = { path: string; name: string };
 
-export function markdownBelow(around: ReaderContext, folder: string, above: string[] = []): MarkdownFile[] {
-  return entriesOf(around.disk, folder).flatMap(({ name, isFolder }) => {
-    const path = pathsOf(around.workspace.platform).join(folder, name);
-    if (isFolder) return above.length < MAX_FOLDER_DEPTH ? markdownBelow(around, path, [...above, name]) : [];
+export function markdownBelow(context: ReaderContext, folder: string, above: string[] = []): MarkdownFile[] {
+  return entriesOf(context.disk, folder).flatMap(({ name, isFolder }) => {
+    const path = pathsOf(context.workspace.platform).join(folder, name);
+    if (isFolder) return above.length < MAX_FOLDER_DEPTH ? markdownBelow(context, path, [...above, name]) : [];
     return /\.md$/i.test(name) ? [{ path, name: [...above, name.slice(0, -3)].join('/') }] : [];
   });
 }

@@ -22,7 +22,7 @@ export class ConfigReader {
 
   constructor(
     place: ConfigLocation,
-    readonly around: ReaderContext,
+    readonly context: ReaderContext,
   ) {
     this.file = { ...place, settings: [], warnings: [], includes: [] };
   }
@@ -76,9 +76,9 @@ export class ConfigReader {
   fill(text: string, line?: number): string {
     if (!text.includes('{')) return text;
     return text
-      .replace(/\{env:([^}]+)\}/g, (_, name: string) => this.around.workspace.env[name] ?? '')
+      .replace(/\{env:([^}]+)\}/g, (_, name: string) => this.context.workspace.env[name] ?? '')
       .replace(/\{file:([^}]+)\}/g, (token, given: string) => {
-        const { workspace } = this.around;
+        const { workspace } = this.context;
         const path = absolutePath(given, workspace, pathsOf(workspace.platform).dirname(this.file.path));
         this.file.includes.push(path);
         return plainText(this.bytesOf(path, `${path}, which ${token} names,`, line)).trim();
@@ -86,9 +86,9 @@ export class ConfigReader {
   }
 
   /** The tokens in a project's value that bring in a variable, a file from outside the project, or a `.env`. */
-  borrowedIn(written: ConfigNode): string[] | undefined {
+  externalTokensIn(written: ConfigNode): string[] | undefined {
     if (this.file.layer !== 'project') return undefined;
-    const { workspace, disk } = this.around;
+    const { workspace, disk } = this.context;
     const { basename, dirname } = pathsOf(workspace.platform);
     const top = this.outerFolder ?? workspace.root;
     const isProjects = (given: string) => {
@@ -109,11 +109,11 @@ export class ConfigReader {
   }
 
   private bytesOf(path: string, label: string, line?: number): Uint8Array {
-    const info = this.around.disk.info(path);
+    const info = this.context.disk.info(path);
     if (info?.kind !== 'file') this.fail(line, `${label} ${info ? 'is not an ordinary file' : 'does not exist'}.`);
     if (info.size > MAX_MEGABYTES << 20) this.fail(line, `${label} is larger than ${MAX_MEGABYTES} MB.`);
     try {
-      return this.around.disk.read(path);
+      return this.context.disk.read(path);
     } catch (error) {
       this.fail(line, `${label} cannot be read (${codeOf(error) ?? messageOf(error)}). Check its permissions.`);
     }

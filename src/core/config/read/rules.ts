@@ -156,7 +156,7 @@ function nameOf(name: string, action: Verdict): string {
 
 function patternOf(reader: ConfigReader, written: string, line: number | undefined): string {
   for (const [, name = ''] of written.matchAll(/\{env:([^}]+)\}/g)) {
-    if (!reader.around.workspace.env[name]) reader.warn(line, `${name} is not set, so this rule may not match.`);
+    if (!reader.context.workspace.env[name]) reader.warn(line, `${name} is not set, so this rule may not match.`);
   }
   return reader.fill(written, line);
 }

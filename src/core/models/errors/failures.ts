@@ -42,12 +42,12 @@ const RETRIES: Partial<Record<ProviderErrorKind, { attempts: number; pause: numb
 };
 
 /** Undefined where trying again is of no use. */
-export function retryAfter(fault: ProviderError, attempt: number): { attempts: number; wait: number } | undefined {
-  const plan = RETRIES[fault.kind];
-  if (!plan || attempt >= plan.attempts || (fault.wait ?? 0) > LONGEST_WAIT) return undefined;
+export function retryAfter(problem: ProviderError, attempt: number): { attempts: number; wait: number } | undefined {
+  const plan = RETRIES[problem.kind];
+  if (!plan || attempt >= plan.attempts || (problem.wait ?? 0) > LONGEST_WAIT) return undefined;
   // Jitter keeps subagents that failed together from retrying together.
   const pause = Math.min(plan.pause * 2 ** (attempt - 1), LONGEST_PAUSE) * (1 - Math.random() / 5);
-  return { attempts: plan.attempts, wait: Math.round(fault.wait ?? pause) };
+  return { attempts: plan.attempts, wait: Math.round(problem.wait ?? pause) };
 }
 
 const orOtherModel = (advice: string, { hostKind }: ProviderLabel) => `${advice}, or ${ADVICE[hostKind].otherModel}.`;
@@ -65,15 +65,15 @@ function notFoundAdvice(target: ProviderLabel): string {
   return `Check the model's name${url}.${pull}${olderApiHint(target)}`;
 }
 
-function rejectedAdvice(target: ProviderLabel, { said }: ProviderError): string {
-  if (/--jinja/.test(said)) return 'Restart llama-server with --jinja.';
-  if (/not support tools|support tool use|tool.choice. requires/i.test(said))
+function rejectedAdvice(target: ProviderLabel, { message }: ProviderError): string {
+  if (/--jinja/.test(message)) return 'Restart llama-server with --jinja.';
+  if (/not support tools|support tool use|tool.choice. requires/i.test(message))
     return `Reins needs a model that can call tools. ${asSentence(ADVICE[target.hostKind].otherModel)}`;
   return orOtherModel(`Check the options under provider.${target.provider} in config`, target);
 }
 
 /** For each kind of error, what happened and what the user can do. */
-const WORDS: Record<ProviderErrorKind, (target: ProviderLabel, fault: ProviderError) => [string, string]> = {
+const EXPLANATIONS: Record<ProviderErrorKind, (target: ProviderLabel, problem: ProviderError) => [string, string]> = {
   key({ keySource, provider, hostKind }) {
     const setKey = ADVICE[hostKind].key(`provider.${provider}.options.apiKey to "{env:NAME}"`);
     if (!keySource) return ['wants an API key', asSentence(setKey)];
@@ -87,15 +87,15 @@ const WORDS: Record<ProviderErrorKind, (target: ProviderLabel, fault: ProviderEr
     orOtherModel('Check that your key or account may use this model', target),
   ],
   quota: (target) => ['says that your quota or credit is spent', orOtherModel('Check your plan and billing', target)],
-  overflow: (target, { evidence }) => [
+  overflow: (target, { fullText }) => [
     'says that the request is too long',
-    ABOVE_ALLOWANCE.test(evidence)
+    ABOVE_ALLOWANCE.test(fullText)
       ? orOtherModel("Raise your plan's limit of tokens a minute", target)
       : asSentence(`${ADVICE[target.hostKind].newSession}, or ${ADVICE[target.hostKind].largerModel}`),
   ],
   refusal: () => ['refused to answer', 'Reword the request.'],
   'not-found': (target) => [`did not find ${target.model}`, notFoundAdvice(target)],
-  rejected: (target, fault) => ['rejected the request', rejectedAdvice(target, fault)],
+  rejected: (target, problem) => ['rejected the request', rejectedAdvice(target, problem)],
   rate: (target) => ['is limiting your requests', orOtherModel('Try again later', target)],
   server: (target) => ['failed', orOtherModel('Try again later', target)],
   broken: (target) => [
@@ -128,26 +128,26 @@ const WORDS: Record<ProviderErrorKind, (target: ProviderLabel, fault: ProviderEr
 };
 
 /** Describes the error, without advice. */
-export function reasonOf(fault: ProviderError, target: ProviderLabel): string {
-  const detail = [fault.status && `HTTP ${fault.status}`, fault.said].filter(Boolean).join(': ');
-  return `${target.label} ${WORDS[fault.kind](target, fault)[0]}${detail && ` (${detail})`}`;
+export function reasonOf(problem: ProviderError, target: ProviderLabel): string {
+  const detail = [problem.status && `HTTP ${problem.status}`, problem.message].filter(Boolean).join(': ');
+  return `${target.label} ${EXPLANATIONS[problem.kind](target, problem)[0]}${detail && ` (${detail})`}`;
 }
 
 /** `moreRoom` says how to raise the window of a server that the user runs. */
-export function failureFor(fault: ProviderError, target: ProviderLabel, attempts: number, moreRoom?: string) {
-  const minutes = Math.round((fault.wait ?? 0) / 60_000);
+export function failureFor(problem: ProviderError, target: ProviderLabel, attempts: number, moreRoom?: string) {
+  const minutes = Math.round((problem.wait ?? 0) / 60_000);
   const span = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`;
-  const needsRoom = fault.kind === 'overflow' && !ABOVE_ALLOWANCE.test(fault.evidence);
+  const needsRoom = problem.kind === 'overflow' && !ABOVE_ALLOWANCE.test(problem.fullText);
   const sentences = [
-    `${reasonOf(fault, target)}.`,
-    (fault.wait ?? 0) > LONGEST_WAIT && `It asks for a wait of ${span}.`,
+    `${reasonOf(problem, target)}.`,
+    (problem.wait ?? 0) > LONGEST_WAIT && `It asks for a wait of ${span}.`,
     attempts > 1 && `Reins tried ${attempts} times.`,
-    needsRoom && moreRoom ? asSentence(moreRoom) : WORDS[fault.kind](target, fault)[1],
+    needsRoom && moreRoom ? asSentence(moreRoom) : EXPLANATIONS[problem.kind](target, problem)[1],
   ];
   const message = sentences.filter(Boolean).join(' ');
-  if (fault.kind === 'overflow') return new WindowOverflow(message);
-  if (fault.kind === 'unreachable' || fault.kind === 'certificate') return new Unreachable('provider', message);
-  return new ReinsError(fault.kind === 'key' ? 'key' : 'provider', message);
+  if (problem.kind === 'overflow') return new WindowOverflow(message);
+  if (problem.kind === 'unreachable' || problem.kind === 'certificate') return new Unreachable('provider', message);
+  return new ReinsError(problem.kind === 'key' ? 'key' : 'provider', message);
 }
 
 /** `Secrets` leaves short keys alone, but a provider's error must not show even those. */
@@ -157,8 +157,8 @@ export function withoutKey(text: string, key = ''): string {
 
 /** Classifies an error, and redacts and shortens the provider's message. */
 export function redactedError(error: unknown, redact: (text: string) => string): ProviderError {
-  const fault = providerErrorOf(error);
-  return { ...fault, said: oneLine(redact(fault.said), LONGEST_QUOTE) };
+  const problem = providerErrorOf(error);
+  return { ...problem, message: oneLine(redact(problem.message), LONGEST_QUOTE) };
 }
 
 /** The error to show for a request that is not retried. */

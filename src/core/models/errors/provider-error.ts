@@ -26,9 +26,9 @@ export interface ProviderError {
   kind: ProviderErrorKind;
   status?: number;
   /** The provider's message, which may contain the API key. */
-  said: string;
+  message: string;
   /** The message, the whole response body and any error codes, for matching against patterns. */
-  evidence: string;
+  fullText: string;
   /** How long the provider asks to wait, in milliseconds. */
   wait?: number;
   /** The time limit that ran out. */
@@ -87,7 +87,7 @@ const BY_STATUS: Record<number, ProviderErrorKind> = {
 
 /** Reads whatever a package threw or streamed: an HTTP error, an error event, or a failure of the network. */
 export function providerErrorOf(error: unknown): ProviderError {
-  const plain = (kind: ProviderErrorKind, said: string) => ({ kind, said, evidence: said });
+  const plain = (kind: ProviderErrorKind, message: string) => ({ kind, message, fullText: message });
   if (error instanceof TimedOut) return { ...plain('timeout', error.message), option: error.option };
   if (error instanceof BrokenReply) return plain('broken', error.message);
   const cause = rootCause(error);
@@ -103,28 +103,28 @@ export function providerErrorOf(error: unknown): ProviderError {
   const fields = objectOf(error);
   const body = textOf(fields.responseBody) ?? '';
   // OpenRouter sends a provider's error as an event of a stream that began with status 200.
-  const streamed = objectOf(fields.metadata).raw ? saidIn(JSON.stringify({ error })) : undefined;
-  const said =
-    saidIn(body) ??
+  const streamed = objectOf(fields.metadata).raw ? messageIn(JSON.stringify({ error })) : undefined;
+  const message =
+    messageIn(body) ??
     streamed ??
     textOf(objectOf(cause).message) ??
     textOf(objectOf(fields.error).message) ??
     String(cause);
-  const evidence = [said, body, fields.code, fields.type, objectOf(fields.error).code].filter(Boolean).join(' ');
+  const fullText = [message, body, fields.code, fields.type, objectOf(fields.error).code].filter(Boolean).join(' ');
   const status = [fields.statusCode, fields.code].map(Number).find((number) => number >= 300 && number < 600);
-  const wait = waitAskedFor(textsOf(fields.responseHeaders), `${said} ${body}`);
-  return { kind: kindOf(status, evidence, wait), status, said, evidence, wait };
+  const wait = waitAskedFor(textsOf(fields.responseHeaders), `${message} ${body}`);
+  return { kind: kindOf(status, fullText, wait), status, message, fullText, wait };
 }
 
-function kindOf(status: number | undefined, evidence: string, wait: number | undefined): ProviderErrorKind {
-  if (status === 401 || BAD_KEY.test(evidence)) return 'key';
+function kindOf(status: number | undefined, fullText: string, wait: number | undefined): ProviderErrorKind {
+  if (status === 401 || BAD_KEY.test(fullText)) return 'key';
   // Google reports a per-minute rate limit in the same words as an exhausted quota.
-  const passes = wait !== undefined && /per.?minute|retryDelay/i.test(evidence) && !/per.?day/i.test(evidence);
-  if (QUOTA.test(evidence) && !passes) return 'quota';
-  if (ABOVE_ALLOWANCE.test(evidence) || (status !== 429 && OVERFLOW.test(evidence))) return 'overflow';
-  if (status !== 429 && REFUSAL.test(evidence)) return 'refusal';
-  if (status === undefined && /rate.?limit/i.test(evidence)) return 'rate';
-  if (status === undefined) return /invalid_request/.test(evidence) ? 'rejected' : 'broken';
+  const passes = wait !== undefined && /per.?minute|retryDelay/i.test(fullText) && !/per.?day/i.test(fullText);
+  if (QUOTA.test(fullText) && !passes) return 'quota';
+  if (ABOVE_ALLOWANCE.test(fullText) || (status !== 429 && OVERFLOW.test(fullText))) return 'overflow';
+  if (status !== 429 && REFUSAL.test(fullText)) return 'refusal';
+  if (status === undefined && /rate.?limit/i.test(fullText)) return 'rate';
+  if (status === undefined) return /invalid_request/.test(fullText) ? 'rejected' : 'broken';
   return BY_STATUS[status] ?? (status >= 500 ? 'server' : 'rejected');
 }
 
@@ -133,7 +133,7 @@ function rootCause(error: unknown): unknown {
 }
 
 /** Servers put their message in many places, and gateways answer with a page. */
-function saidIn(body: string): string | undefined {
+function messageIn(body: string): string | undefined {
   const parsed = parsedOrNothing(body);
   const top = objectOf(Array.isArray(parsed) ? parsed[0] : parsed);
   const error = objectOf(top.error);
@@ -186,8 +186,8 @@ function waitAskedFor(headers: Record<string, string>, body: string): number | u
 }
 
 /** The window that an overflow error names, in tokens. */
-export function statedWindow({ evidence }: ProviderError): number | undefined {
+export function statedWindow({ fullText }: ProviderError): number | undefined {
   const stated =
     /(?:maximum context length is|context (?:length|size|window) (?:of|is) (?:only )?|context size \(|"n_ctx":|tokens allowed \(|exceeds the limit of|tokens >|input length should be \[1,|\(I?TPM\): Limit:?) ?([\d,]{4,})/i;
-  return Number(stated.exec(evidence)?.[1]?.replaceAll(',', '')) || undefined;
+  return Number(stated.exec(fullText)?.[1]?.replaceAll(',', '')) || undefined;
 }

@@ -25,17 +25,17 @@ export function offeredTools(tools: readonly ToolSpec[], { simplified, leftOut }
     .map((tool) => (simplified && tool.server ? { ...tool, parameters: simplifiedSchema(tool.parameters) } : tool));
 }
 
-export const quotesSchema = ({ said }: ProviderError) => ABOUT_SCHEMAS.test(said);
+export const quotesSchema = ({ message }: ProviderError) => ABOUT_SCHEMAS.test(message);
 
 /** Whether the refusal is about the list of tools, and not about a call in the conversation. */
-export function blamesTools({ kind, status, said }: ProviderError): boolean {
+export function blamesTools({ kind, status, message }: ProviderError): boolean {
   if (kind !== 'rejected' && status !== 500) return false;
-  return ABOUT_SCHEMAS.test(said) || (kind === 'rejected' && ABOUT_TOOLS.test(said));
+  return ABOUT_SCHEMAS.test(message) || (kind === 'rejected' && ABOUT_TOOLS.test(message));
 }
 
 /** The least lossy change to try after the tools were refused. `settled` is the last fallback that worked. */
 export function nextFallback(
-  { said }: ProviderError,
+  { message }: ProviderError,
   tools: readonly ToolSpec[],
   tried: ToolFallback,
   settled: ToolFallback,
@@ -46,13 +46,13 @@ export function nextFallback(
     new Set([...leftOut, ...unwanted.map(({ name }) => name)]);
 
   const surplus =
-    /tools|functions/i.test(said) && !POSITION.test(said) && sent.length - Number(TOO_MANY.exec(said)?.[1]);
+    /tools|functions/i.test(message) && !POSITION.test(message) && sent.length - Number(TOO_MANY.exec(message)?.[1]);
   const spare = surplus && surplus > 0 ? largestServersLast(sent).slice(-surplus) : [];
   if (spare.length > 0) return { ...tried, leftOut: without(spare) };
   if (!tried.simplified) return { ...tried, simplified: true };
 
-  const words = new Set(said.split(/[^\w-]+/));
-  const named = sent.find(({ name }) => words.has(name)) ?? sent[Number(POSITION.exec(said)?.[1])];
+  const words = new Set(message.split(/[^\w-]+/));
+  const named = sent.find(({ name }) => words.has(name)) ?? sent[Number(POSITION.exec(message)?.[1])];
   if (named?.server) return { ...tried, leftOut: without([named]) };
 
   const servers = [...Map.groupBy(largestServersLast(tools), ({ server }) => server).values()].reverse();

@@ -22,7 +22,7 @@ const fallsShort = ({ conversation, sent, counted }: Exchange, share: number) =>
   counted >= SMALLEST_WINDOW && counted <= sent * share && !conversation.entries.some(imageCount);
 
 /** If a local server has certainly truncated the prompt without an error, returns its context window. */
-export async function windowThatCut(
+export async function truncatingWindow(
   exchange: Exchange,
   server: LocalServer,
   signal: AbortSignal,

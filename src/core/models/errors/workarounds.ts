@@ -18,7 +18,7 @@ export type Workaround =
   | 'no-output-limit'
   | 'no-usage';
 
-interface Remedy {
+interface WorkaroundRule {
   workaround: Workaround;
   /** Whether the workaround would change this request. */
   applies(entries: readonly ModelVisibleEntry[], request: ModelRequest): boolean;
@@ -30,13 +30,13 @@ const hasReasoning = (entries: readonly ModelVisibleEntry[]) =>
     (entry) => entry.type === 'reply' && entry.parts.some((part) => part.type === 'reasoning' || part.providerData),
   );
 
-const IMAGES: Remedy = {
+const IMAGES: WorkaroundRule = {
   workaround: 'drop-old-images',
   applies: (entries) => entries.some((entry) => imageCount(entry) > 0),
   warning: 'refused an image, so the images so far are left out',
 };
 
-const USER_AFTER_TOOL: Remedy = {
+const USER_AFTER_TOOL: WorkaroundRule = {
   workaround: 'alternate-roles',
   applies: (entries) =>
     entries.some((entry, at) => entries[at - 1]?.type === 'result' && (entry.type === 'user' || entry.type === 'note')),
@@ -44,59 +44,62 @@ const USER_AFTER_TOOL: Remedy = {
 
 /** DeepSeek and Kimi want the field on every assistant message, also where the model did not think. */
 const WANTS_REASONING = {
-  sign: /reasoning_content.{0,40}(must be passed|missing|required|empty)|missing.{0,12}reasoning_content/i,
+  pattern: /reasoning_content.{0,40}(must be passed|missing|required|empty)|missing.{0,12}reasoning_content/i,
   applies: (entries: readonly ModelVisibleEntry[]) => entries.length > 1,
 };
 
-/** `sign` matches the server's error message. */
-const REMEDIES: (Remedy & { sign: RegExp })[] = [
+/** `pattern` matches the server's error message. */
+const RULES: (WorkaroundRule & { pattern: RegExp })[] = [
   { ...WANTS_REASONING, workaround: 'empty-reasoning' },
   { ...WANTS_REASONING, workaround: 'filler-reasoning' },
   {
     workaround: 'no-thinking-display',
-    sign: /reasoning.summar|thinking.{0,12}display|adaptive/i,
+    pattern: /reasoning.summar|thinking.{0,12}display|adaptive/i,
     applies: () => true,
     warning: 'refused to show its thinking, so that stays hidden',
   },
-  { ...IMAGES, sign: /image|vision|multi-?modal|media.?type/i },
+  { ...IMAGES, pattern: /image|vision|multi-?modal|media.?type/i },
   {
     workaround: 'alternate-roles',
-    sign: /\buser\b.*\b(after|follow).*\btool\b|\btool\b.*\bfollowed by\b.*\b(assistant|user)\b|must alternate|consecutive (user )?messages|expected last role/i,
+    pattern:
+      /\buser\b.*\b(after|follow).*\btool\b|\btool\b.*\bfollowed by\b.*\b(assistant|user)\b|must alternate|consecutive (user )?messages|expected last role/i,
     applies: (entries) => entries.length > 1,
   },
   {
     workaround: 'short-ids',
-    sign: /(tool.?(call|use)|\bcall).{0,12}id\b.*(must|invalid|pattern|too long)|invalid.*(call|tool.?use).{0,12}id\b/i,
+    pattern:
+      /(tool.?(call|use)|\bcall).{0,12}id\b.*(must|invalid|pattern|too long)|invalid.*(call|tool.?use).{0,12}id\b/i,
     applies: (entries) => entries.some((entry) => entry.type === 'result'),
   },
   {
     workaround: 'no-reasoning',
-    sign: /reasoning(_content|_details|['":]).*(unsupported|not (permitted|allowed|supported))|(unknown|unrecognized|extra).*reasoning(_content|_details|['"])/i,
+    pattern:
+      /reasoning(_content|_details|['":]).*(unsupported|not (permitted|allowed|supported))|(unknown|unrecognized|extra).*reasoning(_content|_details|['"])/i,
     applies: hasReasoning,
   },
   {
     workaround: 'drop-old-reasoning',
-    sign: /signature|thinking.{0,24}block|encrypted.content|reasoning.{0,3}(item|details)|type 'reasoning'/i,
+    pattern: /signature|thinking.{0,24}block|encrypted.content|reasoning.{0,3}(item|details)|type 'reasoning'/i,
     applies: hasReasoning,
   },
   {
     workaround: 'no-effort',
-    sign: /effort|thinking|reasoning/i,
+    pattern: /effort|thinking|reasoning/i,
     applies: (_, { effort }) => effort !== 'default',
     warning: 'refused the reasoning effort, so its own default is used',
   },
   {
     workaround: 'no-sampling',
-    sign: /temperature|top_p/i,
+    pattern: /temperature|top_p/i,
     applies: (_, { temperature, topP }) => (temperature ?? topP) !== undefined,
     warning: 'refused the temperature or top_p, so its own defaults are used',
   },
-  { workaround: 'no-output-limit', sign: /max_(completion_|output_)?tokens/i, applies: () => true },
-  { workaround: 'no-usage', sign: /stream_options|include_usage/, applies: () => true },
+  { workaround: 'no-output-limit', pattern: /max_(completion_|output_)?tokens/i, applies: () => true },
+  { workaround: 'no-usage', pattern: /stream_options|include_usage/, applies: () => true },
 ];
 
-const isUntried = (remedy: Remedy, { entries, request, tried }: Trial) =>
-  !tried.has(remedy.workaround) && remedy.applies(entries, request);
+const isUntried = (rule: WorkaroundRule, { entries, request, tried }: Trial) =>
+  !tried.has(rule.workaround) && rule.applies(entries, request);
 
 export interface Trial {
   entries: readonly ModelVisibleEntry[];
@@ -105,16 +108,16 @@ export interface Trial {
 }
 
 /** The workaround that the error message points to. Some servers reject a request with 404 or 500 instead of 400. */
-export function namedRemedy(fault: ProviderError, trial: Trial): Remedy | undefined {
-  const refused = ['rejected', 'not-found'].includes(fault.kind) || fault.status === 500;
-  const words = fault.said.replace(/\S*\/\S*/g, '');
-  return refused ? REMEDIES.find((remedy) => remedy.sign.test(words) && isUntried(remedy, trial)) : undefined;
+export function workaroundForMessage(problem: ProviderError, trial: Trial): WorkaroundRule | undefined {
+  const refused = ['rejected', 'not-found'].includes(problem.kind) || problem.status === 500;
+  const words = problem.message.replace(/\S*\/\S*/g, '');
+  return refused ? RULES.find((rule) => rule.pattern.test(words) && isUntried(rule, trial)) : undefined;
 }
 
 /** A guess for errors as vague as "invalid argument" or "too large". The lossless workaround comes first. */
-export function guessedRemedy(fault: ProviderError, trial: Trial): Remedy | undefined {
-  const guesses = fault.kind === 'rejected' ? [USER_AFTER_TOOL, IMAGES] : fault.status === 413 ? [IMAGES] : [];
-  return guesses.find((remedy) => isUntried(remedy, trial));
+export function guessWorkaround(problem: ProviderError, trial: Trial): WorkaroundRule | undefined {
+  const guesses = problem.kind === 'rejected' ? [USER_AFTER_TOOL, IMAGES] : problem.status === 413 ? [IMAGES] : [];
+  return guesses.find((rule) => isUntried(rule, trial));
 }
 
 /** The workarounds that a server needs. One is recorded only after a request with it has succeeded. */

@@ -2,7 +2,7 @@ import type { JSONSchema7, LanguageModelV4 } from '@ai-sdk/provider';
 import { jsonSchema, streamText } from 'ai';
 import { BrokenReply } from '../request/reply-builder';
 
-const SIGNS_OF_LIFE = ['text-delta', 'reasoning-delta', 'tool-call'];
+const CONTENT_PARTS = ['text-delta', 'reasoning-delta', 'tool-call'];
 /** As in real requests. Local servers drop a call to a tool that is not on offer, and the reply then looks empty. */
 const BASH_INPUT: JSONSchema7 = { type: 'object', properties: { command: { type: 'string' } }, required: ['command'] };
 
@@ -23,7 +23,7 @@ export async function checkModel(model: LanguageModelV4, signal: AbortSignal): P
   try {
     for await (const part of stream) {
       if (part.type === 'error') throw part.error;
-      if (SIGNS_OF_LIFE.includes(part.type)) return;
+      if (CONTENT_PARTS.includes(part.type)) return;
     }
   } finally {
     done.abort();

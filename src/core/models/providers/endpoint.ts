@@ -20,7 +20,7 @@ export interface Endpoint {
 }
 
 /** Packages that other products name for a provider which Reins reaches through a bundled one. */
-const STAND_INS = new Map([['@openrouter/ai-sdk-provider', COMPATIBLE]]);
+const PACKAGE_ALIASES = new Map([['@openrouter/ai-sdk-provider', COMPATIBLE]]);
 
 const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 const NOT_IN_A_HEADER = /[^\t\x20-\x7e]/;
@@ -47,7 +47,7 @@ export function endpointOf(
     hostKind,
     provider,
     label: config?.name ?? known?.label ?? provider,
-    npm: STAND_INS.get(npm) ?? npm,
+    npm: PACKAGE_ALIASES.get(npm) ?? npm,
     baseURL: baseUrlOf(provider, npm, config?.options ?? {}, env) ?? '',
     key: keysOf(provider, config, env, storedKey)[0],
     headers: { ...(token && { authorization: `Bearer ${token}` }), ...textsOf(config?.options.headers) },

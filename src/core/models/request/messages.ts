@@ -59,7 +59,7 @@ export function stepMessages(
 ): { messages: Message[]; ids: string[] } {
   const { content, calls } = assistantContent(reply, target, taken);
   if (content.every((part) => part.type === 'reasoning')) return { messages: [], ids: [] };
-  const details = signed(reply, target) && reply.parts.find((part) => part.providerData?.openaiCompatible);
+  const details = sendsReasoning(reply, target) && reply.parts.find((part) => part.providerData?.openaiCompatible);
   const messages: Message[] = [
     { role: 'assistant', content, ...(details && { providerOptions: details.providerData }) },
   ];
@@ -79,13 +79,13 @@ function isOwn({ origin }: ReplyEntry, target: TargetModel): boolean {
 }
 
 /** Whether the reply's reasoning and signatures may be sent back to this model. */
-function signed(reply: ReplyEntry, target: TargetModel): boolean {
+function sendsReasoning(reply: ReplyEntry, target: TargetModel): boolean {
   const samePrefix = !target.dialect.signsPrefix || reply.origin.prefix === target.origin.prefix;
   return isOwn(reply, target) && samePrefix && reply.finish !== 'interrupted' && target.getsReasoning(reply);
 }
 
 function assistantContent(reply: ReplyEntry, target: TargetModel, taken: Set<string>) {
-  const withReasoning = signed(reply, target);
+  const withReasoning = sendsReasoning(reply, target);
   const content: AssistantContent = [];
   const calls: { call: ToolCall; toolCallId: string; toolName: string }[] = [];
   for (const part of reply.parts) {

@@ -9,7 +9,7 @@ export interface PromptStyle extends TargetModel {
   variant: string;
 }
 
-interface Written {
+interface CachedMessages {
   variant: string;
   results: number;
   messages: Message[];
@@ -22,7 +22,7 @@ const CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } };
 
 /** Turns a history into a prompt that providers accept, even if the log has gaps such as a call with no result. */
 export class PromptWriter {
-  private readonly written = new WeakMap<ModelVisibleEntry, Written>();
+  private readonly written = new WeakMap<ModelVisibleEntry, CachedMessages>();
 
   write(system: string, { compaction, entries }: Conversation, style: PromptStyle): Message[] {
     const prompt: Message[] = system.trim() ? [{ role: 'system', content: system.toWellFormed() }] : [];

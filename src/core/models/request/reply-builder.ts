@@ -68,7 +68,7 @@ export class ReplyBuilder {
     if (this.thinkTags && part.type.startsWith('text-')) return this.addTagged(part, this.thinkTags);
     switch (part.type) {
       case 'stream-start':
-        this.warnings = part.warnings.flatMap(wordsOfWarning);
+        this.warnings = part.warnings.flatMap(warningText);
         return false;
       case 'text-start':
       case 'reasoning-start':
@@ -173,7 +173,7 @@ export class ReplyBuilder {
   }
 }
 
-function wordsOfWarning(warning: SharedV4Warning): string[] {
+function warningText(warning: SharedV4Warning): string[] {
   if (warning.type === 'deprecated') return [];
   const words = warning.type === 'other' ? warning.message : (warning.details ?? `${warning.feature} is not supported`);
   return [words.replace('Set maxOutputTokens explicitly', 'Set limit.output in config')];

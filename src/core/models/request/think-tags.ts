@@ -10,11 +10,11 @@ export class ThinkTagSplitter {
   found = false;
   private state: 'start' | 'thinking' | 'closed' | 'answer' = 'start';
   /** Text that may be the beginning of a tag. */
-  private held = '';
+  private buffered = '';
 
   push(delta: string): Piece[] {
-    const text = this.held + delta;
-    this.held = '';
+    const text = this.buffered + delta;
+    this.buffered = '';
     if (this.state === 'thinking') return this.thinking(text);
     if (this.state === 'answer') return [{ type: 'text', text }];
     const trimmed = text.trimStart();
@@ -23,7 +23,7 @@ export class ThinkTagSplitter {
       return this.thinking(trimmed.slice(OPEN.length));
     }
     if (this.state === 'start' ? OPEN.startsWith(trimmed) : trimmed === '') {
-      this.held = text;
+      this.buffered = text;
       return [];
     }
     const answer = this.state === 'start' ? text : trimmed;
@@ -33,8 +33,8 @@ export class ThinkTagSplitter {
 
   /** Returns the buffered text when the stream ends. */
   flush(): Piece[] {
-    const text = this.held;
-    this.held = '';
+    const text = this.buffered;
+    this.buffered = '';
     return text.trim() ? [{ type: this.state === 'thinking' ? 'reasoning' : 'text', text }] : [];
   }
 
@@ -45,8 +45,8 @@ export class ThinkTagSplitter {
       return [{ type: 'reasoning', text: text.slice(0, end) }, ...this.push(text.slice(end + CLOSE.length))];
     }
     const tag = text.lastIndexOf('<');
-    if (tag >= 0 && CLOSE.startsWith(text.slice(tag))) this.held = text.slice(tag);
-    return [{ type: 'reasoning', text: text.slice(0, text.length - this.held.length) }];
+    if (tag >= 0 && CLOSE.startsWith(text.slice(tag))) this.buffered = text.slice(tag);
+    return [{ type: 'reasoning', text: text.slice(0, text.length - this.buffered.length) }];
   }
 }
 

@@ -29,7 +29,7 @@ export interface Command extends Pick<Effects, 'onlyReads' | 'takesData' | 'only
   /** It needs no allow of its own. Only a specific deny or ask rule, not `*`, applies to it. */
   incidental: boolean;
   /** It reads a path that cannot be known. */
-  readsBlindly?: boolean;
+  readsUnknownPath?: boolean;
   /** A secret variable that the command might print, which makes even a read-only command ask. */
   secret?: string;
   /** It may run its standard input, so "Always" cannot describe it with a pattern. */
@@ -118,10 +118,10 @@ export function deeper(scope: Scope, changes?: Partial<Scope>): Scope {
 }
 
 /** Records something that is judged like a command but has no program, such as an assignment. */
-export function note(shown: string, state: State, scope: Scope, facts?: Partial<Command>): void {
+export function note(shown: string, state: State, scope: Scope, overrides?: Partial<Command>): void {
   const { via, incidental, host } = scope;
   const known = { shown, args: [], plain: [shown], disguised: [], key: shown, takesData: true, onlyExact: true };
-  scope.analysis.add({ ...known, via, incidental, host, folder: state.folder, ...facts });
+  scope.analysis.add({ ...known, via, incidental, host, folder: state.folder, ...overrides });
 }
 
 /** Syntax that another shell reads differently: dash runs `((a))` as two subshells, and `a &>f b` as two commands. */

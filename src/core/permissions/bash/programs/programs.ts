@@ -2,7 +2,7 @@ import type { Effects, Site } from '../effects';
 import { type Arg, Options, tableOf, wordsOf } from '../options';
 import { git } from './git';
 import { LAUNCHERS, RUNNERS, runner } from './launchers';
-import { holdsNoPythonModule, isQuery } from './queries';
+import { hasNoPythonModule, isQuery } from './queries';
 import { jsonTool, READERS } from './readers';
 import { SCRIPTED } from './scripted';
 import { TRANSFERS } from './transfers';
@@ -45,7 +45,7 @@ export function effectsOf(name: string, args: Arg[], site: Site): Effects {
   if (isQuery(name, args, site)) return { onlyReads: true, takesData: true };
   if (/^python3?$/.test(name) && args[0]?.value === '-m' && args[1]?.value === 'json.tool') {
     const effects = jsonTool(args.slice(2), site);
-    return { ...effects, onlyReads: effects.onlyReads && holdsNoPythonModule(site) };
+    return { ...effects, onlyReads: effects.onlyReads && hasNoPythonModule(site) };
   }
   const program = PROGRAMS.get(name);
   if (program) return program(args, site);

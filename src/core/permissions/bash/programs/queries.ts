@@ -49,7 +49,7 @@ function isAtOrAbove(names: string[], folder: string, site: Site): boolean {
 }
 
 /** `python -m` imports from the current folder first, so any module there could stand in for one of Python's own. */
-export function holdsNoPythonModule({ disk, folder, followsWrite }: Site): boolean {
+export function hasNoPythonModule({ disk, folder, followsWrite }: Site): boolean {
   if (folder === undefined || followsWrite) return false;
   const isModule = (name: string) => /\.(pyc?|pyd|so)$/.test(name);
   const isPackage = (name: string) => ['py', 'pyc'].some((ending) => disk.info(`${folder}/${name}/__init__.${ending}`));
@@ -60,7 +60,7 @@ export function holdsNoPythonModule({ disk, folder, followsWrite }: Site): boole
 export function isQuery(name: string, args: Arg[], site: Site): boolean {
   const text = joinedValue(args);
   if (text === undefined || text.length > 200) return false;
-  if (/^python3?$/.test(name) && matches(`-m pip (--version|${PIP})`, text)) return holdsNoPythonModule(site);
+  if (/^python3?$/.test(name) && matches(`-m pip (--version|${PIP})`, text)) return hasNoPythonModule(site);
   if (!wordsOf(VERSION_FLAGS.get(name) ?? '').includes(text)) return matches(REPORTS.get(name), text);
   const loaded = LOADED_FILES.get(name);
   if (loaded === undefined) return true;

@@ -55,7 +55,7 @@ function copier(kind: 'copy' | 'move' | 'link', valued = ''): Program {
     // A link is another name for its source, which the rest of the line may read or write.
     const isLink = kind === 'link' || options.has('-l -s --link --symbolic-link');
     const linked =
-      isLink && options.has('-s --symbolic') ? sources.map((source) => besides(source, targets[0])) : sources;
+      isLink && options.has('-s --symbolic') ? sources.map((source) => relativeToLink(source, targets[0])) : sources;
     return {
       takesData: !options.has('--strip-program'),
       onlyExact: true,
@@ -70,7 +70,7 @@ function copier(kind: 'copy' | 'move' | 'link', valued = ''): Program {
 }
 
 /** A symbolic link's relative target starts from the link's own folder. */
-function besides(source: Arg, link: Arg | undefined): Arg {
+function relativeToLink(source: Arg, link: Arg | undefined): Arg {
   if (source.value === undefined || source.value.startsWith('/')) return source;
   return link?.value === undefined ? { shown: source.shown } : literal(link.value.replace(/[^/]*$/, '') + source.value);
 }

@@ -52,20 +52,20 @@ export function judgeCommand(command: Command, need: CommandPermission, evaluato
   };
   const rules = evaluator.rules('bash', root);
   const written = rules.winner(asWritten);
-  const isSingledOut = written.action !== 'allow' && !isCatchAll(written.pattern);
-  const rule = isSingledOut || given.test === asWritten ? written : rules.winner(given.test);
+  const isSpecific = written.action !== 'allow' && !isCatchAll(written.pattern);
+  const rule = isSpecific || given.test === asWritten ? written : rules.winner(given.test);
   const counts = !command.incidental || command.unknown || (rule.action !== 'allow' && !isCatchAll(rule.pattern));
   if (counts && rule.action === 'deny') return [explained(evaluator.settle(given, rule), command)];
 
-  const doubt = doubtAbout(command, given, evaluator);
-  if (doubt?.finding.needsPerson) return [doubt];
+  const uncertain = judgeUncertain(command, given, evaluator);
+  if (uncertain?.finding.needsPerson) return [uncertain];
   if (!counts) return [];
   const isConfined = need.sandboxed && command.host === undefined;
   const agent = command.onlyReads || isConfined ? undefined : evaluator.readOnlyLimit(given);
   if (agent && !command.incidental)
     return [forPerson(given, readOnlyReason(agent, 'it only runs commands that are known to read'))];
-  if (doubt) return [doubt];
-  if (rule.source.layer === 'default' && command.onlyReads && !command.readsBlindly) {
+  if (uncertain) return [uncertain];
+  if (rule.source.layer === 'default' && command.onlyReads && !command.readsUnknownPath) {
     const allow = defaultRule('bash', `${command.args[0]?.value ?? command.shown} *`, 'allow');
     return [because(evaluator.settle(given, allow), 'It only reads.')];
   }
@@ -83,27 +83,27 @@ function asEdit(judged: Judged, edits: Judged[]): Judged {
   return isEdit ? { ...judged, finding: { ...judged.finding, isEdit } } : judged;
 }
 
-function explained(judged: Judged, { unknown, readsBlindly, onlyReads, secret }: Command): Judged {
+function explained(judged: Judged, { unknown, readsUnknownPath, onlyReads, secret }: Command): Judged {
   if (judged.finding.verdict === 'allow') return judged;
   if (unknown) return because(judged, unknown);
   if (secret) return because(judged, `The line uses $${secret}, which may hold a secret.`);
-  return onlyReads && readsBlindly ? because(judged, 'What it reads cannot be known beforehand.') : judged;
+  return onlyReads && readsUnknownPath ? because(judged, 'What it reads cannot be known beforehand.') : judged;
 }
 
 /** Asks about a command that no deny or ask matches as written, but that might turn into one that does. */
-function doubtAbout(command: Command, given: Case, evaluator: RuleEvaluator): Judged | undefined {
+function judgeUncertain(command: Command, given: Case, evaluator: RuleEvaluator): Judged | undefined {
   const hasUnknownWord = command.args.some(({ value }) => value === undefined);
   if (!command.unknown && command.takesData && !hasUnknownWord) return undefined;
   const rules = evaluator.rules('bash', given.root);
   const denies = rules.inForce('deny');
-  const unlessAllowed = (judged: Judged) => (evaluator.spellsOut(given, hasUsersDeny(denies)) ? undefined : judged);
+  const unlessAllowed = (judged: Judged) => (evaluator.allowsExactly(given, hasUsersDeny(denies)) ? undefined : judged);
   if (command.unknown) {
     const deny = denies.at(-1)?.rule;
     if (deny) return unlessAllowed(forPerson(given, `${command.unknown} It might break a deny.`, deny));
     const ask = rules.inForce('ask').findLast(({ rule }) => rule.source.layer !== 'default');
     return ask && unlessAllowed(explained(evaluator.settle(given, ask.rule), command));
   }
-  const spelled = command.takesData ? undefined : spelledDeny(command, denies, rules);
+  const spelled = command.takesData ? undefined : denyInArguments(command, denies, rules);
   const deny = spelled ?? computedDeny(command, denies);
   const reason = spelled
     ? 'Its arguments contain a denied command, which it might run.'
@@ -115,7 +115,7 @@ function doubtAbout(command: Command, given: Case, evaluator: RuleEvaluator): Ju
 const MAX_WORDS = 32;
 
 /** The commands that arguments could be: from each argument on, and each stretch of one between quotes or operators. */
-function* spelledIn(words: string[]): Generator<string[]> {
+function* commandsIn(words: string[]): Generator<string[]> {
   for (const [index, word] of words.entries()) {
     yield words.slice(index, index + MAX_WORDS);
     if (!/[\s'"=(;&|`]/.test(word)) continue;
@@ -132,14 +132,14 @@ function* spelledIn(words: string[]): Generator<string[]> {
 const programsByDenies = new WeakMap<CompiledRule[], Set<string>>();
 
 /** The deny that a program would break if it ran its arguments. */
-function spelledDeny({ args, key }: Command, denies: CompiledRule[], rules: Rulebook): Rule | undefined {
+function denyInArguments({ args, key }: Command, denies: CompiledRule[], rules: Rulebook): Rule | undefined {
   const programOf = ({ rule }: CompiledRule) => fixedStart(rule.pattern).split(' ')[0] || [];
   const starts = cached(programsByDenies, denies, () => new Set(denies.flatMap(programOf)));
   // In `docker rm`, the word is a subcommand.
   const skipsFirst = hasSubcommands(key) && !/^(yarn|pnpm|bun)$/.test(key) && /^\w+$/.test(args[1]?.value ?? '');
   const words = args.slice(skipsFirst ? 2 : 1).map(({ value, shown }) => value ?? shown);
   const tried = new Set<string>();
-  for (const [first = '', ...rest] of spelledIn(words)) {
+  for (const [first = '', ...rest] of commandsIn(words)) {
     // A path names a program only if it is absolute: `src/touch` is a file to work on.
     const program = first.startsWith('/') ? first.slice(first.lastIndexOf('/') + 1) : first;
     const text = [program, ...rest].join(' ');

@@ -6,9 +6,9 @@ import {
   changeBelow,
   findsNothingDenied,
   findsOnlyReadable,
-  isSpelledOut,
-  judgeBlindly,
+  isAllowedExactly,
   judgeFoundReads,
+  judgeUnknownPath,
   readBelow,
 } from './unnamed-paths';
 
@@ -52,7 +52,7 @@ function judgeAt(location: Location, use: PathUse, evaluator: RuleEvaluator): Ju
       return isFolder && use.below ? readBelow(location, use, use.below, evaluator) : [judgeRead(location, evaluator)];
     case 'change':
       return [judgeChange(location, evaluator), ...(use.below ? changeBelow(location, use, evaluator) : [])].filter(
-        ({ finding }) => finding.verdict === 'deny' || (finding.needsPerson && !isSpelledOut(use, evaluator)),
+        ({ finding }) => finding.verdict === 'deny' || (finding.needsPerson && !isAllowedExactly(use, evaluator)),
       );
     default:
       return [];
@@ -69,7 +69,7 @@ function judgeComputed(use: PathUse, evaluator: RuleEvaluator): Judged[] {
   const name = access === 'read' || access === 'place' ? 'read' : 'edit';
   if (name === 'read' && findsOnlyReadable(use, evaluator)) return settled;
   const found = judgeFoundReads(use, evaluator);
-  return [...settled, ...found, ...judgeBlindly(name, use, evaluator, findsNothingDenied(name, use, evaluator))];
+  return [...settled, ...found, ...judgeUnknownPath(name, use, evaluator, findsNothingDenied(name, use, evaluator))];
 }
 
 /** Another host's disk cannot be looked at, so its paths are judged by their text. */

@@ -14,7 +14,7 @@ const VERBS = new Set(
 );
 
 /** Subcommands that destroy, publish or launch, at any level. */
-const DRASTIC =
+const RISKY_SUBCOMMAND =
   /(^|[:-])(rm|rmi|del|delete|remove|uninstall|destroy|terminate|prune|purge|drop|clear|clean|flush|wipe|truncate|reset|restore|rollback|down|checkout|push|publish|unpublish|deploy|sync|mv|cp|rebase|filter|exec|eval|apply|api|kill|foreach|run)($|[:-])/;
 
 /** One flag turns these from making something into deleting or overwriting it. */
@@ -54,7 +54,7 @@ function prefixLength(words: string[]): number | undefined {
   for (const [index, word] of args.entries()) {
     // A file's name shows that the subcommand is complete. After an option, more of it may follow.
     if (!isWord(word)) return index > 0 && /^[^-]*[./]/.test(word) ? index + 1 : undefined;
-    if (DRASTIC.test(word)) return undefined;
+    if (RISKY_SUBCOMMAND.test(word)) return undefined;
     if (VERBS.has(word)) return index + 2;
   }
   return undefined;

@@ -5,7 +5,7 @@ import { defaultRule } from '../../defaults';
 import { because, type Case, forPerson, type Judged, type RuleEvaluator, withVerdict } from '../../evaluator';
 import { judgeOutside, judgeRead, PROTECTED_REASON, pathCase, subjectOf } from '../../judge-path';
 import { type Location, locationsOf, pathTest } from '../../path-rules';
-import { holdsProtected } from '../../protected';
+import { containsProtected } from '../../protected';
 import { type CompiledRule, hasUsersDeny } from '../../rulebook';
 import type { PathUse } from '../analysis';
 import { filesBelow, filterOf } from '../disk/descend';
@@ -13,16 +13,16 @@ import { hasUnstagedChange, trackedBelow } from '../disk/git-index';
 import type { Descent } from '../effects';
 
 /** Whether a rule without wildcards allows this exact command. */
-export function isSpelledOut({ command }: PathUse, evaluator: RuleEvaluator, denies: CompiledRule[] = []): boolean {
+export function isAllowedExactly({ command }: PathUse, evaluator: RuleEvaluator, denies: CompiledRule[] = []): boolean {
   if (!command) return false;
   const test = ({ matches }: CompiledRule) => command.plain.some(matches);
-  return evaluator.spellsOut({ name: 'bash', test }, hasUsersDeny(denies));
+  return evaluator.allowsExactly({ name: 'bash', test }, hasUsersDeny(denies));
 }
 
 /** An unknown path could be any file, so the strictest rule that it could match applies. */
-export function judgeBlindly(name: 'read' | 'edit', use: PathUse, evaluator: RuleEvaluator, missesDenied = false) {
+export function judgeUnknownPath(name: 'read' | 'edit', use: PathUse, evaluator: RuleEvaluator, missesDenied = false) {
   const { access, arg, command } = use;
-  if (command && name === 'read') command.readsBlindly = true;
+  if (command && name === 'read') command.readsUnknownPath = true;
   const any: Case = { name, subject: arg.shown || 'paths from its input', test: ({ catchAll }) => catchAll };
   const reason = 'The path cannot be known beforehand.';
   const rule = evaluator.ruleFor(any);
@@ -35,7 +35,7 @@ export function judgeBlindly(name: 'read' | 'edit', use: PathUse, evaluator: Rul
   const names = isHarmless ? ['external_directory'] : [name, 'external_directory'];
   const denies = missesDenied ? [] : names.flatMap((other) => evaluator.rules(other).inForce('deny'));
   const [deny] = denies;
-  if (deny && !isSpelledOut(use, evaluator, denies))
+  if (deny && !isAllowedExactly(use, evaluator, denies))
     return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];
   const isRedirect = access === 'edit' || (access === 'read' && !command);
   if (!isRedirect && !(access === 'read' && rule.action === 'ask')) return [];
@@ -69,7 +69,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
   const found: Judged[] = [];
   for (const file of filesBelow(top, descent, evaluator, onlyDefaults ? ['.git', 'node_modules'] : ['.git'])) {
     if (!file && descent.applies?.() === false) return [];
-    if (!file) return [...found, ...judgeBlindly('read', tooManyFiles(use, whole), evaluator)];
+    if (!file) return [...found, ...judgeUnknownPath('read', tooManyFiles(use, whole), evaluator)];
     if (file.root === undefined && top.root !== undefined && found.length < MAX_FOUND)
       found.push(...judgeOutside(file, evaluator, 'read'));
     const inner = evaluator.rules('read', file.root).winner(pathTest(file, evaluator));
@@ -80,7 +80,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
     if (descent.applies?.() === false) return [];
     if (inner.action === 'deny') {
       const reason = `It would reach ${subjectOf(file, evaluator)}, which is denied. Name the paths that it is to read.`;
-      return isSpelledOut(use, evaluator, rules.inForce('deny')) ? [] : [forPerson(whole, reason, inner)];
+      return isAllowedExactly(use, evaluator, rules.inForce('deny')) ? [] : [forPerson(whole, reason, inner)];
     }
     const reason = `It lies below ${whole.subject}, which the command reads as a whole.`;
     const judged = because(judgeRead(file, evaluator), reason);
@@ -96,12 +96,12 @@ export function changeBelow(top: Location, use: PathUse, evaluator: RuleEvaluato
   if (rule.action === 'deny') return [evaluator.settle(whole, rule)];
   const hasDeny = evaluator.rules('edit', top.root).inForce('deny').length > 0;
   for (const file of hasDeny ? filesBelow(top, {}, evaluator) : []) {
-    if (!file) return judgeBlindly('edit', tooManyFiles(use, whole), evaluator);
+    if (!file) return judgeUnknownPath('edit', tooManyFiles(use, whole), evaluator);
     const inner = pathCase('edit', file, evaluator);
     if (evaluator.ruleFor(inner).action === 'deny')
       return [because(evaluator.settle(inner), `It lies below ${whole.subject}.`)];
   }
-  if (!holdsProtected(top, evaluator) || evaluator.spellsOut(whole)) return [];
+  if (!containsProtected(top, evaluator) || evaluator.allowsExactly(whole)) return [];
   return [forPerson(whole, `A protected file lies below it. ${PROTECTED_REASON}`)];
 }
 

@@ -4,7 +4,7 @@ import { pathsFor } from '../effects';
 import { type Arg, literal, mayBeOption, Options, tableOf } from '../options';
 import { joined, runsFile } from '../programs/launchers';
 import { evaluate } from './expansions';
-import { either, freshState, lookUp, muddied, type State, withoutVariables, withVariable } from './state';
+import { either, freshState, lookUp, type State, taint, withoutVariables, withVariable } from './state';
 import { assign, HIDDEN_SUBSTITUTION, hidesSubstitution, isHarmless } from './variables';
 
 /** Kept among the variables, under a name that no variable can have. */
@@ -64,7 +64,7 @@ function setsUnknown(args: Arg[], state: State): BuiltinEffects {
   const names = args.map(({ value = '' }) => value);
   const after = (scope: Scope) => {
     let next = state;
-    for (const name of names) next = NAME.test(name) ? assign(name, undefined, next, scope) : muddied(next);
+    for (const name of names) next = NAME.test(name) ? assign(name, undefined, next, scope) : taint(next);
     return either(next);
   };
   return { onlyReads: names.every((name) => NAME.test(name)), unknown: hiddenIn(args), after };
@@ -97,7 +97,7 @@ const declare =
           if (!name || (!operator && kind !== 'local')) return next;
           return assign(name, value, next, scope, arg.shown);
         }, state);
-        const next = isClear && kind !== 'fixed' ? assigned : muddied(assigned);
+        const next = isClear && kind !== 'fixed' ? assigned : taint(assigned);
         // Outside a function, `local` fails.
         return kind === 'local' && scope.calling.length === 0 ? either(next, state) : either(next);
       },
@@ -206,7 +206,7 @@ export const BUILTINS = tableOf<Builtin>({
   'jobs dirs': (args) => (new Options(args).has('-x') ? { takesData: false } : { onlyReads: true }),
   wait: (args, state) => setsUnknown(new Options(args, { valued: '-p' }).valuesOf('-p'), state),
   shift: (_, state) => ({ onlyReads: true, after: () => either({ ...state, positional: undefined }) }),
-  'shopt setopt unsetopt': (_, state) => ({ after: () => either(muddied(state)) }),
+  'shopt setopt unsetopt': (_, state) => ({ after: () => either(taint(state)) }),
   read(args, state) {
     const options = new Options(args, { valued: '-a -d -i -n -N -p -t -u' });
     return setsUnknown([...options.valuesOf('-a'), ...options.operands], state);

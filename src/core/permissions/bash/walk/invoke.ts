@@ -65,7 +65,7 @@ export function invoke(call: Call, state: State, scope: Scope): WalkResult {
   const how = { exported: variables, keepsEnv: effects.harmless || name.endsWith('sh'), staysInShell };
   const [launched] = (effects.launches ?? []).map((launch) => start(launch, how, state, below));
   const outcome = staysInShell && launched ? launched : effects.after?.(below);
-  return outcome ? withUnsure(variables, outcome) : either(state);
+  return outcome ? withUnknownVariables(variables, outcome) : either(state);
 }
 
 interface KnownCall extends Call {
@@ -88,7 +88,7 @@ function effectsOfCall({ program, name, hasPath, args, reach }: KnownCall, state
 }
 
 /** Makes the prefix variables unknown, because some shells keep them after a builtin or a function. */
-function withUnsure(variables: Arg[], { ok, failed }: WalkResult): WalkResult {
+function withUnknownVariables(variables: Arg[], { ok, failed }: WalkResult): WalkResult {
   const forget = (state: State) =>
     variables.reduce((next, variable) => withVariable(next, splitVariable(variable).name, undefined), state);
   return { ok: ok.map(forget), failed: failed.map(forget) };
@@ -117,8 +117,8 @@ function noteCommand(call: KnownCall, effects: BuiltinEffects, { folder }: State
   });
   const noteSpelling = (rest: Arg[], key: string) => {
     const bare = [literal(name), ...rest];
-    const facts = { args: bare, key, via: [...command.via, ...command.plain], incidental: true, takesData: true };
-    scope.analysis.add({ ...command, ...spellingsOf([], bare), ...facts, unknown: undefined });
+    const overrides = { args: bare, key, via: [...command.via, ...command.plain], incidental: true, takesData: true };
+    scope.analysis.add({ ...command, ...spellingsOf([], bare), ...overrides, unknown: undefined });
   };
   if (!isBare || name !== call.program) noteSpelling(args.slice(1), name);
   const [subcommand, ...rest] = effects.withoutGlobals ?? [];

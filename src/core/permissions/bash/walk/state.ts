@@ -63,7 +63,7 @@ export function withVariable(state: State, name: string, value: Value): State {
   return { ...state, variables: new Map(state.variables).set(name, kept) };
 }
 
-export const muddied = (state: State): State => ({ ...state, tainted: true });
+export const taint = (state: State): State => ({ ...state, tainted: true });
 
 /** After code that was not seen, such as a sourced file, only the home folder is still taken as known. */
 export function withoutVariables(state: State): State {

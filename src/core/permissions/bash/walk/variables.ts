@@ -6,7 +6,7 @@ const HARMLESS =
   /^(CI|NO_COLOR|FORCE_COLOR|CLICOLOR(_FORCE)?|COLORTERM|TERM|COLUMNS|LINES|LANG|LANGUAGE|LC_[A-Z]+|TZ|NODE_ENV|NODE_NO_WARNINGS|DEBUG|RUST_BACKTRACE|RUST_LOG|CARGO_TERM_COLOR|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|GIT_TERMINAL_PROMPT|GIT_OPTIONAL_LOCKS)=|^(GIT_)?PAGER=(cat)?$|^(\w+_)?PORT=\d+$|^HOST=(localhost|127\.0\.0\.1)$|^(LOG_LEVEL|VERBOSE|PYTHONHASHSEED|PYTHONUTF8|CGO_ENABLED)=\w*$|^(APP|RAILS|RACK|FLASK|MIX)_ENV=(test|testing|dev|development)$/;
 
 /** They change which program a name stands for, or what a program loads and runs. */
-const STEERING =
+const AFFECTS_PROGRAMS =
   /^(PATH|CDPATH|HOME|ENV|SHELL|SHELLOPTS|EXECIGNORE|PROMPT_COMMAND|PS[0-4]|IFS|ZDOTDIR|(MAN)?PAGER|EDITOR|VISUAL|LESS\w*|BASH\w*|LD_\w+|DYLD_\w+|GCONV_PATH|GIT_\w+|SSH_\w+|XDG_\w+|NODE_(OPTIONS|PATH)|PYTHON(PATH|HOME|STARTUP)|PERL5\w+|RUBY(OPT|LIB)|RIPGREP_CONFIG_PATH|MAKEFLAGS|(npm_config|NPM_CONFIG)_\w+)$/;
 
 /** Some program runs their value. */
@@ -46,7 +46,7 @@ export function inspectValue(name: string, value: Value, state: State, scope: Sc
 /** Sets a variable for the rest of the line. Setting one that steers programs is judged as a command. */
 export function assign(name: string, value: Value, state: State, scope: Scope, shown?: string): State {
   const variable = variableArg(name, value, shown);
-  const reachesPrograms = (STEERING.test(name) && name !== 'IFS') || Object.hasOwn(state.env, name);
+  const reachesPrograms = (AFFECTS_PROGRAMS.test(name) && name !== 'IFS') || Object.hasOwn(state.env, name);
   if (reachesPrograms && !isHarmless(variable)) note(variable.shown, state, scope, { key: name });
   inspectValue(name, value, state, scope);
   return withVariable(state, name, value);
