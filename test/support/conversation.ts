@@ -84,13 +84,13 @@ export function modelsWith(
   const secrets = new Secrets();
   const { fetch = createFetch(env) } = host;
   const restart = () => createResolver({ env, secrets, fetch, catalogue: openCatalogue(workspace, fetch), ...host });
-  const heard = { text: '', warnings: [] as string[], retries: [] as Parameters<ReplyListener['retrying']>[0][] };
+  const reported = { text: '', warnings: [] as string[], retries: [] as Parameters<ReplyListener['retrying']>[0][] };
   const listener: ReplyListener = {
     delta: (_, text) => {
-      heard.text += text;
+      reported.text += text;
     },
-    retrying: (retry) => heard.retries.push(retry),
-    warn: (warning) => heard.warnings.push(warning),
+    retrying: (retry) => reported.retries.push(retry),
+    warn: (warning) => reported.warnings.push(warning),
   };
   let models = restart();
   const resolve = (name = 'scripted/main', needsPrice = false) =>
@@ -98,7 +98,7 @@ export function modelsWith(
   return {
     workspace,
     secrets,
-    heard,
+    reported,
     listener,
     resolve,
     restart() {

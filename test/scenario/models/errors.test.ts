@@ -17,12 +17,12 @@ const AT_ONCE = { 'retry-after': '0' };
 
 describe('retries', () => {
   test('wait as long as the server asks, in view', async () => {
-    const { ask, server, heard } = await talkTo([
+    const { ask, server, reported } = await talkTo([
       httpError(429, { message: 'Slow down' }, { 'retry-after-ms': '300' }),
       say('Back'),
     ]);
     expect((await ask()).parts).toEqual([{ type: 'text', text: 'Back' }]);
-    expect(heard.retries).toMatchObject([{ attempt: 2, attempts: 8, reason: expect.stringContaining('Slow down') }]);
+    expect(reported.retries).toMatchObject([{ attempt: 2, attempts: 8, reason: expect.stringContaining('Slow down') }]);
     const [first, second] = server.requests.map(({ arrived }) => arrived);
     expect(Number(second) - Number(first)).toBeGreaterThan(290);
   });
@@ -37,10 +37,12 @@ describe('retries', () => {
   });
 
   test('can be stopped during the wait', async () => {
-    const { ask, heard, server } = await talkTo([httpError(429, { message: 'Slow down' }, { 'retry-after': '300' })]);
+    const { ask, reported, server } = await talkTo([
+      httpError(429, { message: 'Slow down' }, { 'retry-after': '300' }),
+    ]);
     const stop = new AbortController();
     const reply = ask(undefined, { signal: stop.signal });
-    await vi.waitUntil(() => heard.retries.length, 20_000);
+    await vi.waitUntil(() => reported.retries.length, 20_000);
     stop.abort();
     expect([(await reply).finish, server.requests.length]).toEqual(['interrupted', 1]);
   });
@@ -81,9 +83,9 @@ describe('retries', () => {
   });
 
   test('are not made for an option that the package refuses', async () => {
-    const { ask, heard } = await talkTo([], { model: { options: { reasoningEffort: 7 } } });
+    const { ask, reported } = await talkTo([], { model: { options: { reasoningEffort: 7 } } });
     await expect(ask()).rejects.toThrow(/reasoningEffort.*options under provider.scripted in config/);
-    expect(heard.retries).toEqual([]);
+    expect(reported.retries).toEqual([]);
   });
 
   test('name a server that is not there', async () => {
@@ -99,11 +101,11 @@ describe('retries', () => {
 describe('a broken stream', () => {
   test.each(['reset', 'eof', 'stall'] as const)('that ends in %s gives no call, and is retried', async (end) => {
     const options = { chunkTimeout: end === 'stall' ? 1000 : 20_000 };
-    const { ask, heard } = await talkTo([call('read', { path: 'a' }, { text: 'Half', end }), say('Whole')], {
+    const { ask, reported } = await talkTo([call('read', { path: 'a' }, { text: 'Half', end }), say('Whole')], {
       options,
     });
     expect((await ask()).parts).toEqual([{ type: 'text', text: 'Whole' }]);
-    expect(heard.retries).toHaveLength(1);
+    expect(reported.retries).toHaveLength(1);
   });
 
   test('with no first token names the option to raise', async () => {
@@ -113,22 +115,22 @@ describe('a broken stream', () => {
 
   test('is not assumed where only the first token is slow', async () => {
     const slow = say([...Array(30).fill(''), 'Late'], { pauseMs: 50 });
-    const { ask, heard } = await talkTo([slow], { options: { headerTimeout: 2 ** 40, chunkTimeout: 1000 } });
+    const { ask, reported } = await talkTo([slow], { options: { headerTimeout: 2 ** 40, chunkTimeout: 1000 } });
     await ask();
-    expect(heard).toMatchObject({ text: 'Late', retries: [] });
+    expect(reported).toMatchObject({ text: 'Late', retries: [] });
   });
 
   test('is not assumed where the server only leaves the connection open', async () => {
-    const { ask, heard } = await talkTo([{ ...deltas({ content: 'Whole' }), end: 'stall' }]);
+    const { ask, reported } = await talkTo([{ ...deltas({ content: 'Whole' }), end: 'stall' }]);
     await ask();
-    expect(heard).toMatchObject({ text: 'Whole', retries: [] });
+    expect(reported).toMatchObject({ text: 'Whole', retries: [] });
   });
 
   test('that the person stops keeps its text and loses its call', async () => {
-    const { ask, heard } = await talkTo([call('read', { path: 'a' }, { text: 'So far', end: 'stall' })]);
+    const { ask, reported } = await talkTo([call('read', { path: 'a' }, { text: 'So far', end: 'stall' })]);
     const stop = new AbortController();
     const reply = ask(undefined, { signal: stop.signal });
-    await vi.waitUntil(() => heard.text, 20_000);
+    await vi.waitUntil(() => reported.text, 20_000);
     stop.abort();
     expect(await reply).toMatchObject({ finish: 'interrupted', parts: [{ type: 'text', text: 'So far' }] });
   });
@@ -233,13 +235,13 @@ describe('a server that refuses a request', () => {
     [422, 'Extra inputs are not permitted: stream_options', ({ body }) => 'stream_options' in body],
   ])('with %i "%s" gets one that it takes, and from then on at once', async (status, message, refuses) => {
     const otherwise = (request: SeenRequest) => (refuses(request) ? httpError(status, { message }) : say('Taken'));
-    const { ask, server, heard } = await talkTo([], {}, { otherwise });
+    const { ask, server, reported } = await talkTo([], {}, { otherwise });
     const options = { effort: 'high', temperature: 0.2 } as const;
     expect((await ask(history, options)).finish).toBe('stop');
     const needed = server.requests.length;
     await ask(history, options);
     expect(needed).toBeGreaterThan(1);
-    expect([server.requests.length - needed, heard.retries, server.faults]).toEqual([1, [], []]);
+    expect([server.requests.length - needed, reported.retries, server.faults]).toEqual([1, [], []]);
     expect(server.requests.at(-1)?.body.messages.at(-1)?.role).toBe('user');
     expect(server.requests.at(-1)?.raw.includes('BADIMAGE')).toBe(!/image|argument\./.test(message));
   });
@@ -254,15 +256,15 @@ describe('a server that refuses a request', () => {
 });
 
 test('a count far below what was sent warns once that the server truncates', async () => {
-  const { ask, heard } = await talkTo(
+  const { ask, reported } = await talkTo(
     [say('Fine')],
     {},
     { otherwise: say('What tools?', { usage: { prompt_tokens: 4000 } }) },
   );
   const history = [user('word '.repeat(10_000))];
   await ask(history);
-  expect(heard.warnings).toEqual([]);
+  expect(reported.warnings).toEqual([]);
   await ask(history);
   await ask(history);
-  expect(heard.warnings).toEqual([expect.stringMatching(/4000.*OLLAMA_CONTEXT_LENGTH/)]);
+  expect(reported.warnings).toEqual([expect.stringMatching(/4000.*OLLAMA_CONTEXT_LENGTH/)]);
 });

@@ -26,16 +26,16 @@ const running = (context_length: number) => ({ models: [{ name: 'm:latest', cont
 
 test('a server that is restarted with a larger window, as advised, counts from the next step', async () => {
   const answers = { '/api/ps': running(4096) };
-  const { window, heard } = await localModel('ollama', answers);
+  const { window, reported } = await localModel('ollama', answers);
   expect([await window(), await window()]).toEqual([4096, 4096]);
   answers['/api/ps'] = running(32_768);
   expect(await window()).toBe(32_768);
-  expect(heard.warnings).toEqual([expect.stringContaining('OLLAMA_CONTEXT_LENGTH')]);
+  expect(reported.warnings).toEqual([expect.stringContaining('OLLAMA_CONTEXT_LENGTH')]);
 });
 
 test('a smaller window in config counts, and the difference is told', async () => {
-  const { window, heard } = await localModel('ollama', { '/api/ps': running(65_536) }, { context: 20_000 });
-  expect([await window(), heard.warnings]).toEqual([20_000, [expect.stringMatching(/65536.*20000/)]]);
+  const { window, reported } = await localModel('ollama', { '/api/ps': running(65_536) }, { context: 20_000 });
+  expect([await window(), reported.warnings]).toEqual([20_000, [expect.stringMatching(/65536.*20000/)]]);
 });
 
 test('a model that Ollama never lists as running is loaded only once', async () => {
@@ -45,10 +45,10 @@ test('a model that Ollama never lists as running is loaded only once', async () 
 });
 
 test('LM Studio is asked for the window of the loaded model', async () => {
-  const { window, heard } = await localModel('lmstudio', {
+  const { window, reported } = await localModel('lmstudio', {
     '/api/v0/models': { data: [{ id: 'm', loaded_context_length: 8192 }] },
   });
-  expect([await window(), heard.warnings]).toEqual([8192, [expect.stringContaining('in LM Studio')]]);
+  expect([await window(), reported.warnings]).toEqual([8192, [expect.stringContaining('in LM Studio')]]);
 });
 
 test('a server that tells no window is asked once, and a count that shows a cut voids its reply', async () => {

@@ -47,12 +47,12 @@ test.each([
     const { reasoning_content: given } = { reasoning_content: undefined, ...assistantIn(request) };
     return typeof given === 'string' && taken.test(given) ? say('Back') : refusal(message);
   };
-  const { ask, server, heard } = await talkTo([], {}, { otherwise });
+  const { ask, server, reported } = await talkTo([], {}, { otherwise });
   const history = [user('Hello'), replied([words('Hi')]), user('More')];
   expect((await ask(history, { effort: 'high' })).parts).toEqual([words('Back')]);
   const sent = server.requests.length;
   await ask(history);
-  expect([server.requests.length - sent, heard.warnings]).toEqual([1, []]);
+  expect([server.requests.length - sent, reported.warnings]).toEqual([1, []]);
 });
 
 test('a field that Mistral lists as forbidden is left out', async () => {
@@ -82,9 +82,9 @@ describe('a stream', () => {
       { ...chunk({ content: 'Hi' }, 'stop'), error: null },
       { choices: null, usage },
     ];
-    const { ask, heard } = await talkTo([{ events }]);
+    const { ask, reported } = await talkTo([{ events }]);
     expect(await ask()).toMatchObject({ parts: [words('Hi')], usage: { tokens: { input: 70, output: 7 } } });
-    expect(heard.retries).toEqual([]);
+    expect(reported.retries).toEqual([]);
   });
 
   const spent = { code: 402, message: 'Provider returned error', metadata: { raw: 'No funds' } };
@@ -171,9 +171,9 @@ describe('Claude', () => {
       withPings(anthropic({ text: 'Stalled' }), 30),
       withPings(anthropic({ signature: 'S', text: 'Hi' }), 30),
     ];
-    const { ask, heard } = await talkTo(script, claude({ chunkTimeout: 1500 }));
+    const { ask, reported } = await talkTo(script, claude({ chunkTimeout: 1500 }));
     expect((await ask()).parts.at(-1)).toEqual(words('Hi'));
-    expect(heard.retries).toHaveLength(1);
+    expect(reported.retries).toHaveLength(1);
   });
 
   test('gets no thinking from before a compaction', async () => {
@@ -222,13 +222,13 @@ describe('OpenAI', () => {
       refusal('Your organization must be verified to generate reasoning summaries.'),
       openai({ text: 'Hi' }),
     ];
-    const { ask, server, heard } = await talkTo(script, as('@ai-sdk/openai', 'gpt-5.5'));
+    const { ask, server, reported } = await talkTo(script, as('@ai-sdk/openai', 'gpt-5.5'));
     await ask(undefined, { effort: 'high' });
     expect(server.requests.map(({ body }) => body.reasoning)).toEqual([
       { effort: 'high', summary: 'auto' },
       { effort: 'high' },
     ]);
-    expect(heard.warnings).toEqual([expect.stringContaining('refused to show its thinking')]);
+    expect(reported.warnings).toEqual([expect.stringContaining('refused to show its thinking')]);
   });
 
   test.each([
@@ -247,15 +247,15 @@ describe('OpenAI', () => {
   );
 
   test("shows the package's warnings once", async () => {
-    const { ask, heard } = await talkTo([], as('@ai-sdk/openai', 'gpt-5'), { otherwise: openai({ text: 'Hi' }) });
+    const { ask, reported } = await talkTo([], as('@ai-sdk/openai', 'gpt-5'), { otherwise: openai({ text: 'Hi' }) });
     await ask(undefined, { temperature: 0.2 });
     await ask(undefined, { temperature: 0.2 });
-    expect(heard.warnings).toEqual([expect.stringContaining('temperature')]);
+    expect(reported.warnings).toEqual([expect.stringContaining('temperature')]);
   });
 });
 
 test('of sixty images, each is sent at least once, at most 21 at a time, and the start of the prompt seldom changes', async () => {
-  const { ask, server, heard } = await talkTo([]);
+  const { ask, server, reported } = await talkTo([]);
   const history: Entry[] = [];
   for (let number = 0; number < 60; number++) {
     const base64 = Buffer.from(`image ${number}`).toString('base64');
@@ -267,7 +267,7 @@ test('of sixty images, each is sent at least once, at most 21 at a time, and the
   expect(Math.max(...counts)).toBe(21);
   expect(counts.filter((count, at) => count < (counts[at - 1] ?? 0))).toHaveLength(4);
   expect(server.requests.at(-1)?.raw).toContain('Older images are no longer sent');
-  expect(heard.warnings).toHaveLength(1);
+  expect(reported.warnings).toHaveLength(1);
 });
 
 test("a request above a minute's allowance is blamed on the plan, not on the window", async () => {

@@ -141,13 +141,13 @@ test('a confirmation elsewhere releases what was shown, and nothing that came la
   const shown = folder.reading().pending;
   expect(shown.flatMap(describeChange)).toEqual(['removes deny bash "rm *"', 'adds allow edit "*"']);
   scratch.write({ 'reins.json': { permission: 'allow' } });
-  expect(shown.map((hold) => releaseAsShown(pending, hold, folder.reading().pending))).toEqual([false]);
+  expect(shown.map((change) => releaseAsShown(pending, change, folder.reading().pending))).toEqual([false]);
   expect(scratch.rules()).toEqual(WITHOUT_ALLOW);
   for (const hold of folder.reading().pending) releaseAsShown(pending, hold, folder.reading().pending);
   expect(scratch.rules()).toEqual(['* * allow']);
 });
 
-test('a stored hold is private and holds no key, yet the next run has its provider', () => {
+test('a stored pending change is private and contains no key, yet the next run has its provider', () => {
   const provider = { p: { options: { apiKey: 'very-secret-key' } } };
   const { workspace, open } = afterCommand({ [USER]: { provider, ...DENY } }, { [USER]: { provider } });
   const folder = join(workspace.store, 'held-config');
