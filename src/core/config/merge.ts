@@ -1,11 +1,11 @@
 import type { Rule } from '../../protocol/permissions';
 import { BUILT_IN_AGENTS } from '../agents/built-in';
+import { cached, uniqueBy } from '../base/collections';
 import type { AgentConfig, Config, ConfigWarning, McpServerConfig, SandboxConfig } from '../base/config';
 import { isObject, objectOf } from '../base/json';
 import { isInside } from '../base/paths';
 import type { Workspace } from '../base/workspace';
 import { EDITOR, KNOWN_PROVIDERS } from '../models/providers/known';
-import { cached, uniqueBy } from '../permissions/collections';
 import { ruleWarnings } from '../permissions/lint';
 import { type ConfigFile, type McpEntry, type SettingKey, type SettingValues, settingsOf } from './setting';
 

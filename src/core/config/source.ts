@@ -1,7 +1,7 @@
+import { cached } from '../base/collections';
 import type { ConfigSource } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Workspace } from '../base/workspace';
-import { cached } from '../permissions/collections';
 import { FolderConfig } from './folder-config';
 import { type PendingChangeStore, PendingChanges } from './pending-changes';
 

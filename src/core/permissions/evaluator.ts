@@ -1,9 +1,9 @@
 import { describeSource } from '../../protocol/explain';
 import type { Finding, GrantProposal, Rule, Verdict } from '../../protocol/permissions';
 import type { Agent } from '../agents/agent';
+import { cached } from '../base/collections';
 import type { Disk } from '../base/disk';
 import type { Workspace } from '../base/workspace';
-import { cached } from './collections';
 import type { PolicyInputs } from './decision';
 import {
   type CompiledRule,

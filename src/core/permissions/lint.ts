@@ -1,7 +1,7 @@
 import type { Rule } from '../../protocol/permissions';
+import { cached } from '../base/collections';
 import type { ConfigWarning } from '../base/config';
 import type { Workspace } from '../base/workspace';
-import { cached } from './collections';
 import { OWN_NAMES } from './defaults';
 import { isFromProject } from './rulebook';
 import { covers, fixedStart, hasWildcard, isCatchAll, needleOf } from './wildcard';

@@ -1,7 +1,7 @@
+import { cached } from '../base/collections';
 import type { Disk } from '../base/disk';
 import { absolutePath, comparablePath, isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import type { Workspace } from '../base/workspace';
-import { cached } from './collections';
 import type { CompiledRule, PathPattern, Test } from './rulebook';
 import { fixedStart, needleOf, wildcard } from './wildcard';
 

@@ -1,7 +1,7 @@
 import type { Finding, GrantProposal } from '../../protocol/permissions';
+import { uniqueBy } from '../base/collections';
 import { isInside } from '../base/paths';
 import { outputFolder } from '../base/workspace';
-import { uniqueBy } from './collections';
 import type { Decision, Policy, PolicyInputs, RequiredPermission } from './decision';
 import { OWN_NAMES } from './defaults';
 import { compileGrant, type Judged, type Judgement, RuleEvaluator } from './evaluator';

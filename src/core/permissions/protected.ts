@@ -1,6 +1,6 @@
+import { cached } from '../base/collections';
 import { absolutePath, comparablePath, isInside, pathsOf } from '../base/paths';
 import type { Workspace } from '../base/workspace';
-import { cached } from './collections';
 import type { RuleEvaluator } from './evaluator';
 import type { Location } from './path-rules';
 import { wildcard } from './wildcard';

@@ -1,6 +1,6 @@
 import type { Rule, Verdict } from '../../protocol/permissions';
 import type { Agent } from '../agents/agent';
-import { cached } from './collections';
+import { cached } from '../base/collections';
 import { DEFAULT_RULES, FALLBACK_RULE } from './defaults';
 import { isCatchAll, type Matcher, needleOf, wildcard } from './wildcard';
 

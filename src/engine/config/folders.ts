@@ -1,3 +1,4 @@
+import { cached, uniqueBy } from '../../core/base/collections';
 import type { ConfigSource, ConfigWarning } from '../../core/base/config';
 import { quietly } from '../../core/base/errors';
 import type { Workspace } from '../../core/base/workspace';
@@ -13,7 +14,6 @@ import {
 } from '../../core/config/pending-changes';
 import type { Setting } from '../../core/config/setting';
 import { sourceOver } from '../../core/config/source';
-import { cached, uniqueBy } from '../../core/permissions/collections';
 import { plainText } from '../../core/text/encoding';
 import { nodeDisk } from '../../node/disk';
 import { openPendingChangeStore } from '../../node/store/pending-change-store';

@@ -1,6 +1,6 @@
 import type { Function as FunctionNode, SyntaxNode } from 'unbash';
+import { cached } from '../../base/collections';
 import { ToolError } from '../../base/errors';
-import { cached } from '../collections';
 import type { Effects, PathArg } from './effects';
 import type { Arg } from './options';
 import type { State, WalkResult } from './walk/state';

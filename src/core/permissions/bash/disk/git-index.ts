@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import { cached } from '../../../base/collections';
 import { quietly } from '../../../base/errors';
 import { pathsOf, shownPath } from '../../../base/paths';
-import { cached } from '../../collections';
 import type { RuleEvaluator } from '../../evaluator';
 import { childOf, type Location } from '../../path-rules';
 import { bytesOf, gitFoldersOf, repositoryAround, textOf } from './git-files';

@@ -1,5 +1,5 @@
 import type { Rule } from '../../../../protocol/permissions';
-import { cached } from '../../collections';
+import { cached } from '../../../base/collections';
 import type { CommandPermission } from '../../decision';
 import { defaultRule } from '../../defaults';
 import {

@@ -1,5 +1,5 @@
+import { uniqueBy } from '../../../base/collections';
 import { absolutePath } from '../../../base/paths';
-import { uniqueBy } from '../../collections';
 import type { CommandPermission } from '../../decision';
 import { forPerson, type Judged, type Judgement, type RuleEvaluator, withVerdict } from '../../evaluator';
 import { judgeOutside } from '../../judge-path';
