@@ -62,7 +62,7 @@ export function jobTool({ shells }: { shells: Shells }): Tool {
         preview: () => ({ kind: 'command', command: line ?? '', folder, host }),
         async run(running) {
           const release = await running.commandStarts({ background: false });
-          const work = action === 'stop' ? job.execution.stop() : attend(job, sent, given, running, context);
+          const work = action === 'stop' ? job.execution.stop() : sendAndWait(job, sent, given, running, context);
           const hint = (await work.finally(release)) ?? undefined;
           const { command, execution, confinement } = job;
           job.lastReport = { reply: context.reply, ended: !!execution.end };
@@ -115,7 +115,7 @@ function needsOf(
 }
 
 /** Sends the input and waits as asked. Resolves with a hint where the awaited text is not in the result. */
-async function attend(
+async function sendAndWait(
   job: Job,
   sent: string | undefined,
   { action, until, wait }: JobInput,
@@ -131,11 +131,11 @@ async function attend(
     // The model wrote this call before it saw that output.
     return 'The text appeared in earlier output.';
   }
-  const isPatient = action === 'wait' || !!until;
+  const waitsLong = action === 'wait' || !!until;
   const outcome = await execution.watch({
-    ms: Math.min(Math.max(wait ?? (isPatient ? DEFAULT_TIMEOUT_MS : DEFAULT_READ_MS), 0), LONGEST_WAIT_MS),
+    ms: Math.min(Math.max(wait ?? (waitsLong ? DEFAULT_TIMEOUT_MS : DEFAULT_READ_MS), 0), LONGEST_WAIT_MS),
     signal,
-    quietMs: isPatient ? undefined : QUIET_MS,
+    quietMs: waitsLong ? undefined : QUIET_MS,
     untilText: until,
     show: (tail) => running.showOutput(tail),
   });

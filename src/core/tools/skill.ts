@@ -10,7 +10,7 @@ import { defineTool, type Tool, type ToolContext } from '../tool-api/tool';
 
 const LONGEST_DESCRIPTION = 1024;
 
-const onOffer = ({ config, policy }: ToolContext) =>
+const allowedSkills = ({ config, policy }: ToolContext) =>
   config.skills.filter(({ name }) => policy.verdictOn('skill', name) !== 'deny');
 
 export function skillTool({ disk }: { disk: Disk }): Tool {
@@ -21,7 +21,7 @@ export function skillTool({ disk }: { disk: Disk }): Tool {
     schema: z.object({ name: z.string() }),
     synonyms: { skill: 'name', skill_name: 'name', command: 'name' },
     describe(context) {
-      const lines = onOffer(context).map(
+      const lines = allowedSkills(context).map(
         ({ name, description }) => `- ${name}: ${oneLine(description, LONGEST_DESCRIPTION)}`,
       );
       return lines.length
@@ -29,9 +29,9 @@ export function skillTool({ disk }: { disk: Disk }): Tool {
         : undefined;
     },
     prepare({ name }, context) {
-      const skill = context.config.skills.find((known) => known.name === name);
+      const skill = context.config.skills.find((each) => each.name === name);
       if (!skill) {
-        const names = onOffer(context).map((known) => known.name);
+        const names = allowedSkills(context).map((each) => each.name);
         throw new ToolError(
           `There is no skill "${name}". ${names.length ? `Use one of: ${names.join(', ')}.` : 'Go on without one.'}`,
         );

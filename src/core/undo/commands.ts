@@ -72,7 +72,7 @@ export class UndoCommands {
       let last: Resumed | undefined;
       for (const session of this.sessions) {
         const finished = await this.store.recover(session.id);
-        if (finished) this.tell(session, finished.direction, finished);
+        if (finished) this.addNotes(session, finished.direction, finished);
         last = finished ?? last;
       }
       await this.followBuffers();
@@ -101,7 +101,7 @@ export class UndoCommands {
         const own = [...plan.selection.changes, ...plan.splits].filter((each) => each.session === session.id);
         const paths = new Set(own.map(({ path }) => path));
         const done = applied.done.filter(({ path }) => paths.has(path));
-        this.tell(session, plan.selection.direction, { ...applied, done }, plan);
+        this.addNotes(session, plan.selection.direction, { ...applied, done }, plan);
       }
       if (applied.trash) this.session.note('person', trashNotice(applied.trash));
       return { ...applied, rewound };
@@ -207,7 +207,7 @@ export class UndoCommands {
     return turn && selectTurns([turn], also);
   }
 
-  private tell(session: UndoSession, direction: Selection['direction'], applied: Applied, plan?: Plan): void {
+  private addNotes(session: UndoSession, direction: Selection['direction'], applied: Applied, plan?: Plan): void {
     const path = plan?.mark && applied.done.length === 1 ? applied.done[0]?.path : undefined;
     if (plan?.mark && path) {
       const { lines, added, removed } = plan.mark;
@@ -225,8 +225,8 @@ export class UndoCommands {
   }
 
   private exclusive<Result>(work: () => Promise<Result>): Promise<Result> {
-    const holdingAll = this.sessions.reduce((inner, session) => () => session.exclusive(inner), work);
-    return holdingAll().finally(() => this.changed());
+    const lockingAll = this.sessions.reduce((inner, session) => () => session.exclusive(inner), work);
+    return lockingAll().finally(() => this.changed());
   }
 
   private changed(): void {

@@ -43,7 +43,7 @@ export function lastOpenTurn({ turns }: LedgerHistory): RecordedTurn | undefined
  * The changes that count as undone although their undo wrote nothing to the file, by file and turn.
  * Left out are those before a change that stands, since what is in the file may come from that one.
  */
-export function passedOver(turns: readonly RecordedTurn[]): RecordedChange[][] {
+export function undoneWithoutWrite(turns: readonly RecordedTurn[]): RecordedChange[][] {
   const all = changesIn(turns).filter(changesFile);
   const undos = new Set(all.map(({ operation }) => operation));
   const written = new Map([...undos].map((undo) => [undo, undo?.steps && new Set(undo.steps.map(({ path }) => path))]));

@@ -11,7 +11,7 @@ import { changesUnder, type Mark, type MarkedFile, markFile } from './merge/mark
 import { lineFileOf } from './merge/merge';
 import { type Applied, makePlan, type Plan, type UndoStep } from './plan';
 import { withRenames } from './renames';
-import { changesIn, passedOver, type Selection, selectChanges } from './selection';
+import { changesIn, type Selection, selectChanges, undoneWithoutWrite } from './selection';
 import { textCodec } from './text-codec';
 import { type FileVersions, textItem } from './versions';
 
@@ -136,7 +136,7 @@ export class Undo {
   async reopenReturned(): Promise<void> {
     const returned: RecordedChange[] = [];
     const { turns, revision } = this.history();
-    for (const changes of passedOver(turns)) {
+    for (const changes of undoneWithoutWrite(turns)) {
       const plan = await this.plan(selectChanges(changes)).catch((error) => {
         if (!(error instanceof ReinsError)) throw error;
       });

@@ -15,7 +15,12 @@ export interface Comparison {
   right: DiffSide;
 }
 
-async function frozen(ledgers: Undo, path: string, item: PathContent | undefined, unsaved = false): Promise<DiffSide> {
+async function readOnlySide(
+  ledgers: Undo,
+  path: string,
+  item: PathContent | undefined,
+  unsaved = false,
+): Promise<DiffSide> {
   if (item?.kind === 'link') return { text: `A link to ${item.target}\n` };
   if (item?.kind !== 'file') return undefined;
   const text = unsaved ? Buffer.from(item.bytes).toString() : await ledgers.versions.decode(path, item.bytes);
@@ -23,9 +28,9 @@ async function frozen(ledgers: Undo, path: string, item: PathContent | undefined
 }
 
 /** The file itself where an editor can show it, so that it can be edited in the diff. */
-async function live(ledgers: Undo, path: string, item: PathContent | undefined): Promise<DiffSide> {
+async function editableSide(ledgers: Undo, path: string, item: PathContent | undefined): Promise<DiffSide> {
   const isText = item?.kind === 'file' && (await ledgers.versions.decode(path, item.bytes)) !== undefined;
-  return isText ? 'file' : frozen(ledgers, path, item);
+  return isText ? 'file' : readOnlySide(ledgers, path, item);
 }
 
 /** What the steps would do. */
@@ -35,8 +40,8 @@ export function previewOf(ledgers: Undo, steps: readonly UndoStep[]): Promise<Co
       .filter((step) => !isFolderStep(step))
       .map(async ({ path, present, wanted, unsaved }) => ({
         path,
-        left: await frozen(ledgers, path, present, unsaved),
-        right: await frozen(ledgers, path, wanted, unsaved),
+        left: await readOnlySide(ledgers, path, present, unsaved),
+        right: await readOnlySide(ledgers, path, wanted, unsaved),
       })),
   );
 }
@@ -46,8 +51,8 @@ export function conflictsOf(ledgers: Undo, conflicts: readonly Conflict[]): Prom
   return Promise.all(
     conflicts.map(async ({ path, present, recorded }) => ({
       path,
-      left: (await frozen(ledgers, path, recorded)) ?? { text: '' },
-      right: await live(ledgers, path, present),
+      left: (await readOnlySide(ledgers, path, recorded)) ?? { text: '' },
+      right: await editableSide(ledgers, path, present),
     })),
   );
 }
@@ -61,7 +66,7 @@ export async function changesOf(ledgers: Undo, turn: RecordedTurn): Promise<Comp
     (await ledgers.plan(selectTurns([turn], { kept: true }))).steps.map((step) => [step.path, step]),
   );
   const recorded = (path: string, snapshot?: Snapshot, unsaved?: boolean) =>
-    frozen(ledgers, path, itemOf(path, snapshot, ledgers.versions), unsaved);
+    readOnlySide(ledgers, path, itemOf(path, snapshot, ledgers.versions), unsaved);
   const byPath = Map.groupBy(
     turn.changes.filter((change) => !change.doubt),
     (change) => change.path,
@@ -71,8 +76,8 @@ export async function changesOf(ledgers: Undo, turn: RecordedTurn): Promise<Comp
     return step
       ? {
           path,
-          left: await frozen(ledgers, path, step.wanted, step.unsaved),
-          right: await live(ledgers, path, step.present),
+          left: await readOnlySide(ledgers, path, step.wanted, step.unsaved),
+          right: await editableSide(ledgers, path, step.present),
         }
       : {
           path,

@@ -13,7 +13,7 @@ import type { StdioTransport } from './stdio';
 const START_MS = 60_000;
 const CALL_MS = 120_000;
 const CHECK_MS = 5000;
-const GOODBYE_MS = 1000;
+const CLOSE_TIMEOUT_MS = 1000;
 const MOST_PAGES = 50;
 
 export interface McpConnection {
@@ -37,8 +37,8 @@ interface Options {
 
 export async function openConnection(options: Options): Promise<McpConnection> {
   const { entry, config, host, lost } = options;
-  const patience = entry.timeout ?? START_MS;
-  const deadline = AbortSignal.timeout(patience);
+  const startTimeout = entry.timeout ?? START_MS;
+  const deadline = AbortSignal.timeout(startTimeout);
   const signal = AbortSignal.any([options.signal, deadline]);
   let local: StdioTransport | undefined;
   let client: MCPClient | undefined;
@@ -94,7 +94,7 @@ export async function openConnection(options: Options): Promise<McpConnection> {
       },
     };
   } catch (error) {
-    const cause = deadline.aborted ? new Error(`It did not answer within ${patience / 1000} s`) : explained(error);
+    const cause = deadline.aborted ? new Error(`It did not answer within ${startTimeout / 1000} s`) : explained(error);
     await close();
     throw cause;
   }
@@ -111,7 +111,7 @@ async function overHttp(
   const fetch: typeof globalThis.fetch = (input, init) =>
     followingOwnRedirects(host.fetch)(
       input,
-      init?.method === 'DELETE' ? { ...init, signal: AbortSignal.timeout(GOODBYE_MS) } : init,
+      init?.method === 'DELETE' ? { ...init, signal: AbortSignal.timeout(CLOSE_TIMEOUT_MS) } : init,
     ).then(lenientResponse);
   const transport = { url: server.url, headers: server.headers, authProvider: storedSignIn(server, host), fetch };
   try {

@@ -55,9 +55,9 @@ export function storedSignIn(server: RemoteServer, host: McpHost): OAuthClientPr
 export function oauthProvider(
   server: RemoteServer,
   { secrets }: McpHost,
-  keeper: { load(): Partial<Credentials>; save(changed: Partial<Credentials>): void; open(url: URL): Promise<void> },
+  storage: { load(): Partial<Credentials>; save(changed: Partial<Credentials>): void; open(url: URL): Promise<void> },
 ): { state(): string } & OAuthClientProvider {
-  const { load, save } = keeper;
+  const { load, save } = storage;
   const [clientId, clientSecret, issuer, scope] = ['clientId', 'clientSecret', 'issuer', 'scope'].map((key) =>
     oauthSetting(server, key),
   );
@@ -98,6 +98,6 @@ export function oauthProvider(
     saveCodeVerifier(made) {
       verifier = made;
     },
-    redirectToAuthorization: keeper.open,
+    redirectToAuthorization: storage.open,
   };
 }

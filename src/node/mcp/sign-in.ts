@@ -6,7 +6,7 @@ import type { McpHost } from './host';
 import { type Credentials, oauthProvider, oauthSetting, type RemoteServer, saveCredentials } from './oauth';
 import { followingOwnRedirects } from './redirects';
 
-const PATIENCE_MS = 5 * 60_000;
+const SIGN_IN_TIMEOUT_MS = 5 * 60_000;
 
 export interface SignInBrowser {
   /** Shows the page. The browser then comes back to `returnUrl`, on this machine's loopback. Where it cannot reach
@@ -22,7 +22,7 @@ export async function signIn(server: RemoteServer, host: McpHost, browser: SignI
       'A "clientSecret" is sent only to the authorization server that you name. Add its URL as "oauth.issuer".',
     );
   }
-  const signal = AbortSignal.any([browser.signal, AbortSignal.timeout(PATIENCE_MS)]);
+  const signal = AbortSignal.any([browser.signal, AbortSignal.timeout(SIGN_IN_TIMEOUT_MS)]);
   const { listener, returnUrl } = await listen(server);
   try {
     const credentials: Credentials = { redirectUrl: returnUrl };

@@ -66,8 +66,8 @@ export class StdioTransport implements MCPTransport {
     });
     child.once('exit', (code, signal) => {
       const fail = () => {
-        const said = tailOf(secrets.redact(this.lastErrors.replace(/^\s+at .*\n/gm, '')).trim(), 300);
-        this.fail(`It ended with ${signal ?? `exit code ${code}`}${said && `: ${said}`}`);
+        const stderr = tailOf(secrets.redact(this.lastErrors.replace(/^\s+at .*\n/gm, '')).trim(), 300);
+        this.fail(`It ended with ${signal ?? `exit code ${code}`}${stderr && `: ${stderr}`}`);
       };
       child.once('close', fail);
       setTimeout(fail, DRAIN_MS).unref();

@@ -1,5 +1,5 @@
 import { basename, dirname } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { comparablePath } from '../../core/base/paths';
 import type { Workspace } from '../../core/base/workspace';
 import { fixedStart, wildcard } from '../../core/permissions/wildcard';
@@ -7,7 +7,7 @@ import { isBelow } from './layout';
 import { ListingCache } from './listings';
 
 const MOST_FOLDERS = 50_000;
-const BREATHE_EVERY = 1000;
+const YIELD_EVERY = 1000;
 /** Large, and not where a project keeps its secrets or its config. A rule that names a path in one still holds. */
 const NOT_SEARCHED = new Set(['node_modules', '.git']);
 
@@ -70,7 +70,7 @@ export class Candidates {
           `there are more than ${MOST_FOLDERS} folders to search for fenced files. Open a smaller folder.`,
         );
       }
-      if (++count % BREATHE_EVERY === 0) await breathe();
+      if (++count % YIELD_EVERY === 0) await setImmediate();
     }
     return [...new Set(found)].sort((a, b) => a.length - b.length);
   }

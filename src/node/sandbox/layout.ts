@@ -38,8 +38,8 @@ export class Layout {
 
   /** Outer ones first, and without those that change nothing. */
   get zones(): Zone[] {
-    const telling = [...this.byPath.values()].filter(({ path, access }) => access !== this.accessAround(path));
-    return telling.sort((a, b) => a.path.length - b.path.length);
+    const effective = [...this.byPath.values()].filter(({ path, access }) => access !== this.accessAround(path));
+    return effective.sort((a, b) => a.path.length - b.path.length);
   }
 
   /** The writable folders above a fenced path. Renaming one would carry the path out from under its rule. */

@@ -11,19 +11,19 @@ export interface Listing {
 
 /** Lists folders, and remembers each listing for as long as the folder's time stays the same. */
 export class ListingCache {
-  private readonly known = new Map<string, Listing & { changed: number }>();
+  private readonly cached = new Map<string, Listing & { changed: number }>();
 
   constructor(private readonly keeps: (path: string, isFolder: boolean) => boolean) {}
 
   of(folder: string): Listing {
     try {
       const changed = statSync(folder).ctimeMs;
-      const known = this.known.get(folder);
-      if (known?.changed === changed) return known;
+      const cached = this.cached.get(folder);
+      if (cached?.changed === changed) return cached;
       const listing = this.read(folder);
       // A time in whole seconds comes from a file system that keeps no finer one.
       const settled = Date.now() - changed > (changed % 1000 === 0 ? 2000 : SETTLED_MS);
-      if (settled) this.known.set(folder, { ...listing, changed });
+      if (settled) this.cached.set(folder, { ...listing, changed });
       return listing;
     } catch {
       return { folders: [], kept: [] };

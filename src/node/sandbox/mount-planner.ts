@@ -8,7 +8,7 @@ import { isBelow, isStricter, Layout, type Zone, type ZoneAccess } from './layou
 
 const MOST_ZONES = 1000;
 /** How many entries of a fenced folder are looked at for exceptions. Those beyond stay fenced. */
-const MOST_EXCEPTIONS_SOUGHT = 300;
+const MOST_ENTRIES_CHECKED = 300;
 
 /** A command could replace a folder that lies in a writable one with a link to anywhere, so only the outer one counts. */
 function outermost(folders: readonly string[], others: readonly string[]): string[] {
@@ -29,9 +29,9 @@ export class MountPlanner {
   ) {}
 
   /** Without `exceptions` it is quicker, and fenced folders are fenced whole. */
-  async survey(policy: Policy, config: SandboxConfig, { exceptions = true } = {}): Promise<Layout> {
+  async layoutFor(policy: Policy, config: SandboxConfig, { exceptions = true } = {}): Promise<Layout> {
     const { workspace, disk } = this;
-    const fences = policy.deniedPaths();
+    const denied = policy.deniedPaths();
     const roots = workspace.roots.flatMap((root) => disk.realPath(root) ?? []);
     const extra = extraFolders(config, workspace);
     const realExtra = extra.flatMap((path) => this.zoneAt(path, 'write'));
@@ -42,10 +42,10 @@ export class MountPlanner {
         : outermost(workspace.roots, extra).flatMap((root) => this.zoneAt(root, 'write'))),
       ...this.zoneAt(workspace.store, 'none'),
     ]);
-    const survey = new MountPlan(policy, fences, open, disk);
-    const { layout } = survey;
-    const found = await this.searchFor([...fences.unreadable, ...fences.unwritable]).find();
-    for (const path of [...workspace.roots, ...extra, ...found]) survey.fence(path, exceptions);
+    const plan = new MountPlan(policy, denied, open, disk);
+    const { layout } = plan;
+    const found = await this.searchFor([...denied.unreadable, ...denied.unwritable]).find();
+    for (const path of [...workspace.roots, ...extra, ...found]) plan.restrict(path, exceptions);
     for (const zone of this.zoneAt(outputFolder(workspace), 'read')) layout.set(zone);
     if (layout.zones.length <= MOST_ZONES) return layout;
     throw new Error(`the rules fence more than ${MOST_ZONES} separate paths. Name whole folders in them instead.`);
@@ -73,17 +73,17 @@ class MountPlan {
   /** `open` is what would hold without any rule of the agent's. */
   constructor(
     private readonly policy: Policy,
-    fences: ReturnType<Policy['deniedPaths']>,
+    denied: ReturnType<Policy['deniedPaths']>,
     private readonly open: Layout,
     private readonly disk: Disk,
   ) {
     this.layout = new Layout(open.zones);
-    this.unreadable = matcherOf(fences.unreadable);
-    this.unwritable = matcherOf(fences.unwritable);
+    this.unreadable = matcherOf(denied.unreadable);
+    this.unwritable = matcherOf(denied.unwritable);
   }
 
   /** Only ever tightens, so a link that a command plants under a fenced name opens nothing. */
-  fence(given: string, exceptions: boolean): void {
+  restrict(given: string, exceptions: boolean): void {
     const info = this.disk.info(given);
     const path = info && this.disk.realPath(given);
     if (!path || path === '/') return;
@@ -98,10 +98,10 @@ class MountPlan {
   /** A later rule may allow some of what is in a fenced folder. */
   private openExceptions(top: string): void {
     const folders = [top];
-    let sought = 0;
+    let checked = 0;
     for (const folder of folders) {
       for (const { name, kind } of this.disk.list(folder)) {
-        if (++sought > MOST_EXCEPTIONS_SOUGHT) return;
+        if (++checked > MOST_ENTRIES_CHECKED) return;
         const [path, isFolder] = [join(folder, name), kind === 'folder'];
         if (kind !== 'file' && !isFolder) continue;
         const access = this.accessByRules([path], isFolder, this.open.accessTo(path));

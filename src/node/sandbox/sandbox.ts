@@ -28,22 +28,22 @@ export interface SandboxPrograms {
 }
 
 /** One call's view of the sandbox. */
-interface Plan {
+interface CallState {
   config: SandboxConfig;
   programs: SandboxPrograms;
   layout: Layout;
-  surveyed: number;
+  plannedAt: number;
   /** The hosts that were refused since the last explanation. */
   refused: Set<string>;
   /** The socket files that the last start tried to cover. */
   sockets: string[];
-  survey(options?: { exceptions: boolean }): Promise<Layout>;
+  planLayout(options?: { exceptions: boolean }): Promise<Layout>;
 }
 
 export class Sandbox {
   private readonly planner: MountPlanner;
   private readonly isMac: boolean;
-  private proven?: string;
+  private probed?: string;
   private proxies = 0;
 
   constructor(
@@ -57,7 +57,7 @@ export class Sandbox {
 
   /** Being installed is not enough: containers and hardened kernels refuse the namespaces. */
   async probe({ jail }: SandboxPrograms): Promise<void> {
-    if (this.proven === jail) return;
+    if (this.probed === jail) return;
     const nothing = { file: '/bin/sh', args: ['-c', ':'], env: {} };
     const args = this.isMac
       ? seatbeltArguments(nothing, new Layout())
@@ -66,48 +66,48 @@ export class Sandbox {
     const { failed, stderr } = await execa(jail, args, options);
     const hint = this.isMac ? '' : ' It needs user namespaces, which this system may have turned off.';
     if (failed) throw new Error(`${jail} failed (${oneLine(stderr ?? '', 200) || 'without a message'}).${hint}`);
-    this.proven = jail;
+    this.probed = jail;
   }
 
   async confine(policy: Policy, config: SandboxConfig, programs: SandboxPrograms): Promise<Confinement> {
-    const survey: Plan['survey'] = (options) => this.planner.survey(policy, config, options);
-    const plan: Plan = {
+    const planLayout: CallState['planLayout'] = (options) => this.planner.layoutFor(policy, config, options);
+    const call: CallState = {
       config,
       programs,
-      survey,
-      layout: await survey(),
-      surveyed: performance.now(),
+      planLayout,
+      layout: await planLayout(),
+      plannedAt: performance.now(),
       refused: new Set(),
       sockets: [],
     };
     return {
       readOnly: policy.readOnly,
-      start: (request) => this.start(request, plan),
+      start: (request) => this.start(request, call),
       explain(output, failed) {
-        const hosts = [...plan.refused];
-        plan.refused.clear();
-        return hosts.length > 0 ? refusedHosts(hosts) : explainOutput(output, failed, plan.layout, policy.readOnly);
+        const hosts = [...call.refused];
+        call.refused.clear();
+        return hosts.length > 0 ? refusedHosts(hosts) : explainOutput(output, failed, call.layout, policy.readOnly);
       },
     };
   }
 
-  private start(request: CommandRequest, plan: Plan): RunningCommand {
+  private start(request: CommandRequest, call: CallState): RunningCommand {
     let proxy: (HostProxy & { socket?: string }) | undefined;
     const wrap = async (shell: Invocation, folder: string) => {
-      if (performance.now() - plan.surveyed > FRESH_MS) plan.layout = await plan.survey();
-      const allowed = plan.config.allowedHosts.flatMap((host) => addressOf(host) ?? []);
-      if (allowed.length > 0) proxy ??= await this.openProxy(allowed, plan.refused);
+      if (performance.now() - call.plannedAt > FRESH_MS) call.layout = await call.planLayout();
+      const allowed = call.config.allowedHosts.flatMap((host) => addressOf(host) ?? []);
+      if (allowed.length > 0) proxy ??= await this.openProxy(allowed, call.refused);
       const port = proxy && (proxy.port ?? RELAY_PORT);
       const temp = this.shell.temp.subfolder('tmp');
       const env = { ...shell.env, TMPDIR: temp, TMP: temp, TEMP: temp, ...proxyVariables(port, allowed) };
-      return { file: plan.programs.jail, args: this.argumentsFor(shell, plan, { folder, temp, proxy }), env };
+      return { file: call.programs.jail, args: this.argumentsFor(shell, call, { folder, temp, proxy }), env };
     };
     // bubblewrap cannot cover a socket that has closed since it was listed.
-    const lostSocket = (complaint: string) => plan.sockets.some((path) => complaint.includes(path));
+    const lostSocket = (message: string) => call.sockets.some((path) => message.includes(path));
     const command = retrying((again) => this.shell.start(again, wrap), request, lostSocket);
     const finish = async (end: CommandEnd): Promise<CommandEnd> => {
       proxy?.close();
-      const created = await newlyProtected(plan);
+      const created = await newlyProtected(call);
       const notice = created.length > 0 ? createdProtected(created) : undefined;
       // In bubblewrap, all that a command started ends with it.
       return { ...end, notice: end.notice ?? notice, leftovers: this.isMac ? end.leftovers : undefined };
@@ -117,11 +117,11 @@ export class Sandbox {
 
   private argumentsFor(
     shell: Invocation,
-    plan: Plan,
+    call: CallState,
     { folder, temp, proxy }: { folder: string; temp: string; proxy?: { port?: number; socket?: string } },
   ): string[] {
-    const { config, programs } = plan;
-    const layout = new Layout(plan.layout.zones);
+    const { config, programs } = call;
+    const layout = new Layout(call.layout.zones);
     layout.set({ path: this.shell.temp.path, isFolder: true, access: 'none' });
     layout.set({ path: temp, isFolder: true, access: 'write' });
     const { scratch } = this.workspace;
@@ -130,7 +130,7 @@ export class Sandbox {
     if (this.isMac) return seatbeltArguments(shell, layout, proxy?.port);
     const exposed = extraFolders(config, this.workspace).flatMap((path) => this.disk.realPath(path) ?? []);
     const zones = socketZones(exposed);
-    plan.sockets = zones.flatMap(({ path, isFolder }) => (isFolder ? [] : path));
+    call.sockets = zones.flatMap(({ path, isFolder }) => (isFolder ? [] : path));
     for (const zone of zones) layout[zone.access === 'none' ? 'tighten' : 'set'](zone);
     const relay = proxy?.socket && programs.socat ? { socket: proxy.socket, socat: programs.socat } : undefined;
     if (relay) layout.set({ path: relay.socket, isFolder: false, access: 'read' });
@@ -145,8 +145,8 @@ export class Sandbox {
   }
 }
 
-async function newlyProtected({ layout: before, survey }: Plan): Promise<string[]> {
-  const after = await survey({ exceptions: false }).catch(() => before);
+async function newlyProtected({ layout: before, planLayout }: CallState): Promise<string[]> {
+  const after = await planLayout({ exceptions: false }).catch(() => before);
   const appeared = after.zones.filter(({ path, access }) => access === 'read' && before.accessTo(path) === 'write');
   return appeared.slice(0, MOST_NAMED).map(({ path }) => path);
 }

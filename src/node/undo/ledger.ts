@@ -17,7 +17,7 @@ export class Ledger implements SessionLedger {
   private readonly contents: string;
 
   private cached?: { stamp: string; history: LedgerHistory };
-  private saidVersion = false;
+  private wroteVersion = false;
 
   constructor(
     store: string,
@@ -72,10 +72,10 @@ export class Ledger implements SessionLedger {
 
   /** Checked at each write, since clean-up may remove the ledger of a session that is open but idle. */
   private create(): void {
-    if (this.saidVersion && existsSync(this.contents)) return;
+    if (this.wroteVersion && existsSync(this.contents)) return;
     mkdirSync(this.contents, PRIVATE_FOLDER);
     // Also in a ledger that an older Reins began, which must not misread what follows.
     appendFileSync(this.file, asLine({ type: 'ledger', version: LEDGER_VERSION }), PRIVATE_FILE);
-    this.saidVersion = true;
+    this.wroteVersion = true;
   }
 }

@@ -39,7 +39,7 @@ export function openUndoStore(workspace: Workspace, files: Files): UndoStore {
       await recoverKilledTurns({ workspace, sessionId, limits: UNDO_LIMITS });
       return resumed;
     },
-    locked: (work) => withWriteLock(store, () => finishAbandoned().then(work)).catch(explained),
+    locked: (work) => withWriteLock(store, () => finishAbandoned().then(work)).catch(asStoreError),
     saveInTrash(steps) {
       const folder = join(trashFolder(store), new Date().toISOString().replaceAll(':', '-'));
       for (const { path, present } of steps) {
@@ -59,7 +59,7 @@ export function openUndoStore(workspace: Workspace, files: Files): UndoStore {
   };
 }
 
-function explained(error: unknown): never {
+function asStoreError(error: unknown): never {
   if (!(error instanceof Error && 'syscall' in error)) throw error;
   const advice = 'Free some space or fix the access rights, then try again.';
   throw new ReinsError('store', `Undo cannot write its record (${messageOf(error)}). ${advice}`);

@@ -51,10 +51,10 @@ export async function changeAction(
 }
 
 /** Even the cause of a failure tells something about a file, so for a guarded one it waits for the gate. */
-export function failingAction(call: Pick<Action, 'title' | 'needs'>, error: ToolError, mayTell: boolean): Action {
+export function failingAction(call: Pick<Action, 'title' | 'needs'>, error: ToolError, mayReveal: boolean): Action {
   return {
     ...call,
-    failure: mayTell ? error.message : undefined,
+    failure: mayReveal ? error.message : undefined,
     preview: () => ({ kind: 'text', text: `This call will fail, and the model will be told:\n${error.message}` }),
     run: () => Promise.reject(error),
   };
@@ -89,16 +89,16 @@ async function make(
 
   const seen: Record<string, string> = {};
   const reports = changes.map((change) => {
-    const { file, after, known } = change;
+    const { file, after, seenByModel } = change;
     const { real } = change.movedTo ?? file;
-    if (known && after) {
+    if (seenByModel && after) {
       // An edit moves lines, so a partial read no longer says which were seen.
       const sawAll = !change.changedByCommand && services.seen.linesSeen(thread, file.real) === Infinity;
       const whole = change.rewritten || sawAll;
       seen[real] = services.seen.note(thread, real, after.text, { first: 1, last: whole ? Infinity : 0 });
     }
     const diff = diffOf(change);
-    const hunks = known || policy.mayRead(file.path) ? headOf(diff.hunks, MAX_LOGGED_DIFF) : '';
+    const hunks = seenByModel || policy.mayRead(file.path) ? headOf(diff.hunks, MAX_LOGGED_DIFF) : '';
     const text = [reportOn(change, { ...diff, hunks }), placeholderWarning(diff)].filter(Boolean).join('\n');
     return { diff: { ...diff, hunks }, text };
   });

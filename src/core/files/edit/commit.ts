@@ -54,7 +54,7 @@ function writesOf({ file, after, movedTo }: PlannedChange): ToolWrite[] {
 }
 
 class Transaction {
-  private readonly stepsBack: Step[] = [];
+  private readonly rollbackSteps: Step[] = [];
   private readonly setAside: string[] = [];
 
   constructor(private readonly services: FileServices) {}
@@ -77,7 +77,7 @@ class Transaction {
   /** False where something could not be taken back. */
   async rollBack(): Promise<boolean> {
     let whole = true;
-    for (const step of this.stepsBack.toReversed()) {
+    for (const step of this.rollbackSteps.toReversed()) {
       await step().catch(() => {
         whole = false;
       });
@@ -90,7 +90,7 @@ class Transaction {
     if (unsaved !== undefined) {
       await files.replaceUnsavedText(real, UTF8.decode(bytes));
       const written = files.unsavedText(real);
-      this.stepsBack.push(async () => {
+      this.rollbackSteps.push(async () => {
         if (files.unsavedText(real) !== written) throw new Error('The user has typed since.');
         await files.replaceUnsavedText(real, unsaved);
       });
@@ -98,21 +98,21 @@ class Transaction {
     }
     if (!old) this.noteNewFolders(dirname(real));
     await files.writeBytes(real, bytes);
-    this.stepsBack.push(() => (old ? files.writeBytes(real, old) : files.remove(real)));
+    this.rollbackSteps.push(() => (old ? files.writeBytes(real, old) : files.remove(real)));
   }
 
   private async move(from: string, to: string): Promise<void> {
     const { files } = this.services;
     this.noteNewFolders(dirname(to));
     await files.move(from, to);
-    this.stepsBack.push(() => files.move(to, from));
+    this.rollbackSteps.push(() => files.move(to, from));
   }
 
   private noteNewFolders(folder: string): void {
     const { disk, files } = this.services;
     if (disk.info(folder) || dirname(folder) === folder) return;
     this.noteNewFolders(dirname(folder));
-    this.stepsBack.push(async () => {
+    this.rollbackSteps.push(async () => {
       if (disk.info(folder)) await files.remove(folder);
     });
   }

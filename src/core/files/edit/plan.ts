@@ -15,7 +15,7 @@ export interface PlannedChange {
   after?: Content;
   movedTo?: Target;
   /** The model knew the file's text, and so will know the new one. */
-  known: boolean;
+  seenByModel: boolean;
   /** The model gave all of the new text. */
   rewritten?: boolean;
   /** The text was not quite as quoted, so the model is shown what became of it. */
@@ -51,10 +51,11 @@ export class Planner {
     const { content } = file;
     if (!content) throw new ToolError(`${file.shown} is a binary file, and cannot be edited as text.`);
     const afterCommand = this.editAfterOwnCommand(file, content, editing);
-    const known = !!afterCommand || this.checkIsKnown(file);
-    const { replacements, inexact } = afterCommand ?? editing(content, known || this.context.policy.mayRead(file.path));
+    const seenByModel = !!afterCommand || this.checkNotStale(file);
+    const { replacements, inexact } =
+      afterCommand ?? editing(content, seenByModel || this.context.policy.mayRead(file.path));
     const after = withoutHiddenKey(content, content.edited(replacements));
-    return { file, after, known, inexact, replacements, changedByCommand: !!afterCommand };
+    return { file, after, seenByModel, inexact, replacements, changedByCommand: !!afterCommand };
   }
 
   async write(given: string, text: string, { onlyNew = false } = {}): Promise<PlannedChange> {
@@ -75,13 +76,13 @@ export class Planner {
     if (isNotebook(file) && !(await import('../notebook')).Notebook.parse(after)) {
       throw new ToolError('A notebook must be valid JSON with a "cells" array.');
     }
-    return { file, after: withoutHiddenKey(content, after), known: true, rewritten: true };
+    return { file, after: withoutHiddenKey(content, after), seenByModel: true, rewritten: true };
   }
 
   async remove(given: string): Promise<PlannedChange> {
     const file = await this.openExisting(given);
-    this.checkCanGo(file);
-    return { file, known: this.checkIsKnown(file) };
+    this.checkRemovable(file);
+    return { file, seenByModel: this.checkNotStale(file) };
   }
 
   async move(given: string, destination: string, editing?: Editing): Promise<PlannedChange> {
@@ -91,7 +92,7 @@ export class Planner {
     const after = change.after ?? file.content;
     if (movedTo.path === file.path) return { ...change, after: after ?? this.refuseMove(movedTo) };
     if (bytes) this.refuseMove(movedTo);
-    this.checkCanGo(file);
+    this.checkRemovable(file);
     this.checkName(movedTo);
     return { ...change, after, movedTo };
   }
@@ -146,14 +147,14 @@ export class Planner {
   }
 
   /** False for a file that was never read; throws for one that has changed since. */
-  private checkIsKnown({ content, real, shown }: OpenFile): boolean {
+  private checkNotStale({ content, real, shown }: OpenFile): boolean {
     const knowledge = content ? this.services.seen.knowledge(this.context.thread, real, content.text) : 'unread';
     if (knowledge !== 'stale') return knowledge === 'current';
     throw new ToolError(`${shown} has changed since you read it. Read it again and keep those changes.`);
   }
 
   private checkWasReadWhole(file: OpenFile): void {
-    if (!this.checkIsKnown(file)) {
+    if (!this.checkNotStale(file)) {
       throw new ToolError(`${file.shown} exists and you have not read it. Read it first, so that no work is lost.`);
     }
     const lines = this.services.seen.linesSeen(this.context.thread, file.real);
@@ -163,7 +164,7 @@ export class Planner {
     );
   }
 
-  private checkCanGo({ path, shown, unsaved }: OpenFile): void {
+  private checkRemovable({ path, shown, unsaved }: OpenFile): void {
     if (unsaved !== undefined) {
       throw new ToolError(`${shown} has unsaved changes in the editor. Ask the user to save or close it.`);
     }

@@ -57,7 +57,7 @@ class Finder {
   anchored(anchor: string): readonly number[] {
     const wanted = folded(anchor);
     const whole = this.index.linesEqualTo(wanted);
-    const lines = whole.length > 0 ? whole : (this.anchors.get(wanted) ?? this.index.linesHolding(wanted));
+    const lines = whole.length > 0 ? whole : (this.anchors.get(wanted) ?? this.index.linesContaining(wanted));
     this.anchors.set(wanted, lines);
     return lines;
   }

@@ -34,7 +34,7 @@ export class LineIndex {
     return this.places[this.idOf(text)] ?? [];
   }
 
-  linesHolding(text: string): number[] {
+  linesContaining(text: string): number[] {
     this.joined ??= { whole: this.plain.join('\n'), starts: lineStarts(this.plain.join('\n')) };
     const { whole, starts } = this.joined;
     const lines: number[] = [];

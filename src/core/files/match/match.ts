@@ -24,16 +24,16 @@ const MAX_LISTED_LINES = 10;
 const LONGEST_FOR_INDEX_OF = 250;
 
 /** Tried in turn; the first that finds anything decides. None goes by similarity. */
-const WAYS = [exactly, loosely, atAnotherIndent];
+const MATCHERS = [exactly, loosely, atAnotherIndent];
 
 export function replacementsFor(text: string, quote: Quote, mayShow: boolean): Edit {
   const oldString = withLf(quote.oldString);
-  for (const find of WAYS) {
+  for (const find of MATCHERS) {
     const matches = find(text, oldString, quote.newString);
     if (matches.length === 0) continue;
     if (matches.length > 1 && !quote.replaceAll) throw ambiguous(text, matches, mayShow);
     if (matches.length > MAX_MATCHES) throw new ToolError(`oldString occurs over ${MAX_MATCHES} times. Use bash.`);
-    const replacements = apart(matches);
+    const replacements = withoutOverlaps(matches);
     const inexact = find !== exactly || replacements.some((one) => one.text !== quote.newString);
     return { replacements, inexact, repeated: matches.length > 1 };
   }
@@ -52,7 +52,7 @@ function ambiguous(text: string, matches: readonly Match[], mayShow: boolean): T
 }
 
 /** Of matches that overlap, the first counts. */
-function apart(matches: readonly Match[]): Replacement[] {
+function withoutOverlaps(matches: readonly Match[]): Replacement[] {
   const replacements: Replacement[] = [];
   for (const { start, end, newText } of matches) {
     if (start < (replacements.at(-1)?.end ?? 0)) continue;

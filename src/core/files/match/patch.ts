@@ -21,7 +21,7 @@ interface Line {
 const FILE_HEADER = /^\*\*\* (Add|Delete|Update) File:(.*)$/s;
 const MOVE = '*** Move to:';
 
-function fault({ number, text }: Line, problem: string): ToolError {
+function syntaxError({ number, text }: Line, problem: string): ToolError {
   return new ToolError(`Nothing was changed. Line ${number} of the patch, "${oneLine(text, 80)}": ${problem}`);
 }
 
@@ -33,7 +33,7 @@ export function parsePatch(patchText: string): FilePatch[] {
     if (FILE_HEADER.test(line.text)) sections.push({ header: line, body: [] });
     else if (section) section.body.push(line);
     else if (line.text.trim())
-      throw fault(line, 'expected "*** Add File: PATH", "*** Update File:" or "*** Delete File:".');
+      throw syntaxError(line, 'expected "*** Add File: PATH", "*** Update File:" or "*** Delete File:".');
   }
   if (sections.length === 0) throw new ToolError('The patch names no file. Add a "*** Update File: PATH" section.');
   return sections.map(({ header, body }) => filePatch(header, body));
@@ -48,31 +48,32 @@ function insideEnvelope(patchText: string): Line[] {
     throw new ToolError('Nothing was changed. A patch starts with "*** Begin Patch" and ends with "*** End Patch".');
   }
   const outside = [...lines.slice(0, begin), ...lines.slice(end)].find(({ text }) => FILE_HEADER.test(text));
-  if (outside) throw fault(outside, 'it lies outside "*** Begin Patch" and "*** End Patch".');
+  if (outside) throw syntaxError(outside, 'it lies outside "*** Begin Patch" and "*** End Patch".');
   return lines.slice(begin + 1, end);
 }
 
 function filePatch(header: Line, all: Line[]): FilePatch {
   const [, verb, name = ''] = FILE_HEADER.exec(header.text) ?? [];
   const path = name.trim();
-  if (!path) throw fault(header, 'the path is missing.');
+  if (!path) throw syntaxError(header, 'the path is missing.');
   const body = all.slice(0, all.findLastIndex(({ text }) => text !== '') + 1);
   const [first] = body;
   if (verb === 'Add') return { kind: 'add', path, text: body.map(addedLine).join('') };
   if (verb === 'Delete') {
-    if (first) throw fault(first, 'nothing follows "*** Delete File:".');
+    if (first) throw syntaxError(first, 'nothing follows "*** Delete File:".');
     return { kind: 'delete', path };
   }
   const moveTo = first?.text.startsWith(MOVE) ? first.text.slice(MOVE.length).trim() : undefined;
-  if (first && moveTo === '') throw fault(first, 'the path is missing.');
+  if (first && moveTo === '') throw syntaxError(first, 'the path is missing.');
   const hunks = hunksOf(moveTo ? body.slice(1) : body);
   if (hunks.length === 0 && !moveTo)
-    throw fault(header, 'no change follows. Add "@@" and lines that start with - or +.');
+    throw syntaxError(header, 'no change follows. Add "@@" and lines that start with - or +.');
   return { kind: 'update', path, moveTo, hunks };
 }
 
 function addedLine(line: Line): string {
-  if (line.text !== '' && !line.text.startsWith('+')) throw fault(line, 'each line of a new file starts with "+".');
+  if (line.text !== '' && !line.text.startsWith('+'))
+    throw syntaxError(line, 'each line of a new file starts with "+".');
   return `${line.text.slice(1)}\n`;
 }
 
@@ -99,7 +100,7 @@ function hunksOf(body: readonly Line[]): PatchHunk[] {
     } else if (sign === ' ' || sign === '-' || sign === '+') {
       hunk.lines.push({ sign, text: text.slice(1) });
     } else {
-      throw fault(line, 'each line of a hunk starts with a space, "-" or "+".');
+      throw syntaxError(line, 'each line of a hunk starts with a space, "-" or "+".');
     }
   }
   const changes = ({ lines }: PatchHunk) => lines.some(({ sign }) => sign !== ' ');

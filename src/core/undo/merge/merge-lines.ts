@@ -148,9 +148,9 @@ function isPartlyDone({ base, present, wanted }: Versions, usual: readonly Merge
   const [inPresent, inWanted] = [new Set(present), new Set(wanted)];
   if (base.some((line) => inWanted.has(line) && !inPresent.has(line))) return false;
   // A common line that the user typed may happen to be among those that come back, but not with the same neighbours.
-  const known = new Set([...pairsIn(base), ...pairsIn(wanted)]);
+  const existingPairs = new Set([...pairsIn(base), ...pairsIn(wanted)]);
   const isNew = (pair: string, index: number) =>
-    !known.has(pair) && [present[index - 1], present[index]].every((line) => !line || inWanted.has(line));
+    !existingPairs.has(pair) && [present[index - 1], present[index]].every((line) => !line || inWanted.has(line));
   if (pairsIn(present).some(isNew)) return false;
   // Whoever deletes lines that the change would replace may want neither version.
   if (usual.some(({ conflict, span, source }) => conflict && lengthOf(span) === 0 && lengthOf(source.old) > 0))

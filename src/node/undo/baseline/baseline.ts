@@ -6,7 +6,7 @@ import type { UndoLimits } from '../../../core/undo/ledger/limits';
 import { baselineFolder, baselineKey, PRIVATE_FOLDER } from '../folders';
 import { repositoryAround } from '../git/head';
 import { GitObjects } from '../git/objects';
-import { quietFolders, writeCheckpoint } from './checkpoint';
+import { unchangedFolders, writeCheckpoint } from './checkpoint';
 import { entryWithContent, entryWithoutContent, stampOf, statsOf } from './entry';
 import { IgnoreRules } from './ignore-rules';
 import { Inventory, pathIn } from './inventory';
@@ -56,15 +56,15 @@ export class Baseline {
     await inSlices(inventory.load(), stopped);
     if (stopped()) return;
     if (alone) packs.thin(inventory.liveBytes);
-    await this.lookEverywhere(undefined, stopped);
+    await this.scanAll(undefined, stopped);
     objects.forgetIndexes();
   }
 
-  async lookEverywhere(report?: (found: Difference) => void, stopped?: () => boolean): Promise<void> {
-    const { quiet, changes = Number.POSITIVE_INFINITY } = (await quietFolders(this.tree)) ?? {};
+  async scanAll(report?: (found: Difference) => void, stopped?: () => boolean): Promise<void> {
+    const { unchanged, changes = Number.POSITIVE_INFINITY } = (await unchangedFolders(this.tree)) ?? {};
     this.changes = changes;
     const top = { folder: '', names: [this.tree.root], named: false, arrived: 0 };
-    await inSlices(new Scan(this.tree, [top], report, quiet).run(), stopped);
+    await inSlices(new Scan(this.tree, [top], report, unchanged).run(), stopped);
   }
 
   /** Makes the next turn's first look quick. No other turn may be using the baseline. */
@@ -77,17 +77,17 @@ export class Baseline {
   }
 
   /** Copies the files whose git objects are gone, or may go with this command. The baseline must be up to date. */
-  async secureObjects(command: CommandStart['command']): Promise<void> {
+  async copyEndangeredObjects(command: CommandStart['command']): Promise<void> {
     const { objects } = this.tree;
     for (const repository of objects.pruned()) {
-      const held = await this.heldBy(repository);
+      const files = await this.filesStoredIn(repository);
       const { present, checked } = await objects.check(
         repository,
-        held.map(({ known }) => known.oid ?? ''),
+        files.map(({ record }) => record.oid ?? ''),
       );
       await inSlices(
         this.copy(
-          held.filter(({ known }) => !present.has(known.oid ?? '')),
+          files.filter(({ record }) => !present.has(record.oid ?? '')),
           true,
         ),
       );
@@ -96,11 +96,12 @@ export class Baseline {
     const isAtRisk = (folder: string) =>
       DROPS_OBJECTS.test(command?.line ?? '') ||
       !!command?.paths.some((path) => isInside(folder, path, process.platform));
-    for (const repository of objects.keptIn(isAtRisk)) await inSlices(this.copy(await this.heldBy(repository), false));
+    for (const repository of objects.keptIn(isAtRisk))
+      await inSlices(this.copy(await this.filesStoredIn(repository), false));
   }
 
   /** Looks at the given names, by folder, and at all below them. */
-  lookAt(changed: Names, report: (found: Difference) => void): Generator<unknown> {
+  scanNames(changed: Names, report: (found: Difference) => void): Generator<unknown> {
     const places = [...changed].filter(([folder]) => this.needsOwnVisit(folder, changed));
     const visits = places.map(([folder, names]) => ({ folder, names, named: true, arrived: 0 }));
     return new Scan(this.tree, visits, report).run();
@@ -109,8 +110,8 @@ export class Baseline {
   /** Why the baseline holds no copy of a path inside its root; undefined where it does. */
   omissionAt(path: string): Omission | undefined {
     const [folder, name] = placeOf(path, this.tree.root);
-    const known = this.tree.inventory.in(folder)?.get(name);
-    return known ? known.omitted || undefined : folder === '' ? 'limit' : this.omissionAt(folder);
+    const record = this.tree.inventory.in(folder)?.get(name);
+    return record ? record.omitted || undefined : folder === '' ? 'limit' : this.omissionAt(folder);
   }
 
   close(): void {
@@ -118,38 +119,38 @@ export class Baseline {
     this.tree.packs.close();
   }
 
-  private async heldBy(repository: string): Promise<{ folder: string; known: FileRecord }[]> {
+  private async filesStoredIn(repository: string): Promise<{ folder: string; record: FileRecord }[]> {
     const { inventory, objects } = this.tree;
-    const held: { folder: string; known: FileRecord }[] = [];
+    const files: { folder: string; record: FileRecord }[] = [];
     function* collect() {
-      for (const [folder, known] of inventory.all()) {
-        if (known.oid && objects.repositoryOf(pathIn(folder, known.name)) === repository)
-          yield void held.push({ folder, known });
+      for (const [folder, record] of inventory.all()) {
+        if (record.oid && objects.repositoryOf(pathIn(folder, record.name)) === repository)
+          yield void files.push({ folder, record });
       }
     }
     await inSlices(collect());
-    return held;
+    return files;
   }
 
-  private *copy(files: readonly { folder: string; known: FileRecord }[], areGone: boolean): Generator<void> {
+  private *copy(files: readonly { folder: string; record: FileRecord }[], areGone: boolean): Generator<void> {
     const { inventory, packs, limits } = this.tree;
-    const sizes = files.map(({ known }) => known.size).sort((one, other) => one - other);
+    const sizes = files.map(({ record }) => record.size).sort((one, other) => one - other);
     let room = limits.baselineBytes - inventory.total.bytes;
     const firstLeftOut = sizes.find((size) => {
       room -= size;
       return room < 0;
     });
     const tooLarge = firstLeftOut ?? Number.POSITIVE_INFINITY;
-    for (const { folder, known } of files) {
-      const path = pathIn(folder, known.name);
+    for (const { folder, record } of files) {
+      const path = pathIn(folder, record.name);
       const stats = statsOf(path);
-      if (typeof stats !== 'object' || (known.stamp && known.stamp !== stampOf(stats))) continue;
-      const entry = (omitted: FileRecord['omitted']) => entryWithoutContent(known.name, stats, known.rules, omitted);
+      if (typeof stats !== 'object' || (record.stamp && record.stamp !== stampOf(stats))) continue;
+      const entry = (omitted: FileRecord['omitted']) => entryWithoutContent(record.name, stats, record.rules, omitted);
       const fits =
-        known.size < tooLarge ||
-        (known.size === tooLarge && inventory.total.bytes + known.size <= limits.baselineBytes);
-      if (fits) inventory.set(folder, known.name, entryWithContent(path, stats, entry(''), packs));
-      else if (areGone) inventory.set(folder, known.name, entry('limit'));
+        record.size < tooLarge ||
+        (record.size === tooLarge && inventory.total.bytes + record.size <= limits.baselineBytes);
+      if (fits) inventory.set(folder, record.name, entryWithContent(path, stats, entry(''), packs));
+      else if (areGone) inventory.set(folder, record.name, entry('limit'));
       yield;
     }
     packs.flush();

@@ -7,7 +7,7 @@ import { RULE_FILES } from './ignore-rules';
 import { type FolderRow, pathIn } from './inventory';
 import type { FileRecord } from './listings';
 import { changedSince, indexEntry, writeStatIndex } from './stat-index';
-import { type BaselineTree, placeOf, type QuietFolder } from './tree';
+import { type BaselineTree, placeOf, type UnchangedFolder } from './tree';
 
 // A checkpoint records how a large tree looked at a moment when the inventory matched it. Whatever still looks that
 // way, and has not been updated in the inventory since, need not be looked at.
@@ -15,9 +15,9 @@ import { type BaselineTree, placeOf, type QuietFolder } from './tree';
 const indexFile = ({ folder }: BaselineTree, id: string) => join(folder, 'stat-index', `index-${id}`);
 
 /** The folders whose names are as they were, each with what must still be looked at. */
-export async function quietFolders(
+export async function unchangedFolders(
   tree: BaselineTree,
-): Promise<{ quiet: Map<string, QuietFolder>; changes: number } | undefined> {
+): Promise<{ unchanged: Map<string, UnchangedFolder>; changes: number } | undefined> {
   const { inventory, packs, root } = tree;
   const { checkpoint } = inventory;
   const hasPack = ([pack, size]: [number, number]) => packs.has({ pack, offset: 0, size, check: 0 });
@@ -29,25 +29,25 @@ export async function quietFolders(
   for (const [path] of entered) tree.watcher?.add(path, false);
   const comparing = changedSince(indexFile(tree, checkpoint.id), root, tree.env);
 
-  const quiet = new Map<string, QuietFolder>();
+  const unchanged = new Map<string, UnchangedFolder>();
   let changes = 0;
   for (const [path, stamp, inode, inside] of checkpoint.folders) {
     const stats = statsOf(path);
     const isSame = typeof stats === 'object' && stampOf(stats) === stamp && stats.ino === inode;
-    if (isSame && inside) quiet.set(path, { ...inside, names: new Set(), subfolders: [] });
+    if (isSame && inside) unchanged.set(path, { ...inside, names: new Set(), subfolders: [] });
     const [parent, name] = placeOf(path, root);
-    if (!isSame) quiet.get(parent)?.names.add(name);
-    else if (inside) quiet.get(parent)?.subfolders.push(name);
+    if (!isSame) unchanged.get(parent)?.names.add(name);
+    else if (inside) unchanged.get(parent)?.subfolders.push(name);
     if (!isSame) changes += inside?.entries ?? 0;
   }
   const changed = await comparing;
   if (!changed) return undefined;
-  for (const path of changed) quiet.get(dirname(join(root, path)))?.names.add(basename(path));
+  for (const path of changed) unchanged.get(dirname(join(root, path)))?.names.add(basename(path));
   for (const [folder, names] of inventory.updated) {
-    for (const name of names) quiet.get(folder)?.names.add(name);
+    for (const name of names) unchanged.get(folder)?.names.add(name);
     changes += names.size;
   }
-  return { quiet, changes: changes + changed.length };
+  return { unchanged, changes: changes + changed.length };
 }
 
 export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
@@ -56,14 +56,14 @@ export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
   const packEnds = new Map<number, number>();
   let count = 0;
 
-  function fileEntry(path: string, known: FileRecord): Buffer {
+  function fileEntry(path: string, record: FileRecord): Buffer {
     const stats = quietly(() => lstatSync(path, { bigint: true }));
-    const isHeld = known.oid !== undefined || packs.has(known);
-    if (isHeld && known.pack)
-      packEnds.set(known.pack, Math.max(packEnds.get(known.pack) ?? 0, known.offset + known.size));
+    const isStored = record.oid !== undefined || packs.has(record);
+    if (isStored && record.pack)
+      packEnds.set(record.pack, Math.max(packEnds.get(record.pack) ?? 0, record.offset + record.size));
     return indexEntry(
       path.slice(pathIn(root, '').length),
-      stats && isHeld && matches(known, stats) ? stats : undefined,
+      stats && isStored && matches(record, stats) ? stats : undefined,
     );
   }
 
@@ -80,20 +80,20 @@ export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
       (own.omitted
         ? own.stamp === stampOf(stats)
         : listed.length === names.size && listed.every((name) => names.has(name)));
-    const rules = inside.every((known) => known.rules === inside[0]?.rules) ? inside[0]?.rules : -1;
+    const rules = inside.every((record) => record.rules === inside[0]?.rules) ? inside[0]?.rules : -1;
     const contents = { entries: names.size, rules, ruleFiles: RULE_FILES.filter((name) => names.has(name)) };
     const stamp = isSame && own.omitted !== 'limit' ? stampOf(stats) : 0;
     folders.push(own.omitted ? [path, stamp, own.inode] : [path, stamp, own.inode, contents]);
 
-    const keyed = inside.map((known) => ({ known, key: Buffer.from(known.name + (isFolder(known) ? '/' : '')) }));
+    const keyed = inside.map((record) => ({ record, key: Buffer.from(record.name + (isFolder(record) ? '/' : '')) }));
     let files: Buffer[] = [];
-    for (const { known } of keyed.sort((one, other) => one.key.compare(other.key))) {
-      if (isFolder(known)) {
+    for (const { record } of keyed.sort((one, other) => one.key.compare(other.key))) {
+      if (isFolder(record)) {
         entries.push(Buffer.concat(files));
         files = [];
-        yield* addFolder(pathIn(path, known.name), known);
-      } else files.push(fileEntry(pathIn(path, known.name), known));
-      if (!isFolder(known) && ++count % 64 === 0) yield;
+        yield* addFolder(pathIn(path, record.name), record);
+      } else files.push(fileEntry(pathIn(path, record.name), record));
+      if (!isFolder(record) && ++count % 64 === 0) yield;
     }
     entries.push(Buffer.concat(files));
   }
@@ -109,12 +109,12 @@ export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
 }
 
 /** Git may compare whole seconds, and would then miss a second change within this one. */
-function matches(known: FileRecord, { ctimeNs, mtimeNs, ino }: BigIntStats): boolean {
+function matches(record: FileRecord, { ctimeNs, mtimeNs, ino }: BigIntStats): boolean {
   const ctime = Number(ctimeNs / 1000n) / 1000;
   const stamp = ctime + Number(mtimeNs / 1000n) / 1000;
   return (
-    Math.abs(known.stamp - stamp) < 0.01 &&
-    known.inode === Number(ino) &&
+    Math.abs(record.stamp - stamp) < 0.01 &&
+    record.inode === Number(ino) &&
     !isRecent(Math.floor(ctime / 1000) * 1000 + 999)
   );
 }

@@ -20,12 +20,12 @@ import type { Packs, Stored } from './packs';
 /** One side of a change: an item, nothing, or the reason why it is not known. */
 export type Side = PathContent | undefined | Omission | 'lost';
 
-const QUIETLY = { throwIfNoEntry: false } as const;
+const NO_THROW = { throwIfNoEntry: false } as const;
 /** Should a pipe or a link take the file's place just now, opening it neither blocks nor leads elsewhere. */
 const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOFOLLOW ?? 0);
 
-const typeOf = (known: FileRecord) => known.mode & constants.S_IFMT;
-export const isFolder = (known: FileRecord) => typeOf(known) === constants.S_IFDIR;
+const typeOf = (record: FileRecord) => record.mode & constants.S_IFMT;
+export const isFolder = (record: FileRecord) => typeOf(record) === constants.S_IFDIR;
 export const stampOf = (stats: Stats) => stats.ctimeMs + stats.mtimeMs;
 
 /** A second write within one tick of the file system's clock would leave the times as they are. */
@@ -35,7 +35,7 @@ const reliableStampOf = (stats: Stats) => (isRecent(stats.ctimeMs) ? 0 : stampOf
 /** Pipes, sockets and devices count as nothing. */
 export function statsOf(path: string): Stats | undefined | 'unreadable' {
   try {
-    const stats = lstatSync(path, QUIETLY) ?? (path.includes('\uFFFD') ? misnamedStats(path) : undefined);
+    const stats = lstatSync(path, NO_THROW) ?? (path.includes('\uFFFD') ? misnamedStats(path) : undefined);
     return stats?.isFile() || stats?.isDirectory() || stats?.isSymbolicLink() ? stats : undefined;
   } catch (error) {
     return codeOf(error) === 'ENOTDIR' ? undefined : 'unreadable';
@@ -46,10 +46,10 @@ export function statsOf(path: string): Stats | undefined | 'unreadable' {
 function misnamedStats(path: string): Stats | undefined {
   const names = quietly(() => readdirSync(dirname(path), 'buffer'));
   const name = names?.find((bytes) => bytes.toString() === basename(path));
-  return name && lstatSync(Buffer.concat([Buffer.from(dirname(path) + sep), name]), QUIETLY);
+  return name && lstatSync(Buffer.concat([Buffer.from(dirname(path) + sep), name]), NO_THROW);
 }
 
-export const isMisnamed = (path: string) => path.includes('\uFFFD') && !lstatSync(path, QUIETLY);
+export const isMisnamed = (path: string) => path.includes('\uFFFD') && !lstatSync(path, NO_THROW);
 
 /** The best guess at when something went: the last change to the nearest folder that is still there. */
 export function lastChangeAbove(path: string): number {
@@ -86,9 +86,9 @@ export function entryInGit(
   stats: Stats,
   entry: FileRecord,
   objects: GitObjects,
-  known?: FileRecord,
+  record?: FileRecord,
 ): FileRecord | undefined {
-  const former = known?.oid && known.size === stats.size ? { oid: known.oid, isSure: false } : undefined;
+  const former = record?.oid && record.size === stats.size ? { oid: record.oid, isSure: false } : undefined;
   const { oid, isSure } = (stats.isFile() && (objects.candidateFor(path, stats) ?? former)) || {};
   if (!oid) return undefined;
   const stamp = reliableStampOf(stats);
@@ -98,16 +98,16 @@ export function entryInGit(
     : undefined;
 }
 
-/** Copies a file's bytes or a link's target into the pack, unless they are those of `known`. */
+/** Copies a file's bytes or a link's target into the pack, unless they are those of `record`. */
 export function entryWithContent(
   path: string,
   stats: Stats,
   entry: FileRecord,
   packs: Packs,
-  known?: Stored,
+  record?: Stored,
 ): FileRecord {
   const stamp = reliableStampOf(stats);
-  const stored = stats.isFile() ? copyFile(path, stats.size, packs, known) : copyLink(path, packs, known);
+  const stored = stats.isFile() ? copyFile(path, stats.size, packs, record) : copyLink(path, packs, record);
   if (!stored) return entryWithoutContent(entry.name, stats, entry.rules, 'unreadable');
   return Object.assign(entry, {
     stamp,
@@ -127,17 +127,17 @@ function bytesAt(path: string): Buffer {
   }
 }
 
-function copyFile(path: string, size: number, packs: Packs, known?: Stored): Stored | undefined {
+function copyFile(path: string, size: number, packs: Packs, record?: Stored): Stored | undefined {
   const descriptor = quietly(() => openSync(path, READ_FLAGS));
   if (descriptor === undefined) return undefined;
   try {
-    return packs.add(size, (buffer, offset, length) => readSync(descriptor, buffer, offset, length, null), known);
+    return packs.add(size, (buffer, offset, length) => readSync(descriptor, buffer, offset, length, null), record);
   } finally {
     closeSync(descriptor);
   }
 }
 
-function copyLink(path: string, packs: Packs, known?: Stored): Stored | undefined {
+function copyLink(path: string, packs: Packs, record?: Stored): Stored | undefined {
   const target = quietly(() => readlinkSync(path, 'buffer'));
   if (!target) return undefined;
   let done = 0;
@@ -145,7 +145,7 @@ function copyLink(path: string, packs: Packs, known?: Stored): Stored | undefine
     done += length;
     return target.copy(buffer, offset, done - length, done);
   };
-  return packs.add(target.length, source, known);
+  return packs.add(target.length, source, record);
 }
 
 /** Whether the user would see a difference. A file that was only touched shows none. */
@@ -160,13 +160,13 @@ export function differs(one: FileRecord, other: FileRecord): boolean {
   );
 }
 
-export function sideOf(known: FileRecord | undefined, read: (known: FileRecord) => Buffer | undefined): Side {
-  if (!known || known.omitted) return known?.omitted || undefined;
-  const mode = known.mode & 0o7777;
-  if (isFolder(known)) return { kind: 'folder', mode };
-  const bytes = read(known);
+export function sideOf(record: FileRecord | undefined, read: (record: FileRecord) => Buffer | undefined): Side {
+  if (!record || record.omitted) return record?.omitted || undefined;
+  const mode = record.mode & 0o7777;
+  if (isFolder(record)) return { kind: 'folder', mode };
+  const bytes = read(record);
   if (!bytes) return 'lost';
-  return typeOf(known) === constants.S_IFLNK
+  return typeOf(record) === constants.S_IFLNK
     ? { kind: 'link', target: bytes.toString() }
     : { kind: 'file', bytes, mode };
 }

@@ -83,14 +83,14 @@ export class Inventory {
 
   *all(): Generator<[folder: string, known: FileRecord]> {
     for (const folder of this.listings.folders()) {
-      for (const known of [...this.listings.read(folder).values()]) yield [folder, known];
+      for (const record of [...this.listings.read(folder).values()]) yield [folder, record];
     }
   }
 
-  set(folder: string, name: string, known: FileRecord | undefined): void {
-    this.put(folder, name, known);
+  set(folder: string, name: string, record: FileRecord | undefined): void {
+    this.put(folder, name, record);
     const rows = this.unsaved.get(folder) ?? [];
-    rows.push(known ? rowOf(known) : [name]);
+    rows.push(record ? rowOf(record) : [name]);
     this.unsaved.set(folder, rows);
   }
 
@@ -149,22 +149,22 @@ export class Inventory {
     this.rowsOnDisk += rows.length;
   }
 
-  private put(folder: string, name: string, known: FileRecord | undefined): void {
+  private put(folder: string, name: string, record: FileRecord | undefined): void {
     const entries = this.listings.write(folder);
     this.count(entries.get(name), -1);
-    this.count(known, 1);
-    if (known) entries.set(name, known);
+    this.count(record, 1);
+    if (record) entries.set(name, record);
     else entries.delete(name);
     if (this.checkpoint) this.updated.set(folder, (this.updated.get(folder) ?? new Set()).add(name));
   }
 
-  private count(known: FileRecord | undefined, sign: 1 | -1): void {
-    if (!known) return;
+  private count(record: FileRecord | undefined, sign: 1 | -1): void {
+    if (!record) return;
     this.total.entries += sign;
-    if (known.omitted === 'large') this.total.large += sign;
-    if (known.omitted === 'limit' && !isFolder(known)) this.total.beyondLimit += sign;
-    if (known.oid) return;
-    this.total.bytes += sign * known.size;
-    this.liveBytes.set(known.pack, (this.liveBytes.get(known.pack) ?? 0) + sign * known.size);
+    if (record.omitted === 'large') this.total.large += sign;
+    if (record.omitted === 'limit' && !isFolder(record)) this.total.beyondLimit += sign;
+    if (record.oid) return;
+    this.total.bytes += sign * record.size;
+    this.liveBytes.set(record.pack, (this.liveBytes.get(record.pack) ?? 0) + sign * record.size);
   }
 }

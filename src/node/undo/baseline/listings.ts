@@ -93,7 +93,7 @@ export class Listings {
     if (this.recent.push(folder) > OPEN_FOLDERS) this.close(this.recent.shift() ?? '');
     const entries = new Map<string, FileRecord>();
     const [, rows]: Line = JSON.parse(this.closed.get(folder)?.toString() ?? '["", []]');
-    for (const known of rows.map(recordFrom)) if (known) entries.set(known.name, known);
+    for (const record of rows.map(recordFrom)) if (record) entries.set(record.name, record);
     this.open.set(folder, entries);
     return entries;
   }

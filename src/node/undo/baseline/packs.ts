@@ -42,8 +42,8 @@ export class Packs {
     return size === 0 || pack === this.own || offset + size <= (this.sizes.get(pack) ?? 0);
   }
 
-  /** Adds up to `size` bytes; but nothing, and returns `known`, where they turn out to be the same as those. */
-  add(size: number, source: Source, known?: Stored): Stored {
+  /** Adds up to `size` bytes; but nothing, and returns `previous`, where they turn out to be the same as those. */
+  add(size: number, source: Source, previous?: Stored): Stored {
     const stored = { pack: this.own, offset: this.written + this.buffered, size: 0, check: 0 };
     while (stored.size < size) {
       if (this.buffered === BUFFER_BYTES) this.flush();
@@ -53,10 +53,11 @@ export class Packs {
       stored.size += length;
       this.buffered += length;
     }
-    if (!known || known.size !== stored.size || known.check !== stored.check || !this.has(known)) return stored;
+    if (!previous || previous.size !== stored.size || previous.check !== stored.check || !this.has(previous))
+      return stored;
     this.written = Math.min(this.written, stored.offset);
     this.buffered = stored.offset - this.written;
-    return known;
+    return previous;
   }
 
   /** Undefined where the pack is missing or damaged. */

@@ -16,12 +16,12 @@ import {
 import { ignoresItself } from './ignore-rules';
 import { pathIn } from './inventory';
 import type { FileRecord, Omission } from './listings';
-import { type BaselineTree, type Difference, placeOf, type QuietFolder } from './tree';
+import { type BaselineTree, type Difference, placeOf, type UnchangedFolder } from './tree';
 
 const REPOSITORIES = new Set(['.git', '.hg', '.svn', '.jj']);
 const NAMES_BETWEEN_PAUSES = 64;
 /** Up to this much, copying files is quicker than asking git which of them it holds. The first look has more to come. */
-const COPIED_UNASKED = { first: { files: 200, bytes: 1 << 20 }, later: { files: 2000, bytes: 32 << 20 } };
+const COPIED_WITHOUT_GIT = { first: { files: 200, bytes: 1 << 20 }, later: { files: 2000, bytes: 32 << 20 } };
 /** A file of at most this share of the baseline's budget is small: 64 KB of 256 MB. */
 const SMALL_SHARE = 1 / 4096;
 
@@ -41,7 +41,7 @@ interface Visit {
  */
 export class Scan {
   private entries = 0;
-  private heldInodes?: Set<number>;
+  private storedInodes?: Set<number>;
   private readonly copied = { files: 0, bytes: 0 };
   private readonly isFirst: boolean;
 
@@ -49,7 +49,7 @@ export class Scan {
     private readonly tree: BaselineTree,
     private readonly visits: Visit[],
     private readonly report?: (found: Difference) => void,
-    private readonly quiet?: ReadonlyMap<string, QuietFolder>,
+    private readonly unchanged?: ReadonlyMap<string, UnchangedFolder>,
   ) {
     this.isFirst = tree.inventory.total.entries === 0;
   }
@@ -59,15 +59,15 @@ export class Scan {
     const larger: { visit: Visit; name: string; size: number }[] = [];
     for (const visit of this.visits) {
       let count = 0;
-      for (const name of visit.names ?? this.enterQuiet(visit) ?? this.enter(visit)) {
+      for (const name of visit.names ?? this.enterUnchanged(visit) ?? this.enter(visit)) {
         if (++count % NAMES_BETWEEN_PAUSES === 0) yield;
         const path = pathIn(visit.folder, name);
-        const known = inventory.in(visit.folder)?.get(name);
+        const previous = inventory.in(visit.folder)?.get(name);
         const stats = path === store ? undefined : statsOf(path);
-        if (stats === 'unreadable' || (known && stats && this.isUnchanged(known, stats, visit))) continue;
+        if (stats === 'unreadable' || (previous && stats && this.isUnchanged(previous, stats, visit))) continue;
         const waits = !this.report && stats?.isFile() && stats.size > limits.baselineBytes * SMALL_SHARE;
         if (waits) larger.push({ visit, name, size: stats?.size ?? 0 });
-        else yield* this.take(visit, name, stats, known);
+        else yield* this.take(visit, name, stats, previous);
       }
       packs.flush();
       inventory.save();
@@ -86,34 +86,35 @@ export class Scan {
     visit: Visit,
     name: string,
     stats: Stats | undefined,
-    known: FileRecord | undefined,
+    previous: FileRecord | undefined,
   ): Generator<unknown> {
     const path = pathIn(visit.folder, name);
     if (stats?.isFile() && !this.report && this.isWorthAskingGit(stats)) yield this.tree.objects.loadIndexFor(path);
-    const now = stats && this.examine(path, name, stats, known, visit);
-    if (stats && now && isFolder(now) && !now.omitted) this.visits.push(this.visitTo(path, stats, known, visit));
-    else if (known && isFolder(known)) yield* this.dropContents(path, visit.arrived, this.report);
-    this.update(visit, name, known, now, stats, this.report);
+    const now = stats && this.examine(path, name, stats, previous, visit);
+    if (stats && now && isFolder(now) && !now.omitted) this.visits.push(this.visitTo(path, stats, previous, visit));
+    else if (previous && isFolder(previous)) yield* this.dropContents(path, visit.arrived, this.report);
+    this.update(visit, name, previous, now, stats, this.report);
     yield;
   }
 
   private isWorthAskingGit({ size }: Stats): boolean {
-    const most = COPIED_UNASKED[this.isFirst ? 'first' : 'later'];
+    const most = COPIED_WITHOUT_GIT[this.isFirst ? 'first' : 'later'];
     if (size <= this.tree.limits.fileBytes) this.copied.bytes += size;
     return ++this.copied.files > most.files || this.copied.bytes > most.bytes;
   }
 
   /** Returns the few names to look at, where the checkpoint vouches for the rest. */
-  private enterQuiet({ folder, named, arrived }: Visit): Iterable<string> | undefined {
-    const quiet = this.quiet?.get(folder);
-    if (!quiet) return undefined;
-    this.takeRules(folder, quiet.ruleFiles);
-    if (!this.report && quiet.rules !== undefined && quiet.rules !== this.tree.rules.get(folder)?.id) return undefined;
-    this.entries += quiet.entries;
-    for (const name of quiet.subfolders) {
-      if (!quiet.names.has(name)) this.visits.push({ folder: pathIn(folder, name), named, arrived });
+  private enterUnchanged({ folder, named, arrived }: Visit): Iterable<string> | undefined {
+    const unchanged = this.unchanged?.get(folder);
+    if (!unchanged) return undefined;
+    this.takeRules(folder, unchanged.ruleFiles);
+    if (!this.report && unchanged.rules !== undefined && unchanged.rules !== this.tree.rules.get(folder)?.id)
+      return undefined;
+    this.entries += unchanged.entries;
+    for (const name of unchanged.subfolders) {
+      if (!unchanged.names.has(name)) this.visits.push({ folder: pathIn(folder, name), named, arrived });
     }
-    return quiet.names;
+    return unchanged.names;
   }
 
   private takeRules(folder: string, names: readonly string[]): void {
@@ -123,8 +124,8 @@ export class Scan {
     if (names.includes('.git')) objects.repositories.add(folder);
   }
 
-  private visitTo(folder: string, stats: Stats, known: FileRecord | undefined, from: Visit): Visit {
-    const arrived = known?.inode === stats.ino ? from.arrived : Math.max(from.arrived, stats.ctimeMs);
+  private visitTo(folder: string, stats: Stats, previous: FileRecord | undefined, from: Visit): Visit {
+    const arrived = previous?.inode === stats.ino ? from.arrived : Math.max(from.arrived, stats.ctimeMs);
     return { folder, named: from.named, arrived };
   }
 
@@ -133,24 +134,24 @@ export class Scan {
     const { inventory, limits, root, deadline } = this.tree;
     this.tree.watcher?.add(folder, named);
     const names = quietly(() => readdirSync(folder));
-    const known = inventory.in(folder);
-    const others = this.report ? inventory.total.entries - (known?.size ?? 0) : this.entries;
+    const previous = inventory.in(folder);
+    const others = this.report ? inventory.total.entries - (previous?.size ?? 0) : this.entries;
     // The root is always listed, so that a report can name the folders that there was no time for.
     const late = !this.report && folder !== root && Date.now() > deadline;
     if (!names) return this.leaveOut(folder, 'unreadable');
     if (late || others + names.length > limits.entries) return this.leaveOut(folder, 'limit');
     this.entries += names.length;
     this.takeRules(folder, names);
-    if (!known || (known.size === names.length && names.every((name) => known.has(name)))) return names;
-    return [...new Set([...known.keys(), ...names])];
+    if (!previous || (previous.size === names.length && names.every((name) => previous.has(name)))) return names;
+    return [...new Set([...previous.keys(), ...names])];
   }
 
   private leaveOut(folder: string, omitted: Omission): string[] {
     const { inventory, root, cutOff } = this.tree;
     if (omitted === 'limit') cutOff.add(folder);
-    const known = inventory.in(folder);
+    const previous = inventory.in(folder);
     // Within a turn, what the baseline holds is still worth comparing.
-    if (this.report && known) return [...known.keys()];
+    if (this.report && previous) return [...previous.keys()];
     Array.from(this.dropContents(folder, 0, undefined));
     const [parent, name] = placeOf(folder, root);
     const entry = inventory.in(parent)?.get(name);
@@ -158,12 +159,14 @@ export class Scan {
     return [];
   }
 
-  private isUnchanged(known: FileRecord, stats: Stats, { folder }: Visit): boolean {
-    if (known.stamp !== stampOf(stats) || known.inode !== stats.ino) return false;
+  private isUnchanged(previous: FileRecord, stats: Stats, { folder }: Visit): boolean {
+    if (previous.stamp !== stampOf(stats) || previous.inode !== stats.ino) return false;
     if (this.report) return true;
-    const mayWorkNow = known.omitted === 'limit' || known.omitted === 'unreadable';
+    const mayWorkNow = previous.omitted === 'limit' || previous.omitted === 'unreadable';
     return (
-      !mayWorkNow && known.rules === this.tree.rules.get(folder)?.id && (!!known.oid || this.tree.packs.has(known))
+      !mayWorkNow &&
+      previous.rules === this.tree.rules.get(folder)?.id &&
+      (!!previous.oid || this.tree.packs.has(previous))
     );
   }
 
@@ -171,24 +174,25 @@ export class Scan {
     path: string,
     name: string,
     stats: Stats,
-    known: FileRecord | undefined,
+    previous: FileRecord | undefined,
     { folder }: Visit,
   ): FileRecord {
     const { inventory, limits, packs } = this.tree;
     const rules = this.tree.rules.get(folder);
     // Within a turn the first verdict stands. Else a command that drops a rule would seem to have made what it hid.
-    const judged = known && (this.report || known.rules === rules?.id) && isFolder(known) === stats.isDirectory();
+    const keepsIgnoreVerdict =
+      previous && (this.report || previous.rules === rules?.id) && isFolder(previous) === stats.isDirectory();
     const entry = (omitted: FileRecord['omitted']) =>
-      entryWithoutContent(name, stats, judged ? known.rules : (rules?.id ?? 0), omitted);
+      entryWithoutContent(name, stats, keepsIgnoreVerdict ? previous.rules : (rules?.id ?? 0), omitted);
     const isIgnored = () => rules?.ignores(path, stats.isDirectory()) || (stats.isDirectory() && ignoresItself(path));
     if (REPOSITORIES.has(name)) return entry('repository');
-    if (judged ? known.omitted === 'ignored' : folder && isIgnored()) return entry('ignored');
+    if (keepsIgnoreVerdict ? previous.omitted === 'ignored' : folder && isIgnored()) return entry('ignored');
     if (isMisnamed(path)) return entry('name');
-    if (stats.isDirectory()) return entry(judged && this.report ? known.omitted : '');
+    if (stats.isDirectory()) return entry(keepsIgnoreVerdict && this.report ? previous.omitted : '');
     if (stats.size > limits.fileBytes) return entry('large');
-    const inGit = entryInGit(path, stats, entry(''), this.tree.objects, known);
+    const inGit = entryInGit(path, stats, entry(''), this.tree.objects, previous);
     if (inGit) return inGit;
-    const stored = known?.oid ? undefined : known;
+    const stored = previous?.oid ? undefined : previous;
     // Small files may go over the budget, since large ones that came earlier are not put out for them.
     const isSmall = stats.size <= limits.baselineBytes * SMALL_SHARE;
     const room = limits.baselineBytes * (isSmall ? 2 : 1) - inventory.total.bytes + (stored?.size ?? 0);
@@ -199,9 +203,9 @@ export class Scan {
   private *dropContents(folder: string, arrived: number, report: Scan['report']): Generator<void> {
     this.tree.watcher?.remove(folder);
     this.tree.rules.delete(folder);
-    for (const known of [...(this.tree.inventory.in(folder)?.values() ?? [])]) {
-      if (isFolder(known)) yield* this.dropContents(pathIn(folder, known.name), arrived, report);
-      this.update({ folder, named: false, arrived }, known.name, known, undefined, undefined, report);
+    for (const previous of [...(this.tree.inventory.in(folder)?.values() ?? [])]) {
+      if (isFolder(previous)) yield* this.dropContents(pathIn(folder, previous.name), arrived, report);
+      this.update({ folder, named: false, arrived }, previous.name, previous, undefined, undefined, report);
       yield;
     }
   }
@@ -209,49 +213,50 @@ export class Scan {
   private update(
     { folder, arrived }: Visit,
     name: string,
-    known: FileRecord | undefined,
+    previous: FileRecord | undefined,
     now: FileRecord | undefined,
     stats: Stats | undefined,
     report: Scan['report'],
   ): void {
     const { inventory, packs, objects, formerInodes } = this.tree;
-    const changed = known && now ? differs(known, now) : known !== now;
+    const changed = previous && now ? differs(previous, now) : previous !== now;
     if (changed && report) {
       const path = pathIn(folder, name);
       const read = (entry: FileRecord) =>
         entry.oid ? objects.read(path, entry.oid, inventory.in(folder)?.values() ?? []) : packs.read(entry);
       report({
         path,
-        before: () => sideOf(known, read),
+        before: () => sideOf(previous, read),
         after: () => sideOf(now, read),
         gone: !stats,
-        wasFolder: !!known && isFolder(known),
+        wasFolder: !!previous && isFolder(previous),
         time: Math.max(arrived, stats?.ctimeMs ?? lastChangeAbove(path)),
         cameFromOutside: (isNew) =>
           !!stats?.isFile() &&
-          stats.ino !== known?.inode &&
+          stats.ino !== previous?.inode &&
           stats.birthtimeMs > 0 &&
           !isNew(stats.birthtimeMs) &&
-          (!this.wasHeld(stats.ino) || this.hasOtherSpelling(folder, name, stats.ino)),
+          (!this.hasCopyOf(stats.ino) || this.hasOtherSpelling(folder, name, stats.ino)),
       });
-      if (known && !known.omitted) formerInodes.add(known.inode);
+      if (previous && !previous.omitted) formerInodes.add(previous.inode);
     }
-    const stale = known?.stamp !== now?.stamp || known?.inode !== now?.inode || known?.rules !== now?.rules;
-    if (changed || stale || known?.pack !== now?.pack) inventory.set(folder, name, now);
+    const stale = previous?.stamp !== now?.stamp || previous?.inode !== now?.inode || previous?.rules !== now?.rules;
+    if (changed || stale || previous?.pack !== now?.pack) inventory.set(folder, name, now);
   }
 
   /** Where case is ignored, a file renamed from `a` to `A` answers to both, and removing the new name would lose it. */
   private hasOtherSpelling(folder: string, name: string, inode: number): boolean {
     if (!ignoresCase(process.platform)) return false;
-    const isTwin = (known: FileRecord) => known.inode === inode && known.name.toLowerCase() === name.toLowerCase();
+    const isTwin = (previous: FileRecord) =>
+      previous.inode === inode && previous.name.toLowerCase() === name.toLowerCase();
     return [...(this.tree.inventory.in(folder)?.values() ?? [])].some(isTwin);
   }
 
-  private wasHeld(inode: number): boolean {
+  private hasCopyOf(inode: number): boolean {
     if (this.tree.formerInodes.has(inode)) return true;
-    this.heldInodes ??= new Set(
-      Array.from(this.tree.inventory.all(), ([, known]) => (known.omitted ? 0 : known.inode)),
+    this.storedInodes ??= new Set(
+      Array.from(this.tree.inventory.all(), ([, previous]) => (previous.omitted ? 0 : previous.inode)),
     );
-    return this.heldInodes.has(inode);
+    return this.storedInodes.has(inode);
   }
 }

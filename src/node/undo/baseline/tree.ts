@@ -32,7 +32,7 @@ export interface BaselineTree {
 }
 
 /** A folder that holds the same names as at the checkpoint. */
-export interface QuietFolder {
+export interface UnchangedFolder {
   entries: number;
   /** The id of the ignore rules under which its entries were judged; absent where it has none. */
   rules?: number;

@@ -30,7 +30,7 @@ interface ObjectFolder {
   names: string[];
 }
 
-const lookOf = (path: string): ObjectFolder => ({
+const objectFolderAt = (path: string): ObjectFolder => ({
   path,
   packsChanged: quietly(() => statSync(join(path, 'pack')).mtimeMs) ?? 0,
   names: quietly(() => readdirSync(path)) ?? [],
@@ -48,7 +48,7 @@ export class GitObjects {
   private readonly indexes = new Map<string, Map<string, IndexEntry>>();
   private readonly file: string;
   /** By repository, for those that the baseline relies on. */
-  private readonly relied: Record<string, ObjectFolder>;
+  private readonly objectFolders: Record<string, ObjectFolder>;
   private blobs = new Map<string, Buffer>();
 
   constructor(
@@ -56,12 +56,12 @@ export class GitObjects {
     private readonly env: Environment,
   ) {
     this.file = join(baselineFolder, 'objects-2.json');
-    this.relied = quietly(() => JSON.parse(readFileSync(this.file, 'utf8'))) ?? {};
+    this.objectFolders = quietly(() => JSON.parse(readFileSync(this.file, 'utf8'))) ?? {};
   }
 
   repositoryOf(path: string): string | undefined {
     const folder = dirname(path);
-    if (this.repositories.has(folder) || folder in this.relied) return folder;
+    if (this.repositories.has(folder) || folder in this.objectFolders) return folder;
     return folder === path ? undefined : this.repositoryOf(folder);
   }
 
@@ -112,25 +112,25 @@ export class GitObjects {
 
   /** The repositories that may have dropped objects since they were last checked, as garbage collection does. */
   pruned(): string[] {
-    return Object.entries(this.relied).flatMap(([repository, then]) => {
-      const now = lookOf(then.path);
+    return Object.entries(this.objectFolders).flatMap(([repository, then]) => {
+      const now = objectFolderAt(then.path);
       const isSame = now.packsChanged === then.packsChanged && then.names.every((name) => now.names.includes(name));
-      if (isSame && now.names.length > then.names.length) this.rely(repository, now);
+      if (isSame && now.names.length > then.names.length) this.saveObjectFolder(repository, now);
       return isSame ? [] : repository;
     });
   }
 
   /** The repositories whose objects the test picks by their folder. */
   keptIn(isPicked: (objectFolder: string) => boolean): string[] {
-    return Object.entries(this.relied).flatMap(([repository, { path }]) => (isPicked(path) ? repository : []));
+    return Object.entries(this.objectFolders).flatMap(([repository, { path }]) => (isPicked(path) ? repository : []));
   }
 
   /** Which of the objects are still there. Call `checked` once the others have been replaced by copies. */
   async check(repository: string, oids: readonly string[]): Promise<{ present: Set<string>; checked(): void }> {
-    const now = lookOf(this.relied[repository]?.path ?? '');
+    const now = objectFolderAt(this.objectFolders[repository]?.path ?? '');
     const sizes = await this.sizesOf(repository, oids);
     const present = new Set(oids.filter((_, index) => Number.isInteger(sizes[index])));
-    return { present, checked: () => this.rely(repository, now) };
+    return { present, checked: () => this.saveObjectFolder(repository, now) };
   }
 
   private async readIndex(repository: string, entries: Map<string, IndexEntry>): Promise<void> {
@@ -142,7 +142,7 @@ export class GitObjects {
         .split('\n', 2)
         .map((path) => resolve(repository, path)) ?? [];
     if (!index || !objects) return;
-    const [written, folder] = [quietly(() => statSync(index).mtimeMs) ?? 0, lookOf(objects)];
+    const [written, folder] = [quietly(() => statSync(index).mtimeMs) ?? 0, objectFolderAt(objects)];
     const listing = await gitOutput(['ls-files', '--stage', '--debug', '-z', '--', UNFILTERED], options);
     await inSlices(parseIndex(listing?.toString() ?? '', written, entries));
     const sizes = await this.sizesOf(
@@ -155,7 +155,7 @@ export class GitObjects {
       if (size !== entry.size) entry.stamp = 0;
       entry.size = size;
     }
-    if (!(repository in this.relied)) this.rely(repository, folder);
+    if (!(repository in this.objectFolders)) this.saveObjectFolder(repository, folder);
   }
 
   /** Not a number for an object that is missing. */
@@ -165,9 +165,9 @@ export class GitObjects {
     return output?.toString().split('\n', oids.length).map(Number) ?? [];
   }
 
-  private rely(repository: string, folder: ObjectFolder): void {
-    this.relied[repository] = folder;
-    writeFileSync(this.file, JSON.stringify(this.relied), PRIVATE_FILE);
+  private saveObjectFolder(repository: string, folder: ObjectFolder): void {
+    this.objectFolders[repository] = folder;
+    writeFileSync(this.file, JSON.stringify(this.objectFolders), PRIVATE_FILE);
   }
 }
 

@@ -43,11 +43,11 @@ export function activityFiles(store: string): string[] {
 }
 
 /** Never creates the file, so that a turn which has just ended stays ended. */
-export function post(file: string, notice: ActivityRecord): void {
+export function post(file: string, record: ActivityRecord): void {
   quietly(() => {
     const descriptor = openSync(file, constants.O_WRONLY | constants.O_APPEND);
     try {
-      writeSync(descriptor, asLine(notice));
+      writeSync(descriptor, asLine(record));
     } finally {
       closeSync(descriptor);
     }
@@ -58,10 +58,10 @@ export function post(file: string, notice: ActivityRecord): void {
 export function announceWrite(store: string, write: { path: string; by?: string; hash?(): string }): void {
   const files = activityFiles(store).filter((file) => !write.by || file !== activityFile(store, write.by));
   if (files.length === 0) return;
-  const notice: ActivityRecord = { type: 'write', path: write.path, time: Date.now(), hash: write.hash?.() };
-  for (const file of files) post(file, notice);
+  const record: ActivityRecord = { type: 'write', path: write.path, time: Date.now(), hash: write.hash?.() };
+  for (const file of files) post(file, record);
 }
 
-export function announceHandling(store: string, path: string): void {
+export function announceFileOperation(store: string, path: string): void {
   for (const file of activityFiles(store)) post(file, { type: 'handled', path, time: Date.now() });
 }

@@ -51,7 +51,7 @@ export class TurnActivity {
     mkdirSync(runningFolder(store), PRIVATE_FOLDER);
     writeFileSync(file, asLine(turn), PRIVATE_FILE);
     for (const other of activityFiles(store).filter((each) => each !== file)) {
-      const runs = [...activityIn(other)].filter((notice) => notice.type === 'run');
+      const runs = [...activityIn(other)].filter((record) => record.type === 'run');
       for (const run of new Map(runs.map((each) => [each.id, each])).values()) {
         if (run.end === undefined && run.session !== turn.session) post(file, run);
       }
@@ -137,13 +137,13 @@ export class TurnActivity {
     const bytes = Buffer.allocUnsafe(Math.max(0, fstatSync(this.descriptor).size - this.offset));
     if (bytes.length === 0) return;
     this.offset += readSync(this.descriptor, bytes, 0, bytes.length, this.offset);
-    for (const notice of recordsIn<ActivityRecord>(bytes)) {
-      if (notice.type === 'run' && this.runs.get(notice.id)?.end === undefined) this.runs.set(notice.id, notice);
-      if (notice.type === 'write') this.writes.set(notice.path, [...(this.writes.get(notice.path) ?? []), notice]);
-      if (notice.type === 'handled') this.handled.push(notice);
-      if (notice.type === 'seen' && this.killed) {
-        this.lastAlive = notice.time;
-        for (const path of notice.paths) this.seen.set(path, notice.time);
+    for (const record of recordsIn<ActivityRecord>(bytes)) {
+      if (record.type === 'run' && this.runs.get(record.id)?.end === undefined) this.runs.set(record.id, record);
+      if (record.type === 'write') this.writes.set(record.path, [...(this.writes.get(record.path) ?? []), record]);
+      if (record.type === 'handled') this.handled.push(record);
+      if (record.type === 'seen' && this.killed) {
+        this.lastAlive = record.time;
+        for (const path of record.paths) this.seen.set(path, record.time);
       }
     }
   }

@@ -64,7 +64,7 @@ export class ChangeAttributor {
   ) {}
 
   /** `late` is for what a full scan finds, which any command of the turn may have done. */
-  attributor(found: Difference, late: boolean): void {
+  record(found: Difference, late: boolean): void {
     const { activity, recorder, limits } = this;
     const { path } = found;
     const byTool = this.written.has(path) ? { item: this.written.get(path) } : undefined;
@@ -83,12 +83,12 @@ export class ChangeAttributor {
     const before = byTool ? byTool.item : found.before();
     if (typeof before === 'string' || typeof after === 'string') {
       const omission = [after, before].find((side) => typeof side === 'string');
-      const worthTelling = verdict.to === 'agent' && after !== 'repository';
+      const isWorthReporting = verdict.to === 'agent' && after !== 'repository';
       if (!before) this.madeUncovered.add(path);
       // What it was a copy of has been recorded, where the turn itself made it.
       const isLoss = typeof before === 'string' && typeof after !== 'string' && !this.madeUncovered.has(path);
       const removed = isLoss && !isCache(path) ? kindOf(found) : undefined;
-      if (omission && (worthTelling || removed)) recorder.cannotCover(path, reasonFor(omission, limits), removed);
+      if (omission && (isWorthReporting || removed)) recorder.cannotCover(path, reasonFor(omission, limits), removed);
     } else if (recorder.stored > limits.turnBytes) {
       if (verdict.to === 'agent')
         recorder.cannotCover(

@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { quietly } from '../../../core/base/errors';
 import { userFolders } from '../../workspace';
 import { hashOf } from '../hash';
-import { announceHandling, announceWrite } from './activity-records';
+import { announceFileOperation, announceWrite } from './activity-records';
 
 /** Tells running turns, in any process, that the user saves a file, so that no command is blamed for the change. */
 export function reportSave(given: string, when: 'before' | 'after'): void {
@@ -14,7 +14,7 @@ export function reportSave(given: string, when: 'before' | 'after'): void {
 
 /** The same for a file or folder that the user is about to create, delete or rename. */
 export function reportFileOperation(path: string): void {
-  announceHandling(userFolders(process.env).store, inRealFolder(path));
+  announceFileOperation(userFolders(process.env).store, inRealFolder(path));
 }
 
 export function inRealFolder(path: string): string {

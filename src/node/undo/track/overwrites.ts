@@ -10,7 +10,7 @@ import type { BaselineTree } from '../baseline/tree';
 import type { Recorder } from './recorder';
 
 /** For one command, over all the files that it names. Of the rest, only the size is compared. */
-const MOST_BYTES_HELD = 16 << 20;
+const MOST_BYTES_READ = 16 << 20;
 /** These are read before every command, so they must be few and small. */
 const UNNAMED = { files: 50, bytes: 64 << 10 };
 const OUTPUT_WORDS = /^(>|-o|--output|--outfile|tee)$/;
@@ -37,7 +37,7 @@ export const without = (lines: Set<string>, others: Set<string>) =>
 /** Files such as `.env`, which a script may overwrite without its command line naming them. */
 export function ignoredFilesAtTop({ root, inventory }: BaselineTree): string[] {
   const ignored = [...(inventory.in(root)?.values() ?? [])].filter(
-    (known) => known.omitted === 'ignored' && !isFolder(known),
+    (record) => record.omitted === 'ignored' && !isFolder(record),
   );
   return ignored.slice(0, UNNAMED.files).map(({ name }) => join(root, name));
 }
@@ -57,7 +57,7 @@ export class Overwrites {
   /** Call the result once the command's changes have been recorded. */
   commandStarts(line: string, named: readonly ExposedPath[], unnamed: readonly ExposedPath[]): () => void {
     this.pipelines.push(...line.split(/&&|\|\||[;\n]/));
-    let room = MOST_BYTES_HELD;
+    let room = MOST_BYTES_READ;
     const isExtra = ({ path, stats }: ExposedPath) =>
       stats.size <= UNNAMED.bytes && !named.some((each) => each.path === path);
     const files = [...named, ...unnamed.filter(isExtra)]
@@ -75,13 +75,14 @@ export class Overwrites {
   private check({ path, reason, stats, bytes }: ExposedPath & { bytes?: Buffer }): void {
     const now = statsOf(path);
     if (typeof now !== 'object' || stampOf(now) === stampOf(stats)) return;
-    const fresh = now.size <= 2 * MOST_BYTES_HELD ? quietly(() => readFileSync(path)) : undefined;
+    const fresh = now.size <= 2 * MOST_BYTES_READ ? quietly(() => readFileSync(path)) : undefined;
     const onlyGrew =
       bytes && fresh
         ? sameBytes(bytes, fresh.subarray(0, bytes.length))
         : now.size >= stats.size && now.ino === stats.ino;
     if (onlyGrew) return;
-    const wasCopied = this.wasReadFirst(path) || this.livesOn(without(distinctLines(bytes), distinctLines(fresh)));
+    const wasCopied =
+      this.wasReadFirst(path) || this.wasWrittenElsewhere(without(distinctLines(bytes), distinctLines(fresh)));
     if (wasCopied) this.recorder.cannotCover(path, reason, 'file');
     else if (now.size === 0 || !this.pipelines.some((each) => EDITS_IN_PLACE.test(each))) this.overwritten.add(path);
   }
@@ -100,7 +101,7 @@ export class Overwrites {
   }
 
   /** Whether a command of the session has put the lost lines in a file, in this turn or an earlier one. */
-  private livesOn(lost: Set<string>): boolean {
+  private wasWrittenElsewhere(lost: Set<string>): boolean {
     const { ledger } = this.recorder;
     const linesIn = (side?: Snapshot) => distinctLines(side?.kind === 'file' ? ledger.content(side.hash) : undefined);
     const changes = lost.size > 0 ? ledger.history().turns.flatMap((turn) => turn.changes) : [];

@@ -2,7 +2,7 @@ import { messageOf, quietly } from '../../../core/base/errors';
 import type { FileChange, PathContent, Uncovered } from '../../../core/undo/ledger/change';
 import type { Ledger } from '../ledger';
 
-export interface Observed extends Omit<FileChange, 'before' | 'after'> {
+export interface ObservedChange extends Omit<FileChange, 'before' | 'after'> {
   before?: PathContent;
   after?: PathContent;
 }
@@ -13,7 +13,7 @@ export class Recorder {
   readonly uncovered: Uncovered[] = [];
   readonly started = Date.now();
   private readonly storedBefore: number;
-  private readonly told = new Map<string, Uncovered>();
+  private readonly uncoveredByPath = new Map<string, Uncovered>();
 
   constructor(
     readonly ledger: Ledger,
@@ -27,7 +27,7 @@ export class Recorder {
     return this.ledger.stored - this.storedBefore;
   }
 
-  change({ before, after, ...rest }: Observed): void {
+  change({ before, after, ...rest }: ObservedChange): void {
     try {
       const change = { ...rest, before: this.ledger.snapshot(before), after: this.ledger.snapshot(after) };
       this.ledger.append({ type: 'change', turn: this.turn, time: Date.now(), ...change });
@@ -51,10 +51,10 @@ export class Recorder {
   }
 
   cannotCover(path: string, reason: string, removed?: Uncovered['removed']): void {
-    const told = this.told.get(path);
-    if (told && (told.removed || !removed)) return;
+    const earlier = this.uncoveredByPath.get(path);
+    if (earlier && (earlier.removed || !removed)) return;
     const uncovered = { path, reason, removed };
-    this.told.set(path, uncovered);
+    this.uncoveredByPath.set(path, uncovered);
     this.uncovered.push(uncovered);
     quietly(() => this.ledger.append({ type: 'uncovered', turn: this.turn, ...uncovered }));
   }

@@ -33,7 +33,7 @@ async function recover(turn: RunningTurn, workspace: Workspace, limits: UndoLimi
     for (const root of activity.ranCommands() ? turn.roots : []) {
       const baseline = new Baseline(root, workspace, limits);
       await inSlices(baseline.tree.inventory.load());
-      if (baseline.tree.inventory.in('')) await baseline.lookEverywhere((found) => attributor.attributor(found, true));
+      if (baseline.tree.inventory.in('')) await baseline.scanAll((found) => attributor.record(found, true));
       else recorder.cannotCover(root, 'the run was killed, and its baseline is missing from the store');
       baseline.close();
     }

@@ -9,7 +9,7 @@ import { PartlyApplied, type ToolWrite } from '../../../core/undo/ledger/journal
 import { outermostRoots } from '../folders';
 import { dropIntent, saveIntent, type ToolIntent } from '../intents';
 import { announceWrite } from './activity-records';
-import type { Observed, Recorder } from './recorder';
+import type { ObservedChange, Recorder } from './recorder';
 
 const modeOf = (path: string) => quietly(() => statSync(path).mode & 0o7777);
 const fileOf = (bytes?: Uint8Array, mode?: number): PathContent | undefined => bytes && { kind: 'file', bytes, mode };
@@ -21,7 +21,7 @@ export const notRecorded = (error: unknown) =>
 
 /** The record of one tool call's writes. It is made under the write lock, before any of them. */
 export class ToolWriteRecord {
-  private readonly observed: (Observed & { movedFrom?: string })[];
+  private readonly observed: (ObservedChange & { movedFrom?: string })[];
   private readonly intent: ToolIntent;
 
   constructor(
@@ -32,7 +32,7 @@ export class ToolWriteRecord {
     const { ledger, turn } = recorder;
     const folders = new Set(writes.flatMap(({ path, unsaved }) => (unsaved ? [] : missingFolders(dirname(path)))));
     this.observed = [
-      ...[...folders].map((path): Observed => ({ path, after: { kind: 'folder', mode: 0o755 } })),
+      ...[...folders].map((path): ObservedChange => ({ path, after: { kind: 'folder', mode: 0o755 } })),
       ...writes.map(({ before, after, ...write }) => {
         const mode = write.unsaved ? undefined : modeOf(write.path);
         return { ...write, before: fileOf(before, mode), after: fileOf(after, mode) };
@@ -53,20 +53,20 @@ export class ToolWriteRecord {
   }
 
   /** Moves the changes into the ledger, and returns those that are on disk. */
-  succeeded(): Observed[] {
+  succeeded(): ObservedChange[] {
     return this.close(() => true);
   }
 
   /** The call takes back what it wrote, but that can fail too. */
-  failed(error: unknown): Observed[] {
-    const stands = ({ path, after, unsaved }: Observed) => {
+  failed(error: unknown): ObservedChange[] {
+    const stands = ({ path, after, unsaved }: ObservedChange) => {
       if (unsaved || after?.kind !== 'file') return !unsaved && existsSync(path) === !!after;
       return quietly(() => sameBytes(readFileSync(path), after.bytes)) ?? false;
     };
     return this.close((change) => error instanceof PartlyApplied && stands(change));
   }
 
-  private close(wasMade: (change: Observed) => boolean): Observed[] {
+  private close(wasMade: (change: ObservedChange) => boolean): ObservedChange[] {
     const { workspace, recorder, intent, observed } = this;
     const made = intent.changes.flatMap(({ movedFrom: _, ...change }, index) => {
       const seen = observed[index];

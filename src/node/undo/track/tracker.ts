@@ -18,7 +18,7 @@ import { runningTurns, TurnActivity } from './activity';
 import { ChangeAttributor, describeLimits, megabytes, reasonFor } from './attributor';
 import { ExposedPaths } from './exposed-paths';
 import { ignoredFilesAtTop, Overwrites } from './overwrites';
-import type { Observed, Recorder } from './recorder';
+import type { ObservedChange, Recorder } from './recorder';
 import { recoverKilledTurns } from './recovery';
 
 /** Without a watcher, a pause longer than this is time enough for a person to have saved, and calls for a scan. */
@@ -46,7 +46,7 @@ export class Tracker {
   private deadline = Number.POSITIVE_INFINITY;
   private commands = { started: 0, running: 0, ran: false };
   private unwatchedSince = 0;
-  private seen = { paths: new Set<string>(), notices: 0 };
+  private seen = { paths: new Set<string>(), posts: 0 };
   private ending = false;
   private readonly overwrites: Overwrites;
   private recordHeadMoves?: (recorder: Recorder) => Promise<void>;
@@ -64,7 +64,7 @@ export class Tracker {
       if (this.ending) return;
       await this.catchUp(Date.now() - this.unwatchedSince > UNWATCHED_PAUSE_MS);
       const baselines = this.work?.baselines ?? [];
-      for (const baseline of baselines) await baseline.secureObjects(command);
+      for (const baseline of baselines) await baseline.copyEndangeredObjects(command);
       const repositories = baselines.flatMap(({ tree }) => [...tree.objects.repositories]).slice(0, MOST_HEADS_WATCHED);
       this.recordHeadMoves ??= await watchHeads(repositories, this.options.workspace.env);
     });
@@ -98,12 +98,12 @@ export class Tracker {
 
   async toolWillWrite(paths: readonly string[]): Promise<void> {
     if (this.commands.started === 0) return this.recovered;
-    await this.next(() => this.lookAt(paths));
+    await this.next(() => this.scanPaths(paths));
   }
 
-  toolWrote(changes: readonly Observed[]): void {
+  toolWrote(changes: readonly ObservedChange[]): void {
     for (const { path, after } of changes) this.work?.attributor.written.set(path, after);
-    if (this.commands.started > 0) void this.next(() => this.lookAt(changes.map(({ path }) => path)));
+    if (this.commands.started > 0) void this.next(() => this.scanPaths(changes.map(({ path }) => path)));
   }
 
   async caughtUp(): Promise<void> {
@@ -112,7 +112,7 @@ export class Tracker {
 
   async end(): Promise<void> {
     this.ending = true;
-    if (this.commands.ran) void this.next(() => this.lookForTheLastTime());
+    if (this.commands.ran) void this.next(() => this.finalScan());
     await Promise.all([this.queue, this.recordHeadMoves?.(this.options.recorder)]);
     this.close();
   }
@@ -171,7 +171,7 @@ export class Tracker {
   }
 
   private reporter(late: boolean): (found: Difference) => void {
-    return (found) => this.work?.attributor.attributor(found, late);
+    return (found) => this.work?.attributor.record(found, late);
   }
 
   /** Looks at what changed since the last look. False where some of it may have been missed. */
@@ -183,26 +183,26 @@ export class Tracker {
     for (const baseline of this.work?.baselines ?? []) {
       const { watcher } = baseline.tree;
       const changed = watcher?.take();
-      if (changed) await inSlices(baseline.lookAt(changed, this.reporter(false)));
-      if (watcher?.works ? !changed : scanIfUnwatched) await baseline.lookEverywhere(this.reporter(false));
+      if (changed) await inSlices(baseline.scanNames(changed, this.reporter(false)));
+      if (watcher?.works ? !changed : scanIfUnwatched) await baseline.scanAll(this.reporter(false));
       complete &&= watcher?.works === true;
     }
     if (complete || scanIfUnwatched) this.unwatchedSince = Date.now();
     return complete;
   }
 
-  private lookAt(paths: readonly string[]): Promise<boolean> {
+  private scanPaths(paths: readonly string[]): Promise<boolean> {
     for (const { tree } of this.work?.baselines ?? []) for (const path of paths) tree.watcher?.mark(path);
     return this.catchUp(false);
   }
 
   /** The scan finds what no watcher reports, such as a write through a hard link or on a network drive. */
-  private async lookForTheLastTime(): Promise<void> {
+  private async finalScan(): Promise<void> {
     const { recorder, limits } = this.options;
     await this.catchUp(false);
     for (const baseline of this.work?.baselines ?? []) {
       baseline.tree.watcher?.close();
-      await baseline.lookEverywhere(this.reporter(true));
+      await baseline.scanAll(this.reporter(true));
       // Only the next turn's speed depends on it.
       if (this.isAloneIn(baseline.tree.root)) await baseline.compact().catch(() => {});
       const { cutOff, root } = baseline.tree;
@@ -221,7 +221,7 @@ export class Tracker {
       seen.paths.clear();
     };
     if (seen.paths.size === 0) {
-      if (++seen.notices < 1000) queueMicrotask(post);
+      if (++seen.posts < 1000) queueMicrotask(post);
       else setTimeout(post, 100).unref();
     }
     seen.paths.add(path);
