@@ -10,7 +10,7 @@ import type { Resumed } from '../../core/undo/ledger/store';
 import type { Applied, UndoStep } from '../../core/undo/plan';
 import { itemOf } from '../../core/undo/versions';
 import { applySteps, itemAt } from './apply';
-import { hashOf } from './hash';
+import { hashOf } from './folders';
 import { dropIntent, type Intent, type ToolIntent } from './intents';
 import { Ledger } from './ledger';
 import { announceWrite } from './track/activity-records';

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { isInside } from '../../core/base/paths';
 import type { Workspace } from '../../core/base/workspace';
-import { hashOf } from './hash';
 
 /** One session's record of changes, with the contents on both sides of each. */
 export const ledgerFolder = (store: string, sessionId = '') => join(store, 'undo', 'sessions', sessionId);
@@ -32,3 +31,8 @@ export function outermostRoots({ roots, platform }: Workspace): string[] {
 
 export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 export const PRIVATE_FILE = { mode: 0o600 } as const;
+
+/** node:crypto is loaded here and not at start-up, which it would delay. */
+export function hashOf(content: Uint8Array | string): string {
+  return process.getBuiltinModule('node:crypto').hash('sha256', content, 'hex');
+}

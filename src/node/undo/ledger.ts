@@ -5,8 +5,7 @@ import type { PathContent, Snapshot } from '../../core/undo/ledger/change';
 import { historyOf, type LedgerHistory } from '../../core/undo/ledger/history';
 import { LEDGER_VERSION, type LedgerRecord } from '../../core/undo/ledger/records';
 import type { SessionLedger } from '../../core/undo/ledger/store';
-import { ledgerFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
-import { hashOf } from './hash';
+import { hashOf, ledgerFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
 import { asLine, recordsIn } from './json-lines';
 
 /** One session's changes: an append-only list, and beside it the contents that the list names. */

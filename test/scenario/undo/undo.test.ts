@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { ledgerFolder } from '../../../src/node/undo/folders';
-import { hashOf } from '../../../src/node/undo/hash';
+import { hashOf, ledgerFolder } from '../../../src/node/undo/folders';
 import { announceWrite } from '../../../src/node/undo/track/activity-records';
 import { scenario } from '../../support/scenario';
 import { link } from '../../support/scratch';

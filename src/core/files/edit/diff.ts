@@ -1,7 +1,17 @@
 import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import type { FileDiff } from '../../../protocol/display';
-import { linesOf, MAX_DIFF_EFFORT, type Replacement, sharedEnds, withLf } from '../../text/lines';
-import { hunksByStretch, syncPointsOfEdit, syncPointsOfUniqueLines } from './large-diff';
+import {
+  type ChangedRun,
+  changedRuns,
+  firstAtLeast,
+  lineAt,
+  lineStarts,
+  linesOf,
+  MAX_DIFF_EFFORT,
+  type Replacement,
+  sharedEnds,
+  withLf,
+} from '../../text/lines';
 
 const CONTEXT_LINES = 3;
 
@@ -50,4 +60,80 @@ function shortestHunks(old: string[], fresh: string[]): StructuredPatchHunk[] | 
     oldStart: hunk.oldStart + skipped,
     newStart: hunk.newStart + skipped,
   }));
+}
+
+/** A line of the old text and the line of the new text at which the two are known to be in step. */
+type SyncPoint = [old: number, fresh: number];
+
+const breaksIn = (text: string) => lineStarts(text).length - 1;
+
+/** The lines on which an edit's replacements start. */
+function syncPointsOfEdit(before: string, replacements: readonly Replacement[]): SyncPoint[] {
+  const starts = lineStarts(before);
+  let [growth, previousEnd] = [0, 0];
+  return replacements.flatMap(({ start, end, text }): SyncPoint[] => {
+    const line = lineAt(starts, start);
+    const points: SyncPoint[] = (starts[line] ?? 0) >= previousEnd ? [[line, line + growth]] : [];
+    growth += breaksIn(text) - breaksIn(before.slice(start, end));
+    previousEnd = end;
+    return points;
+  });
+}
+
+/** As in a patience diff: the longest rising sequence of lines that occur once on each side. */
+function syncPointsOfUniqueLines(old: readonly string[], fresh: readonly string[]): SyncPoint[] {
+  const placesIn = (lines: readonly string[]) => Map.groupBy(lines.keys(), (at) => lines[at]);
+  const inFresh = placesIn(fresh);
+  const ends: number[] = [];
+  const chains: { point: SyncPoint; previous?: (typeof chains)[number] }[] = [];
+  for (const [line, [from, again]] of placesIn(old)) {
+    const [to, twice] = inFresh.get(line) ?? [];
+    if (from === undefined || to === undefined || again !== undefined || twice !== undefined) continue;
+    const length = firstAtLeast(ends, to);
+    ends[length] = to;
+    chains[length] = { point: [from, to], previous: chains[length - 1] };
+  }
+  const points: SyncPoint[] = [];
+  for (let chain = chains.at(-1); chain; chain = chain.previous) points.push(chain.point);
+  return points.reverse();
+}
+
+/** For a change too large to diff in one piece: diffs each stretch between two points on its own. */
+function hunksByStretch(
+  old: readonly string[],
+  fresh: readonly string[],
+  points: readonly SyncPoint[],
+  context: number,
+): StructuredPatchHunk[] {
+  const bounds: SyncPoint[] = [[0, 0], ...points];
+  const runs = bounds.flatMap(([from, freshFrom], index) => {
+    const [to, freshTo] = bounds[index + 1] ?? [];
+    return changedRuns(old.slice(from, to), fresh.slice(freshFrom, freshTo)).map(
+      (run): ChangedRun => ({ ...run, start: run.start + from, end: run.end + from }),
+    );
+  });
+
+  const hunks: StructuredPatchHunk[] = [];
+  let growth = 0;
+  runs.forEach((run, index) => {
+    const previousEnd = runs[index - 1]?.end ?? -Infinity;
+    const nextStart = runs[index + 1]?.start ?? Infinity;
+    const open = run.start - previousEnd <= 2 * context ? hunks.at(-1) : undefined;
+    const from = open ? previousEnd : Math.max(0, run.start - context);
+    const to = nextStart - run.end <= 2 * context ? run.end : Math.min(old.length, run.end + context);
+    const hunk = open ?? { oldStart: from + 1, oldLines: 0, newStart: from + 1 + growth, newLines: 0, lines: [] };
+    const add = (sign: string, lines: readonly string[]) => {
+      for (const line of lines) hunk.lines.push(sign + line.replace(/\n$/, ''));
+    };
+    add(' ', old.slice(from, run.start));
+    add('-', old.slice(run.start, run.end));
+    add('+', run.lines);
+    add(' ', old.slice(run.end, to));
+    const added = run.lines.length - (run.end - run.start);
+    hunk.oldLines += to - from;
+    hunk.newLines += to - from + added;
+    growth += added;
+    if (!open) hunks.push(hunk);
+  });
+  return hunks;
 }

@@ -3,13 +3,15 @@ import { messageOf, ToolError } from '../../base/errors';
 import { headOf, oneLine } from '../../base/strings';
 import { within } from '../../base/time';
 import { changeAction, failingAction } from '../../files/edit/change-action';
-import { renaming } from '../../files/edit/rename';
+import type { Editing } from '../../files/edit/plan';
 import type { FileServices } from '../../files/file-services';
 import { checkStillLeadsThere, isOpenToModel, openFile, type Target, targetOf } from '../../files/open-file';
-import type { Language, SourceLocation } from '../../language/language';
+import { TextFile } from '../../files/text-file';
+import type { Language, Position, RenamedFile, SourceLocation } from '../../language/language';
 import { locate } from '../../language/locate';
 import { atMost, placeText, problemLines } from '../../language/report';
 import type { RequiredPermission } from '../../permissions/decision';
+import { lineStarts } from '../../text/lines';
 import { FILE_PATH_SYNONYMS } from '../../tool-api/arguments';
 import { type Action, defineTool, type Tool, type ToolContext } from '../../tool-api/tool';
 
@@ -155,4 +157,23 @@ async function rename(query: Query, needs: RequiredPermission[]): Promise<Action
       isOpenToModel(target.path, context, services),
     );
   }
+}
+
+/** Turns a language server's edits into ours, after checking that it saw the text that we see. */
+function renaming({ path, edits }: RenamedFile, oldName: string): Editing {
+  return (content) => {
+    const starts = lineStarts(content.text);
+    const offsetOf = ({ line, character }: Position) => (starts[line] ?? content.text.length) + character;
+    const replacements = edits
+      .map(({ start, end, text }) => ({ start: offsetOf(start), end: offsetOf(end), text: content.normalise(text) }))
+      .sort((a, b) => a.start - b.start || a.end - b.end);
+    const fits = replacements.every(
+      ({ start, end }, index) =>
+        start >= (replacements[index - 1]?.end ?? 0) &&
+        end <= content.text.length &&
+        (start === end || content.text.slice(start, end).includes(oldName)),
+    );
+    if (fits && content instanceof TextFile) return { replacements };
+    throw new ToolError(`The language server's changes do not fit ${path}. Try again, or rename with edits.`);
+  };
 }

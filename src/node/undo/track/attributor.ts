@@ -4,7 +4,7 @@ import type { UndoLimits } from '../../../core/undo/ledger/limits';
 import type { Side } from '../baseline/entry';
 import { isCache } from '../baseline/ignore-rules';
 import type { Difference } from '../baseline/tree';
-import { hashOf } from '../hash';
+import { hashOf } from '../folders';
 import type { TurnActivity } from './activity';
 import { distinctLines, without } from './overwrites';
 import type { Recorder } from './recorder';

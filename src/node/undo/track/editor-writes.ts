@@ -2,7 +2,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quietly } from '../../../core/base/errors';
 import { userFolders } from '../../workspace';
-import { hashOf } from '../hash';
+import { hashOf } from '../folders';
 import { announceFileOperation, announceWrite } from './activity-records';
 
 /** Tells running turns, in any process, that the user saves a file, so that no command is blamed for the change. */

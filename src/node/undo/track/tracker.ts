@@ -16,8 +16,7 @@ import { outermostRoots } from '../folders';
 import { watchHeads } from '../git/head';
 import { runningTurns, TurnActivity } from './activity';
 import { ChangeAttributor, describeLimits, megabytes, reasonFor } from './attributor';
-import { ExposedPaths } from './exposed-paths';
-import { ignoredFilesAtTop, Overwrites } from './overwrites';
+import { ExposedPaths, ignoredFilesAtTop, Overwrites } from './overwrites';
 import type { ObservedChange, Recorder } from './recorder';
 import { recoverKilledTurns } from './recovery';
 
