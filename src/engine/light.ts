@@ -12,6 +12,7 @@ export { editsBetween } from '../core/text/narrow';
 export { nodeDisk } from '../node/disk';
 export { diskFiles } from '../node/disk-files';
 export { readPrivateJson, writePrivateJson } from '../node/store/private-file';
-export { inRealFolder, reportFileOperation, reportSave } from '../node/undo/track/editor-writes';
+export { inRealFolder } from '../node/undo/folders';
+export { reportFileOperation, reportSave } from '../node/undo/track/editor-writes';
 export { isSameFolder } from '../node/workspace';
 export { BUILD_ID } from './build-id';

@@ -14,12 +14,7 @@ export function atMost(lines: readonly string[], limit: number, total = lines.le
 }
 
 /** A message can quote its file, so those of files that may not be read are left out, but for a `permitted` one. */
-export function problemLines(
-  problems: readonly Problem[],
-  context: ToolContext,
-  limit: number,
-  permitted?: string,
-): string[] {
+export function problemLines(problems: readonly Problem[], context: ToolContext, limit: number, permitted?: string) {
   const lines = problems
     .filter(({ path }) => path === permitted || context.policy.mayRead(path))
     .map((problem) => `${placeText(problem, context)} ${problem.severity}: ${oneLine(problem.message, MAX_MESSAGE)}`);

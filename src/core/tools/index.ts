@@ -58,10 +58,9 @@ export function fileTools({ remoteHost, history, seen = new SeenFiles(history), 
     async prepare(input, context) {
       const action = await tool.prepare(input, context);
       const host = remoteHost?.();
-      return withNote(
-        action,
-        host && `(File tools act on the local machine. The terminal is on ${host}: use bash for files there.)`,
-      );
+      const note =
+        host && `(File tools act on the local machine. The terminal is on ${host}: use bash for files there.)`;
+      return withNote(action, note);
     },
   }));
 }

@@ -98,12 +98,8 @@ function refuseEnded(job: Job): void {
   if (job.execution.end) throw new ToolError(`Not sent: ${job.id} has ended. Read it for its last output.`);
 }
 
-function needsOf(
-  line: string,
-  { info, confinement }: Job,
-  shells: Shells,
-  { policy, shell }: ToolContext,
-): RequiredPermission[] {
+function needsOf(line: string, job: Job, shells: Shells, { policy, shell }: ToolContext): RequiredPermission[] {
+  const { info, confinement } = job;
   const { dialect, folder, host } = info;
   // A job that another agent started may be free to write where this agent is not.
   const sandboxed = confinement !== undefined && (confinement.readOnly || !policy.readOnly);

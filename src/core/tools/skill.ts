@@ -21,12 +21,10 @@ export function skillTool({ disk }: { disk: Disk }): Tool {
     schema: z.object({ name: z.string() }),
     synonyms: { skill: 'name', skill_name: 'name', command: 'name' },
     describe(context) {
-      const lines = allowedSkills(context).map(
-        ({ name, description }) => `- ${name}: ${oneLine(description, LONGEST_DESCRIPTION)}`,
-      );
-      return lines.length
-        ? `Load a skill's instructions before a task that it fits. Skills:\n${lines.join('\n')}`
-        : undefined;
+      const skills = allowedSkills(context);
+      if (skills.length === 0) return undefined;
+      const lines = skills.map(({ name, description }) => `- ${name}: ${oneLine(description, LONGEST_DESCRIPTION)}`);
+      return `Load a skill's instructions before a task that it fits. Skills:\n${lines.join('\n')}`;
     },
     prepare({ name }, context) {
       const skill = context.config.skills.find((each) => each.name === name);

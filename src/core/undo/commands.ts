@@ -117,7 +117,7 @@ export class UndoCommands {
   async followBuffers(): Promise<void> {
     for (const { session: id, direction, path } of await this.ledgers.followBuffers()) {
       const session = this.sessions.find((each) => each.id === id);
-      session?.note('both', `The ${direction} in ${shownIn(session, path)} was never saved, and so no longer holds.`);
+      session?.note('both', `The ${direction} in ${shownIn(session, path)} was never saved, so it no longer applies.`);
     }
     this.changed();
   }
@@ -211,12 +211,9 @@ export class UndoCommands {
     const path = plan?.mark && applied.done.length === 1 ? applied.done[0]?.path : undefined;
     if (plan?.mark && path) {
       const { lines, added, removed } = plan.mark;
-      const hunk = [
-        `\nAt line ${lines.start + 1}:\n`,
-        ...added.map((line) => `-${line}`),
-        ...removed.map((line) => `+${line}`),
-      ];
-      const quoted = session.mayRead(path) ? cutMiddle(hunk.join(''), MOST_QUOTED) : '';
+      const diff = [...added.map((line) => `-${line}`), ...removed.map((line) => `+${line}`)];
+      const hunk = `\nAt line ${lines.start + 1}:\n${diff.join('')}`;
+      const quoted = session.mayRead(path) ? cutMiddle(hunk, MOST_QUOTED) : '';
       session.note('model', `The user undid one of the agent's changes to ${shownIn(session, path)}.${quoted}`);
     } else if (applied.done.length > 0) {
       const notes = notesFor(direction, applied, (each) => shownIn(session, each));

@@ -54,6 +54,8 @@ export interface Applied {
   trash?: string;
 }
 
+type DraftPlan = Pick<Plan, 'selection' | 'steps' | 'conflicts'> & { versions: FileVersions };
+
 export const LAST_COPY = 'it was moved here from a path that cannot be restored, and may be the only copy';
 
 /** `given` holds the steps of paths for which they are already known. */
@@ -74,9 +76,9 @@ export async function makePlan(
     if (isAbsent && selection.direction === 'undo')
       absent.push({ path, reason: versions.item(path) ? 'it is already as before' : 'it is missing' });
   }
-  for (const rename of renamesInConflict(selection, conflicts, versions))
-    moveBack(rename, selection, steps, conflicts, versions);
-  const safe = withoutLastCopies(selection, history, steps, conflicts, versions);
+  const draft = { selection, versions, steps, conflicts };
+  for (const rename of renamesInConflict(draft)) moveBack(rename, draft);
+  const safe = withoutLastCopies(draft, history);
   const staying = foldersThatStay(safe, versions);
   // After the undo of one file, the agent's other files in its folder are still to be reviewed, and so is the folder.
   const changes = selection.changes.filter(({ path }) => selection.turns.length > 0 || !staying.has(path));
@@ -169,13 +171,11 @@ async function replay(
 }
 
 /** The renames to be undone whose new name is in conflict, where it is plain which file became which. */
-function renamesInConflict({ direction, changes }: Selection, conflicts: Conflict[], versions: FileVersions): Rename[] {
+function renamesInConflict({ selection: { direction, changes }, conflicts, versions }: DraftPlan): Rename[] {
   if (direction === 'redo' || conflicts.length === 0) return [];
   const renames = renamesIn(changes, versions);
-  const ends = Map.groupBy(
-    renames.flatMap(({ source, target }) => [source, target]),
-    ({ path }) => path,
-  );
+  const bothEnds = renames.flatMap(({ source, target }) => [source, target]);
+  const ends = Map.groupBy(bothEnds, ({ path }) => path);
   const inConflict = new Set(conflicts.map(({ path }) => path));
   return renames.filter(
     ({ source, target }) =>
@@ -184,22 +184,14 @@ function renamesInConflict({ direction, changes }: Selection, conflicts: Conflic
 }
 
 /** Takes the user's edits of a renamed file along to its old name. Where they cannot be merged, both names stay. */
-function moveBack(
-  { source, target }: Rename,
-  { changes }: Selection,
-  steps: UndoStep[],
-  conflicts: Conflict[],
-  versions: FileVersions,
-): void {
+function moveBack({ source, target }: Rename, { selection: { changes }, steps, conflicts, versions }: DraftPlan): void {
   const conflict = conflicts.find(({ path }) => path === target.path);
   const restore = steps.find(({ path }) => path === source.path);
   if (conflict?.present?.kind !== 'file' || conflict.recorded || restore?.wanted?.kind !== 'file') return;
   const { path, present } = conflict;
   const [made, ...later] = joinChanges(changes.filter((change) => change.path === path));
-  const isPlain =
-    later.length === 0 &&
-    !made?.unsaved &&
-    [path, source.path].every((each) => versions.unsavedText(each) === undefined);
+  const isSaved = [path, source.path].every((each) => versions.unsavedText(each) === undefined);
+  const isPlain = later.length === 0 && !made?.unsaved && isSaved;
   const from = isPlain ? itemOf(path, made?.after, versions) : undefined;
   const merged = from && makeMove({ from, to: restore.wanted }, present);
   if (merged && 'item' in merged) {
@@ -212,13 +204,7 @@ function moveBack(
 }
 
 /** Where one name of a rename stays as it is, the other must not go. Adds those to `conflicts`. */
-function withoutLastCopies(
-  selection: Selection,
-  history: LedgerHistory,
-  steps: UndoStep[],
-  conflicts: Conflict[],
-  versions: FileVersions,
-): UndoStep[] {
+function withoutLastCopies({ selection, steps, conflicts, versions }: DraftPlan, history: LedgerHistory): UndoStep[] {
   const needs = new Map<string, string[]>();
   const [chosen, turns] = [new Set(selection.changes), new Set(selection.changes.map(({ turn }) => turn))];
   const done = selection.direction === 'undo' ? 'undone' : 'applied';
@@ -230,10 +216,8 @@ function withoutLastCopies(
     needs.set(goes.path, [...(needs.get(goes.path) ?? []), comes.path]);
     if (!chosen.has(comes)) blockedPaths.add(goes.path);
   }
-  const needing = Map.groupBy(
-    [...needs].flatMap(([path, others]) => others.map((other) => ({ path, other }))),
-    ({ other }) => other,
-  );
+  const pairs = [...needs].flatMap(([path, others]) => others.map((other) => ({ path, other })));
+  const needing = Map.groupBy(pairs, ({ other }) => other);
   // A set's iterator also visits what is added on the way, and so follows a chain of renames.
   for (const other of blockedPaths) for (const { path } of needing.get(other) ?? []) blockedPaths.add(path);
   for (const { path, present } of new Map(steps.map((step) => [step.path, step])).values()) {

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Snapshot } from './ledger/change';
+import { hashIn, type Snapshot } from './ledger/change';
 import type { RecordedChange } from './ledger/history';
 import { lineFileOf } from './merge/merge';
 import type { FileVersions } from './versions';
@@ -13,19 +13,17 @@ export interface Rename {
 /** Finding renames with edits compares each new file with each removed one. */
 const MOST_COMPARISONS = 10_000;
 
-const hashOf = (snapshot?: Snapshot) => (snapshot?.kind === 'file' ? snapshot.hash : '');
-
 /** A rename is recorded as a removal and an addition in one turn. As in git, their contents tell that they belong together. */
 export function renamesIn(changes: readonly RecordedChange[], versions: FileVersions): Rename[] {
   return [...Map.groupBy(changes, ({ turn }) => turn).values()].flatMap((own) => {
-    const formerPaths = new Map(own.map(({ before, path }) => [hashOf(before), path]));
+    const formerPaths = new Map(own.map(({ before, path }) => [hashIn(before), path]));
     const isSource = ({ path, before, after }: RecordedChange) =>
-      hashOf(before) && (!hashOf(after) || (formerPaths.get(hashOf(after)) ?? path) !== path);
+      hashIn(before) && (!hashIn(after) || (formerPaths.get(hashIn(after)) ?? path) !== path);
     const sources = own.filter(isSource);
-    const byHash = Map.groupBy(sources, ({ before }) => hashOf(before));
-    const byHashAndName = Map.groupBy(sources, ({ before, path }) => hashOf(before) + basename(path));
+    const byHash = Map.groupBy(sources, ({ before }) => hashIn(before));
+    const byHashAndName = Map.groupBy(sources, ({ before, path }) => hashIn(before) + basename(path));
     const exact = own.flatMap((target) => {
-      const hash = hashOf(target.after);
+      const hash = hashIn(target.after);
       const candidates = (hash && (byHashAndName.get(hash + basename(target.path)) ?? byHash.get(hash))) || [];
       // Files with equal contents are paired off one by one.
       const index = candidates.findIndex(({ path }) => path !== target.path);
@@ -34,7 +32,7 @@ export function renamesIn(changes: readonly RecordedChange[], versions: FileVers
     });
     const paired = new Set(exact.flatMap(({ source, target }) => [source, target]));
     const removed = sources.filter((change) => !paired.has(change) && !change.after);
-    const added = own.filter((change) => !paired.has(change) && !change.before && hashOf(change.after));
+    const added = own.filter((change) => !paired.has(change) && !change.before && hashIn(change.after));
     return removed.length * added.length > MOST_COMPARISONS ? exact : [...exact, ...similar(removed, added, versions)];
   });
 }
@@ -42,7 +40,7 @@ export function renamesIn(changes: readonly RecordedChange[], versions: FileVers
 function similar(removed: RecordedChange[], added: RecordedChange[], { content }: FileVersions): Rename[] {
   if (removed.length === 0 || added.length === 0) return [];
   const linesIn = (snapshot?: Snapshot) =>
-    new Set(lineFileOf(content(hashOf(snapshot)) ?? new Uint8Array())?.lines.filter((line) => /\w/.test(line)));
+    new Set(lineFileOf(content(hashIn(snapshot)) ?? new Uint8Array())?.lines.filter((line) => /\w/.test(line)));
   const sources = removed.map((source) => ({ source, lines: linesIn(source.before) }));
   return added.flatMap((target) => {
     const lines = linesIn(target.after);

@@ -24,21 +24,14 @@ export function stepsToShow(steps: readonly UndoStep[]): UndoStep[] {
 export const trashNotice = (trash: string) => `Copies of what commands had written are in ${trash}`;
 
 /** A line for the transcript, and what the model is told so that it does not build on changes that are gone. */
-export function notesFor(
-  direction: Direction,
-  { done, conflicts }: Applied,
-  shown: (path: string) => string,
-): { person: string; model: string } {
+export function notesFor(direction: Direction, { done, conflicts }: Applied, shown: (path: string) => string) {
   const names = (paths: string[]) => {
     const more = paths.length - MOST_NAMED;
     return paths.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
   };
   const changed = names(stepsToShow(done).map((step) => shown(step.path) + (step.wanted ? '' : ' (removed)')));
-  const left =
-    conflicts.length > 0
-      ? ` Left as they were, for a conflict: ${names(conflicts.map(({ path }) => shown(path)))}.`
-      : '';
-  const files = `${changed}.${left}`;
+  const left = names(conflicts.map(({ path }) => shown(path)));
+  const files = left ? `${changed}. Left unchanged because of a conflict: ${left}.` : `${changed}.`;
   return direction === 'undo'
     ? { person: `Undid the changes to ${files}`, model: `The user undid the agent's changes to ${files}` }
     : { person: `Redid the changes to ${files}`, model: `The user redid the changes that were undone in ${files}` };

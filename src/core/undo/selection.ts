@@ -1,3 +1,4 @@
+import type { Entry } from '../../protocol/entries';
 import { changesFile, type Uncovered } from './ledger/change';
 import {
   isApplied,
@@ -66,11 +67,7 @@ export function selectTurns(turns: RecordedTurn[], also: Additions = {}, since =
 }
 
 /** Selects all that was changed from a message on, which may be one that was sent in the middle of a turn. */
-export function selectRewind(
-  { turns }: LedgerHistory,
-  message: { id: string; time: number },
-  also: Additions,
-): Selection {
+export function selectRewind({ turns }: LedgerHistory, message: Pick<Entry, 'id' | 'time'>, also: Additions) {
   const first = turns.findIndex((turn) => turn.id === message.id);
   if (first >= 0) return selectTurns(turns.slice(first), also);
   const later = turns.filter((turn) => turn.changes.some((change) => change.time > message.time));

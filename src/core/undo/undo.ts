@@ -4,7 +4,7 @@ import { isInside } from '../base/paths';
 import { MissingSnapshot } from './errors';
 import { changesFile } from './ledger/change';
 import { isUnreviewed, joinHistories, type LedgerHistory, type RecordedChange } from './ledger/history';
-import { intentOf } from './ledger/intent';
+import { intentOf, storeSplits } from './ledger/intent';
 import type { Direction, LedgerRecord } from './ledger/records';
 import type { UndoStore } from './ledger/store';
 import { changesUnder, type Mark, type MarkedFile, markFile } from './merge/marks';
@@ -58,14 +58,8 @@ export class Undo {
   }
 
   async marks(path: string): Promise<Mark[]> {
-    return (
-      (await this.marked(path))?.marks.map(({ lines, added, removed, typedIn }) => ({
-        lines,
-        added,
-        removed,
-        typedIn,
-      })) ?? []
-    );
+    const { marks = [] } = (await this.marked(path)) ?? {};
+    return marks.map(({ lines, added, removed, typedIn }) => ({ lines, added, removed, typedIn }));
   }
 
   plan(selection: Selection): Promise<Plan> {
@@ -108,12 +102,7 @@ export class Undo {
       const changes = part ? this.withRelated(part.whole) : this.changesOf(scope);
       for (const session of this.sessions) {
         const ledger = this.store.ledger(session);
-        const splits = (part?.splits ?? [])
-          .filter((split) => split.session === session)
-          .flatMap((split) => {
-            const middle = ledger.snapshot(split.middle);
-            return middle ? { changes: split.changes, middle } : [];
-          });
+        const splits = storeSplits(part?.splits ?? [], session, this.store).map(({ path: _, ...split }) => split);
         const ids = idsIn(session, changes);
         if (ids.length + splits.length > 0) ledger.append({ type: 'keep', turns: [], changes: ids, splits });
       }
@@ -180,10 +169,9 @@ export class Undo {
         const { operation, step } = next;
         const changes = operation.changes.filter(({ path }) => path === step.path);
         const saved = await this.isOnDisk(step, selectChanges(changes, operation.direction)).catch(() => true);
-        this.store
-          .ledger(operation.session)
-          .append({ type: 'buffer', operation: operation.id, path: step.path, saved });
-        if (!saved) discarded.push({ session: operation.session, direction: operation.direction, path: step.path });
+        const { session, direction, id } = operation;
+        this.store.ledger(session).append({ type: 'buffer', operation: id, path: step.path, saved });
+        if (!saved) discarded.push({ session, direction, path: step.path });
       }
     });
     return discarded;

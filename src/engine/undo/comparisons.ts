@@ -62,28 +62,20 @@ export function conflictsOf(ledgers: Undo, conflicts: readonly Conflict[]): Prom
  * cannot be said, after a conflict or an undo, it is the file as recorded before and after the turn.
  */
 export async function changesOf(ledgers: Undo, turn: RecordedTurn): Promise<Comparison[]> {
-  const steps = new Map(
-    (await ledgers.plan(selectTurns([turn], { kept: true }))).steps.map((step) => [step.path, step]),
-  );
+  const plan = await ledgers.plan(selectTurns([turn], { kept: true }));
+  const steps = new Map(plan.steps.map((step) => [step.path, step]));
   const recorded = (path: string, snapshot?: Snapshot, unsaved?: boolean) =>
     readOnlySide(ledgers, path, itemOf(path, snapshot, ledgers.versions), unsaved);
-  const byPath = Map.groupBy(
-    turn.changes.filter((change) => !change.doubt),
-    (change) => change.path,
-  );
+  const certain = turn.changes.filter((change) => !change.doubt);
+  const byPath = Map.groupBy(certain, (change) => change.path);
   const comparisons = [...byPath].map(async ([path, changes]): Promise<Comparison> => {
     const [step, first, last] = [steps.get(path), changes[0], changes.at(-1)];
-    return step
-      ? {
-          path,
-          left: await readOnlySide(ledgers, path, step.wanted, step.unsaved),
-          right: await editableSide(ledgers, path, step.present),
-        }
-      : {
-          path,
-          left: await recorded(path, first?.before, first?.unsaved),
-          right: await recorded(path, last?.after, last?.unsaved),
-        };
+    if (!step) {
+      const left = await recorded(path, first?.before, first?.unsaved);
+      return { path, left, right: await recorded(path, last?.after, last?.unsaved) };
+    }
+    const left = await readOnlySide(ledgers, path, step.wanted, step.unsaved);
+    return { path, left, right: await editableSide(ledgers, path, step.present) };
   });
   return (await Promise.all(comparisons)).filter(({ left, right }) => left || right);
 }

@@ -86,11 +86,8 @@ export class UndoApi {
     if (!turn && id) throw new MissingRecord();
     if (!turn) return undefined;
     const changes = turn.changes.filter((change) => !path || [change.path, change.firstPath].includes(path));
-    return {
-      session: turn.session,
-      turn: turn.id,
-      files: await changesOf(this.commands.ledgers, { ...turn, changes }),
-    };
+    const files = await changesOf(this.commands.ledgers, { ...turn, changes });
+    return { session: turn.session, turn: turn.id, files };
   }
 
   private planOf(report: UndoReport): Plan {

@@ -1,5 +1,6 @@
 import type { JSONRPCMessage, MCPClient, MCPTransport } from '@ai-sdk/mcp';
 import { objectOf } from '../../core/base/json';
+import { timerDelay } from '../../core/base/time';
 import type { JsonObject } from '../../protocol/entries';
 import { CallTimedOut } from './host';
 import { lenientMessage } from './lenient';
@@ -37,15 +38,10 @@ export class Calls {
   /** `timeout` is the longest silence, in milliseconds. */
   async call(name: string, input: JsonObject, timeout: number, stop: AbortSignal): Promise<unknown> {
     const clock = new AbortController();
-    const after = (milliseconds: number, what: string) =>
-      setTimeout(
-        () => clock.abort(new CallTimedOut(`${what} ${milliseconds / 1000} s`)),
-        Math.min(milliseconds, 2 ** 31 - 1),
-      );
-    const [silence, ceiling] = [
-      after(timeout, 'timed out after'),
-      after(timeout * MOST_TIMEOUTS, 'was still running after'),
-    ];
+    const after = (seconds: number, what: string) =>
+      setTimeout(() => clock.abort(new CallTimedOut(`${what} ${seconds} s`)), timerDelay(seconds));
+    const silence = after(timeout / 1000, 'timed out after');
+    const ceiling = after((timeout * MOST_TIMEOUTS) / 1000, 'was still running after');
     const call: Call = { progressed: () => silence.refresh() };
     const args = { ...input };
     const signal = AbortSignal.any([stop, clock.signal]);
@@ -84,10 +80,8 @@ export class Calls {
     const call = this.running.get(message.params?.arguments);
     if (!call) return message;
     call.id = message.id;
-    return {
-      ...message,
-      params: { ...message.params, _meta: { ...message.params?._meta, progressToken: message.id } },
-    };
+    const _meta = { ...message.params?._meta, progressToken: message.id };
+    return { ...message, params: { ...message.params, _meta } };
   }
 
   private progress({ progressToken }: JsonObject): void {

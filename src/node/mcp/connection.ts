@@ -25,6 +25,8 @@ export interface McpConnection {
   close(): Promise<void>;
 }
 
+type Connect = (transport: MCPClientConfig['transport']) => Promise<MCPClient>;
+
 interface Options {
   entry: McpServerConfig;
   config: Config;
@@ -51,7 +53,7 @@ export async function openConnection(options: Options): Promise<McpConnection> {
   }
 
   async function handshake(protocolVersionDiscovery: boolean): Promise<MCPClient> {
-    const connect = (transport: MCPClientConfig['transport']) =>
+    const connect: Connect = (transport) =>
       createMCPClient({ transport, clientName: 'reins', protocolVersionDiscovery, initializationOptions: { signal } });
     if (entry.type === 'remote') return overHttp(entry, host, connect);
     local = new (await import('./stdio')).StdioTransport(entry, config, host, (error) => client && lost(error));
@@ -100,13 +102,9 @@ export async function openConnection(options: Options): Promise<McpConnection> {
   }
 }
 
-async function overHttp(
-  server: RemoteServer,
-  host: McpHost,
-  connect: (transport: MCPClientConfig['transport']) => Promise<MCPClient>,
-): Promise<MCPClient> {
+async function overHttp(server: RemoteServer, host: McpHost, connect: Connect): Promise<MCPClient> {
   if (!/^https?:$/.test(URL.parse(server.url)?.protocol ?? ''))
-    throw new Error('Its "url" is no http or https address');
+    throw new Error('Its "url" is not an http or https address');
   // The request that ends an MCP session must not keep a run from exiting.
   const fetch: typeof globalThis.fetch = (input, init) =>
     followingOwnRedirects(host.fetch)(

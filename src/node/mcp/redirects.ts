@@ -22,6 +22,6 @@ export function followingOwnRedirects(fetch: typeof globalThis.fetch): typeof gl
       }
       url = target;
     }
-    throw new Error('It redirects in a circle');
+    throw new Error('It redirects too many times');
   };
 }

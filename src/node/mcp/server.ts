@@ -1,6 +1,8 @@
+import pTimeout from 'p-timeout';
 import type { Config, McpServerConfig } from '../../core/base/config';
 import { messageOf, ToolError } from '../../core/base/errors';
 import { oneLine } from '../../core/base/strings';
+import { within } from '../../core/base/time';
 import type { McpTool } from '../../core/mcp/tools';
 import type { JsonObject } from '../../protocol/entries';
 import type { McpStatus } from '../../protocol/events';
@@ -35,10 +37,7 @@ export class Server {
     for (const [key, value] of Object.entries((entry.type === 'local' ? entry.environment : entry.headers) ?? {})) {
       if (SECRET_NAME.test(key)) host.secrets.add(value.replace(/^(Bearer|Basic) /i, ''));
     }
-    this.firstWait = new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, Math.min(entry.timeout ?? USUAL_WAIT_MS, LONGEST_WAIT_MS));
-      void this.connect().then(() => resolve(clearTimeout(timer)));
-    }).then(() => {
+    this.firstWait = within(Math.min(entry.timeout ?? USUAL_WAIT_MS, LONGEST_WAIT_MS), this.connect()).then(() => {
       this.firstWait = undefined;
     });
   }
@@ -90,7 +89,7 @@ export class Server {
     if (this.status.state === 'ready') await this.connection?.checkAfterCancellation(signal);
     if (this.status.state !== 'ready') {
       const connecting = this.status.state === 'connecting' ? this.attempt?.ended : this.connect();
-      await Promise.race([connecting, new Promise((stopped) => signal.addEventListener('abort', stopped))]);
+      if (connecting) await pTimeout(connecting, { milliseconds: Infinity, signal });
     }
     signal.throwIfAborted();
     if (!this.connection || this.status.state !== 'ready') {

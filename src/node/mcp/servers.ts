@@ -1,3 +1,4 @@
+import pTimeout from 'p-timeout';
 import type { Config } from '../../core/base/config';
 import type { McpServers } from '../../core/mcp/mcp';
 import { toolsOf } from '../../core/mcp/tools';
@@ -41,7 +42,9 @@ export function createMcpServers(host: McpHost): McpServers {
     async tools(config, signal) {
       if (config !== matched) match(config);
       const starting = [...servers.values()].flatMap((server) => server.firstWait ?? []);
-      if (starting.length > 0) await unlessAborted(Promise.all(starting), signal);
+      // Stop only ends the wait: the servers go on starting.
+      if (starting.length > 0)
+        await pTimeout(Promise.all(starting), { milliseconds: Infinity, signal }).catch(() => {});
       tools ??= toolsOf([...servers.values()].flatMap((server) => server.tools));
       return tools;
     },
@@ -54,13 +57,4 @@ export function createMcpServers(host: McpHost): McpServers {
       await Promise.all(stopping);
     },
   };
-}
-
-function unlessAborted(waiting: Promise<unknown>, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const done = () => resolve(signal.removeEventListener('abort', done));
-    signal.addEventListener('abort', done);
-    if (signal.aborted) done();
-    void waiting.then(done);
-  });
 }

@@ -30,7 +30,7 @@ export async function signIn(server: RemoteServer, host: McpHost, browser: SignI
       load: () => credentials,
       save: (changed) => Object.assign(credentials, changed),
       async open(page) {
-        if (!/^https?:$/.test(page.protocol)) throw new Error("The server's sign-in page is no web address.");
+        if (!/^https?:$/.test(page.protocol)) throw new Error("The server's sign-in page is not a web address.");
         await browser.open(page, returnUrl, arrival.arrive);
       },
     });
@@ -41,12 +41,8 @@ export async function signIn(server: RemoteServer, host: McpHost, browser: SignI
     const authorizationCode = answer.get('code');
     if (!authorizationCode)
       throw new Error(`The sign-in was refused (${answer.get('error_description') ?? answer.get('error')}).`);
-    await auth(provider, {
-      ...options,
-      authorizationCode,
-      callbackState: provider.state(),
-      callbackIssuer: answer.get('iss') ?? undefined,
-    });
+    const callbackIssuer = answer.get('iss') ?? undefined;
+    await auth(provider, { ...options, authorizationCode, callbackState: provider.state(), callbackIssuer });
     saveCredentials(server, host, credentials);
   } finally {
     listener.close();
@@ -59,17 +55,12 @@ async function listen(server: RemoteServer): Promise<{ listener: Server; returnU
   const listener = createServer().listen(port, '127.0.0.1');
   await once(listener, 'listening');
   // opencode's path, so that a client that was registered for it keeps working.
-  return {
-    listener,
-    returnUrl: given ?? `http://127.0.0.1:${(listener.address() as AddressInfo).port}/mcp/oauth/callback`,
-  };
+  const ownUrl = `http://127.0.0.1:${(listener.address() as AddressInfo).port}/mcp/oauth/callback`;
+  return { listener, returnUrl: given ?? ownUrl };
 }
 
 /** A server that wants a sign-in says where, and for which scope, when it refuses a request. */
-async function challengeOf(
-  server: RemoteServer,
-  fetchFn: typeof fetch,
-): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
+async function challengeOf(server: RemoteServer, fetchFn: typeof fetch) {
   const response = await fetchFn(server.url, {
     method: 'POST',
     headers: { ...server.headers, 'content-type': 'application/json', accept: 'application/json, text/event-stream' },

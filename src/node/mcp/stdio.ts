@@ -43,7 +43,7 @@ export class StdioTransport implements MCPTransport {
     const { workspace, secrets } = this.host;
     const [program = '', ...args] = this.server.command;
     const cwd = absolutePath(this.server.cwd ?? '.', workspace);
-    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`Its "cwd", ${cwd}, is no folder`);
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`Its "cwd", ${cwd}, is not a folder`);
     const hidden = hiddenVariables(workspace.env, this.config, secrets).map((name) => [name, undefined]);
     const subprocess = execa(program.startsWith('~') ? absolutePath(program, workspace) : program, args, {
       cwd,

@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { quietly } from '../../core/base/errors';
 import type { Invocation } from '../shell/invocation';
 import { isBelow, type Layout, type Zone } from './layout';
 
@@ -54,24 +55,16 @@ function mountOf({ path, access, isFolder }: Zone): string[] {
  * bus, run commands for whoever connects. So /run is hidden, and every other socket that is listening now.
  */
 export function socketZones(exposed: readonly string[]): Zone[] {
-  const inRun = attempt(() => readdirSync('/run'));
+  const inRun = quietly(() => readdirSync('/run'));
   const run: Zone[] = (inRun ? ['', ...inRun.filter((name) => KEPT_IN_RUN.test(name))] : []).map((name) => ({
     path: name ? `/run/${name}` : '/run',
     isFolder: true,
     access: name ? 'read' : 'none',
   }));
-  const bound = () => attempt(() => readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm)) ?? [];
+  const bound = () => quietly(() => readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm)) ?? [];
   // The table comes a page at a time, and a reading skips a row where another socket closes meanwhile.
   const sockets = [...new Set([...bound(), ...bound()])]
-    .flatMap((path) => attempt(() => (lstatSync(path).isSocket() ? realpathSync.native(path) : undefined)) ?? [])
+    .flatMap((path) => quietly(() => (lstatSync(path).isSocket() ? realpathSync.native(path) : undefined)) ?? [])
     .filter((path) => !isBelow(path, '/dev') && !exposed.some((folder) => isBelow(path, folder)));
   return [...run, ...sockets.map((path): Zone => ({ path, isFolder: false, access: 'none' }))];
-}
-
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
 }

@@ -65,11 +65,10 @@ export class Candidates {
       const listing = this.listings.of(folder);
       for (const path of listing.kept) found.push(path);
       for (const inner of listing.folders) if (!NOT_SEARCHED.has(basename(inner))) folders.add(inner);
-      if (folders.size > MOST_FOLDERS) {
+      if (folders.size > MOST_FOLDERS)
         throw new Error(
-          `there are more than ${MOST_FOLDERS} folders to search for fenced files. Open a smaller folder.`,
+          `there are more than ${MOST_FOLDERS} folders to search for denied files. Open a smaller folder.`,
         );
-      }
       if (++count % YIELD_EVERY === 0) await setImmediate();
     }
     return [...new Set(found)].sort((a, b) => a.length - b.length);
@@ -96,7 +95,12 @@ class ListingCache {
       const changed = statSync(folder).ctimeMs;
       const cached = this.cached.get(folder);
       if (cached?.changed === changed) return cached;
-      const listing = this.read(folder);
+      const listing: Listing = { folders: [], kept: [] };
+      for (const entry of readdirSync(folder, { withFileTypes: true })) {
+        const path = `${folder === '/' ? '' : folder}/${entry.name}`;
+        if (entry.isDirectory()) listing.folders.push(path);
+        if (this.keeps(path, entry.isDirectory() || entry.isSymbolicLink())) listing.kept.push(path);
+      }
       // A time in whole seconds comes from a file system that keeps no finer one.
       const settled = Date.now() - changed > (changed % 1000 === 0 ? 2000 : SETTLED_MS);
       if (settled) this.cached.set(folder, { ...listing, changed });
@@ -104,15 +108,5 @@ class ListingCache {
     } catch {
       return { folders: [], kept: [] };
     }
-  }
-
-  private read(folder: string): Listing {
-    const listing: Listing = { folders: [], kept: [] };
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      const path = `${folder === '/' ? '' : folder}/${entry.name}`;
-      if (entry.isDirectory()) listing.folders.push(path);
-      if (this.keeps(path, entry.isDirectory() || entry.isSymbolicLink())) listing.kept.push(path);
-    }
-    return listing;
   }
 }

@@ -39,9 +39,3 @@ function hiddenPathIn(output: string, { zones }: Layout): string | undefined {
 }
 
 const lastTwoNames = (folder: string) => `${folder.split('/').slice(-2).join('/')}/`;
-
-export const refusedHosts = (hosts: string[]): string =>
-  `The sandbox stopped a connection to ${hosts.join(', ')}, which allowed_hosts does not cover.`;
-
-export const createdProtected = (paths: string[]): string =>
-  `While the command ran, a protected or denied path appeared, which the sandbox cannot prevent: ${paths.join(', ')}. It is worth a look.`;

@@ -48,7 +48,7 @@ export class MountPlanner {
     for (const path of [...workspace.roots, ...extra, ...found]) plan.restrict(path, exceptions);
     for (const zone of this.zoneAt(outputFolder(workspace), 'read')) layout.set(zone);
     if (layout.zones.length <= MOST_ZONES) return layout;
-    throw new Error(`the rules fence more than ${MOST_ZONES} separate paths. Name whole folders in them instead.`);
+    throw new Error(`the rules restrict more than ${MOST_ZONES} separate paths. Name whole folders in them instead.`);
   }
 
   private searchFor(patterns: string[]): Candidates {

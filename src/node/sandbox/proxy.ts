@@ -7,19 +7,16 @@ import { messageOf } from '../../core/base/errors';
 import { type Address, addressOf, isAllowed } from './hosts';
 
 const THIS_MACHINE = new BlockList();
-for (const [network, bits] of Object.entries({
-  '0.0.0.0': 8,
-  '127.0.0.0': 8,
-  '169.254.0.0': 16,
-  '::': 127,
-  'fe80::': 10,
-})) {
-  THIS_MACHINE.addSubnet(network, bits, isIP(network) === 6 ? 'ipv6' : 'ipv4');
-}
+THIS_MACHINE.addSubnet('0.0.0.0', 8);
+THIS_MACHINE.addSubnet('127.0.0.0', 8);
+THIS_MACHINE.addSubnet('169.254.0.0', 16);
+THIS_MACHINE.addSubnet('::', 127, 'ipv6');
+THIS_MACHINE.addSubnet('fe80::', 10, 'ipv6');
 
 export interface HostProxy {
-  /** Where it listens on TCP. */
+  /** It listens on one of the two. */
   port?: number;
+  socket?: string;
   close(): void;
 }
 
@@ -48,6 +45,7 @@ export async function startProxy(options: ProxyOptions): Promise<HostProxy> {
   await once(server, 'listening');
   return {
     port: options.socket ? undefined : (server.address() as AddressInfo).port,
+    socket: options.socket,
     close() {
       server.close().closeAllConnections();
       for (const client of tunnels) client.destroy();
@@ -80,13 +78,8 @@ async function forward(incoming: IncomingMessage, response: ServerResponse, opti
   if (url.protocol !== 'http:') throw new Error('only http: requests and CONNECT are supported.');
   const target = await destination(`${url.hostname}:${url.port || 80}`, options);
   const { 'proxy-connection': _, ...headers } = { ...incoming.headers, 'proxy-connection': '', host: url.host };
-  const outgoing = request({
-    ...target,
-    method: incoming.method,
-    path: url.pathname + url.search,
-    headers,
-    agent: false,
-  });
+  const path = url.pathname + url.search;
+  const outgoing = request({ ...target, method: incoming.method, path, headers, agent: false });
   response.on('close', () => outgoing.destroy());
   incoming.pipe(outgoing.on('error', () => {}));
   const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];

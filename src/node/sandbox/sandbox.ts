@@ -9,7 +9,7 @@ import type { CommandEnd, CommandRequest, Confinement, RunningCommand } from '..
 import type { Invocation } from '../shell/invocation';
 import type { StatelessShell } from '../shell/stateless';
 import { bubblewrapArguments, ISOLATION, OWN_DEVICES, RELAY_PORT, socketZones } from './bubblewrap';
-import { createdProtected, explainOutput, refusedHosts } from './explain';
+import { explainOutput } from './explain';
 import { type Address, addressOf } from './hosts';
 import { Layout } from './layout';
 import { extraFolders, MountPlanner } from './mount-planner';
@@ -71,28 +71,22 @@ export class Sandbox {
 
   async confine(policy: Policy, config: SandboxConfig, programs: SandboxPrograms): Promise<Confinement> {
     const planLayout: CallState['planLayout'] = (options) => this.planner.layoutFor(policy, config, options);
-    const call: CallState = {
-      config,
-      programs,
-      planLayout,
-      layout: await planLayout(),
-      plannedAt: performance.now(),
-      refused: new Set(),
-      sockets: [],
-    };
+    const [layout, plannedAt] = [await planLayout(), performance.now()];
+    const call: CallState = { config, programs, planLayout, layout, plannedAt, refused: new Set(), sockets: [] };
     return {
       readOnly: policy.readOnly,
       start: (request) => this.start(request, call),
       explain(output, failed) {
         const hosts = [...call.refused];
         call.refused.clear();
-        return hosts.length > 0 ? refusedHosts(hosts) : explainOutput(output, failed, call.layout, policy.readOnly);
+        if (hosts.length === 0) return explainOutput(output, failed, call.layout, policy.readOnly);
+        return `The sandbox stopped a connection to ${hosts.join(', ')}, which allowed_hosts does not cover.`;
       },
     };
   }
 
   private start(request: CommandRequest, call: CallState): RunningCommand {
-    let proxy: (HostProxy & { socket?: string }) | undefined;
+    let proxy: HostProxy | undefined;
     const wrap = async (shell: Invocation, folder: string) => {
       if (performance.now() - call.plannedAt > FRESH_MS) call.layout = await call.planLayout();
       const allowed = call.config.allowedHosts.flatMap((host) => addressOf(host) ?? []);
@@ -100,27 +94,23 @@ export class Sandbox {
       const port = proxy && (proxy.port ?? RELAY_PORT);
       const temp = this.shell.temp.subfolder('tmp');
       const env = { ...shell.env, TMPDIR: temp, TMP: temp, TEMP: temp, ...proxyVariables(port, allowed) };
-      return { file: call.programs.jail, args: this.argumentsFor(shell, call, { folder, temp, proxy }), env };
+      return { file: call.programs.jail, args: this.argumentsFor(shell, call, folder, proxy), env };
     };
     // bubblewrap cannot cover a socket that has closed since it was listed.
     const lostSocket = (message: string) => call.sockets.some((path) => message.includes(path));
     const command = retrying((again) => this.shell.start(again, wrap), request, lostSocket);
     const finish = async (end: CommandEnd): Promise<CommandEnd> => {
       proxy?.close();
-      const created = await newlyProtected(call);
-      const notice = created.length > 0 ? createdProtected(created) : undefined;
+      const notice = await noticeOfNewProtectedPaths(call);
       // In bubblewrap, all that a command started ends with it.
       return { ...end, notice: end.notice ?? notice, leftovers: this.isMac ? end.leftovers : undefined };
     };
     return { ...command, ended: command.ended.then(finish) };
   }
 
-  private argumentsFor(
-    shell: Invocation,
-    call: CallState,
-    { folder, temp, proxy }: { folder: string; temp: string; proxy?: { port?: number; socket?: string } },
-  ): string[] {
+  private argumentsFor(shell: Invocation, call: CallState, folder: string, proxy?: HostProxy): string[] {
     const { config, programs } = call;
+    const temp = this.shell.temp.subfolder('tmp');
     const layout = new Layout(call.layout.zones);
     layout.set({ path: this.shell.temp.path, isFolder: true, access: 'none' });
     layout.set({ path: temp, isFolder: true, access: 'write' });
@@ -141,14 +131,16 @@ export class Sandbox {
     const { startProxy } = await import('./proxy');
     const socket = this.isMac ? undefined : join(this.shell.temp.subfolder('net'), String(this.proxies++));
     const refused = (host: string) => hosts.size < MOST_NAMED && hosts.add(oneLine(host, 100));
-    return { ...(await startProxy({ allowed, socket, refused })), socket };
+    return startProxy({ allowed, socket, refused });
   }
 }
 
-async function newlyProtected({ layout: before, planLayout }: CallState): Promise<string[]> {
+async function noticeOfNewProtectedPaths({ layout: before, planLayout }: CallState): Promise<string | undefined> {
   const after = await planLayout({ exceptions: false }).catch(() => before);
   const appeared = after.zones.filter(({ path, access }) => access === 'read' && before.accessTo(path) === 'write');
-  return appeared.slice(0, MOST_NAMED).map(({ path }) => path);
+  const paths = appeared.slice(0, MOST_NAMED).map(({ path }) => path);
+  if (paths.length === 0) return undefined;
+  return `While the command ran, a protected or denied path appeared, which the sandbox cannot prevent: ${paths.join(', ')}. Check what it contains.`;
 }
 
 /** A command's own servers are reached directly, unless the user has allowed this machine's by that name. */
@@ -156,9 +148,6 @@ function proxyVariables(port: number | undefined, allowed: Address[]): Environme
   const url = port === undefined ? undefined : `http://127.0.0.1:${port}`;
   const direct = ['localhost', '127.0.0.1', '::1'].filter((name) => !allowed.some((entry) => entry.name === name));
   const variables = { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: direct.join(',') };
-  const bothCases = Object.entries(variables).flatMap(([name, value]) => [
-    [name, value],
-    [name.toLowerCase(), value],
-  ]);
-  return { ...Object.fromEntries(bothCases), NODE_USE_ENV_PROXY: url && '1' };
+  const lowerCase = Object.entries(variables).map(([name, value]) => [name.toLowerCase(), value]);
+  return { ...variables, ...Object.fromEntries(lowerCase), NODE_USE_ENV_PROXY: url && '1' };
 }

@@ -24,11 +24,7 @@ const RULES: Record<Zone['access'], (target: string) => string> = {
 };
 
 /** Paths travel as parameters, so that no name can break out of the profile's syntax. */
-export function seatbeltArguments(
-  { file, args }: Invocation,
-  { zones, pinnedFolders }: Layout,
-  proxyPort?: number,
-): string[] {
+export function seatbeltArguments({ file, args }: Invocation, { zones, pinnedFolders }: Layout, proxyPort?: number) {
   const paths: string[] = [];
   const parameter = (path: string) => `(param "P${paths.push(path) - 1}")`;
   const profile = [

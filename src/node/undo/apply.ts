@@ -15,6 +15,7 @@ import type { Files } from '../../core/base/files';
 import { sameBytes } from '../../core/text/codec';
 import { type PathContent, sameItem } from '../../core/undo/ledger/change';
 import { type Applied, type Conflict, LAST_COPY, type UndoStep } from '../../core/undo/plan';
+import { textItem } from '../../core/undo/versions';
 import { statsOf } from './baseline/entry';
 
 /** Recorded paths have no link above them. One that has come since would lead a write somewhere else. */
@@ -30,9 +31,8 @@ export function itemAt(path: string): PathContent | undefined {
   const stats = lstatSync(path);
   const mode = stats.mode & 0o7777;
   if (stats.isDirectory()) return { kind: 'folder', mode };
-  return stats.isFile()
-    ? { kind: 'file', bytes: readFileSync(path), mode }
-    : { kind: 'link', target: readlinkSync(path) };
+  if (stats.isFile()) return { kind: 'file', bytes: readFileSync(path), mode };
+  return { kind: 'link', target: readlinkSync(path) };
 }
 
 /**
@@ -86,8 +86,7 @@ export async function applySteps(
     if (isLastCopy) applied.conflicts.push({ ...step, reason: LAST_COPY, regions: [] });
     if (isLastCopy || !(await attempt(step))) blocked.add(step.path);
   }
-  for (const step of readOnly.filter((each) => !applied.done.includes(each))) {
-    const { path, present } = step;
+  for (const { path, present } of readOnly.filter((step) => !applied.done.includes(step))) {
     if (present?.kind === 'folder') quietly(() => chmodSync(path, present.mode));
   }
   // A folder that may not be written to gets its mode once its files are back.
@@ -105,7 +104,7 @@ function inodeOf({ path, unsaved }: UndoStep): number | undefined {
 function isAsPlanned({ path, present, unsaved }: UndoStep, files: Files): boolean {
   if (!unsaved) return sameItem(itemAt(path), present);
   const text = files.unsavedText(path);
-  return text !== undefined && sameItem({ kind: 'file', bytes: Buffer.from(text) }, present);
+  return text !== undefined && sameItem(textItem(text), present);
 }
 
 function reasonOf(error: unknown): string {
@@ -126,16 +125,11 @@ async function applyStep({ path, present, wanted, unsaved, underBuffer }: UndoSt
   else if (present && (present.kind !== wanted?.kind || present.kind === 'link')) {
     (present.kind === 'folder' ? rmdirSync : unlinkSync)(path);
   }
-  if (wanted) await create(path, wanted, present, files);
+  if (wanted) await create(path, wanted, files, present);
   return true;
 }
 
-async function create(
-  path: string,
-  wanted: PathContent,
-  present: PathContent | undefined,
-  files: Files,
-): Promise<void> {
+async function create(path: string, wanted: PathContent, files: Files, present?: PathContent): Promise<void> {
   mkdirSync(wanted.kind === 'folder' ? path : dirname(path), { recursive: true });
   if (wanted.kind === 'link') return symlinkSync(wanted.target, path);
   if (wanted.kind === 'folder') return chmodSync(path, wanted.mode | 0o700);

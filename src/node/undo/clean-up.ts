@@ -1,11 +1,11 @@
-import { readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { joinChanges, type Snapshot } from '../../core/undo/ledger/change';
 import type { LedgerHistory } from '../../core/undo/ledger/history';
 import type { UndoLimits } from '../../core/undo/ledger/limits';
 import { inSlices } from './baseline/slices';
-import { baselineFolder, baselineKey, intentFolder, ledgerFolder, PRIVATE_FILE } from './folders';
+import { baselineFolder, baselineKey, intentFolder, ledgerFolder, PRIVATE_FILE, pathsIn } from './folders';
 import { Ledger } from './ledger';
 import { isAlive, runningTurns } from './track/activity';
 import { activityFiles } from './track/activity-records';
@@ -19,7 +19,7 @@ interface Usage {
 }
 
 const stampFile = (store: string) => join(dirname(ledgerFolder(store)), 'cleaned');
-const inside = (folder: string) => quietly(() => readdirSync(folder))?.map((name) => join(folder, name)) ?? [];
+
 const modified = (path: string) => quietly(() => statSync(path).mtimeMs) ?? 0;
 const oldestFirst = (one: Usage, other: Usage) => one.used - other.used;
 
@@ -35,10 +35,10 @@ export async function cleanUp(store: string, limits: UndoLimits, stopped?: () =>
 
 function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generator<void> {
   const expiry = Date.now() - keepDays * 24 * HOUR_MS;
-  for (const file of [...activityFiles(store), ...inside(intentFolder(store))])
+  for (const file of [...activityFiles(store), ...pathsIn(intentFolder(store))])
     if (modified(file) < expiry) rmSync(file, { force: true });
-  const baselines = yield* measureAll(inside(baselineFolder(store)));
-  const ledgers = yield* measureAll(inside(ledgerFolder(store)));
+  const baselines = yield* measureAll(pathsIn(baselineFolder(store)));
+  const ledgers = yield* measureAll(pathsIn(ledgerFolder(store)));
   const running = runningTurns(store).filter((turn) => isAlive(turn.pid));
   const inUse = new Set(running.flatMap((turn) => [turn.session, ...turn.roots.map(baselineKey)]));
   const latest = ledgers.at(-1);
@@ -56,7 +56,7 @@ function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generat
   if (latest && total > quotaBytes) {
     const ranks = ranksOf(quietly(() => new Ledger(store, basename(latest.path)).history()));
     const rankOf = ({ path }: Usage) => ranks.get(basename(path)) ?? -1;
-    const contents = yield* measureAll(inside(join(latest.path, 'contents')));
+    const contents = yield* measureAll(pathsIn(join(latest.path, 'contents')));
     for (const usage of contents.sort((one, other) => rankOf(one) - rankOf(other)))
       if (total > quotaBytes) remove(usage);
   }
@@ -74,18 +74,12 @@ function ranksOf({ turns = [], operations = [] }: Partial<LedgerHistory> = {}): 
       if (side?.kind === 'file') ranks.set(side.hash, Math.max(rank, ranks.get(side.hash) ?? 0));
   };
   for (const [rank, { changes }] of turns.entries()) {
-    const byPathAndState = Map.groupBy(changes, ({ path, state, kept, doubt }) =>
-      [path, state, kept, doubt].join('\0'),
-    );
-    for (const { before, after } of [...byPathAndState.values()].flatMap(joinChanges)) need(rank, before, after);
+    const groups = Map.groupBy(changes, ({ path, state, kept, doubt }) => [path, state, kept, doubt].join('\0'));
+    for (const { before, after } of [...groups.values()].flatMap(joinChanges)) need(rank, before, after);
   }
   for (const { steps = [], time } of operations) {
-    for (const { from, to } of steps)
-      need(
-        turns.findLastIndex((turn) => turn.time <= time),
-        from,
-        to,
-      );
+    const rank = turns.findLastIndex((turn) => turn.time <= time);
+    for (const { from, to } of steps) need(rank, from, to);
   }
   return ranks;
 }
@@ -94,7 +88,7 @@ function* measureAll(paths: readonly string[]): Generator<void, Usage[]> {
   const usages: Usage[] = [];
   for (const path of paths) {
     const stats = quietly(() => statSync(path));
-    const parts = stats?.isDirectory() ? yield* measureAll(inside(path)) : [];
+    const parts = stats?.isDirectory() ? yield* measureAll(pathsIn(path)) : [];
     const bytes = parts.reduce((sum, part) => sum + part.bytes, stats?.isFile() ? stats.size : 0);
     usages.push({ path, bytes, used: Math.max(stats?.mtimeMs ?? 0, parts.at(-1)?.used ?? 0) });
     yield;

@@ -1,16 +1,16 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { rmSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { type Files, TEMPORARY_NAME } from '../../core/base/files';
 import { sameBytes } from '../../core/text/codec';
-import { type PathContent, sameItem } from '../../core/undo/ledger/change';
+import { hashIn, type PathContent, sameItem } from '../../core/undo/ledger/change';
 import { recordsOf } from '../../core/undo/ledger/intent';
 import type { OperationIntent } from '../../core/undo/ledger/records';
 import type { Resumed } from '../../core/undo/ledger/store';
 import type { Applied, UndoStep } from '../../core/undo/plan';
 import { itemOf } from '../../core/undo/versions';
 import { applySteps, itemAt } from './apply';
-import { hashOf } from './folders';
+import { hashOf, pathsIn } from './folders';
 import { dropIntent, type Intent, type ToolIntent } from './intents';
 import { Ledger } from './ledger';
 import { announceWrite } from './track/activity-records';
@@ -18,10 +18,8 @@ import { announceWrite } from './track/activity-records';
 /** Completes the work and the record of a writer that was killed. It can itself be killed and run again. */
 export async function finishIntent(intent: Intent, store: string, files: Files): Promise<Resumed | undefined> {
   const paths = (intent.type === 'tool' ? intent.changes : intent.steps).map(({ path }) => path);
-  for (const folder of new Set(paths.map(dirname))) {
-    const drafts = quietly(() => readdirSync(folder))?.filter((name) => TEMPORARY_NAME.test(name)) ?? [];
-    for (const name of drafts) quietly(() => rmSync(join(folder, name)));
-  }
+  for (const file of [...new Set(paths.map(dirname))].flatMap(pathsIn))
+    if (TEMPORARY_NAME.test(basename(file))) quietly(() => rmSync(file));
   const resumed = await (intent.type === 'tool' ? finishToolWrite(intent, store, files) : resume(intent, store, files));
   dropIntent(store, intent);
   return resumed;
@@ -46,15 +44,9 @@ async function finishToolWrite(intent: ToolIntent, store: string, files: Files):
         await files.writeBytes(path, after.bytes).catch(() => {});
       if (change.after?.kind === 'file') change.after.mode = present.mode;
     }
-    ledger.append({
-      type: 'change',
-      turn,
-      time,
-      write,
-      ...change,
-      ...(present?.kind === 'folder' && !before && { after: present }),
-    });
-    announceWrite(store, { path, hash: () => (change.after?.kind === 'file' ? change.after.hash : '') });
+    const newFolder = present?.kind === 'folder' && !before && { after: present };
+    ledger.append({ type: 'change', turn, time, write, ...change, ...newFolder });
+    announceWrite(store, { path, hash: () => hashIn(change.after) });
   }
 }
 
@@ -94,11 +86,7 @@ export async function performSteps(
 }
 
 /** Whether a change from `from` to `to` can leave `present` when it is cut short. */
-function isPartWay(
-  present: PathContent | undefined,
-  from: PathContent | undefined,
-  to: PathContent | undefined,
-): boolean {
+function isPartWay(present?: PathContent, from?: PathContent, to?: PathContent): boolean {
   if (sameItem(present, from)) return true;
   if (!present) return from?.kind !== to?.kind || from?.kind === 'link';
   if (present.kind !== 'file') return present.kind === 'folder' && [from?.kind, to?.kind].includes('folder');

@@ -1,5 +1,5 @@
-import { realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { isInside } from '../../core/base/paths';
 import type { Workspace } from '../../core/base/workspace';
@@ -29,8 +29,26 @@ export function outermostRoots({ roots, platform }: Workspace): string[] {
   return real.filter((root) => !real.some((other) => other !== root && isInside(root, other, platform)));
 }
 
+/** Resolves the links above the path, but not the path itself. */
+export const inRealFolder = (path: string) =>
+  join(quietly(() => realpathSync.native(dirname(path))) ?? dirname(path), basename(path));
+
+/** Empty for a folder that is missing or unreadable. The check first avoids the cost of an exception on each turn. */
+export const pathsIn = (folder: string): string[] =>
+  existsSync(folder) ? (quietly(() => readdirSync(folder)) ?? []).map((name) => join(folder, name)) : [];
+
 export const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 export const PRIVATE_FILE = { mode: 0o600 } as const;
+
+/** Removes the file again if the write fails, since a partial one would only fill the disk further. */
+export function writeOrRemove(file: string, content: Uint8Array | string): void {
+  try {
+    writeFileSync(file, content, PRIVATE_FILE);
+  } catch (error) {
+    rmSync(file, { force: true });
+    throw error;
+  }
+}
 
 /** node:crypto is loaded here and not at start-up, which it would delay. */
 export function hashOf(content: Uint8Array | string): string {

@@ -1,10 +1,10 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { isInside } from '../../core/base/paths';
 import type { FileChange } from '../../core/undo/ledger/change';
 import type { OperationIntent } from '../../core/undo/ledger/records';
-import { intentFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
+import { intentFolder, PRIVATE_FOLDER, pathsIn, writeOrRemove } from './folders';
 
 const INTENT_VERSION = 1;
 
@@ -19,35 +19,28 @@ export interface ToolIntent {
 }
 
 export type Intent = ToolIntent | OperationIntent;
+type SavedIntent = { version: number; roots: string[]; intent: Intent };
 
 const fileOf = (store: string, { id }: Intent) => join(intentFolder(store), `${id}.json`);
 
 /** The file lasts from before the first byte changes until the ledger has the result. */
 export function saveIntent(store: string, roots: readonly string[], intent: Intent): void {
   mkdirSync(intentFolder(store), PRIVATE_FOLDER);
-  try {
-    writeFileSync(fileOf(store, intent), JSON.stringify({ version: INTENT_VERSION, roots, intent }), PRIVATE_FILE);
-  } catch (error) {
-    dropIntent(store, intent);
-    throw error;
-  }
+  writeOrRemove(fileOf(store, intent), JSON.stringify({ version: INTENT_VERSION, roots, intent }));
 }
 
 export function dropIntent(store: string, intent: Intent): void {
   rmSync(fileOf(store, intent), { force: true });
 }
 
-export const hasIntents = (store: string) => (quietly(() => readdirSync(intentFolder(store))) ?? []).length > 0;
+export const hasIntents = (store: string) => pathsIn(intentFolder(store)).length > 0;
 
 /** Those of these folders, oldest first. The caller holds the write lock, so their writers are dead or have failed. */
 export function abandonedIntents(store: string, roots: readonly string[]): Intent[] {
   const overlaps = (root: string) =>
     roots.some((own) => isInside(root, own, process.platform) || isInside(own, root, process.platform));
-  const intents = (quietly(() => readdirSync(intentFolder(store))) ?? []).flatMap((name) => {
-    const file = join(intentFolder(store), name);
-    const saved: { version: number; roots: string[]; intent: Intent } | undefined = quietly(() =>
-      JSON.parse(readFileSync(file, 'utf8')),
-    );
+  const intents = pathsIn(intentFolder(store)).flatMap((file) => {
+    const saved: SavedIntent | undefined = quietly(() => JSON.parse(readFileSync(file, 'utf8')));
     // Its writer was killed before it had changed anything.
     if (!saved) rmSync(file, { force: true });
     return saved?.version === INTENT_VERSION && saved.roots.some(overlaps) ? saved.intent : [];

@@ -1,3 +1,5 @@
+import { quietly } from '../../core/base/errors';
+
 /** Each record is preceded by a line break, so that one written after a torn record starts on its own line. */
 export const asLine = (record: unknown) => `\n${JSON.stringify(record)}`;
 
@@ -6,16 +8,9 @@ export function* recordsIn<Shape>(bytes: Buffer): Generator<Shape> {
   for (let start = 0; start < bytes.length; ) {
     const found = bytes.indexOf('\n', start);
     const end = found < 0 ? bytes.length : found;
-    const record = end > start ? parsed<Shape>(bytes.toString('utf8', start, end)) : undefined;
+    const record: Shape | undefined =
+      end > start ? quietly(() => JSON.parse(bytes.toString('utf8', start, end))) : undefined;
     if (record) yield record;
     start = end + 1;
-  }
-}
-
-function parsed<Shape>(line: string): Shape | undefined {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
   }
 }

@@ -1,11 +1,11 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { quietly, ReinsError } from '../../core/base/errors';
 import type { PathContent, Snapshot } from '../../core/undo/ledger/change';
 import { historyOf, type LedgerHistory } from '../../core/undo/ledger/history';
 import { LEDGER_VERSION, type LedgerRecord } from '../../core/undo/ledger/records';
 import type { SessionLedger } from '../../core/undo/ledger/store';
-import { hashOf, ledgerFolder, PRIVATE_FILE, PRIVATE_FOLDER } from './folders';
+import { hashOf, ledgerFolder, PRIVATE_FILE, PRIVATE_FOLDER, writeOrRemove } from './folders';
 import { asLine, recordsIn } from './json-lines';
 
 /** One session's changes: an append-only list, and beside it the contents that the list names. */
@@ -37,13 +37,7 @@ export class Ledger implements SessionLedger {
     const file = join(this.contents, hash);
     if (statSync(file, { throwIfNoEntry: false })?.size !== item.bytes.length) {
       this.create();
-      try {
-        writeFileSync(file, item.bytes, PRIVATE_FILE);
-      } catch (error) {
-        // Half a snapshot only fills the disk further.
-        rmSync(file, { force: true });
-        throw error;
-      }
+      writeOrRemove(file, item.bytes);
       this.stored += item.bytes.length;
     }
     return { kind: 'file', hash, mode: item.mode };

@@ -1,13 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, quietly, ReinsError } from '../../core/base/errors';
+import { messageOf, ReinsError } from '../../core/base/errors';
 import type { Files } from '../../core/base/files';
 import type { Workspace } from '../../core/base/workspace';
 import { UNDO_LIMITS } from '../../core/undo/ledger/limits';
 import type { Resumed, UndoStore } from '../../core/undo/ledger/store';
 import { itemAt } from './apply';
 import { finishIntent, performSteps } from './finish-intent';
-import { hashOf, outermostRoots, PRIVATE_FILE, PRIVATE_FOLDER, trashFolder } from './folders';
+import { hashOf, outermostRoots, PRIVATE_FILE, PRIVATE_FOLDER, pathsIn, trashFolder } from './folders';
 import { abandonedIntents, dropIntent, hasIntents, saveIntent } from './intents';
 import { Ledger } from './ledger';
 import { recoverKilledTurns } from './track/recovery';
@@ -32,7 +32,7 @@ export function openUndoStore(workspace: Workspace, files: Files): UndoStore {
     },
     hash: hashOf,
     item: itemAt,
-    pathsIn: (folder) => quietly(() => readdirSync(folder))?.map((name) => join(folder, name)) ?? [],
+    pathsIn,
     async recover(sessionId) {
       const resumed = hasIntents(store) ? await withWriteLock(store, finishAbandoned) : undefined;
       await recoverKilledTurns({ workspace, sessionId, limits: UNDO_LIMITS });

@@ -42,11 +42,8 @@ export async function changeAction(
     };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
-    return failingAction(
-      { title, needs },
-      unchanged(error),
-      absolute.every((path) => isOpenToModel(path, context, services)),
-    );
+    const mayReveal = absolute.every((path) => isOpenToModel(path, context, services));
+    return failingAction({ title, needs }, new ToolError(`Nothing was changed. ${error.message}`), mayReveal);
   }
 }
 
@@ -60,8 +57,6 @@ export function failingAction(call: Pick<Action, 'title' | 'needs'>, error: Tool
   };
 }
 
-const unchanged = (error: ToolError) => new ToolError(`Nothing was changed. ${error.message}`);
-
 function sidesOf({ file, after, movedTo }: PlannedChange): { before?: string; after?: string } {
   return {
     ...(file.bytes && { before: file.content?.text ?? '' }),
@@ -74,16 +69,10 @@ function diffOf(change: PlannedChange): FileDiff {
   return change.movedTo ? { ...diff, movedTo: change.movedTo.path } : diff;
 }
 
-async function make(
-  changes: readonly PlannedChange[],
-  services: FileServices,
-  context: ToolContext,
-): Promise<ToolResult> {
+async function make(changes: PlannedChange[], services: FileServices, context: ToolContext): Promise<ToolResult> {
   const { policy, signal, thread } = context;
-  const newErrors = await services.language?.watchErrors(
-    changes.flatMap(filesToWrite).filter(({ path }) => policy.mayRead(path)),
-    signal,
-  );
+  const readable = changes.flatMap(filesToWrite).filter(({ path }) => policy.mayRead(path));
+  const newErrors = await services.language?.watchErrors(readable, signal);
   signal.throwIfAborted();
   await commit(changes, services, signal);
 
@@ -121,11 +110,7 @@ function reportOn({ file, movedTo, inexact }: PlannedChange, diff: FileDiff): st
   if (file.unsaved !== undefined) {
     lines.push("The change is in the editor, beside the user's unsaved typing. Commands see it once the user saves.");
   }
-  if (inexact && diff.hunks) {
-    lines.push(
-      'The text differed from yours in spacing or punctuation. The change:',
-      headOf(diff.hunks, MAX_QUOTED_DIFF),
-    );
-  }
+  const quoted = inexact && headOf(diff.hunks, MAX_QUOTED_DIFF);
+  if (quoted) lines.push('The text differed from yours in spacing or punctuation. The change:', quoted);
   return lines.join('\n');
 }

@@ -26,7 +26,7 @@ async function makeAll(changes: readonly PlannedChange[], services: FileServices
       const cause =
         error instanceof ToolError ? error.message : `${change.file.shown} cannot be written: ${causeOf(error)}.`;
       if (await transaction.rollBack()) throw new ToolError(`${cause} The call was not applied.`);
-      throw new PartlyApplied(`${cause} Some of its changes could not be taken back: check each file.`);
+      throw new PartlyApplied(`${cause} Some of its changes could not be rolled back: check each file.`);
     }
   }
   await transaction.finish();

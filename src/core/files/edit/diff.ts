@@ -3,7 +3,6 @@ import type { FileDiff } from '../../../protocol/display';
 import {
   type ChangedRun,
   changedRuns,
-  firstAtLeast,
   lineAt,
   lineStarts,
   linesOf,
@@ -12,6 +11,7 @@ import {
   sharedEnds,
   withLf,
 } from '../../text/lines';
+import { type LineMatch, uniqueMatches } from '../../undo/merge/hunks';
 
 const CONTEXT_LINES = 3;
 
@@ -32,10 +32,8 @@ export function diffFile({ path, before, after, replacements }: Sides): FileDiff
   const ending = sides.some((text) => text.endsWith('\n')) ? '' : '\n';
   const [old = [], fresh = []] = sides.map((text) => linesOf(text && text + ending));
   const syncPoints = () =>
-    replacements && replacements.length > 1
-      ? syncPointsOfEdit(before ?? '', replacements)
-      : syncPointsOfUniqueLines(old, fresh);
-  const hunks = shortestHunks(old, fresh) ?? hunksByStretch(old, fresh, syncPoints(), CONTEXT_LINES);
+    replacements && replacements.length > 1 ? syncPointsOfEdit(before ?? '', replacements) : uniqueMatches(old, fresh);
+  const hunks = shortestHunks(old, fresh) ?? hunksByStretch(old, fresh, syncPoints());
   const count = (sign: string) => hunks.flatMap(({ lines }) => lines).filter((line) => line.startsWith(sign)).length;
   const range = (start: number, length: number) => `${start - (length === 0 ? 1 : 0)},${length}`;
   const header = (hunk: StructuredPatchHunk) =>
@@ -62,50 +60,24 @@ function shortestHunks(old: string[], fresh: string[]): StructuredPatchHunk[] | 
   }));
 }
 
-/** A line of the old text and the line of the new text at which the two are known to be in step. */
-type SyncPoint = [old: number, fresh: number];
-
 const breaksIn = (text: string) => lineStarts(text).length - 1;
 
 /** The lines on which an edit's replacements start. */
-function syncPointsOfEdit(before: string, replacements: readonly Replacement[]): SyncPoint[] {
+function syncPointsOfEdit(before: string, replacements: readonly Replacement[]): LineMatch[] {
   const starts = lineStarts(before);
   let [growth, previousEnd] = [0, 0];
-  return replacements.flatMap(({ start, end, text }): SyncPoint[] => {
+  return replacements.flatMap(({ start, end, text }): LineMatch[] => {
     const line = lineAt(starts, start);
-    const points: SyncPoint[] = (starts[line] ?? 0) >= previousEnd ? [[line, line + growth]] : [];
+    const points: LineMatch[] = (starts[line] ?? 0) >= previousEnd ? [[line, line + growth]] : [];
     growth += breaksIn(text) - breaksIn(before.slice(start, end));
     previousEnd = end;
     return points;
   });
 }
 
-/** As in a patience diff: the longest rising sequence of lines that occur once on each side. */
-function syncPointsOfUniqueLines(old: readonly string[], fresh: readonly string[]): SyncPoint[] {
-  const placesIn = (lines: readonly string[]) => Map.groupBy(lines.keys(), (at) => lines[at]);
-  const inFresh = placesIn(fresh);
-  const ends: number[] = [];
-  const chains: { point: SyncPoint; previous?: (typeof chains)[number] }[] = [];
-  for (const [line, [from, again]] of placesIn(old)) {
-    const [to, twice] = inFresh.get(line) ?? [];
-    if (from === undefined || to === undefined || again !== undefined || twice !== undefined) continue;
-    const length = firstAtLeast(ends, to);
-    ends[length] = to;
-    chains[length] = { point: [from, to], previous: chains[length - 1] };
-  }
-  const points: SyncPoint[] = [];
-  for (let chain = chains.at(-1); chain; chain = chain.previous) points.push(chain.point);
-  return points.reverse();
-}
-
 /** For a change too large to diff in one piece: diffs each stretch between two points on its own. */
-function hunksByStretch(
-  old: readonly string[],
-  fresh: readonly string[],
-  points: readonly SyncPoint[],
-  context: number,
-): StructuredPatchHunk[] {
-  const bounds: SyncPoint[] = [[0, 0], ...points];
+function hunksByStretch(old: string[], fresh: string[], points: readonly LineMatch[]): StructuredPatchHunk[] {
+  const bounds: LineMatch[] = [[0, 0], ...points];
   const runs = bounds.flatMap(([from, freshFrom], index) => {
     const [to, freshTo] = bounds[index + 1] ?? [];
     return changedRuns(old.slice(from, to), fresh.slice(freshFrom, freshTo)).map(
@@ -118,9 +90,9 @@ function hunksByStretch(
   runs.forEach((run, index) => {
     const previousEnd = runs[index - 1]?.end ?? -Infinity;
     const nextStart = runs[index + 1]?.start ?? Infinity;
-    const open = run.start - previousEnd <= 2 * context ? hunks.at(-1) : undefined;
-    const from = open ? previousEnd : Math.max(0, run.start - context);
-    const to = nextStart - run.end <= 2 * context ? run.end : Math.min(old.length, run.end + context);
+    const open = run.start - previousEnd <= 2 * CONTEXT_LINES ? hunks.at(-1) : undefined;
+    const from = open ? previousEnd : Math.max(0, run.start - CONTEXT_LINES);
+    const to = nextStart - run.end <= 2 * CONTEXT_LINES ? run.end : Math.min(old.length, run.end + CONTEXT_LINES);
     const hunk = open ?? { oldStart: from + 1, oldLines: 0, newStart: from + 1 + growth, newLines: 0, lines: [] };
     const add = (sign: string, lines: readonly string[]) => {
       for (const line of lines) hunk.lines.push(sign + line.replace(/\n$/, ''));

@@ -72,7 +72,7 @@ export class Planner {
       throw new ToolError(`${file.shown} is a notebook, whose outputs would be lost. Edit the text of its cells.`);
     }
     if (content.text !== '') this.checkWasReadWhole(file);
-    const after = content.edited([{ start: 0, end: content.text.length, text: fresh }]);
+    const after = withText(content, fresh);
     if (isNotebook(file) && !(await import('../notebook')).Notebook.parse(after)) {
       throw new ToolError('A notebook must be valid JSON with a "cells" array.');
     }
@@ -105,11 +105,7 @@ export class Planner {
     const saved = await openFile({ path, real, shown }, this.context.workspace, this.services);
     const { content } = saved;
     if (!(content instanceof TextFile) || content.text !== file.content?.text) return change;
-    return {
-      ...change,
-      file: saved,
-      after: content.edited([{ start: 0, end: content.text.length, text: after.text }]),
-    };
+    return { ...change, file: saved, after: withText(content, after.text) };
   }
 
   private refuseMove({ shown }: Target): never {
@@ -183,6 +179,8 @@ export class Planner {
     );
   }
 }
+
+const withText = (file: TextFile, text: string) => file.edited([{ start: 0, end: file.text.length, text }]);
 
 function withoutHiddenKey(before: Content, after: Content): Content {
   if (after.text.split(REDACTED).length <= before.text.split(REDACTED).length) return after;

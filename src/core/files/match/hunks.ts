@@ -1,6 +1,7 @@
 import { ToolError } from '../../base/errors';
 import { oneLine } from '../../base/strings';
 import { type ChangedRun, firstAtLeast, lineStarts, type Replacement } from '../../text/lines';
+import type { Edit } from '../edit/plan';
 import { LineIndex } from './line-index';
 import { folded, NO_SHIFT, type Shift, shiftAt, shifted } from './loose';
 import { nearestText } from './nearest';
@@ -13,11 +14,7 @@ interface Spot {
 }
 
 /** Places a patch's hunks by the rules of an edit, on whole lines. The file keeps its final line break, or its lack of one. */
-export function replacementsForHunks(
-  text: string,
-  hunks: readonly PatchHunk[],
-  mayShow: boolean,
-): { replacements: Replacement[]; inexact: boolean } {
+export function replacementsForHunks(text: string, hunks: readonly PatchHunk[], mayShow: boolean): Edit {
   const lines = text === '' ? [] : text.replace(/\n$/, '').split('\n');
   const finder = new Finder(lines);
   let [cursor, inexact] = [0, false];

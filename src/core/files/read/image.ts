@@ -1,3 +1,4 @@
+import { quietly } from '../../base/errors';
 import { bufferOf } from '../../text/codec';
 
 /** The strictest provider takes 5 MB of base64 and 8,000 pixels a side. */
@@ -30,15 +31,10 @@ export function inspectImage(content: Uint8Array, fileSize: number): { mediaType
 
 function faultOf(format: Format, bytes: Buffer, fileSize: number): string | undefined {
   if (fileSize > MAX_IMAGE_BYTES) return 'it is over 3.75 MB; make a smaller copy';
-  try {
-    const size = format.size(bytes);
-    if (!size || size.includes(0)) return 'it is damaged';
-    return Math.max(...size) > MAX_IMAGE_SIDE
-      ? `it is over ${MAX_IMAGE_SIDE} pixels a side; make a smaller copy`
-      : undefined;
-  } catch {
-    return 'it is damaged';
-  }
+  const size = quietly(() => format.size(bytes));
+  if (!size || size.includes(0)) return 'it is damaged';
+  if (Math.max(...size) > MAX_IMAGE_SIDE) return `it is over ${MAX_IMAGE_SIDE} pixels a side; make a smaller copy`;
+  return undefined;
 }
 
 function pngSize(bytes: Buffer): Size | undefined {

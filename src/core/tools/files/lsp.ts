@@ -142,20 +142,15 @@ async function rename(query: Query, needs: RequiredPermission[]): Promise<Action
     const symbol = await inTime(symbolOf(query), context);
     const files = await inTime(language.rename(symbol, newName), context);
     if (files.length === 0) throw new ToolError(NO_ANSWER);
-    const action = await changeAction(
-      services,
-      context,
-      files.map(({ path }) => path),
-      (planner) => Promise.all(files.map((file) => planner.edit(file.path, renaming(file, symbol.name)))),
+    const paths = files.map(({ path }) => path);
+    const action = await changeAction(services, context, paths, (planner) =>
+      Promise.all(files.map((file) => planner.edit(file.path, renaming(file, symbol.name)))),
     );
     return { ...action, title: `rename ${symbol.name} to ${newName}`, needs: [...needs, ...action.needs] };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
-    return failingAction(
-      { title: `rename in ${target.shown}`, needs },
-      error,
-      isOpenToModel(target.path, context, services),
-    );
+    const mayReveal = isOpenToModel(target.path, context, services);
+    return failingAction({ title: `rename in ${target.shown}`, needs }, error, mayReveal);
   }
 }
 

@@ -36,6 +36,9 @@ export const SNAPSHOT_LOST = 'its snapshot is missing from the store';
 export const changesFile = ({ before, after }: FileChange) =>
   [before, after].some((side) => side && side.kind !== 'folder');
 
+/** Empty for anything but a file. */
+export const hashIn = (snapshot?: Snapshot) => (snapshot?.kind === 'file' ? snapshot.hash : '');
+
 export function sameItem(one: PathContent | undefined, other: PathContent | undefined): boolean {
   if (one?.kind === 'file' && other?.kind === 'file')
     return one.mode === other.mode && sameBytes(one.bytes, other.bytes);
@@ -44,17 +47,15 @@ export function sameItem(one: PathContent | undefined, other: PathContent | unde
   return one === other;
 }
 
-function sameSnapshot(one: Snapshot | undefined, other: Snapshot | undefined): boolean {
-  return JSON.stringify(one) === JSON.stringify(other);
-}
+const sameSnapshot = (one?: Snapshot, other?: Snapshot) => JSON.stringify(one) === JSON.stringify(other);
 
 /** Groups the changes of one path, oldest first, wherever one starts from what the one before left. */
-export function runsOf<Each extends FileChange>(changes: readonly Each[]): Each[][] {
+export function runsOf<Each extends FileChange>(changes: readonly Each[], groupOf?: (change: Each) => string) {
   const runs: Each[][] = [];
   for (const change of changes) {
     const last = runs.at(-1)?.at(-1);
     const follows = last && last.unsaved === change.unsaved && sameSnapshot(last.after, change.before);
-    if (follows) runs.at(-1)?.push(change);
+    if (follows && groupOf?.(last) === groupOf?.(change)) runs.at(-1)?.push(change);
     else runs.push([change]);
   }
   return runs;

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { newId } from '../../base/ids';
+import type { PlannedSplit } from '../merge/marks';
 import type { Plan } from '../plan';
 import type { LedgerRecord, OperationIntent } from './records';
 import type { UndoStore } from './store';
@@ -28,14 +29,17 @@ export function intentOf({ selection, steps, splits, conflicts }: Plan, store: U
       session,
       turns: selection.turns.filter((turn) => turn.session === session).map(({ id }) => id),
       changes: selection.changes.filter((change) => change.session === session).map(({ id, path }) => ({ id, path })),
-      splits: splits
-        .filter((split) => split.session === session)
-        .flatMap(({ path, changes, middle: item }) => {
-          const middle = store.ledger(session).snapshot(item);
-          return middle ? { path, changes, middle } : [];
-        }),
+      splits: storeSplits(splits, session, store),
     })),
   };
+}
+
+/** Stores the middle version of each of the session's splits. */
+export function storeSplits(splits: readonly PlannedSplit[], session: string, store: UndoStore) {
+  return splits.flatMap(({ path, changes, ...split }) => {
+    const middle = split.session === session && store.ledger(session).snapshot(split.middle);
+    return middle ? { path, changes, middle } : [];
+  });
 }
 
 /** By session. The changes of a path in conflict, and of the folders above it, stay open to be tried again. */

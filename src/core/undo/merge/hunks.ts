@@ -1,5 +1,5 @@
 import { diffArrays } from 'diff';
-import { MAX_DIFF_EFFORT, sharedEnds } from '../../text/lines';
+import { firstAtLeast, MAX_DIFF_EFFORT, sharedEnds } from '../../text/lines';
 
 /** Lines from `start` up to, but without, `end`, counted from 0. */
 export interface Span {
@@ -14,7 +14,9 @@ export interface Hunk {
 
 export type TextLines = readonly string[];
 /** The positions of one line in both texts. */
-type Match = [old: number, new: number];
+export type LineMatch = [old: number, new: number];
+/** Replaces the lines in `span`. */
+export type LineEdit = { span: Span; lines: TextLines };
 type Diff = (before: TextLines, after: TextLines) => Hunk[];
 
 /** Each level reads its lines again, so crafted input could otherwise take quadratic time. */
@@ -34,9 +36,8 @@ export const hunksBetween: Diff = (before, after) => slidDown(patience(before, a
 /** The different ways in which reasonable diffs align the two texts. The first is that of `hunksBetween`. */
 export function alignmentsOf(before: TextLines, after: TextLines): Hunk[][] {
   const shortest: Diff = (from, to) => slidDown(myers(from, to), from, to);
-  const all = [hunksBetween, fromTheEnd(hunksBetween), shortest, fromTheEnd(shortest)].map((diff) =>
-    diff(before, after),
-  );
+  const diffs = [hunksBetween, fromTheEnd(hunksBetween), shortest, fromTheEnd(shortest)];
+  const all = diffs.map((diff) => diff(before, after));
   return [...new Map(all.map((hunks) => [JSON.stringify(hunks), hunks])).values()];
 }
 
@@ -46,7 +47,7 @@ export function distance(before: TextLines, after: TextLines): number {
 }
 
 /** The edits are in order and do not overlap. */
-export function edited(lines: TextLines, edits: readonly { span: Span; lines: TextLines }[]): string[] {
+export function edited(lines: TextLines, edits: readonly LineEdit[]): string[] {
   const parts: TextLines[] = [];
   let done = 0;
   for (const edit of edits) {
@@ -91,22 +92,19 @@ function patience(before: TextLines, after: TextLines, level = 0): Hunk[] {
 }
 
 /** Of the lines that occur once in each text, the longest series that has the same order in both. */
-function uniqueMatches(before: TextLines, after: TextLines): Match[] {
-  type Link = { match: Match; previous?: Link };
+export function uniqueMatches(before: TextLines, after: TextLines): LineMatch[] {
+  type Link = { match: LineMatch; previous?: Link };
   const inAfter = uniquePositions(after);
   const ends: Link[] = [];
+  const endPositions: number[] = [];
   for (const [line, old] of uniquePositions(before)) {
     const position = inAfter.get(line) ?? -1;
     if (old < 0 || position < 0) continue;
-    let [low, high] = [0, ends.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((ends[middle]?.match[1] ?? 0) < position) low = middle + 1;
-      else high = middle;
-    }
-    ends[low] = { match: [old, position], previous: ends[low - 1] };
+    const length = firstAtLeast(endPositions, position);
+    endPositions[length] = position;
+    ends[length] = { match: [old, position], previous: ends[length - 1] };
   }
-  const matches: Match[] = [];
+  const matches: LineMatch[] = [];
   for (let link = ends.at(-1); link; link = link.previous) matches.push(link.match);
   return matches.reverse();
 }
@@ -117,13 +115,9 @@ function myers(before: TextLines, after: TextLines): Hunk[] {
     const sharedIn = (lines: TextLines, other: Set<string>) =>
       [...lines.keys()].filter((index) => other.has(lines[index] ?? ''));
     const [olds, news] = [sharedIn(from, new Set(to)), sharedIn(to, new Set(from))];
-    const parts =
-      diffArrays(
-        olds.map((index) => from[index]),
-        news.map((index) => to[index]),
-        { maxEditLength: MAX_DIFF_EFFORT },
-      ) ?? [];
-    const matches: Match[] = [];
+    const pick = (lines: TextLines, indexes: number[]) => indexes.map((index) => lines[index]);
+    const parts = diffArrays(pick(from, olds), pick(to, news), { maxEditLength: MAX_DIFF_EFFORT }) ?? [];
+    const matches: LineMatch[] = [];
     let [old, fresh] = [0, 0];
     for (const { added, removed, count } of parts) {
       for (let step = 0; step < count && !added && !removed; step++)
@@ -134,7 +128,7 @@ function myers(before: TextLines, after: TextLines): Hunk[] {
   });
 }
 
-function gapsBetween(matches: readonly Match[], before: TextLines, after: TextLines): Hunk[] {
+function gapsBetween(matches: readonly LineMatch[], before: TextLines, after: TextLines): Hunk[] {
   const gaps: Hunk[] = [];
   let [old, fresh] = [0, 0];
   for (const [oldEnd, newEnd] of [...matches, [before.length, after.length] as const]) {

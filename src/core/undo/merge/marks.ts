@@ -2,7 +2,17 @@ import { sharedEnds, withLf } from '../../text/lines';
 import { type PathContent, runsOf, sameItem } from '../ledger/change';
 import type { RecordedChange } from '../ledger/history';
 import { asBytes, asText, type FileVersions, itemOf, textItem } from '../versions';
-import { edited, type Hunk, hasWord, lengthOf, linesAt, type Span, type TextLines, uniquePositions } from './hunks';
+import {
+  edited,
+  type Hunk,
+  hasWord,
+  type LineEdit,
+  lengthOf,
+  linesAt,
+  type Span,
+  type TextLines,
+  uniquePositions,
+} from './hunks';
 import { bytesOf, type LineFile, lineFileOf, linesOf } from './merge';
 import { type MergeEdit, mergeEdits } from './merge-lines';
 
@@ -78,9 +88,8 @@ export async function markFile(path: string, changes: RecordedChange[], versions
     const [base, wanted] = [lineFileIn(from), lineFileIn(to)];
     if (!base || !wanted || [base, wanted].some((side) => side !== EMPTY && side.units !== file.units))
       return undefined;
-    const edits = mergeEdits({ base: base.lines, present: lines, wanted: wanted.lines }).filter(
-      (edit) => !edit.duplicates,
-    );
+    const merged = mergeEdits({ base: base.lines, present: lines, wanted: wanted.lines });
+    const edits = merged.filter((edit) => !edit.duplicates);
     [lines, regions] = [edited(lines, edits), withEdits(regions, edits, run)];
     oldest = wanted.lines;
   }
@@ -115,20 +124,11 @@ export async function markFile(path: string, changes: RecordedChange[], versions
 }
 
 /** For each edit, those that go with it. Undoing one end of a moved line alone would lose it or make it two. */
-function linkedByMoves<Edit extends { span: Span; lines: TextLines }>(
-  edits: Edit[],
-  present: TextLines,
-  without: TextLines,
-) {
+function linkedByMoves<Edit extends LineEdit>(edits: Edit[], present: TextLines, without: TextLines) {
   const [inPresent, inWithout] = [uniquePositions(present), uniquePositions(without)];
   const isUnique = (line: string) => hasWord(line) && inPresent.get(line) !== -1 && inWithout.get(line) !== -1;
-  const holders = new Map(
-    edits.flatMap((edit) =>
-      linesAt(present, edit.span)
-        .filter(isUnique)
-        .map((line) => [line, edit]),
-    ),
-  );
+  const uniqueIn = ({ span }: Edit) => linesAt(present, span).filter(isUnique);
+  const holders = new Map(edits.flatMap((edit) => uniqueIn(edit).map((line) => [line, edit])));
   const groups = new Map(edits.map((edit) => [edit, [edit]]));
   for (const edit of edits) {
     for (const holder of new Set(edit.lines.map((line) => holders.get(line) ?? edit))) {
@@ -142,12 +142,7 @@ function linkedByMoves<Edit extends { span: Span; lines: TextLines }>(
 }
 
 function runsIn(path: string, changes: RecordedChange[], versions: FileVersions): Run[] {
-  const turns: RecordedChange[][] = [];
-  for (const change of changes) {
-    if (turns.at(-1)?.[0]?.turn === change.turn) turns.at(-1)?.push(change);
-    else turns.push([change]);
-  }
-  return turns.flatMap(runsOf).map((run) => ({
+  return runsOf(changes, ({ turn }) => turn).map((run) => ({
     changes: run,
     before: itemOf(path, run[0]?.before, versions),
     after: itemOf(path, run.at(-1)?.after, versions),

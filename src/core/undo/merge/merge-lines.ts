@@ -6,6 +6,7 @@ import {
   type Hunk,
   hasWord,
   hunksBetween,
+  type LineEdit,
   lengthOf,
   linesAt,
   type Span,
@@ -23,9 +24,7 @@ export interface Versions {
 }
 
 /** One part of the change from `base` to `wanted`, placed in `present`. */
-export interface MergeEdit {
-  span: Span;
-  lines: TextLines;
+export interface MergeEdit extends LineEdit {
   /** The lines of `base` and of `wanted` that it stands for. */
   source: Hunk;
   /** Making it would overwrite an edit in `present`, or its place is in doubt. */
@@ -178,10 +177,8 @@ function wholeConflict({ base, present, wanted }: Versions): MergeEdit {
 function mergeAligned({ base, present, wanted }: Versions, ours: Hunk[], theirs: Hunk[]): MergeEdit[] {
   const edits: MergeEdit[] = [];
   const shift = { present: 0, wanted: 0 };
-  for (const group of overlapping(base, [
-    ...ours.map((hunk) => sideEdit(hunk, 'present', present)),
-    ...theirs.map((hunk) => sideEdit(hunk, 'wanted', wanted)),
-  ])) {
+  const bothSides = [...sideEdits(ours, 'present', present), ...sideEdits(theirs, 'wanted', wanted)];
+  for (const group of overlapping(base, bothSides)) {
     const spanIn = (side: Side): Span => {
       const start = group.start + shift[side];
       for (const edit of group.edits) if (edit.side === side) shift[side] += edit.lines.length - lengthOf(edit);
@@ -208,10 +205,8 @@ function isDoneWithAdditions({ base, present, wanted }: Versions, section: TextL
   if (head + tail < wanted.length || wanted.length === 0) return false;
   const [inSection, inBase] = [new Set(section), new Set(base)];
   const added = present.slice(head, present.length - tail);
-  return (
-    wanted.some((line) => hasWord(line) && !inSection.has(line)) &&
-    !added.some((line) => hasWord(line) && inBase.has(line))
-  );
+  const hasDistinctLine = wanted.some((line) => hasWord(line) && !inSection.has(line));
+  return hasDistinctLine && !added.some((line) => hasWord(line) && inBase.has(line));
 }
 
 /** Whether `text` has the lines from the start of the span on, or up to its end. */
@@ -229,11 +224,8 @@ interface Group extends Span {
   edits: SideEdit[];
 }
 
-const sideEdit = (hunk: Hunk, side: Side, lines: TextLines): SideEdit => ({
-  ...hunk.old,
-  side,
-  lines: linesAt(lines, hunk.new),
-});
+const sideEdits = (hunks: Hunk[], side: Side, lines: TextLines): SideEdit[] =>
+  hunks.map((hunk) => ({ ...hunk.old, side, lines: linesAt(lines, hunk.new) }));
 
 const isCovered = (group: Group, side: Side) =>
   group.edits.some((edit) => edit.side === side && lengthOf(edit) === lengthOf(group));

@@ -10,6 +10,8 @@ export interface ConflictRegion {
   wanted: string;
 }
 
+type MergeResult = { merged?: Uint8Array; regions: ConflictRegion[] };
+
 /** A file cut into lines that keep their endings. No byte is lost, whatever the file's real encoding is. */
 export interface LineFile {
   /** Other encodings end their lines with the same bytes as ASCII, and are read one byte to a character. */
@@ -75,11 +77,7 @@ export function sameButForEndings(one: Uint8Array, other: Uint8Array): boolean {
  * Makes the change from `base` to `wanted` in `present`, which also stems from `base`.
  * Without `merged` it cannot be done; a binary file then has no regions to show.
  */
-export function mergeBytes(
-  base: Uint8Array,
-  present: Uint8Array,
-  wanted: Uint8Array,
-): { merged?: Uint8Array; regions: ConflictRegion[] } {
+export function mergeBytes(base: Uint8Array, present: Uint8Array, wanted: Uint8Array): MergeResult {
   if (sameBytes(present, base)) return { merged: wanted, regions: [] };
   if (sameBytes(wanted, base) || sameBytes(wanted, present)) return { merged: present, regions: [] };
   const [from, now, to] = [base, present, wanted].map(lineFileOf);
@@ -88,13 +86,9 @@ export function mergeBytes(
   const edits = mergeEdits({ base: convert(from.lines), present: now.lines, wanted: convert(to.lines) });
   const shown = (lines: TextLines) =>
     now.units === 'bytes' ? Buffer.from(lines.join(''), 'latin1').toString() : lines.join('');
-  const regions = edits
-    .filter((edit) => edit.conflict)
-    .map(({ span, lines }) => ({
-      line: span.start + 1,
-      present: shown(linesAt(now.lines, span)),
-      wanted: shown(lines),
-    }));
+  const regions = edits.flatMap(({ conflict, span, lines }) =>
+    conflict ? { line: span.start + 1, present: shown(linesAt(now.lines, span)), wanted: shown(lines) } : [],
+  );
   if (regions.length > 0) return { regions };
   const { mark } = sameBytes(now.mark, from.mark) ? to : now;
   return { merged: bytesOf({ ...now, mark, lines: edited(now.lines, edits) }), regions };

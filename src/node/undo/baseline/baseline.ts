@@ -18,6 +18,7 @@ import { type BaselineTree, type Difference, placeOf } from './tree';
 import type { Watcher } from './watcher';
 
 type Names = ReadonlyMap<string, ReadonlySet<string>>;
+type StoredFile = { folder: string; record: FileRecord };
 
 const DROPS_OBJECTS = /\bgit\b[^|;&]*\s(gc|prune|repack|maintenance|filter-branch|filter-repo)\b/;
 
@@ -81,16 +82,10 @@ export class Baseline {
     const { objects } = this.tree;
     for (const repository of objects.pruned()) {
       const files = await this.filesStoredIn(repository);
-      const { present, checked } = await objects.check(
-        repository,
-        files.map(({ record }) => record.oid ?? ''),
-      );
-      await inSlices(
-        this.copy(
-          files.filter(({ record }) => !present.has(record.oid ?? '')),
-          true,
-        ),
-      );
+      const oids = files.map(({ record }) => record.oid ?? '');
+      const { present, checked } = await objects.check(repository, oids);
+      const lost = files.filter(({ record }) => !present.has(record.oid ?? ''));
+      await inSlices(this.copy(lost, true));
       checked();
     }
     const isAtRisk = (folder: string) =>
@@ -119,9 +114,9 @@ export class Baseline {
     this.tree.packs.close();
   }
 
-  private async filesStoredIn(repository: string): Promise<{ folder: string; record: FileRecord }[]> {
+  private async filesStoredIn(repository: string): Promise<StoredFile[]> {
     const { inventory, objects } = this.tree;
-    const files: { folder: string; record: FileRecord }[] = [];
+    const files: StoredFile[] = [];
     function* collect() {
       for (const [folder, record] of inventory.all()) {
         if (record.oid && objects.repositoryOf(pathIn(folder, record.name)) === repository)
@@ -132,7 +127,7 @@ export class Baseline {
     return files;
   }
 
-  private *copy(files: readonly { folder: string; record: FileRecord }[], areGone: boolean): Generator<void> {
+  private *copy(files: readonly StoredFile[], areGone: boolean): Generator<void> {
     const { inventory, packs, limits } = this.tree;
     const sizes = files.map(({ record }) => record.size).sort((one, other) => one - other);
     let room = limits.baselineBytes - inventory.total.bytes;

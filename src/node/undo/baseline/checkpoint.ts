@@ -18,9 +18,7 @@ import { type BaselineTree, placeOf, type UnchangedFolder } from './tree';
 const indexFile = ({ folder }: BaselineTree, id: string) => join(folder, 'stat-index', `index-${id}`);
 
 /** The folders whose names are as they were, each with what must still be looked at. */
-export async function unchangedFolders(
-  tree: BaselineTree,
-): Promise<{ unchanged: Map<string, UnchangedFolder>; changes: number } | undefined> {
+export async function unchangedFolders(tree: BaselineTree) {
   const { inventory, packs, root } = tree;
   const { checkpoint } = inventory;
   const hasPack = ([pack, size]: [number, number]) => packs.has({ pack, offset: 0, size, check: 0 });
@@ -64,10 +62,8 @@ export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
     const isStored = record.oid !== undefined || packs.has(record);
     if (isStored && record.pack)
       packEnds.set(record.pack, Math.max(packEnds.get(record.pack) ?? 0, record.offset + record.size));
-    return indexEntry(
-      path.slice(pathIn(root, '').length),
-      stats && isStored && matches(record, stats) ? stats : undefined,
-    );
+    const isCurrent = stats && isStored && matches(record, stats);
+    return indexEntry(path.slice(pathIn(root, '').length), isCurrent ? stats : undefined);
   }
 
   function* addFolder(path: string, own: FileRecord): Generator<void> {
@@ -75,14 +71,10 @@ export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
     const inside = [...(inventory.in(path)?.values() ?? [])];
     const listed = own.omitted ? [] : (quietly(() => readdirSync(path)) ?? []);
     const names = new Set(inside.map(({ name }) => name));
+    const isSameFolder = typeof stats === 'object' && stats.ino === own.inode && stats.mode === own.mode;
+    const hasSameNames = listed.length === names.size && listed.every((name) => names.has(name));
     const isSame =
-      typeof stats === 'object' &&
-      stats.ino === own.inode &&
-      stats.mode === own.mode &&
-      !isRecent(stats.ctimeMs) &&
-      (own.omitted
-        ? own.stamp === stampOf(stats)
-        : listed.length === names.size && listed.every((name) => names.has(name)));
+      isSameFolder && !isRecent(stats.ctimeMs) && (own.omitted ? own.stamp === stampOf(stats) : hasSameNames);
     const rules = inside.every((record) => record.rules === inside[0]?.rules) ? inside[0]?.rules : -1;
     const contents = { entries: names.size, rules, ruleFiles: RULE_FILES.filter((name) => names.has(name)) };
     const stamp = isSame && own.omitted !== 'limit' ? stampOf(stats) : 0;
@@ -115,11 +107,8 @@ export function* writeCheckpoint(tree: BaselineTree): Generator<void> {
 function matches(record: FileRecord, { ctimeNs, mtimeNs, ino }: BigIntStats): boolean {
   const ctime = Number(ctimeNs / 1000n) / 1000;
   const stamp = ctime + Number(mtimeNs / 1000n) / 1000;
-  return (
-    Math.abs(record.stamp - stamp) < 0.01 &&
-    record.inode === Number(ino) &&
-    !isRecent(Math.floor(ctime / 1000) * 1000 + 999)
-  );
+  const endOfSecond = Math.floor(ctime / 1000) * 1000 + 999;
+  return Math.abs(record.stamp - stamp) < 0.01 && record.inode === Number(ino) && !isRecent(endOfSecond);
 }
 
 // Git compares the times of many files several times faster than Node, on all cores. So a large baseline is also
@@ -135,18 +124,8 @@ function indexEntry(relativePath: string, stats: BigIntStats | undefined): Buffe
   const entry = Buffer.allocUnsafe((NAME_OFFSET + length + 8) & ~7).fill(0);
   const mode = stats?.isSymbolicLink() ? 0o120000n : stats && stats.mode & 0o100n ? 0o100755n : 0o100644n;
   const { ctimeNs = 0n, mtimeNs = 0n, dev = 0n, ino = 0n, uid = 0n, gid = 0n, size = 0n } = stats ?? {};
-  const fields = [
-    ctimeNs / SECOND,
-    ctimeNs % SECOND,
-    mtimeNs / SECOND,
-    mtimeNs % SECOND,
-    dev,
-    ino,
-    mode,
-    uid,
-    gid,
-    size,
-  ];
+  const times = [ctimeNs, mtimeNs].flatMap((time) => [time / SECOND, time % SECOND]);
+  const fields = [...times, dev, ino, mode, uid, gid, size];
   for (const [index, field] of fields.entries()) entry.writeUInt32BE(Number(BigInt.asUintN(32, field)), index * 4);
   EMPTY_BLOB.copy(entry, 40);
   entry.writeUInt16BE(Math.min(length, 0xfff), 60);

@@ -58,86 +58,46 @@ export function lastChangeAbove(path: string): number {
   return dirname(path) === path ? 0 : lastChangeAbove(dirname(path));
 }
 
-export function entryWithoutContent(
-  name: string,
-  stats: Stats,
-  rules: number,
-  omitted: FileRecord['omitted'],
-): FileRecord {
+export function entryWithoutContent(name: string, stats: Stats, rules: number, omitted: Omission | ''): FileRecord {
+  const { mode, ino: inode } = stats;
   const stamp = omitted ? stampOf(stats) : 0;
-  return {
-    name,
-    mode: stats.mode,
-    inode: stats.ino,
-    stamp,
-    rules,
-    omitted,
-    pack: 0,
-    offset: 0,
-    size: 0,
-    check: 0,
-    oid: undefined,
-  };
+  return { name, mode, inode, stamp, rules, omitted, pack: 0, offset: 0, size: 0, check: 0, oid: undefined };
 }
 
 /** The entry for a file whose bytes are those of a git object. Undefined where they are not. */
-export function entryInGit(
-  path: string,
-  stats: Stats,
-  entry: FileRecord,
-  objects: GitObjects,
-  record?: FileRecord,
-): FileRecord | undefined {
-  const former = record?.oid && record.size === stats.size ? { oid: record.oid, isSure: false } : undefined;
+export function entryInGit(path: string, stats: Stats, entry: FileRecord, objects: GitObjects, old?: FileRecord) {
+  const former = old?.oid && old.size === stats.size ? { oid: old.oid, isSure: false } : undefined;
   const { oid, isSure } = (stats.isFile() && (objects.candidateFor(path, stats) ?? former)) || {};
   if (!oid) return undefined;
   const stamp = reliableStampOf(stats);
-  const bytes = isSure ? undefined : quietly(() => bytesAt(path));
-  return isSure || (bytes && blobId(bytes, oid) === oid)
-    ? Object.assign(entry, { stamp, oid, size: stats.size })
-    : undefined;
+  const bytes = isSure ? undefined : quietly(() => withOpenFile(path, (descriptor) => readFileSync(descriptor)));
+  const matches = isSure || (bytes && blobId(bytes, oid) === oid);
+  return matches ? Object.assign(entry, { stamp, oid, size: stats.size }) : undefined;
 }
 
-/** Copies a file's bytes or a link's target into the pack, unless they are those of `record`. */
-export function entryWithContent(
-  path: string,
-  stats: Stats,
-  entry: FileRecord,
-  packs: Packs,
-  record?: Stored,
-): FileRecord {
+/** Copies a file's bytes or a link's target into the pack, unless they are the same as `old`. */
+export function entryWithContent(path: string, stats: Stats, entry: FileRecord, packs: Packs, old?: Stored) {
   const stamp = reliableStampOf(stats);
-  const stored = stats.isFile() ? copyFile(path, stats.size, packs, record) : copyLink(path, packs, record);
+  const copyFile = (descriptor: number) =>
+    packs.add(stats.size, (buffer, offset, length) => readSync(descriptor, buffer, offset, length, null), old);
+  const stored = stats.isFile() ? withOpenFile(path, copyFile) : copyLink(path, packs, old);
   if (!stored) return entryWithoutContent(entry.name, stats, entry.rules, 'unreadable');
-  return Object.assign(entry, {
-    stamp,
-    pack: stored.pack,
-    offset: stored.offset,
-    size: stored.size,
-    check: stored.check,
-  });
+  const { pack, offset, size, check } = stored;
+  return Object.assign(entry, { stamp, pack, offset, size, check });
 }
 
-function bytesAt(path: string): Buffer {
-  const descriptor = openSync(path, READ_FLAGS);
-  try {
-    return readFileSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-function copyFile(path: string, size: number, packs: Packs, record?: Stored): Stored | undefined {
+/** Undefined where the file cannot be opened. */
+function withOpenFile<Result>(path: string, use: (descriptor: number) => Result): Result | undefined {
   const descriptor = quietly(() => openSync(path, READ_FLAGS));
   if (descriptor === undefined) return undefined;
   try {
-    return packs.add(size, (buffer, offset, length) => readSync(descriptor, buffer, offset, length, null), record);
+    return use(descriptor);
   } finally {
     closeSync(descriptor);
   }
 }
 
-function copyLink(path: string, packs: Packs, record?: Stored): Stored | undefined {
+function copyLink(path: string, packs: Packs, old?: Stored): Stored | undefined {
   const target = quietly(() => readlinkSync(path, 'buffer'));
   if (!target) return undefined;
   let done = 0;
@@ -145,19 +105,13 @@ function copyLink(path: string, packs: Packs, record?: Stored): Stored | undefin
     done += length;
     return target.copy(buffer, offset, done - length, done);
   };
-  return packs.add(target.length, source, record);
+  return packs.add(target.length, source, old);
 }
 
 /** Whether the user would see a difference. A file that was only touched shows none. */
 export function differs(one: FileRecord, other: FileRecord): boolean {
   if (one.omitted && other.omitted) return one.stamp !== other.stamp;
-  return (
-    one.omitted !== other.omitted ||
-    one.mode !== other.mode ||
-    one.size !== other.size ||
-    one.check !== other.check ||
-    one.oid !== other.oid
-  );
+  return (['omitted', 'mode', 'size', 'check', 'oid'] as const).some((field) => one[field] !== other[field]);
 }
 
 export function sideOf(record: FileRecord | undefined, read: (record: FileRecord) => Buffer | undefined): Side {
@@ -166,7 +120,6 @@ export function sideOf(record: FileRecord | undefined, read: (record: FileRecord
   if (isFolder(record)) return { kind: 'folder', mode };
   const bytes = read(record);
   if (!bytes) return 'lost';
-  return typeOf(record) === constants.S_IFLNK
-    ? { kind: 'link', target: bytes.toString() }
-    : { kind: 'file', bytes, mode };
+  if (typeOf(record) === constants.S_IFLNK) return { kind: 'link', target: bytes.toString() };
+  return { kind: 'file', bytes, mode };
 }

@@ -1,6 +1,7 @@
-import { appendFileSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { crc32 } from 'node:zlib';
+import writeFileAtomic from 'write-file-atomic';
 import { quietly } from '../../../core/base/errors';
 import { PRIVATE_FILE } from '../folders';
 import { asLine, recordsIn } from '../json-lines';
@@ -117,8 +118,8 @@ export class Inventory {
       header.check = crc32(line, header.check);
       yield;
     }
-    writeFileSync(`${this.file}.draft`, Buffer.concat([Buffer.from(JSON.stringify(header)), ...lines]), PRIVATE_FILE);
-    renameSync(`${this.file}.draft`, this.file);
+    const content = Buffer.concat([Buffer.from(JSON.stringify(header)), ...lines]);
+    writeFileAtomic.sync(this.file, content, { ...PRIVATE_FILE, fsync: false });
     this.rowsOnDisk = this.total.entries;
     this.checkpoint = checkpoint;
     this.updated.clear();

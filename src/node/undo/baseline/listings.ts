@@ -27,19 +27,8 @@ const OPEN_FOLDERS = 3;
 /** A folder this large stays open, since each step may come back to it. */
 const LARGE_FOLDER = 1000;
 
-export function rowOf({
-  name,
-  mode,
-  inode,
-  stamp,
-  rules,
-  omitted,
-  pack,
-  offset,
-  size,
-  check,
-  oid,
-}: FileRecord): ListingRow {
+export function rowOf(record: FileRecord): ListingRow {
+  const { name, mode, inode, stamp, rules, omitted, pack, offset, size, check, oid } = record;
   const numbers = [mode, inode, stamp, rules, OMISSIONS.indexOf(omitted), pack, offset, size, check];
   return oid ? [name, numbers, oid] : [name, numbers];
 }

@@ -67,7 +67,7 @@ export class Scan {
         if (stats === 'unreadable' || (previous && stats && this.isUnchanged(previous, stats, visit))) continue;
         const waits = !this.report && stats?.isFile() && stats.size > limits.baselineBytes * SMALL_SHARE;
         if (waits) larger.push({ visit, name, size: stats?.size ?? 0 });
-        else yield* this.take(visit, name, stats, previous);
+        else yield* this.take(visit, name, stats);
       }
       packs.flush();
       inventory.save();
@@ -75,25 +75,22 @@ export class Scan {
     // The budget goes to small files first, so that images do not crowd out sources.
     for (const { visit, name } of larger.sort((one, other) => one.size - other.size)) {
       const stats = statsOf(pathIn(visit.folder, name));
-      if (typeof stats === 'object' && stats.isFile())
-        yield* this.take(visit, name, stats, inventory.in(visit.folder)?.get(name));
+      if (typeof stats === 'object' && stats.isFile()) yield* this.take(visit, name, stats);
     }
     packs.flush();
     inventory.save();
   }
 
-  private *take(
-    visit: Visit,
-    name: string,
-    stats: Stats | undefined,
-    previous: FileRecord | undefined,
-  ): Generator<unknown> {
+  private *take(visit: Visit, name: string, stats: Stats | undefined): Generator<unknown> {
     const path = pathIn(visit.folder, name);
+    const previous = this.tree.inventory.in(visit.folder)?.get(name);
     if (stats?.isFile() && !this.report && this.isWorthAskingGit(stats)) yield this.tree.objects.loadIndexFor(path);
-    const now = stats && this.examine(path, name, stats, previous, visit);
-    if (stats && now && isFolder(now) && !now.omitted) this.visits.push(this.visitTo(path, stats, previous, visit));
-    else if (previous && isFolder(previous)) yield* this.dropContents(path, visit.arrived, this.report);
-    this.update(visit, name, previous, now, stats, this.report);
+    const now = stats && this.examine(visit.folder, name, stats, previous);
+    if (stats && now && isFolder(now) && !now.omitted) {
+      const arrived = previous?.inode === stats.ino ? visit.arrived : Math.max(visit.arrived, stats.ctimeMs);
+      this.visits.push({ folder: path, named: visit.named, arrived });
+    } else if (previous && isFolder(previous)) yield* this.dropContents(path, visit.arrived);
+    this.update(visit, name, previous, now, stats);
     yield;
   }
 
@@ -124,35 +121,30 @@ export class Scan {
     if (names.includes('.git')) objects.repositories.add(folder);
   }
 
-  private visitTo(folder: string, stats: Stats, previous: FileRecord | undefined, from: Visit): Visit {
-    const arrived = previous?.inode === stats.ino ? from.arrived : Math.max(from.arrived, stats.ctimeMs);
-    return { folder, named: from.named, arrived };
-  }
-
   /** Returns the names to look at. */
   private enter({ folder, named }: Visit): string[] {
     const { inventory, limits, root, deadline } = this.tree;
     this.tree.watcher?.add(folder, named);
     const names = quietly(() => readdirSync(folder));
-    const previous = inventory.in(folder);
-    const others = this.report ? inventory.total.entries - (previous?.size ?? 0) : this.entries;
+    const records = inventory.in(folder);
+    const others = this.report ? inventory.total.entries - (records?.size ?? 0) : this.entries;
     // The root is always listed, so that a report can name the folders that there was no time for.
     const late = !this.report && folder !== root && Date.now() > deadline;
     if (!names) return this.leaveOut(folder, 'unreadable');
     if (late || others + names.length > limits.entries) return this.leaveOut(folder, 'limit');
     this.entries += names.length;
     this.takeRules(folder, names);
-    if (!previous || (previous.size === names.length && names.every((name) => previous.has(name)))) return names;
-    return [...new Set([...previous.keys(), ...names])];
+    if (!records || (records.size === names.length && names.every((name) => records.has(name)))) return names;
+    return [...new Set([...records.keys(), ...names])];
   }
 
   private leaveOut(folder: string, omitted: Omission): string[] {
     const { inventory, root, cutOff } = this.tree;
     if (omitted === 'limit') cutOff.add(folder);
-    const previous = inventory.in(folder);
+    const records = inventory.in(folder);
     // Within a turn, what the baseline holds is still worth comparing.
-    if (this.report && previous) return [...previous.keys()];
-    Array.from(this.dropContents(folder, 0, undefined));
+    if (this.report && records) return [...records.keys()];
+    Array.from(this.dropContents(folder, 0));
     const [parent, name] = placeOf(folder, root);
     const entry = inventory.in(parent)?.get(name);
     if (entry) inventory.set(parent, name, { ...entry, omitted });
@@ -163,21 +155,13 @@ export class Scan {
     if (previous.stamp !== stampOf(stats) || previous.inode !== stats.ino) return false;
     if (this.report) return true;
     const mayWorkNow = previous.omitted === 'limit' || previous.omitted === 'unreadable';
-    return (
-      !mayWorkNow &&
-      previous.rules === this.tree.rules.get(folder)?.id &&
-      (!!previous.oid || this.tree.packs.has(previous))
-    );
+    const isStored = !!previous.oid || this.tree.packs.has(previous);
+    return !mayWorkNow && isStored && previous.rules === this.tree.rules.get(folder)?.id;
   }
 
-  private examine(
-    path: string,
-    name: string,
-    stats: Stats,
-    previous: FileRecord | undefined,
-    { folder }: Visit,
-  ): FileRecord {
+  private examine(folder: string, name: string, stats: Stats, previous?: FileRecord): FileRecord {
     const { inventory, limits, packs } = this.tree;
+    const path = pathIn(folder, name);
     const rules = this.tree.rules.get(folder);
     // Within a turn the first verdict stands. Else a command that drops a rule would seem to have made what it hid.
     const keepsIgnoreVerdict =
@@ -200,31 +184,24 @@ export class Scan {
     return entryWithContent(path, stats, entry(''), packs, stored);
   }
 
-  private *dropContents(folder: string, arrived: number, report: Scan['report']): Generator<void> {
+  private *dropContents(folder: string, arrived: number): Generator<void> {
     this.tree.watcher?.remove(folder);
     this.tree.rules.delete(folder);
     for (const previous of [...(this.tree.inventory.in(folder)?.values() ?? [])]) {
-      if (isFolder(previous)) yield* this.dropContents(pathIn(folder, previous.name), arrived, report);
-      this.update({ folder, named: false, arrived }, previous.name, previous, undefined, undefined, report);
+      if (isFolder(previous)) yield* this.dropContents(pathIn(folder, previous.name), arrived);
+      this.update({ folder, named: false, arrived }, previous.name, previous);
       yield;
     }
   }
 
-  private update(
-    { folder, arrived }: Visit,
-    name: string,
-    previous: FileRecord | undefined,
-    now: FileRecord | undefined,
-    stats: Stats | undefined,
-    report: Scan['report'],
-  ): void {
+  private update({ folder, arrived }: Visit, name: string, previous?: FileRecord, now?: FileRecord, stats?: Stats) {
     const { inventory, packs, objects, formerInodes } = this.tree;
     const changed = previous && now ? differs(previous, now) : previous !== now;
-    if (changed && report) {
+    if (changed && this.report) {
       const path = pathIn(folder, name);
       const read = (entry: FileRecord) =>
         entry.oid ? objects.read(path, entry.oid, inventory.in(folder)?.values() ?? []) : packs.read(entry);
-      report({
+      this.report({
         path,
         before: () => sideOf(previous, read),
         after: () => sideOf(now, read),
@@ -247,16 +224,13 @@ export class Scan {
   /** Where case is ignored, a file renamed from `a` to `A` answers to both, and removing the new name would lose it. */
   private hasOtherSpelling(folder: string, name: string, inode: number): boolean {
     if (!ignoresCase(process.platform)) return false;
-    const isTwin = (previous: FileRecord) =>
-      previous.inode === inode && previous.name.toLowerCase() === name.toLowerCase();
+    const isTwin = (other: FileRecord) => other.inode === inode && other.name.toLowerCase() === name.toLowerCase();
     return [...(this.tree.inventory.in(folder)?.values() ?? [])].some(isTwin);
   }
 
   private hasCopyOf(inode: number): boolean {
     if (this.tree.formerInodes.has(inode)) return true;
-    this.storedInodes ??= new Set(
-      Array.from(this.tree.inventory.all(), ([, previous]) => (previous.omitted ? 0 : previous.inode)),
-    );
+    this.storedInodes ??= new Set(Array.from(this.tree.inventory.all(), ([, each]) => (each.omitted ? 0 : each.inode)));
     return this.storedInodes.has(inode);
   }
 }

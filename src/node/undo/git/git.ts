@@ -20,12 +20,10 @@ export function gitOptions(cwd: string, env: Environment, more: Environment = {}
   return { cwd, env: { ...Object.fromEntries(inherited), ...own, ...more }, ...limits };
 }
 
+type GitOptions = ReturnType<typeof gitOptions>;
+
 /** Undefined where git fails or is not installed. */
-export function gitOutput(
-  args: string[],
-  options: ReturnType<typeof gitOptions>,
-  input = '',
-): Promise<Buffer | undefined> {
+export function gitOutput(args: string[], options: GitOptions, input = ''): Promise<Buffer | undefined> {
   return new Promise((resolve) => {
     const child = execFile('git', args, { ...options, encoding: 'buffer' }, (error, stdout) =>
       resolve(error ? undefined : stdout),

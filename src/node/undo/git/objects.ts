@@ -101,10 +101,8 @@ export class GitObjects {
         }
         isAhead ||= other.oid === oid;
       }
-      const input = `${wanted.join('\n')}\n`;
-      this.blobs = blobsIn(
-        spawnSync('git', ['cat-file', '--batch'], { ...gitOptions(repository, this.env), input }).stdout,
-      );
+      const options = { ...gitOptions(repository, this.env), input: `${wanted.join('\n')}\n` };
+      this.blobs = blobsIn(spawnSync('git', ['cat-file', '--batch'], options).stdout);
     }
     const bytes = this.blobs.get(oid);
     return bytes && blobId(bytes, oid) === oid ? bytes : undefined;
@@ -136,19 +134,13 @@ export class GitObjects {
   private async readIndex(repository: string, entries: Map<string, IndexEntry>): Promise<void> {
     const options = gitOptions(repository, this.env);
     const places = await gitOutput(['rev-parse', '--git-path', 'index', '--git-path', 'objects'], options);
-    const [index, objects] =
-      places
-        ?.toString()
-        .split('\n', 2)
-        .map((path) => resolve(repository, path)) ?? [];
+    const [index, objects] = (places?.toString().split('\n', 2) ?? []).map((path) => resolve(repository, path));
     if (!index || !objects) return;
     const [written, folder] = [quietly(() => statSync(index).mtimeMs) ?? 0, objectFolderAt(objects)];
     const listing = await gitOutput(['ls-files', '--stage', '--debug', '-z', '--', UNFILTERED], options);
     await inSlices(parseIndex(listing?.toString() ?? '', written, entries));
-    const sizes = await this.sizesOf(
-      repository,
-      Array.from(entries.values(), ({ oid }) => oid),
-    );
+    const oids = Array.from(entries.values(), ({ oid }) => oid);
+    const sizes = await this.sizesOf(repository, oids);
     let position = 0;
     for (const entry of entries.values()) {
       const size = sizes[position++] ?? Number.NaN;

@@ -1,8 +1,8 @@
-import { closeSync, constants, existsSync, openSync, readdirSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { quietly } from '../../../core/base/errors';
 import type { ForeignWrite, Run } from '../../../core/undo/ledger/attribution';
-import { runningFolder } from '../folders';
+import { pathsIn, runningFolder } from '../folders';
 import { asLine } from '../json-lines';
 
 export const ACTIVITY_VERSION = 1;
@@ -36,11 +36,7 @@ export type ActivityRecord =
 
 export const activityFile = (store: string, session: string) => join(runningFolder(store), `${session}.jsonl`);
 
-export function activityFiles(store: string): string[] {
-  const folder = runningFolder(store);
-  const names = existsSync(folder) ? quietly(() => readdirSync(folder)) : undefined;
-  return (names ?? []).map((name) => join(folder, name));
-}
+export const activityFiles = (store: string) => pathsIn(runningFolder(store));
 
 /** Never creates the file, so that a turn which has just ended stays ended. */
 export function post(file: string, record: ActivityRecord): void {

@@ -37,17 +37,14 @@ function isReplaced(before: Uint8Array, after: Uint8Array): boolean {
   while (head < after.length && before[head] === after[head]) head++;
   while (head + tail < after.length && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
   if ((head + tail) * 2 >= after.length) return false;
-  const [old, fresh] = [
-    distinctLines(before.subarray(0, SAMPLE_BYTES)),
-    distinctLines(after.subarray(0, SAMPLE_BYTES)),
-  ];
+  const sample = (bytes: Uint8Array) => distinctLines(bytes.subarray(0, SAMPLE_BYTES));
+  const [old, fresh] = [sample(before), sample(after)];
   return without(fresh, old).size * 2 > fresh.size;
 }
 
 function gainOf(before: PathContent | undefined, after: PathContent | undefined): FileChange['gained'] {
   if (after?.kind !== 'file' || after.bytes.length === 0) return undefined;
-  if (before?.kind !== 'file') return 'created';
-  if (isReplaced(before.bytes, after.bytes)) return 'created';
+  if (before?.kind !== 'file' || isReplaced(before.bytes, after.bytes)) return 'created';
   return after.bytes.length > before.bytes.length ? 'grown' : undefined;
 }
 
@@ -90,12 +87,8 @@ export class ChangeAttributor {
       const removed = isLoss && !isCache(path) ? kindOf(found) : undefined;
       if (omission && (isWorthReporting || removed)) recorder.cannotCover(path, reasonFor(omission, limits), removed);
     } else if (recorder.stored > limits.turnBytes) {
-      if (verdict.to === 'agent')
-        recorder.cannotCover(
-          path,
-          `the turn changed more than ${megabytes(limits.turnBytes)}`,
-          after ? undefined : kindOf(found),
-        );
+      const reason = `the turn changed more than ${megabytes(limits.turnBytes)}`;
+      if (verdict.to === 'agent') recorder.cannotCover(path, reason, after ? undefined : kindOf(found));
     } else if (!sameItem(before, after)) {
       const doubt = verdict.to === 'unknown' ? verdict.doubt : this.doubtOfOrigin(found);
       recorder.change({ path, before, after, doubt, gained: gainOf(before, after) });

@@ -1,8 +1,7 @@
 import { readFileSync, realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
 import { quietly } from '../../../core/base/errors';
 import { userFolders } from '../../workspace';
-import { hashOf } from '../folders';
+import { hashOf, inRealFolder } from '../folders';
 import { announceFileOperation, announceWrite } from './activity-records';
 
 /** Tells running turns, in any process, that the user saves a file, so that no command is blamed for the change. */
@@ -15,8 +14,4 @@ export function reportSave(given: string, when: 'before' | 'after'): void {
 /** The same for a file or folder that the user is about to create, delete or rename. */
 export function reportFileOperation(path: string): void {
   announceFileOperation(userFolders(process.env).store, inRealFolder(path));
-}
-
-export function inRealFolder(path: string): string {
-  return join(quietly(() => realpathSync.native(dirname(path))) ?? dirname(path), basename(path));
 }

@@ -26,12 +26,8 @@ interface JournalOptions {
   limits?: UndoLimits;
 }
 
-export function openJournal({
-  workspace,
-  sessionId,
-  files = diskFiles,
-  limits = UNDO_LIMITS,
-}: JournalOptions): Journal {
+export function openJournal(options: JournalOptions): Journal {
+  const { workspace, sessionId, files = diskFiles, limits = UNDO_LIMITS } = options;
   const ledger = new Ledger(workspace.store, sessionId);
   const warnings = new Set<string>();
   let turn: TurnJournal | undefined;

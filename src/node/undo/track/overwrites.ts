@@ -1,5 +1,5 @@
-import { readFileSync, realpathSync, type Stats } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { readFileSync, type Stats } from 'node:fs';
+import { basename, join } from 'node:path';
 import { quietly } from '../../../core/base/errors';
 import { shownPath } from '../../../core/base/paths';
 import { sameBytes } from '../../../core/text/codec';
@@ -9,16 +9,18 @@ import { linesOf } from '../../../core/undo/merge/merge';
 import { isFolder, stampOf, statsOf } from '../baseline/entry';
 import { isCache } from '../baseline/ignore-rules';
 import type { BaselineTree } from '../baseline/tree';
+import { inRealFolder } from '../folders';
 import type { Recorder } from './recorder';
 
 /** For one command, over all the files that it names. Of the rest, only the size is compared. */
 const MOST_BYTES_READ = 16 << 20;
 /** These are read before every command, so they must be few and small. */
 const UNNAMED = { files: 50, bytes: 64 << 10 };
+const MOST_NAMED = 3;
 const OUTPUT_WORDS = /^(>|-o|--output|--outfile|tee)$/;
 const EDITS_IN_PLACE = /^\s*(truncate\s|(sed|perl)\s(.*\s)?(-\w*i|--in-place))/;
 
-export interface ExposedPath {
+interface ExposedPath {
   path: string;
   /** Why undo could not bring it back. */
   reason: string;
@@ -26,21 +28,18 @@ export interface ExposedPath {
 }
 
 /** Those with a word, without their indentation and endings. */
-export const distinctLines = (bytes: Uint8Array = new Uint8Array()) =>
-  new Set(
-    linesOf(Buffer.from(bytes).toString('latin1'))
-      .filter(hasWord)
-      .map((line) => line.trim()),
-  );
+export function distinctLines(bytes: Uint8Array = new Uint8Array()): Set<string> {
+  const lines = linesOf(Buffer.from(bytes).toString('latin1')).filter(hasWord);
+  return new Set(lines.map((line) => line.trim()));
+}
 
 export const without = (lines: Set<string>, others: Set<string>) =>
   new Set([...lines].filter((line) => !others.has(line)));
 
 /** Files such as `.env`, which a script may overwrite without its command line naming them. */
 export function ignoredFilesAtTop({ root, inventory }: BaselineTree): string[] {
-  const ignored = [...(inventory.in(root)?.values() ?? [])].filter(
-    (record) => record.omitted === 'ignored' && !isFolder(record),
-  );
+  const records = [...(inventory.in(root)?.values() ?? [])];
+  const ignored = records.filter((record) => record.omitted === 'ignored' && !isFolder(record));
   return ignored.slice(0, UNNAMED.files).map(({ name }) => join(root, name));
 }
 
@@ -78,10 +77,8 @@ export class Overwrites {
     const now = statsOf(path);
     if (typeof now !== 'object' || stampOf(now) === stampOf(stats)) return;
     const fresh = now.size <= 2 * MOST_BYTES_READ ? quietly(() => readFileSync(path)) : undefined;
-    const onlyGrew =
-      bytes && fresh
-        ? sameBytes(bytes, fresh.subarray(0, bytes.length))
-        : now.size >= stats.size && now.ino === stats.ino;
+    const mayHaveGrown = now.size >= stats.size && now.ino === stats.ino;
+    const onlyGrew = bytes && fresh ? sameBytes(bytes, fresh.subarray(0, bytes.length)) : mayHaveGrown;
     if (onlyGrew) return;
     const wasCopied =
       this.wasReadFirst(path) || this.wasWrittenElsewhere(without(distinctLines(bytes), distinctLines(fresh)));
@@ -116,37 +113,36 @@ export class Overwrites {
   }
 }
 
-const MOST_NAMED = 3;
+/**
+ * Those of the paths that exist and that undo could not restore, such as ignored ones and those outside the workspace.
+ * What was created after `since` is the turn's own, and is left out.
+ */
+export function exposedAmong(
+  paths: readonly string[],
+  since: number,
+  whyUncovered: (path: string) => string | undefined,
+) {
+  return paths.map(inRealFolder).flatMap((path): ExposedPath[] => {
+    const stats = statsOf(path);
+    if (typeof stats !== 'object' || stats.birthtimeMs > since || isCache(path)) return [];
+    const reason = whyUncovered(path);
+    return reason ? [{ path, reason, stats }] : [];
+  });
+}
 
-/** The paths that a command is seen to change and that the baseline does not hold, such as ignored and outside ones. */
-export class ExposedPaths {
-  readonly exposed: ExposedPath[];
+export function warningAbout(exposed: readonly ExposedPath[], root: string): string | undefined {
+  const shown = ({ path, reason }: ExposedPath) =>
+    `${shownPath(path, { root, platform: process.platform })} (${reason})`;
+  const named = exposed.slice(0, MOST_NAMED).map(shown);
+  const more = exposed.length > MOST_NAMED ? ` and ${exposed.length - MOST_NAMED} more` : '';
+  return named.length > 0 ? `Undo cannot take back what this command does to ${named.join(', ')}${more}.` : undefined;
+}
 
-  /** What was made after `since` is the turn's own scratch work. */
-  constructor(paths: readonly string[], since: number, whyUncovered: (path: string) => string | undefined) {
-    this.exposed = paths.flatMap((given) => {
-      const path = join(quietly(() => realpathSync.native(dirname(given))) ?? dirname(given), basename(given));
-      const stats = statsOf(path);
-      if (typeof stats !== 'object' || stats.birthtimeMs > since || isCache(path)) return [];
-      const reason = whyUncovered(path);
-      return reason ? { path, reason, stats } : [];
-    });
-  }
-
-  warning(root: string): string | undefined {
-    const named = this.exposed
-      .slice(0, MOST_NAMED)
-      .map(({ path, reason }) => `${shownPath(path, { root, platform: process.platform })} (${reason})`);
-    const more = this.exposed.length > MOST_NAMED ? ` and ${this.exposed.length - MOST_NAMED} more` : '';
-    return named.length > 0 ? `Undo cannot take back what this command does to ${named.join(', ')}${more}.` : undefined;
-  }
-
-  /** Call it when the command has ended. */
-  recordRemovals(recorder: Recorder): void {
-    for (const { path, reason, stats } of this.exposed) {
-      const now = statsOf(path);
-      const isAnotherFolder = typeof now === 'object' && stats.isDirectory() && now.birthtimeMs !== stats.birthtimeMs;
-      if (!now || isAnotherFolder) recorder.cannotCover(path, reason, stats.isDirectory() ? 'folder' : 'file');
-    }
+/** Call it when the command has ended. */
+export function recordRemovals(exposed: readonly ExposedPath[], recorder: Recorder): void {
+  for (const { path, reason, stats } of exposed) {
+    const now = statsOf(path);
+    const isAnotherFolder = typeof now === 'object' && stats.isDirectory() && now.birthtimeMs !== stats.birthtimeMs;
+    if (!now || isAnotherFolder) recorder.cannotCover(path, reason, stats.isDirectory() ? 'folder' : 'file');
   }
 }

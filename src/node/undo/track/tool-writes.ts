@@ -4,7 +4,7 @@ import { messageOf, quietly, ToolError } from '../../../core/base/errors';
 import { newId } from '../../../core/base/ids';
 import type { Workspace } from '../../../core/base/workspace';
 import { sameBytes } from '../../../core/text/codec';
-import type { PathContent } from '../../../core/undo/ledger/change';
+import { hashIn, type PathContent } from '../../../core/undo/ledger/change';
 import { PartlyApplied, type ToolWrite } from '../../../core/undo/ledger/journal';
 import { outermostRoots } from '../folders';
 import { dropIntent, saveIntent, type ToolIntent } from '../intents';
@@ -75,22 +75,12 @@ export class ToolWriteRecord {
       for (const { after } of [seen, change]) if (after && after.kind !== 'link' && mode) after.mode = mode;
       return { seen, change };
     });
+    const changes = made.map(({ change }) => change);
     // Where the ledger cannot be written, the intent stays for the next undo or run to finish.
-    if (
-      recorder.toolChanged(
-        made.map(({ change }) => change),
-        intent.id,
-      )
-    )
-      dropIntent(workspace.store, intent);
-    const onDisk = made.filter(({ change }) => !change.unsaved);
-    for (const { path, after } of onDisk.map(({ change }) => change).filter(({ after }) => after?.kind !== 'folder'))
-      announceWrite(workspace.store, {
-        path,
-        by: intent.session,
-        hash: () => (after?.kind === 'file' ? after.hash : ''),
-      });
-    return onDisk.map(({ seen }) => seen);
+    if (recorder.toolChanged(changes, intent.id)) dropIntent(workspace.store, intent);
+    for (const { path, after } of changes.filter(({ unsaved, after }) => !unsaved && after?.kind !== 'folder'))
+      announceWrite(workspace.store, { path, by: intent.session, hash: () => hashIn(after) });
+    return made.map(({ seen }) => seen).filter(({ unsaved }) => !unsaved);
   }
 }
 

@@ -16,7 +16,7 @@ import { outermostRoots } from '../folders';
 import { watchHeads } from '../git/head';
 import { runningTurns, TurnActivity } from './activity';
 import { ChangeAttributor, describeLimits, megabytes, reasonFor } from './attributor';
-import { ExposedPaths, ignoredFilesAtTop, Overwrites } from './overwrites';
+import { exposedAmong, ignoredFilesAtTop, Overwrites, recordRemovals, warningAbout } from './overwrites';
 import type { ObservedChange, Recorder } from './recorder';
 import { recoverKilledTurns } from './recovery';
 
@@ -71,12 +71,12 @@ export class Tracker {
     if (!activity || this.ending) return () => {};
     this.commands.ran = true;
     const expose = (paths: readonly string[]) =>
-      new ExposedPaths(paths, this.options.recorder.started, (path) => this.whyUncovered(path));
+      exposedAmong(paths, this.options.recorder.started, (path) => this.whyUncovered(path));
     const exposed = expose(command?.paths ?? []);
     const unnamed = expose(this.work?.baselines.flatMap(({ tree }) => ignoredFilesAtTop(tree)) ?? []);
     const root = this.work?.baselines[0]?.tree.root ?? '';
-    for (const text of [...this.gaps(), exposed.warning(root)]) if (text) warn?.(text);
-    const recordOverwrites = this.overwrites.commandStarts(command?.line ?? '', exposed.exposed, unnamed.exposed);
+    for (const text of [...this.gaps(), warningAbout(exposed, root)]) if (text) warn?.(text);
+    const recordOverwrites = this.overwrites.commandStarts(command?.line ?? '', exposed, unnamed);
     const run = activity.commandStarts(background, number);
     const pausedFor = Date.now() - this.unwatchedSince;
     this.commands.running++;
@@ -87,7 +87,7 @@ export class Tracker {
       this.commands.running--;
       this.unwatchedSince = Date.now() - pausedFor;
       activity.commandEnded(run);
-      exposed.recordRemovals(this.options.recorder);
+      recordRemovals(exposed, this.options.recorder);
       void this.next(async () => {
         if ((await this.catchUp(false)) && WATCHES_EACH_FOLDER) activity.settle(run);
         recordOverwrites();
@@ -158,9 +158,8 @@ export class Tracker {
         beyondLimit > 0 && `${counted(beyondLimit, 'file')} beyond ${describeLimits(limits)}`,
         large > 0 && `${counted(large, 'file')} larger than ${megabytes(limits.fileBytes)}`,
       ].filter(Boolean);
-      return parts.length > 0
-        ? `In ${basename(root)}, undo cannot take back what commands do to ${parts.join(', or ')}.`
-        : [];
+      if (parts.length === 0) return [];
+      return `In ${basename(root)}, undo cannot take back what commands do to ${parts.join(', or ')}.`;
     });
   }
 
