@@ -13,7 +13,7 @@ export function atMost(lines: readonly string[], limit: number, total = lines.le
   return total > limit ? [...lines.slice(0, limit), `(${total - limit} more)`] : [...lines];
 }
 
-/** A message can quote its file, so those of files that may not be read are left out, but for a `permitted` one. */
+/** A message can quote its file, so files that may not be read are left out, except for the `permitted` one. */
 export function problemLines(problems: readonly Problem[], context: ToolContext, limit: number, permitted?: string) {
   const lines = problems
     .filter(({ path }) => path === permitted || context.policy.mayRead(path))

@@ -12,7 +12,7 @@ const LONGEST_DESCRIPTION = 4000;
 const LONGEST_INSTRUCTIONS = 4000;
 /** In base64, about what providers accept. */
 const LARGEST_IMAGE = 5_000_000;
-/** Names of Reins's own that have the form SERVER_TOOL. */
+/** Built-in tool and permission names that an MCP tool's SERVER_TOOL name could collide with. */
 const RESERVED = ['apply_patch', 'switch_agent', 'external_directory', 'doom_loop'];
 
 export interface McpTool {

@@ -48,7 +48,6 @@ interface FileToolInputs extends Omit<FileServices, 'seen'> {
   history?: () => readonly Entry[];
 }
 
-/** The file tools of one session. */
 export function fileTools({ remoteHost, history, seen = new SeenFiles(history), ...inputs }: FileToolInputs): Tool[] {
   const services = { ...inputs, seen };
   const tools = [readTool, globTool, grepTool, editTool, writeTool, applyPatchTool].map((tool) => tool(services));

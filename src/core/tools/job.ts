@@ -81,7 +81,7 @@ export function jobTool({ shells }: { shells: Shells }): Tool {
   });
 }
 
-/** Only whole, plain lines are sent, so that what the job reads is what was judged. */
+/** Only whole, plain lines are sent, so that the job reads exactly what the permission rules checked. */
 function keystrokes(input: string | undefined, job: Job): string {
   refuseEnded(job);
   if (input === undefined) throw new ToolError('Give "input" to send. An empty string presses Enter.');

@@ -34,7 +34,7 @@ export function skillTool({ disk }: { disk: Disk }): Tool {
           `There is no skill "${name}". ${names.length ? `Use one of: ${names.join(', ')}.` : 'Go on without one.'}`,
         );
       }
-      // The skill's own permission stands in for reading its file, but not against a deny.
+      // The skill permission replaces the read permission for its file, unless a rule denies that read.
       const isDenied = context.policy.verdictOnPath('read', skill.file).verdict === 'deny';
       const isLinkToOtherFile = !/\.md$/i.test(disk.realPath(skill.file) ?? skill.file);
       return {

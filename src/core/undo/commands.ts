@@ -29,7 +29,6 @@ export type UndoRequest = (
   alsoKept?: boolean;
 };
 
-/** What undo needs of a session. */
 export interface UndoSession {
   id: string;
   /** The folder in which it began, which need not be that of its workspace now. */
@@ -41,13 +40,12 @@ export interface UndoSession {
   note(audience: NoteEntry['audience'], text: string): void;
   rewind(to: string): void;
   mayRead(path: string): boolean;
-  /** Its ledger has changed. */
+  /** Called when the session's ledger has changed. */
   changed(): void;
 }
 
 /** Keep, undo, rewind and redo as commands of a session. With `others`, each command spans those sessions too. */
 export class UndoCommands {
-  /** For reading the ledgers. */
   readonly ledgers: Undo;
   private readonly sessions: UndoSession[];
 
@@ -96,7 +94,7 @@ export class UndoCommands {
       const isWhole = applied.conflicts.length === 0;
       const rewound = !!rewind && (isWhole || !!rewind.despiteConflicts);
       if (rewound) this.session.rewind(rewind.to);
-      // After a whole rewind the model knows nothing of the changes, and so needs no word of their undoing.
+      // A complete rewind removes the changes from the model's context too, so it needs no note about them.
       for (const session of rewound && isWhole && plan.kept.length === 0 ? [] : this.sessions) {
         const own = [...plan.selection.changes, ...plan.splits].filter((each) => each.session === session.id);
         const paths = new Set(own.map(({ path }) => path));
@@ -122,7 +120,7 @@ export class UndoCommands {
     this.changed();
   }
 
-  /** Gives up on what a plan left open, or on all of a request whose snapshots are missing. */
+  /** Marks as skipped what a plan could not undo, or a whole request whose snapshots are missing. */
   skip(given: Plan | UndoRequest): Promise<void> {
     return this.exclusive(async () => {
       const selection = 'selection' in given ? given.selection : this.select(given);
@@ -151,7 +149,7 @@ export class UndoCommands {
     return selection && this.ledgers.plan(selection);
   }
 
-  /** Restoring files in a workspace folder that was renamed would make the old one again, with only those in it. */
+  /** Throws if a workspace folder is gone. If it was renamed, undo would recreate it with only the restored files. */
   private expectRoots({ selection: { direction, changes, doubtful, kept } }: Plan): void {
     const { workspace, disk } = this.session.services;
     const resolved = (path: string): string =>
@@ -200,7 +198,7 @@ export class UndoCommands {
     const ends = entries.filter(changedFiles);
     expectRecorded(request.turn ? ends.filter(({ turn }) => turn === request.turn) : ends.slice(-1), history);
     const turn = request.turn ? history.turns.find(({ id }) => id === request.turn) : lastOpenTurn(history);
-    // Asking for what an undo left is first of all an answer to the list of the last one.
+    // A request for doubtful or kept changes most likely refers to those that the last undo listed.
     const justUndone = request.turn ? undefined : history.turns[turn ? history.turns.indexOf(turn) + 1 : 0];
     const leftOver = justUndone && selectTurns([justUndone], also);
     if (leftOver?.changes.some(({ doubt, kept }) => doubt || kept)) return leftOver;
@@ -239,7 +237,7 @@ function changedFiles(entry: Entry): entry is Entry & { type: 'turn-end' } {
   return entry.type === 'turn-end' && (entry.changes?.files.length ?? 0) > 0;
 }
 
-/** The session's log knows which turns changed files, and so a lost ledger is not mistaken for nothing to undo. */
+/** Checks the ledger against the session's log, so that a lost ledger is not mistaken for nothing to undo. */
 function expectRecorded(ends: { turn: string }[], { turns }: LedgerHistory): void {
   const recorded = new Set(turns.filter((turn) => turn.changes.length > 0).map(({ id }) => id));
   if (ends.some((end) => !recorded.has(end.turn))) throw new MissingRecord();

@@ -17,7 +17,7 @@ export interface UndoStep {
   unsaved?: boolean;
   /** The disk is changed while a buffer holds other, unsaved text, which stays as it is. */
   underBuffer?: boolean;
-  /** The other names of a rename. Unless they are written, this step would remove the last copy. */
+  /** The other paths of a rename. They must be restored first, or this step would remove the last copy. */
   needs?: string[];
 }
 
@@ -28,7 +28,7 @@ export interface Conflict extends Obstacle {
   recorded?: PathContent;
 }
 
-/** What an undo or redo would do. Making it changes nothing. */
+/** What an undo or redo would do. Planning changes no file. */
 export interface Plan {
   selection: Selection;
   steps: UndoStep[];
@@ -36,14 +36,14 @@ export interface Plan {
   conflicts: Conflict[];
   doubtful: Uncovered[];
   uncovered: Uncovered[];
-  /** The files in which an undo finds nothing of their changes. */
+  /** The files that no longer contain the agent's change. */
   absent: Uncovered[];
   /** The files in which changes stay because the user kept them. */
   kept: string[];
-  /** For the undo of one hunk: its mark, and the changes of which it takes back only a part. */
+  /** For the undo of one hunk: its mark, and the changes that are reverted only in part. */
   mark?: Mark;
   splits: PlannedSplit[];
-  /** Of the history that it was made from. */
+  /** The revision of the history from which the plan was made. */
   revision: number;
 }
 
@@ -58,7 +58,7 @@ type DraftPlan = Pick<Plan, 'selection' | 'steps' | 'conflicts'> & { versions: F
 
 export const LAST_COPY = 'it was moved here from a path that cannot be restored, and may be the only copy';
 
-/** `given` holds the steps of paths for which they are already known. */
+/** `given` has ready-made steps for some paths, which are then not planned again. */
 export async function makePlan(
   selection: Selection,
   history: LedgerHistory,
@@ -95,7 +95,7 @@ export async function makePlan(
   };
 }
 
-/** A redo reverses what its undo did to a file. Where it is for only some of that, it makes their changes again. */
+/** A redo reverses the stored steps of its undo. A redo of only some of them replays the original changes instead. */
 function movesFor({ direction, changes: all }: Selection, versions: FileVersions) {
   const undos = new Set(direction === 'redo' ? all.map(({ operation }) => operation) : []);
   const undoSteps = new Map(
@@ -118,7 +118,7 @@ function movesFor({ direction, changes: all }: Selection, versions: FileVersions
   };
 }
 
-/** Where the editor holds unsaved text, that is what the user has, and edits are made in it. Files come and go on disk. */
+/** Edits go into the editor's unsaved buffer if there is one. Files are created and removed on disk. */
 async function planPath(path: string, moves: RecordedMove[], versions: FileVersions): Promise<UndoStep[] | Conflict> {
   const recorded = moves.at(-1)?.to;
   let present: PathContent | undefined;
@@ -149,7 +149,7 @@ async function planPath(path: string, moves: RecordedMove[], versions: FileVersi
     const mode = 'item' in onDisk && onDisk.item?.kind === 'file' ? onDisk.item.mode : undefined;
     return [...bufferSteps, ...(present?.kind === 'file' && mode !== undefined ? stepTo({ ...present, mode }) : [])];
   }
-  // A buffer that never took in what a command wrote has nothing to take back, but the disk has.
+  // If the buffer never loaded what a command wrote, only the file on disk needs reverting.
   if ('obstacle' in onDisk) return conflict(onDisk);
   if (!isForDisk && present?.kind === 'file' && onDisk.item?.kind !== 'file')
     return conflict(blocked('it has unsaved changes in the editor'));
@@ -203,7 +203,7 @@ function moveBack({ source, target }: Rename, { selection: { changes }, steps, c
   }
 }
 
-/** Where one name of a rename stays as it is, the other must not go. Adds those to `conflicts`. */
+/** If one path of a rename cannot be restored, the other must not be removed. Adds such paths to `conflicts`. */
 function withoutLastCopies({ selection, steps, conflicts, versions }: DraftPlan, history: LedgerHistory): UndoStep[] {
   const needs = new Map<string, string[]>();
   const [chosen, turns] = [new Set(selection.changes), new Set(selection.changes.map(({ turn }) => turn))];

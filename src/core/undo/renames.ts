@@ -13,7 +13,7 @@ export interface Rename {
 /** Finding renames with edits compares each new file with each removed one. */
 const MOST_COMPARISONS = 10_000;
 
-/** A rename is recorded as a removal and an addition in one turn. As in git, their contents tell that they belong together. */
+/** A rename is recorded as a removal and an addition in one turn. As in git, they are paired by content. */
 export function renamesIn(changes: readonly RecordedChange[], versions: FileVersions): Rename[] {
   return [...Map.groupBy(changes, ({ turn }) => turn).values()].flatMap((own) => {
     const formerPaths = new Map(own.map(({ before, path }) => [hashIn(before), path]));
@@ -45,7 +45,7 @@ function similar(removed: RecordedChange[], added: RecordedChange[], { content }
   return added.flatMap((target) => {
     const lines = linesIn(target.after);
     return sources.flatMap(({ source, lines: old }) => {
-      // Compressors add an ending to the name, or take one off.
+      // Tools such as gzip add an extension to the name, or remove one.
       const isPacked = target.path.startsWith(`${source.path}.`) || source.path.startsWith(`${target.path}.`);
       const isAlike = old.size > 0 && [...old].filter((line) => lines.has(line)).length * 2 >= old.size;
       return source.path !== target.path && (isPacked || isAlike) ? { source, target } : [];
@@ -53,7 +53,7 @@ function similar(removed: RecordedChange[], added: RecordedChange[], { content }
   });
 }
 
-/** Adds the other half of each rename: what the same turn did to the old name. `pool` holds all that may be added. */
+/** Adds the changes to the old name of each renamed file in `chosen`. They are taken from `pool`. */
 export function withRenames(chosen: RecordedChange[], pool: RecordedChange[], versions: FileVersions) {
   const all = new Set(chosen);
   const turns = new Set(chosen.map(({ turn }) => turn));

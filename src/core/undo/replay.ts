@@ -1,7 +1,7 @@
 import { type PathContent, sameItem } from './ledger/change';
 import { type ConflictRegion, mergeBytes, sameButForEndings } from './merge/merge';
 
-/** A recorded change, turned the way in which it is now to be made. */
+/** A recorded change in the direction in which it is to be applied: reversed for an undo, forwards for a redo. */
 export interface Move {
   from?: PathContent;
   to?: PathContent;
@@ -16,10 +16,10 @@ export type MoveResult = { item: PathContent | undefined } | { obstacle: Obstacl
 
 export const blocked = (reason: string, regions: ConflictRegion[] = []) => ({ obstacle: { reason, regions } });
 
-/** Makes the move in what is there now, and keeps all that others did to it. */
+/** Applies the move to the current content, and keeps any edits that others have made since. */
 export function makeMove({ from, to }: Move, present: PathContent | undefined): MoveResult {
   if (sameItem(present, from) || sameItem(present, to)) return { item: to };
-  // Whoever deleted it has taken the change away with it.
+  // Someone has deleted the file since, so there is nothing left to change.
   if (!present) return { item: undefined };
   if (present.kind === 'folder' && from?.kind === 'folder') return { item: to?.kind === 'folder' ? present : to };
   if (present.kind === 'folder' && to?.kind === 'folder') return { item: present };

@@ -13,7 +13,7 @@ export function kindOf({ present, wanted, unsaved }: UndoStep): StepKind {
 export const isFolderStep = ({ present, wanted }: UndoStep) =>
   [present, wanted].every((item) => !item || item.kind === 'folder');
 
-/** The steps that a person wants to see: a folder is only named where no step lies inside it. */
+/** The steps to list for the user. A folder is listed only if no step lies inside it. */
 export function stepsToShow(steps: readonly UndoStep[]): UndoStep[] {
   const parents = new Set(steps.map(({ path }) => path.replace(/[\\/][^\\/]*$/, '')));
   return [...new Map(steps.map((step) => [step.path, step])).values()]

@@ -13,7 +13,7 @@ import type { Direction } from './ledger/records';
 /** What one undo or redo works on. Each list of changes runs from oldest to newest. */
 export interface Selection {
   direction: Direction;
-  /** Those that it is made for as a whole. */
+  /** The turns that are undone or redone as a whole. Empty for a single file or hunk. */
   turns: RecordedTurn[];
   changes: RecordedChange[];
   /** Left unless the user asks for them. */
@@ -32,7 +32,7 @@ export interface Additions {
 export const changesIn = (turns: readonly RecordedTurn[]) =>
   turns.flatMap((turn) => turn.changes).sort((one, other) => one.time - other.time);
 
-/** The latest turn with something left to undo or to tell. */
+/** The latest turn that has changes left to undo, or whose uncovered paths no undo has reported yet. */
 export function lastOpenTurn({ turns }: LedgerHistory): RecordedTurn | undefined {
   return turns.findLast((turn) => {
     const changes = mainChanges(turn);
@@ -41,8 +41,8 @@ export function lastOpenTurn({ turns }: LedgerHistory): RecordedTurn | undefined
 }
 
 /**
- * The changes that count as undone although their undo wrote nothing to the file, by file and turn.
- * Left out are those before a change that stands, since what is in the file may come from that one.
+ * The changes that count as undone although their undo wrote nothing, grouped by file and turn. Those before a change
+ * that is still applied are left out, since the file's content may come from that one.
  */
 export function undoneWithoutWrite(turns: readonly RecordedTurn[]): RecordedChange[][] {
   const all = changesIn(turns).filter(changesFile);
@@ -78,7 +78,7 @@ export function selectChanges(changes: RecordedChange[], direction: Direction = 
   return { direction, turns: [], changes, doubtful: [], kept: [], uncovered: [] };
 }
 
-/** Selects what the latest undo took back, or else the latest undo of that turn. */
+/** Selects the changes of the latest undo, or with `turn` those of the latest undo of that turn. */
 export function selectRedo({ turns, operations }: LedgerHistory, turn?: string): Selection | undefined {
   const undone = changesIn(turns).filter((change) => change.state === 'undone' && (!turn || change.turn === turn));
   const open = new Set(undone.map(({ operation }) => operation?.id));

@@ -28,7 +28,7 @@ export interface HunkReference {
 export type ReviewScope =
   { kind: 'all' } | { kind: 'file'; path: string } | { kind: 'hunk'; path: string; hunk: HunkReference };
 
-/** Every operation on the ledgers of one or more sessions. Marks are derived from the same records. */
+/** Plans and applies undo, redo and keep on the ledgers of one or more sessions, and derives the editor's marks. */
 export class Undo {
   readonly versions: FileVersions;
 
@@ -51,7 +51,6 @@ export class Undo {
     return joinHistories(this.sessions.map((session) => this.store.ledger(session).history()));
   }
 
-  /** Oldest first. */
   unreviewed(path?: string): RecordedChange[] {
     const isWanted = (change: RecordedChange) => isUnreviewed(change) && (!path || change.path === path);
     return changesIn(this.history().turns.map((turn) => ({ ...turn, changes: turn.changes.filter(isWanted) })));
@@ -82,7 +81,6 @@ export class Undo {
     return { ...plan, steps, splits, mark };
   }
 
-  /** Changes the files and records it. */
   apply(plan: Plan): Promise<Applied> {
     return this.store.locked(async () => {
       if (plan.revision !== this.history().revision)
@@ -97,7 +95,7 @@ export class Undo {
   keep(scope: ReviewScope): Promise<void> {
     return this.store.locked(async () => {
       const hunk = scope.kind === 'hunk' ? await this.hunkAt(scope) : undefined;
-      // With the last mark goes what no mark shows, such as a change of mode.
+      // Keeping the last mark also keeps changes that have no mark, such as a change of mode.
       const part = hunk && !hunk.mark.isLast ? changesUnder(hunk.mark, 'keep') : undefined;
       const changes = part ? this.withRelated(part.whole) : this.changesOf(scope);
       for (const session of this.sessions) {
@@ -109,7 +107,7 @@ export class Undo {
     });
   }
 
-  /** Gives up on what is still open of a selection, so that the next undo or redo goes past it. */
+  /** Marks the selection's remaining changes as skipped, so that the next undo or redo goes past them. */
   skip({ direction, turns, changes }: Selection): Promise<void> {
     return this.appending((session, { turns: now }) => {
       const [ids, open] = [new Set(idsIn(session, changes)), direction === 'undo' ? 'applied' : 'undone'];
@@ -119,8 +117,8 @@ export class Undo {
   }
 
   /**
-   * An undo finds nothing to do in a file whose change is away, as on another branch or under another name.
-   * Where such a change is there again, this opens it for the next undo.
+   * An undo writes nothing to a file whose change is absent, for example on another branch. If such a change has come
+   * back, this marks it as applied again so that the next undo reverts it.
    */
   async reopenReturned(): Promise<void> {
     const returned: RecordedChange[] = [];
@@ -143,7 +141,6 @@ export class Undo {
     });
   }
 
-  /** The user has renamed a file or folder. */
   followRename(from: string, to: string): Promise<void> {
     const isMoved = ({ path }: RecordedChange) => isInside(path, from, process.platform);
     return this.appending((_, { turns }) => (changesIn(turns).some(isMoved) ? [{ type: 'move', from, to }] : []));
@@ -160,7 +157,7 @@ export class Undo {
       .reverse();
   }
 
-  /** An undo or redo in a buffer only stands if its text reached the disk. Returns those that no longer stand. */
+  /** An undo or redo made in a buffer counts only once the buffer is saved. Returns those that were discarded. */
   async followBuffers() {
     const discarded: { session: string; direction: Direction; path: string }[] = [];
     if (this.closedBuffers().length === 0) return discarded;
@@ -177,7 +174,9 @@ export class Undo {
     return discarded;
   }
 
-  /** What a command wrote may be the last copy of something that undo does not cover, and Reins cannot always tell. */
+  /**
+   * These files go to the trash first: a command's output may be the last copy of something that undo does not cover.
+   */
   private stepsOverCommandOutput({ selection: { direction, changes }, splits, steps }: Plan): UndoStep[] {
     const all = [...changes, ...splits.flatMap(({ path }) => this.unreviewed(path))];
     const written = new Set(all.filter(({ write }) => !write).map(({ path }) => path));
@@ -239,7 +238,7 @@ export class Undo {
     );
   }
 
-  /** Unsaved typing that goes with a new file is recorded as a step of its own, so that a redo brings it back. */
+  /** The steps that remove a new file. Its unsaved text gets a step of its own, so that a redo brings it back. */
   private async removal({ path, present, unsaved }: MarkedFile): Promise<UndoStep[]> {
     const onDisk = this.store.item(path);
     const saved = unsaved && onDisk?.kind === 'file' ? await this.versions.decode(path, onDisk.bytes) : undefined;

@@ -14,7 +14,7 @@ export interface FileVersions extends TextCodec {
   content(hash: string): Uint8Array | undefined;
 }
 
-/** With `unsaved`, both sides are the text of a buffer in UTF-8. With `underBuffer`, it is for the disk alone. */
+/** With `unsaved`, both sides are a buffer's text in UTF-8. With `underBuffer`, only the disk is changed. */
 export type RecordedMove = Move & { unsaved?: boolean; underBuffer?: boolean };
 
 export const textItem = (text: string): PathContent => ({ kind: 'file', bytes: Buffer.from(text) });
@@ -26,7 +26,7 @@ export function itemOf(path: string, snapshot: Snapshot | undefined, contents: P
   return { kind: 'file', bytes, mode: snapshot.mode } satisfies PathContent;
 }
 
-/** The move as a buffer sees it. A buffer has one kind of line ending, which is that of `buffer`. */
+/** Converts both sides to UTF-8 text with the line endings of `buffer`, since a buffer has only one kind. */
 export async function asText(path: string, move: RecordedMove, buffer: string, codec: TextCodec): Promise<Move> {
   const convert = async (item?: PathContent): Promise<PathContent | undefined> => {
     if (item?.kind !== 'file') return item;
@@ -37,7 +37,7 @@ export async function asText(path: string, move: RecordedMove, buffer: string, c
   return { from: await convert(move.from), to: await convert(move.to) };
 }
 
-/** The move in the encoding of what is on disk. */
+/** Converts a move that was recorded in a buffer to the encoding of the file on disk. */
 export async function asBytes(path: string, move: RecordedMove, onDisk: PathContent | undefined, codec: TextCodec) {
   if (!move.unsaved || onDisk?.kind !== 'file') return move;
   const convert = async (item?: PathContent): Promise<PathContent | undefined> => {

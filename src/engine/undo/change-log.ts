@@ -24,7 +24,7 @@ const QUERIES = {
 
 export type ChangeQuery = keyof typeof QUERIES;
 
-/** What some sessions have changed. It changes no file; that takes `Session.undo`. */
+/** A view of what some sessions have changed. To change files, use `Session.undo`. */
 export class ChangeLog {
   constructor(private readonly ledgers: Undo) {}
 

@@ -33,7 +33,6 @@ async function editableSide(ledgers: Undo, path: string, item: PathContent | und
   return isText ? 'file' : readOnlySide(ledgers, path, item);
 }
 
-/** What the steps would do. */
 export function previewOf(ledgers: Undo, steps: readonly UndoStep[]): Promise<Comparison[]> {
   return Promise.all(
     steps
@@ -58,8 +57,8 @@ export function conflictsOf(ledgers: Undo, conflicts: readonly Conflict[]): Prom
 }
 
 /**
- * A turn's changes and no others: each file as it is now, beside what an undo would make of it. Where that
- * cannot be said, after a conflict or an undo, it is the file as recorded before and after the turn.
+ * Shows only the turn's own changes: each file as it is now, beside the result of undoing the turn. After a conflict or
+ * an undo, it shows the recorded versions from before and after the turn instead.
  */
 export async function changesOf(ledgers: Undo, turn: RecordedTurn): Promise<Comparison[]> {
   const plan = await ledgers.plan(selectTurns([turn], { kept: true }));

@@ -19,7 +19,7 @@ export interface UndoReport {
   /** The first turn that it concerns. */
   turn?: string;
   steps: { name: string; kind: StepKind }[];
-  /** Such as "3 files". */
+  /** A count such as "3 files". */
   amount: string;
   /** These files are left as they are. */
   conflicts: (FileNote & { regions: ConflictRegion[] })[];
@@ -32,14 +32,16 @@ export interface UndoReport {
   kept: string[];
   /** Some files are uncovered because their snapshots are gone from the store. */
   lostSnapshots: boolean;
-  /** This is no preview: a killed process had begun the same request, which has now been finished. */
+  /** A killed process had begun the same request. It has now been finished, so this is a result and not a preview. */
   resumed: boolean;
   rewound?: boolean;
   /** Says where the files that commands had written were copied before the undo. */
   trashNotice?: string;
 }
 
-/** Keep, undo, rewind and redo. A report stands for the plan behind it, whose file contents stay in the engine. */
+/**
+ * Keep, undo, rewind and redo. Hosts get reports and pass them back; the plans and file contents stay in the engine.
+ */
 export class UndoApi {
   readonly log: ChangeLog;
   private readonly sources = new WeakMap<object, Applied & { plan?: Plan }>();
@@ -49,7 +51,6 @@ export class UndoApi {
   }
 
   keep = (scope: ReviewScope) => this.commands.keep(scope);
-  /** What can still be done with each turn that Keep or an undo has touched. */
   standing = () => this.commands.standing();
   /** Call it when a buffer has been saved or its text discarded. */
   followBuffers = () => this.commands.followBuffers();
@@ -68,7 +69,7 @@ export class UndoApi {
     return Object.assign(this.report(preview.direction, applied, plan), { rewound: applied.rewound });
   }
 
-  /** Gives up on what a report left open, or on all of a request whose snapshots are missing. */
+  /** Marks as skipped what a report could not undo, or a whole request whose snapshots are missing. */
   skip(given: UndoReport | UndoRequest): Promise<void> {
     return this.commands.skip('direction' in given ? this.planOf(given) : given);
   }

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../protocol/entries';
 import { CallTimedOut } from './host';
 import { lenientMessage } from './lenient';
 
-/** However much progress a call reports, it gets at most this many timeouts. */
+/** Progress restarts a call's timeout, but the whole call may take at most this many times as long. */
 const MOST_TIMEOUTS = 15;
 
 interface Call {
@@ -16,10 +16,10 @@ interface Call {
 
 /** Adds cancellation and progress to the library's client, which has neither, by standing between it and its transport. */
 export class Calls {
-  /** Set by a cancellation, for the owner to clear. */
+  /** Set by a cancellation. The connection clears it once it has checked that the server still works. */
   hasCancelled = false;
   private readonly transport: MCPTransport;
-  /** By the object that holds a call's arguments, which the client passes on as it is. */
+  /** Keyed by the arguments object, which the client passes to the transport unchanged. */
   private readonly running = new Map<unknown, Call>();
   private readonly cancellations = new Set<Promise<void>>();
 

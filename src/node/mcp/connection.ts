@@ -31,9 +31,8 @@ interface Options {
   entry: McpServerConfig;
   config: Config;
   host: McpHost;
-  /** Gives up connecting. */
   signal: AbortSignal;
-  /** The connection is of no more use. */
+  /** Called when the connection has broken. */
   lost(error: unknown): void;
 }
 
@@ -79,7 +78,7 @@ export async function openConnection(options: Options): Promise<McpConnection> {
           await connected.listTools({ options: { signal: stop, timeout: CHECK_MS } });
           opened.hasCancelled = false;
         } catch (error) {
-          // A server that is only busy with the call that was given up keeps its state.
+          // A timeout may only mean that the server is still busy with the cancelled call, so it is not restarted.
           if (!stop.aborted && !/timed out/.test(messageOf(error))) lost(explained(error));
         }
       },
@@ -116,7 +115,7 @@ async function overHttp(server: RemoteServer, host: McpHost, connect: Connect): 
     return await connect({ type: 'http', ...transport });
   } catch (error) {
     if (!MCPClientError.isInstance(error) || ![404, 405].includes(error.statusCode ?? 0)) throw error;
-    // Servers from before streamable HTTP.
+    // Older servers support only the SSE transport.
     return connect({ type: 'sse', ...transport }).catch(() => Promise.reject(error));
   }
 }

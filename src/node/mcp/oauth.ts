@@ -30,7 +30,7 @@ export function oauthSetting({ oauth }: RemoteServer, key: string): string | und
   return value === undefined || value === '' ? undefined : String(value);
 }
 
-/** By address and not by name, so that a project's server of the same name gets no other server's tokens. */
+/** Keyed by URL, so that a project cannot get another server's tokens by reusing its name. */
 const fileOf = ({ url }: RemoteServer, { workspace }: Pick<McpHost, 'workspace'>) =>
   join(workspace.store, 'mcp-sign-ins', `${createHash('sha256').update(url).digest('hex').slice(0, 32)}.json`);
 

@@ -9,10 +9,10 @@ import type { McpStatus } from '../../protocol/events';
 import type { McpConnection } from './connection';
 import { CallTimedOut, type McpHost, SignInNeeded } from './host';
 
-/** How long a request waits for a server that is starting. Later its tools join the next request. */
+/** How long a request waits for a server to start. A slower server's tools are added to a later request. */
 const USUAL_WAIT_MS = 5000;
 const LONGEST_WAIT_MS = 30_000;
-/** Not KEY_FILE or TOKEN_URL: hiding an ordinary name or path would garble every file that mentions it. */
+/** Excludes names such as KEY_FILE and TOKEN_URL: redacting a path or URL would garble every file that mentions it. */
 const SECRET_NAME = /(key|token|secret|password|authorization)(?!.*[_-](name|path|file|dir|url|uri|host|region)$)/i;
 
 /** One configured server, through its starts, failures and restarts. */

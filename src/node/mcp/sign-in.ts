@@ -9,8 +9,10 @@ import { followingOwnRedirects } from './redirects';
 const SIGN_IN_TIMEOUT_MS = 5 * 60_000;
 
 export interface SignInBrowser {
-  /** Shows the page. The browser then comes back to `returnUrl`, on this machine's loopback. Where it cannot reach
-   * that, `arrive` takes the address at which it ended up, and says whether that belongs to this sign-in. */
+  /**
+   * Shows the sign-in page, after which the browser goes to `returnUrl` on this machine. If it cannot reach that, pass
+   * its final address to `arrive`, which returns whether the address belongs to this sign-in.
+   */
   open(page: URL, returnUrl: string, arrive: (address: string) => boolean): Promise<void>;
   signal: AbortSignal;
 }

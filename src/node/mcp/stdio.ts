@@ -14,7 +14,7 @@ import type { McpHost } from './host';
 import { lenientMessage } from './lenient';
 
 const LONGEST_MESSAGE = 64 << 20;
-/** How long a server's last words are awaited where one of its children still holds the pipes. */
+/** How long to wait for the rest of stderr after a server exits, if one of its children keeps the pipes open. */
 const DRAIN_MS = 200;
 const hasGroups = process.platform !== 'win32';
 

@@ -14,7 +14,7 @@ const RELAY = `("$1" TCP4-LISTEN:${RELAY_PORT},bind=127.0.0.1,fork,backlog=512 "
 until (: </dev/tcp/127.0.0.1/${RELAY_PORT}) 2>/dev/null || ((SECONDS > 5)); do :; done
 exec "\${@:3}"`;
 
-/** What /run holds that programs need and that is no way out. */
+/** The entries of /run that programs need and that offer no way out of the sandbox. */
 const KEPT_IN_RUN = /^(current-system|booted-system|opengl-driver.*|wrappers|media)$/;
 
 interface Options {
@@ -39,14 +39,17 @@ export function bubblewrapArguments({ file, args }: Invocation, { layout, folder
   ];
 }
 
-/** "Permission denied" is more honest than an empty folder, but one that holds an exception must be passable. */
+/**
+ * A hidden folder gives "Permission denied" instead of looking empty. One with an allowed path inside stays
+ * traversable.
+ */
 function modeOf(hidden: string, zones: Zone[]): string {
   return hidden === '/run' || zones.some(({ path }) => path !== hidden && isBelow(path, hidden)) ? '0111' : '0000';
 }
 
 function mountOf({ path, access, isFolder }: Zone): string[] {
   if (access !== 'none') return [access === 'write' ? '--bind-try' : '--ro-bind-try', path, path];
-  // Devices do not work on such a mount, so opening the file fails.
+  // Devices are disabled on this mount, so opening the file fails instead of reading as empty.
   return isFolder ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
 }
 
@@ -62,7 +65,7 @@ export function socketZones(exposed: readonly string[]): Zone[] {
     access: name ? 'read' : 'none',
   }));
   const bound = () => quietly(() => readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm)) ?? [];
-  // The table comes a page at a time, and a reading skips a row where another socket closes meanwhile.
+  // Read twice, because the kernel returns the table in pages and skips a row if a socket closes in between.
   const sockets = [...new Set([...bound(), ...bound()])]
     .flatMap((path) => quietly(() => (lstatSync(path).isSocket() ? realpathSync.native(path) : undefined)) ?? [])
     .filter((path) => !isBelow(path, '/dev') && !exposed.some((folder) => isBelow(path, folder)));

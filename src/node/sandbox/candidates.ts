@@ -11,10 +11,10 @@ const YIELD_EVERY = 1000;
 /** Large, and not where a project keeps its secrets or its config. A rule that names a path in one still holds. */
 const NOT_SEARCHED = new Set(['node_modules', '.git']);
 
-/** The sandbox has its own. */
+/** Not searched, since the sandbox mounts its own. */
 const SYSTEM = /^\/(proc|dev|sys)\//;
 
-/** Stands for any file in a folder. */
+/** A made-up file name, to test whether a pattern covers every file in a folder. */
 export const anyFileIn = (folder: string): string => `${folder}/\ue000`;
 
 export function matcherOf(patterns: readonly string[]): (path: string) => boolean {
@@ -26,7 +26,7 @@ export function matcherOf(patterns: readonly string[]): (path: string) => boolea
   };
 }
 
-/** Finds the paths on the disk that rule patterns may cover, since only what exists can be fenced. */
+/** Finds the existing paths that rule patterns may cover, since a mount can only restrict a path that exists. */
 export class Candidates {
   private readonly listings: ListingCache;
   private readonly named: string[];
@@ -38,7 +38,7 @@ export class Candidates {
     private readonly workspace: Pick<Workspace, 'roots' | 'home'>,
   ) {
     const trimmed = patterns.map((pattern) => ({ pattern, path: pattern.replace(/\/\*+$/, '') }));
-    // The roots are looked at anyway, so a pattern that covers them whole would only list every file.
+    // The roots are checked anyway, and a pattern that covers all of them would only list every file.
     const coversRoots = (pattern: string) => workspace.roots.map(anyFileIn).every(matcherOf([pattern]));
     const wild = trimmed.flatMap(({ pattern, path }) => (/[*?]/.test(path) && !coversRoots(pattern) ? pattern : []));
     const matches = matcherOf(wild);

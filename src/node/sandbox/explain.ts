@@ -7,7 +7,7 @@ const NOT_THERE = /no such file|\bENOENT\b/i;
 const NO_NETWORK =
   /could not resolve|name resolution|network is unreachable|(could not|couldn't|cannot|failed to|unable to) connect|connection refused|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b|fetch failed/i;
 
-/** The system does not report what it refused, so this goes by what programs print. */
+/** The system does not report what it blocked, so this infers it from the program's error messages. */
 export function explainOutput(output: string, failed: boolean, layout: Layout, readOnly: boolean): string | undefined {
   if (/^(bwrap|sandbox-exec): /.test(output) && failed)
     return 'The sandbox could not start, so the command did not run.';
@@ -17,7 +17,7 @@ export function explainOutput(output: string, failed: boolean, layout: Layout, r
       : 'Paths outside the workspace, .git, config files and denied paths are';
     return `The sandbox stopped a write. ${what} read-only.`;
   }
-  // An empty file in its place would be worse: git would print the secret as removed lines.
+  // Mounting an empty file instead would be worse: git diff would print the secret as removed lines.
   const tracked = /^fatal: cannot hash (.+)/m.exec(output)?.[1];
   if (tracked) return `The sandbox hides ${tracked}, which git tracks. Leave it out, as in: git diff -- ':!${tracked}'`;
   const hidden = hiddenPathIn(output, layout);

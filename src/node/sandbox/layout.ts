@@ -42,7 +42,7 @@ export class Layout {
     return effective.sort((a, b) => a.path.length - b.path.length);
   }
 
-  /** The writable folders above a fenced path. Renaming one would carry the path out from under its rule. */
+  /** The writable folders above a restricted path. Renaming one would move the path out of its rule's reach. */
   get pinnedFolders(): string[] {
     const folders = new Set<string>();
     for (const { path } of this.zones.filter(({ access }) => access !== 'write')) {

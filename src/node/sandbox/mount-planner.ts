@@ -7,7 +7,7 @@ import { anyFileIn, Candidates, matcherOf } from './candidates';
 import { isBelow, isStricter, Layout, type Zone, type ZoneAccess } from './layout';
 
 const MOST_ZONES = 1000;
-/** How many entries of a fenced folder are looked at for exceptions. Those beyond stay fenced. */
+/** How many entries of a restricted folder are checked for a later `allow` rule. The rest stay restricted. */
 const MOST_ENTRIES_CHECKED = 300;
 
 /** A command could replace a folder that lies in a writable one with a link to anywhere, so only the outer one counts. */
@@ -20,7 +20,7 @@ export const extraFolders = ({ writablePaths }: SandboxConfig, { roots }: Worksp
 
 /** Turns an agent's rules into a layout of the disk as it is now. */
 export class MountPlanner {
-  /** By their patterns, so that agents that take turns each keep what they have listed. */
+  /** Cached by patterns, so that agents that alternate each keep their folder listings. */
   private readonly searches = new Map<string, Candidates>();
 
   constructor(
@@ -28,7 +28,7 @@ export class MountPlanner {
     private readonly disk: Disk,
   ) {}
 
-  /** Without `exceptions` it is quicker, and fenced folders are fenced whole. */
+  /** Without `exceptions` it is quicker, and a restricted folder is restricted as a whole. */
   async layoutFor(policy: Policy, config: SandboxConfig, { exceptions = true } = {}): Promise<Layout> {
     const { workspace, disk } = this;
     const denied = policy.deniedPaths();
@@ -70,7 +70,7 @@ class MountPlan {
   private readonly unreadable: (path: string) => boolean;
   private readonly unwritable: (path: string) => boolean;
 
-  /** `open` is what would hold without any rule of the agent's. */
+  /** `open` is the layout before the agent's rules are applied. */
   constructor(
     private readonly policy: Policy,
     denied: ReturnType<Policy['deniedPaths']>,
@@ -82,7 +82,7 @@ class MountPlan {
     this.unwritable = matcherOf(denied.unwritable);
   }
 
-  /** Only ever tightens, so a link that a command plants under a fenced name opens nothing. */
+  /** Never widens access, so that a link which a command creates under a restricted name exposes nothing. */
   restrict(given: string, exceptions: boolean): void {
     const info = this.disk.info(given);
     const path = info && this.disk.realPath(given);
@@ -95,7 +95,7 @@ class MountPlan {
     if (exceptions && isFolder && basename(path) !== '.git') this.openExceptions(path);
   }
 
-  /** A later rule may allow some of what is in a fenced folder. */
+  /** A later rule may allow some paths inside a restricted folder. */
   private openExceptions(top: string): void {
     const folders = [top];
     let checked = 0;
@@ -111,7 +111,7 @@ class MountPlan {
     }
   }
 
-  /** `most`, or less where the rules say so for any name of the path. */
+  /** The access that the rules give to the path under all of its names, and at most `most`. */
   private accessByRules(names: string[], isFolder: boolean, most: ZoneAccess): ZoneAccess {
     if (most === 'none') return most;
     const subjects = [...new Set(names)].map((name) => (isFolder ? anyFileIn(name) : name));

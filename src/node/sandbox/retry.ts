@@ -4,14 +4,11 @@ const MOST_RETRIES = 3;
 const ERROR_PREFIX = 'bwrap: ';
 const LONGEST_ERROR = 5000;
 
-/** bubblewrap writes a complaint in several pieces, which may arrive apart. */
+/** bubblewrap writes an error message in several pieces, which may arrive separately. */
 const mayBecomeError = (text: string) =>
   ERROR_PREFIX.startsWith(text.slice(0, ERROR_PREFIX.length)) && !text.includes('\n') && text.length < LONGEST_ERROR;
 
-/**
- * Starts a command again where the first thing printed shows that the sandbox gave up before running it.
- * That complaint is kept from the output.
- */
+/** Restarts a command if its first output is a bubblewrap error that `gaveUp` accepts. That error is not shown. */
 export function retrying(
   start: (request: CommandRequest) => RunningCommand,
   request: CommandRequest,

@@ -17,17 +17,16 @@ import type { HostProxy } from './proxy';
 import { retrying } from './retry';
 import { seatbeltArguments } from './seatbelt';
 
-/** After this long, as when an approval was awaited, the disk is surveyed again. */
+/** A layout older than this, as after a wait for approval, is planned again before the command starts. */
 const FRESH_MS = 250;
 const MOST_NAMED = 5;
 
 export interface SandboxPrograms {
-  /** bubblewrap or sandbox-exec. */
+  /** The path of bubblewrap or sandbox-exec. */
   jail: string;
   socat?: string;
 }
 
-/** One call's view of the sandbox. */
 interface CallState {
   config: SandboxConfig;
   programs: SandboxPrograms;
@@ -40,6 +39,10 @@ interface CallState {
   planLayout(options?: { exceptions: boolean }): Promise<Layout>;
 }
 
+/**
+ * Runs commands under bubblewrap or sandbox-exec. The sandbox-runtime package is not used because it has one config for
+ * a whole process, while each agent here has its own rules, and because it skips write globs on Linux.
+ */
 export class Sandbox {
   private readonly planner: MountPlanner;
   private readonly isMac: boolean;
@@ -55,7 +58,7 @@ export class Sandbox {
     this.isMac = workspace.platform === 'darwin';
   }
 
-  /** Being installed is not enough: containers and hardened kernels refuse the namespaces. */
+  /** Tries an empty command, since containers and hardened kernels can refuse the namespaces that it needs. */
   async probe({ jail }: SandboxPrograms): Promise<void> {
     if (this.probed === jail) return;
     const nothing = { file: '/bin/sh', args: ['-c', ':'], env: {} };
@@ -143,7 +146,7 @@ async function noticeOfNewProtectedPaths({ layout: before, planLayout }: CallSta
   return `While the command ran, a protected or denied path appeared, which the sandbox cannot prevent: ${paths.join(', ')}. Check what it contains.`;
 }
 
-/** A command's own servers are reached directly, unless the user has allowed this machine's by that name. */
+/** Loopback bypasses the proxy, so that a command reaches its own servers, unless allowed_hosts names it. */
 function proxyVariables(port: number | undefined, allowed: Address[]): Environment {
   const url = port === undefined ? undefined : `http://127.0.0.1:${port}`;
   const direct = ['localhost', '127.0.0.1', '::1'].filter((name) => !allowed.some((entry) => entry.name === name));

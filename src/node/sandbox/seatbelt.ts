@@ -23,7 +23,7 @@ const RULES: Record<Zone['access'], (target: string) => string> = {
   none: (target) => `(deny file-read* file-write* ${target}) (allow file-read-metadata ${target})`,
 };
 
-/** Paths travel as parameters, so that no name can break out of the profile's syntax. */
+/** Paths are passed as parameters, so that no file name can inject rules into the profile. */
 export function seatbeltArguments({ file, args }: Invocation, { zones, pinnedFolders }: Layout, proxyPort?: number) {
   const paths: string[] = [];
   const parameter = (path: string) => `(param "P${paths.push(path) - 1}")`;

@@ -71,7 +71,7 @@ export class SandboxSwitch {
     }
   }
 
-  /** Or else what is missing. */
+  /** The programs that the sandbox needs, or a message that says what is missing. */
   private programs({ allowedHosts, writablePaths }: SandboxConfig): SandboxPrograms | string {
     const { workspace, disk } = this.inputs;
     if (workspace.platform === 'darwin') return disk.info(SEATBELT) ? { jail: SEATBELT } : `${SEATBELT} is missing.`;

@@ -18,7 +18,7 @@ import { type Applied, type Conflict, LAST_COPY, type UndoStep } from '../../cor
 import { textItem } from '../../core/undo/versions';
 import { statsOf } from './baseline/entry';
 
-/** Recorded paths have no link above them. One that has come since would lead a write somewhere else. */
+/** Recorded paths have their links resolved. A link that has appeared above one since would redirect a write. */
 function isReachedDirectly(path: string): boolean {
   const folder = dirname(path);
   if (!statsOf(folder)) return folder === path || isReachedDirectly(folder);
@@ -36,8 +36,8 @@ export function itemAt(path: string): PathContent | undefined {
 }
 
 /**
- * What comes back is written before what goes is removed, so that a failure halfway loses nothing. Only what
- * is in the way goes first. `failed` holds the paths that are already known to be in conflict. `willWrite` is called before each change on disk.
+ * Restores files before it removes any, so that a failure halfway loses nothing. Only files that are in the way are
+ * removed first. `failed` lists paths that are already in conflict. `willWrite` is called before each change on disk.
  */
 export async function applySteps(
   steps: readonly UndoStep[],
@@ -45,7 +45,7 @@ export async function applySteps(
   files: Files,
   willWrite: (step: UndoStep) => void,
 ): Promise<Applied> {
-  // A folder that may not be written to is opened for the steps inside it.
+  // A read-only folder is made writable for the steps inside it.
   const readOnly = steps.filter(({ present }) => present?.kind === 'folder' && (present.mode & 0o700) !== 0o700);
   for (const { path } of readOnly) quietly(() => chmodSync(path, 0o700));
   const outermostFirst = steps.toSorted((one, other) => one.path.length - other.path.length);
@@ -89,7 +89,7 @@ export async function applySteps(
   for (const { path, present } of readOnly.filter((step) => !applied.done.includes(step))) {
     if (present?.kind === 'folder') quietly(() => chmodSync(path, present.mode));
   }
-  // A folder that may not be written to gets its mode once its files are back.
+  // Folders get their modes last, since a read-only one could not have received its files.
   for (const { path, wanted } of applied.done.toReversed()) {
     if (wanted?.kind === 'folder') quietly(() => chmodSync(path, wanted.mode));
   }

@@ -64,8 +64,8 @@ function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generat
 }
 
 /**
- * For each content, the position of the latest turn whose undo or redo needs it. A version that a file only passed
- * through within a turn has none, and so goes first.
+ * Ranks each stored content by the latest turn whose undo or redo needs it. Intermediate versions within a turn have no
+ * rank, and so are removed first.
  */
 function ranksOf({ turns = [], operations = [] }: Partial<LedgerHistory> = {}): Map<string, number> {
   const ranks = new Map<string, number>();

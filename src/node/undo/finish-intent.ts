@@ -25,7 +25,7 @@ export async function finishIntent(intent: Intent, store: string, files: Files):
   return resumed;
 }
 
-/** Files that the tool had not reached stay as they are, since the model's plan for them died with the turn. */
+/** Records the files that the tool had written. The others stay as they are, since the turn is over. */
 async function finishToolWrite(intent: ToolIntent, store: string, files: Files): Promise<undefined> {
   const { id: write, session, turn, time, changes } = intent;
   const ledger = new Ledger(store, session);
@@ -68,7 +68,7 @@ async function resume(intent: OperationIntent, store: string, files: Files): Pro
   return { direction: intent.type, done: [...done, ...applied.done], conflicts: applied.conflicts };
 }
 
-/** Makes the steps of a saved intent, and records the result in each ledger that does not have it yet. */
+/** Applies the steps of a saved intent, and records the result in each ledger that does not have it yet. */
 export async function performSteps(
   intent: OperationIntent,
   steps: readonly UndoStep[],
@@ -94,7 +94,7 @@ function isPartWay(present?: PathContent, from?: PathContent, to?: PathContent):
   return sameBytes(present.bytes, to.bytes) || (from?.kind === 'file' && isTorn(present.bytes, from.bytes, to.bytes));
 }
 
-/** A file is first made longer, then overwritten from its start, and then cut to its length. */
+/** Whether `present` is an interrupted write. disk-files.ts extends a file, overwrites it, and then truncates it. */
 function isTorn(present: Uint8Array, old: Uint8Array, fresh: Uint8Array): boolean {
   const longer = old.length > fresh.length ? old : fresh;
   if (present.length < old.length || present.length > longer.length) return false;

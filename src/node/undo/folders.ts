@@ -18,12 +18,12 @@ export const runningFolder = (store: string) => join(store, 'undo', 'running');
 /** One file for each write that has begun and is not yet in a ledger. */
 export const intentFolder = (store: string) => join(store, 'undo', 'intents');
 
-/** What undos took away that commands had written. Clean-up leaves it alone. */
+/** Copies of files that commands wrote and an undo then removed or overwrote. Clean-up leaves it alone. */
 export const trashFolder = (store: string) => join(store, 'undo', 'trash');
 
 export const writeLockFile = (store: string) => join(store, 'undo', 'write.lock');
 
-/** With links resolved, as the paths of tools are. A folder inside another is covered by that one. */
+/** The workspace's roots with links resolved, without those that lie inside another. */
 export function outermostRoots({ roots, platform }: Workspace): string[] {
   const real = [...new Set(roots.flatMap((root) => quietly(() => realpathSync.native(root)) ?? []))];
   return real.filter((root) => !real.some((other) => other !== root && isInside(root, other, platform)));

@@ -35,13 +35,13 @@ export function dropIntent(store: string, intent: Intent): void {
 
 export const hasIntents = (store: string) => pathsIn(intentFolder(store)).length > 0;
 
-/** Those of these folders, oldest first. The caller holds the write lock, so their writers are dead or have failed. */
+/** The intents for these roots, oldest first. The caller holds the write lock, so their writers have died or failed. */
 export function abandonedIntents(store: string, roots: readonly string[]): Intent[] {
   const overlaps = (root: string) =>
     roots.some((own) => isInside(root, own, process.platform) || isInside(own, root, process.platform));
   const intents = pathsIn(intentFolder(store)).flatMap((file) => {
     const saved: SavedIntent | undefined = quietly(() => JSON.parse(readFileSync(file, 'utf8')));
-    // Its writer was killed before it had changed anything.
+    // An incomplete intent means that its writer was killed before it changed any file.
     if (!saved) rmSync(file, { force: true });
     return saved?.version === INTENT_VERSION && saved.roots.some(overlaps) ? saved.intent : [];
   });

@@ -3,7 +3,9 @@ import { quietly } from '../../core/base/errors';
 /** Each record is preceded by a line break, so that one written after a torn record starts on its own line. */
 export const asLine = (record: unknown) => `\n${JSON.stringify(record)}`;
 
-/** Leaves out what a killed process tore. Reins alone writes these files, so their shape is trusted. */
+/**
+ * Skips incomplete lines, which a killed process can leave. Only Reins writes these files, so their shape is trusted.
+ */
 export function* recordsIn<Shape>(bytes: Buffer): Generator<Shape> {
   for (let start = 0; start < bytes.length; ) {
     const found = bytes.indexOf('\n', start);

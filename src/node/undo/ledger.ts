@@ -43,7 +43,6 @@ export class Ledger implements SessionLedger {
     return { kind: 'file', hash, mode: item.mode };
   }
 
-  /** Undefined where it is missing or damaged. */
   content(hash: string): Uint8Array | undefined {
     const bytes = quietly(() => readFileSync(join(this.contents, hash)));
     return bytes && hashOf(bytes) === hash ? bytes : undefined;
@@ -67,7 +66,7 @@ export class Ledger implements SessionLedger {
   private create(): void {
     if (this.wroteVersion && existsSync(this.contents)) return;
     mkdirSync(this.contents, PRIVATE_FOLDER);
-    // Also in a ledger that an older Reins began, which must not misread what follows.
+    // Also appended to a ledger that an older Reins began, so that the older one refuses the new records.
     appendFileSync(this.file, asLine({ type: 'ledger', version: LEDGER_VERSION }), PRIVATE_FILE);
     this.wroteVersion = true;
   }

@@ -47,7 +47,7 @@ export async function changeAction(
   }
 }
 
-/** Even the cause of a failure tells something about a file, so for a guarded one it waits for the gate. */
+/** An error can reveal a file's content. Unless `mayReveal`, the model sees it only after the call is permitted. */
 export function failingAction(call: Pick<Action, 'title' | 'needs'>, error: ToolError, mayReveal: boolean): Action {
   return {
     ...call,

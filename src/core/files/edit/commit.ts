@@ -64,7 +64,7 @@ class Transaction {
     if (after && !(file.bytes && sameBytes(file.bytes, after.bytes)))
       await this.write({ ...file, real: (movedTo ?? file).real }, after.bytes);
     if (after || movedTo) return;
-    // A file that is only set aside comes back with its mode and links, and needs no room on a full disk.
+    // Renaming instead of deleting lets a rollback restore the mode and hard links, even on a full disk.
     const aside = join(dirname(file.real), `.reins-deleted-${randomUUID()}`);
     await this.move(file.real, aside);
     this.setAside.push(aside);
@@ -74,7 +74,7 @@ class Transaction {
     await Promise.allSettled(this.setAside.map((path) => this.services.files.remove(path)));
   }
 
-  /** False where something could not be taken back. */
+  /** False if a step could not be rolled back. */
   async rollBack(): Promise<boolean> {
     let whole = true;
     for (const step of this.rollbackSteps.toReversed()) {

@@ -28,7 +28,7 @@ interface Sides {
 /** Line endings make no difference. */
 export function diffFile({ path, before, after, replacements }: Sides): FileDiff {
   const sides = [before, after].map((text) => withLf(text ?? ''));
-  // A missing final break is only worth a line of the diff where it is the change.
+  // A missing final newline is shown in the diff only if the edit added or removed it.
   const ending = sides.some((text) => text.endsWith('\n')) ? '' : '\n';
   const [old = [], fresh = []] = sides.map((text) => linesOf(text && text + ending));
   const syncPoints = () =>
@@ -47,7 +47,7 @@ export function diffFile({ path, before, after, replacements }: Sides): FileDiff
   };
 }
 
-/** Undefined where finding them would take too long. */
+/** Undefined if finding the shortest diff would take too long. */
 function shortestHunks(old: string[], fresh: string[]): StructuredPatchHunk[] | undefined {
   const { head, tail } = sharedEnds(old, fresh);
   const skipped = Math.max(0, head - CONTEXT_LINES);

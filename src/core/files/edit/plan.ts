@@ -8,17 +8,16 @@ import type { FileServices } from '../file-services';
 import { encodingSetting, isNotebook, type OpenFile, openFile, type Target, targetOf } from '../open-file';
 import { type Content, TextFile } from '../text-file';
 
-/** What is to happen to one file. */
 export interface PlannedChange {
   file: OpenFile;
   /** Absent where the file is removed, or is binary and only moved. */
   after?: Content;
   movedTo?: Target;
-  /** The model knew the file's text, and so will know the new one. */
+  /** The model has read the file's current text, so the new text counts as read too. */
   seenByModel: boolean;
   /** The model gave all of the new text. */
   rewritten?: boolean;
-  /** The text was not quite as quoted, so the model is shown what became of it. */
+  /** The quote matched only loosely, so the model is shown the resulting diff. */
   inexact?: boolean;
   /** The model's own command changed the file after the model read it. */
   changedByCommand?: boolean;
@@ -169,7 +168,7 @@ export class Planner {
     }
   }
 
-  /** Elsewhere too `nul` is a slip for /dev/null, and no Windows user could check it out. */
+  /** `nul` is refused on every system: it is usually a mistake for /dev/null, and Windows could not check it out. */
   private checkName({ path }: Target): void {
     const { platform } = this.context.workspace;
     const name = pathsOf(platform).basename(path);

@@ -24,7 +24,7 @@ export function replacementsForHunks(text: string, hunks: readonly PatchHunk[], 
     const lost = hunk.anchors.find((anchor) => finder.anchored(anchor).length === 0);
     if (lost) throw fail(`no line reads "${oneLine(lost, 80)}". After "@@", quote a line of the file, or nothing.`);
 
-    // Hunks should come in the file's order, which also tells twins apart; one that is out of order is still placed.
+    // Searching below the previous hunk first tells identical passages apart. A hunk out of order is still placed.
     const below = finder.spots(hunk, quoted, cursor);
     const [spot, other] = below.length > 0 ? below : finder.spots(hunk, quoted, 0);
     if (!spot)
@@ -50,7 +50,7 @@ class Finder {
     this.lastWithText = this.index.plain.findLastIndex((text) => text !== '');
   }
 
-  /** The lines that are the anchor, or failing that hold it. */
+  /** The lines that equal the anchor, or else those that contain it. */
   anchored(anchor: string): readonly number[] {
     const wanted = folded(anchor);
     const whole = this.index.linesEqualTo(wanted);

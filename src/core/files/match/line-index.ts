@@ -2,7 +2,7 @@ import { ToolError } from '../../base/errors';
 import { firstAtLeast, lineAt, lineStarts } from '../../text/lines';
 import { folded } from './loose';
 
-/** In comparisons of two numbers: under a second's work. Comparing two lines as text costs `TEXT_COST` of them. */
+/** The work limit, in integer comparisons: under a second. Comparing two lines as text costs `TEXT_COST`. */
 const MOST_WORK = 60_000_000;
 const TEXT_COST = 20;
 const CHARACTERS_A_COMPARISON = 16;

@@ -13,10 +13,10 @@ export function plainPunctuation(text: string): string {
   return PLAIN.reduce((plain, [typographic, replacement]) => plain.replace(typographic, replacement), text);
 }
 
-/** A line without what models miscopy: trailing space and typographic punctuation. */
+/** Normalises what models often miscopy: trailing space and typographic punctuation. */
 export const folded = (line: string) => plainPunctuation(line).trimEnd();
 
-/** Only an ellipsis changes length when it is folded. */
+/** Maps a column of the folded line to the original. Only an ellipsis changes length when folded. */
 export function unfoldedColumn(line: string, column: number): number {
   if (!line.includes('\u2026')) return column;
   let at = 0;
@@ -24,7 +24,7 @@ export function unfoldedColumn(line: string, column: number): number {
   return at;
 }
 
-/** What a quoted block's indent lacks, or has too much. One of the two is empty. */
+/** The indent to add to a quoted block, or to remove from it. One of the two is empty. */
 export interface Shift {
   add: string;
   remove: string;
@@ -46,7 +46,7 @@ export function shiftAt(file: readonly string[], at: number, quoted: readonly st
     : undefined;
 }
 
-/** Undefined where the line has too little indent to give up. */
+/** Undefined if the line has less indent than is to be removed. */
 export function shifted(line: string, { add, remove }: Shift): string | undefined {
   if (line.trim() === '') return line;
   return line.startsWith(remove) ? add + line.slice(remove.length) : undefined;

@@ -20,10 +20,10 @@ interface Match {
 
 const MAX_MATCHES = 100_000;
 const MAX_LISTED_LINES = 10;
-/** For a longer part, `indexOf` takes the product of the two lengths where the text repeats itself. */
+/** For a longer quote, `indexOf` can take quadratic time in repetitive text. */
 const LONGEST_FOR_INDEX_OF = 250;
 
-/** Tried in turn; the first that finds anything decides. None goes by similarity. */
+/** Tried in order, and the first that finds anything decides. None matches by similarity. */
 const MATCHERS = [exactly, loosely, atAnotherIndent];
 
 export function replacementsFor(text: string, quote: Quote, mayShow: boolean): Edit {
@@ -105,7 +105,7 @@ function exactly(text: string, old: string, wanted: string): Match[] {
   }));
 }
 
-/** One line quoted with too little indent still matches, in the middle of the true one. New lines need the rest. */
+/** A line quoted with too little indent still matches as a substring. Returns the indent that added lines then lack. */
 function missingIndent(text: string, start: number, old: string): Shift {
   if (!/^[ \t]+\S[^\n]*\s*$/.test(old)) return NO_SHIFT;
   let from = start;

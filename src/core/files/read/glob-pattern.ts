@@ -6,8 +6,9 @@ const FIXED: Record<string, string> = { '**/': '(?:[^/]*/)*', '*': '[^/]*', '?':
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /**
- * Tests a relative path with `/`. A pattern without `/` matches a name at any depth, and `!` before it turns it round.
- * ripgrep's own globs are of no use here, because they bring back the files that .gitignore hides.
+ * Tests a relative path with `/`. A pattern without `/` matches a name at any depth, and a leading `!` negates it. No
+ * library does this job: ripgrep's globs bring back files that .gitignore hides, and picomatch misses folders that web
+ * frameworks name like `[...slug]` and `(shop)`.
  */
 export function globMatcher(glob: string): (path: string) => boolean {
   if (glob.startsWith('!')) {

@@ -22,7 +22,10 @@ const FORMATS: Format[] = [
   { mediaType: 'image/webp', magic: (head) => /^RIFF....WEBPVP8/s.test(head), size: webpSize },
 ];
 
-/** Goes by the content, never the name. `fault` says why a provider would reject the image, and with it the session. */
+/**
+ * Detects an image by its content. `fault` says why a provider would reject it, which would fail every later request of
+ * the session. The image-size package is not enough for this: it accepts a PNG that is cut to 33 bytes.
+ */
 export function inspectImage(content: Uint8Array, fileSize: number): { mediaType: string; fault?: string } | undefined {
   const bytes = bufferOf(content);
   const format = FORMATS.find(({ magic }) => magic(bytes.toString('latin1', 0, 16)));

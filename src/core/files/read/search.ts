@@ -8,7 +8,7 @@ export interface SearchScope {
 
 export interface TextQuery extends SearchScope {
   pattern: string;
-  /** A glob for file names that spares the search some files. Others may still be found. */
+  /** A glob for file names that lets the search skip files. It is only a hint: others may still be found. */
   names?: string;
   /** One of ripgrep's file types, such as `py`. */
   type?: string;

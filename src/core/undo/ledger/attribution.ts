@@ -7,10 +7,10 @@ export interface Run {
   end?: number;
 }
 
-/** A write by a known hand: an editor's save, or a tool of another session. */
+/** A write whose author is known: a save in the editor, or a tool of another session. */
 export interface ForeignWrite {
   time: number;
-  /** Of what was written; empty for a removal. Absent in the notice that goes out before the write. */
+  /** The hash of the new content; empty for a removal. Absent in the record that is posted before the write. */
   hash?: string;
 }
 
@@ -19,9 +19,9 @@ export interface Evidence {
   /** When the file system says the change was made. */
   time: number;
   runs: readonly Run[];
-  /** The writes to this path since it was last looked at. */
+  /** The writes to this path since it was last scanned. */
   writes: readonly ForeignWrite[];
-  /** Of what is there now; empty where nothing is. */
+  /** The hash of the current content; empty if there is no file. */
   hash(): string;
 }
 

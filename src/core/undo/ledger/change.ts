@@ -6,7 +6,7 @@ export type PathContent =
   | { kind: 'link'; target: string }
   | { kind: 'folder'; mode: number };
 
-/** An item as it is recorded: a file's bytes are stored apart, under their hash. */
+/** A `PathContent` as the ledger stores it: a file's bytes are kept separately, under their hash. */
 export type Snapshot = Exclude<PathContent, { kind: 'file' }> | { kind: 'file'; hash: string; mode?: number };
 
 export interface FileChange {
@@ -19,7 +19,7 @@ export interface FileChange {
   unsaved?: boolean;
   /** Why it may not be the agent's. Such a change is only undone once the user confirms it. */
   doubt?: string;
-  /** A command made the file or most of its content, or made it longer, perhaps from something that it then removed. */
+  /** A command created or mostly replaced the file, or made it longer, perhaps by copying what it then removed. */
   gained?: 'created' | 'grown';
 }
 
@@ -49,7 +49,10 @@ export function sameItem(one: PathContent | undefined, other: PathContent | unde
 
 const sameSnapshot = (one?: Snapshot, other?: Snapshot) => JSON.stringify(one) === JSON.stringify(other);
 
-/** Groups the changes of one path, oldest first, wherever one starts from what the one before left. */
+/**
+ * Splits one path's changes into runs, in which each change starts from the result of the one before it. With
+ * `groupOf`, a run also ends where the group changes.
+ */
 export function runsOf<Each extends FileChange>(changes: readonly Each[], groupOf?: (change: Each) => string) {
   const runs: Each[][] = [];
   for (const change of changes) {
@@ -61,7 +64,7 @@ export function runsOf<Each extends FileChange>(changes: readonly Each[], groupO
   return runs;
 }
 
-/** One change for each run that made a difference. */
+/** Joins each run into one change, and drops those that end where they began. */
 export function joinChanges(changes: readonly FileChange[]): FileChange[] {
   return runsOf(changes)
     .flatMap((run) => (run[0] ? { ...run[0], after: run.at(-1)?.after } : []))

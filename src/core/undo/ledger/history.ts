@@ -11,7 +11,7 @@ export interface RecordedChange extends FileChange {
   kept?: boolean;
   /** The latest undo or redo that worked on it. */
   operation?: RecordedOperation;
-  /** Where it was made, if the user has since renamed the file. */
+  /** The original path, if the user has since renamed the file. */
   firstPath?: string;
 }
 
@@ -29,16 +29,15 @@ export interface RecordedTurn {
   session: string;
   id: string;
   time: number;
-  /** Oldest first. */
   changes: RecordedChange[];
   uncovered: Uncovered[];
-  /** An undo has been here, so the user has been told what it leaves. */
+  /** An undo has run on this turn, so the user has already seen what it could not restore. */
   visited: boolean;
 }
 
-/** What one or more ledgers say. Every list runs from oldest to newest. */
+/** The state that results from the records of one or more ledgers. Every list is oldest first. */
 export interface LedgerHistory {
-  /** A turn that changed nothing is not among them. */
+  /** Only turns that changed something. */
   turns: RecordedTurn[];
   operations: RecordedOperation[];
   /** Grows with each record, so that a preview can tell whether it is out of date. */
@@ -66,15 +65,17 @@ export function joinHistories(histories: readonly LedgerHistory[]): LedgerHistor
 
 export const isApplied = (change: RecordedChange) => change.state === 'applied';
 
-/** It is the agent's, and the user has neither kept nor undone it. */
 export const isUnreviewed = (change: RecordedChange) => isApplied(change) && !change.doubt && !change.kept;
 
-/** The changes by which a turn counts as undone or kept: those of files, if it has any. */
+/** The changes that decide whether a turn counts as undone or kept. Folders only count if no file changed. */
 export function mainChanges({ changes }: RecordedTurn): RecordedChange[] {
   return changes.some(changesFile) ? changes.filter(changesFile) : changes;
 }
 
-/** Where a turn removed what undo cannot restore, a file that a command had made by then may be the only copy of that. */
+/**
+ * If a turn removed something that undo cannot restore, a file that a command made up to then may be its only copy.
+ * Marks those changes as in doubt.
+ */
 export function doubtPossibleCopies(turns: readonly { changes: FileChange[]; uncovered: Uncovered[] }[]): void {
   const removed = new Set<Uncovered['removed']>();
   for (const { changes, uncovered } of turns.toReversed()) {
@@ -92,7 +93,7 @@ class HistoryBuilder {
   readonly operations: RecordedOperation[] = [];
   revision = 0;
   private readonly changes: RecordedChange[] = [];
-  /** Never goes back, whatever the clock did, so that sorting by time keeps the ledger's order. */
+  /** Only ever increases, even if the clock was set back, so that sorting by time keeps the ledger's order. */
   private time = 0;
 
   constructor(private readonly session: string) {}

@@ -42,7 +42,10 @@ export function storeSplits(splits: readonly PlannedSplit[], session: string, st
   });
 }
 
-/** By session. The changes of a path in conflict, and of the folders above it, stay open to be tried again. */
+/**
+ * The ledger record for each session. Changes to a path in conflict, and to the folders above it, are left out so that
+ * they can be tried again.
+ */
 export function recordsOf(intent: OperationIntent, failed: readonly string[]): Map<string, LedgerRecord> {
   const open = new Set<string>();
   for (let path of [...intent.blocked, ...failed]) {

@@ -15,12 +15,12 @@ export interface ToolWrite {
   movedFrom?: string;
 }
 
-/** A tool call failed, and could not take back all that it had written. */
+/** A tool call failed, and could not roll back all of its writes. */
 export class PartlyApplied extends ToolError {}
 
 export interface CommandStart {
   background: boolean;
-  /** The line, and the paths that it is seen to change or remove. */
+  /** The command line, and the paths that the shell analyser expects it to change or remove. */
   command?: { line: string; paths: readonly string[] };
   /** Tells the user what undo will not cover, before the command runs. */
   warn?(text: string): void;
@@ -38,12 +38,12 @@ export interface Journal {
   /** Called before a command that may change files. Call the result when the command has ended. */
   commandStarts(start: CommandStart): Promise<() => void>;
   /**
-   * Called when a tool call has ended. Resolves once what it changed has been looked at, so that it cannot be
-   * confused with what the user does next; or after a moment, where a command changed very much.
+   * Called after a tool call. Resolves once its changes have been scanned, so that they are not confused with the
+   * user's next edit. If a command changed very much, it resolves after a short wait.
    */
   caughtUp(): Promise<void>;
   turnEnds(): Promise<TurnChanges>;
-  /** What undo works on. It is loaded on first use. */
+  /** Loaded on first use. */
   store(): Promise<UndoStore>;
   close(): Promise<void>;
 }

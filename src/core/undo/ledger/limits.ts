@@ -6,9 +6,9 @@ export const UNDO_LIMITS = {
   fileBytes: 10 * MB,
   /** Files, links and folders in the baseline of one workspace folder. */
   entries: 750_000,
-  /** From this many on, git is asked which files have changed. */
+  /** From this many entries on, git is asked which files have changed. */
   checkpointEntries: 5_000,
-  /** What is copied into it. Files that git holds do not count. */
+  /** The most that is copied into one baseline. Files that git already stores do not count. */
   baselineBytes: 256 * MB,
   /** What the changes of one turn's commands may add to the store. */
   turnBytes: 256 * MB,

@@ -1,6 +1,6 @@
 import type { FileChange, Snapshot, Uncovered } from './change';
 
-/** Version 2 added `keep`, `move`, `buffer` and the details of undos. Records of version 1 mean what they meant. */
+/** Version 2 added `keep`, `move`, `buffer` and the steps of undos. Version 1 records are read unchanged. */
 export const LEDGER_VERSION = 2;
 
 export type Direction = 'undo' | 'redo';
@@ -38,10 +38,10 @@ interface Operation {
   steps?: StoredStep[];
 }
 
-/** One line of a session's ledger. Changes are named by the number that they get from their order. */
+/** One line of a session's ledger. A change's id is its position among the `change` records. */
 export type LedgerRecord =
   | { type: 'ledger'; version: number }
-  /** `write` names the intent of the tool call that made it. */
+  /** `write` is the id of the tool call's intent. A command's change has none. */
   | ({ type: 'change'; turn: string; time: number; write?: string } & FileChange)
   | ({ type: 'uncovered'; turn: string } & Uncovered)
   /** With `skip` the user gave up on the changes, and neither undo nor redo tries them again. */
@@ -51,7 +51,7 @@ export type LedgerRecord =
   /** The buffer in which an undo or redo was made has since been saved, or its text discarded. */
   | { type: 'buffer'; operation: string; path: string; saved: boolean };
 
-/** All that is needed to finish an undo or redo in another process. */
+/** Saved before an undo or redo begins, so that another process can finish it after a crash. */
 export interface OperationIntent {
   type: Direction;
   id: string;

@@ -18,7 +18,7 @@ export interface Resumed extends Applied {
   direction: Direction;
 }
 
-/** The ledgers and the user's files, as undo reaches them. */
+/** Undo's access to the ledgers and to the user's files. */
 export interface UndoStore {
   ledger(session: string): SessionLedger;
   hash(bytes: Uint8Array): string;
@@ -29,8 +29,8 @@ export interface UndoStore {
   recover(session: string): Promise<Resumed | undefined>;
   /** Runs `work` while no other process of Reins writes. */
   locked<Result>(work: () => Promise<Result>): Promise<Result>;
-  /** Saves what the steps take away in a new folder that is never cleaned up, and returns it if there was anything. */
+  /** Copies the files that the steps remove or overwrite to a new trash folder. Returns it, unless it is empty. */
   saveInTrash(steps: readonly UndoStep[]): string | undefined;
-  /** Stores the intent, makes the steps and appends the intent's records. The caller holds the lock. */
+  /** Stores the intent, applies the steps and records the result. The caller holds the write lock. */
   perform(intent: OperationIntent, steps: readonly UndoStep[]): Promise<Applied>;
 }

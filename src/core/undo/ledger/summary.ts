@@ -5,7 +5,7 @@ import { changesFile, type FileChange, joinChanges, type Snapshot, type Uncovere
 import { doubtPossibleCopies } from './history';
 
 const NO_BYTES = new Uint8Array();
-/** The session's log repeats the list, and nobody reads more than this. */
+/** The list is also stored in the session's log, so its length is limited. */
 const MOST_UNCOVERED = 200;
 
 const isListed = (snapshot?: Snapshot) => snapshot !== undefined && snapshot.kind !== 'folder';
@@ -31,7 +31,6 @@ export function summarise(
   return { files, uncovered: oncePerPath([...losses, ...doubtsOf(changes)]).slice(0, MOST_UNCOVERED) };
 }
 
-/** The files among the changes that may not be the agent's, each once. */
 export function doubtsOf(changes: readonly FileChange[]): Uncovered[] {
   return oncePerPath(
     changes.filter(changesFile).flatMap(({ path, doubt }) => (doubt ? [{ path, reason: doubt }] : [])),

@@ -19,10 +19,10 @@ export type LineMatch = [old: number, new: number];
 export type LineEdit = { span: Span; lines: TextLines };
 type Diff = (before: TextLines, after: TextLines) => Hunk[];
 
-/** Each level reads its lines again, so crafted input could otherwise take quadratic time. */
+/** Each level of recursion reads its lines again, so without a limit crafted input could take quadratic time. */
 const MOST_PATIENCE_LEVELS = 16;
 
-/** It is more than blanks and brackets. */
+/** Whether the line has more than blanks and punctuation. */
 export const hasWord = (line: string) => /[\w\x80-\uffff]/.test(line);
 export const lengthOf = ({ start, end }: Span) => end - start;
 export const shifted = ({ start, end }: Span, by: number): Span => ({ start: start + by, end: end + by });
@@ -30,7 +30,7 @@ export const linesAt = (lines: TextLines, { start, end }: Span) => lines.slice(s
 export const sameLines = (one: TextLines, other: TextLines) =>
   one.length === other.length && one.every((line, index) => line === other[index]);
 
-/** A patience diff. A hunk that could stand in several places, as among repeated lines, stands in the last. */
+/** A patience diff. A hunk that fits in several places, as among repeated lines, is put in the last. */
 export const hunksBetween: Diff = (before, after) => slidDown(patience(before, after), before, after);
 
 /** The different ways in which reasonable diffs align the two texts. The first is that of `hunksBetween`. */

@@ -22,10 +22,10 @@ const MOST_BYTES = 2_000_000;
 /** One unreviewed hunk, as it stands in the present text. */
 export interface Mark {
   lines: Span;
-  /** What it holds, and what an undo puts there. Both have LF line endings. */
+  /** The hunk's current lines, and those that an undo would restore. Both have LF line endings. */
   added: string[];
   removed: string[];
-  /** The user has edited inside it, so an undo takes back their edit as well. */
+  /** The user has edited inside the hunk, so an undo reverts their edit too. */
   typedIn: boolean;
 }
 
@@ -37,7 +37,7 @@ interface Run {
   unsaved?: boolean;
 }
 
-/** A place where the present text differs from the text without the runs that have been taken out so far. */
+/** A place where the current text differs from the text with the runs so far reverted. */
 interface Region {
   present: Span;
   without: Span;
@@ -69,8 +69,8 @@ function lineFileIn(item: PathContent | undefined): LineFile | undefined {
 }
 
 /**
- * Takes a file's unreviewed changes out of its present text, newest first, with the merge that undo uses, and marks
- * what differs. Nothing is remembered, so marks follow every kind of edit. Undefined for what is not text.
+ * Reverts a file's unreviewed changes in memory, newest first, with the merge that undo uses, and marks what differs.
+ * Nothing is cached, so marks follow every kind of edit. Undefined for a file that is not text.
  */
 export async function markFile(path: string, changes: RecordedChange[], versions: FileVersions) {
   const buffer = versions.unsavedText(path);
@@ -123,7 +123,7 @@ export async function markFile(path: string, changes: RecordedChange[], versions
   return { path, present, unsaved: buffer !== undefined, marks } satisfies MarkedFile;
 }
 
-/** For each edit, those that go with it. Undoing one end of a moved line alone would lose it or make it two. */
+/** Groups the edits at the two ends of a moved line. Undoing one end alone would lose or duplicate the line. */
 function linkedByMoves<Edit extends LineEdit>(edits: Edit[], present: TextLines, without: TextLines) {
   const [inPresent, inWithout] = [uniquePositions(present), uniquePositions(without)];
   const isUnique = (line: string) => hasWord(line) && inPresent.get(line) !== -1 && inWithout.get(line) !== -1;

@@ -118,7 +118,7 @@ function mergeSection(versions: Versions): MergeEdit[] {
 
   const [[usual = []], [first]] = [attempts, clean];
   if (first?.edits !== usual) return usual;
-  // Lines added next to the agent's can always be read as lying just inside them, so such a conflict says nothing.
+  // Some alignment can always place added lines inside the agent's hunk, so a conflict there proves nothing.
   const onlyAdded = presentAlignments[0]?.every((hunk) => lengthOf(hunk.old) === 0);
   const inBase = uniquePositions(base);
   const uniqueLines = base.map((line) => (inBase.get(line) === -1 ? '' : line));
@@ -135,7 +135,7 @@ function mergeSection(versions: Versions): MergeEdit[] {
 const areNeighbours = (lines: TextLines, one: Span, other: Span) =>
   !lines.slice(Math.min(one.end, other.end), Math.max(one.start, other.start)).some(hasWord);
 
-/** Whether the diff takes a line that occurs once for moved. What it takes for unchanged may then be chance. */
+/** Whether the diff treats a unique line as moved. The lines that it treats as unchanged may then match by chance. */
 function movesLines(before: TextLines, after: TextLines): boolean {
   const [inBefore, inAfter] = [uniquePositions(before), uniquePositions(after)];
   const isUnique = (line: string) => hasWord(line) && inBefore.get(line) !== -1 && (inAfter.get(line) ?? -1) >= 0;
@@ -151,7 +151,7 @@ function isPartlyDone({ base, present, wanted }: Versions, usual: readonly Merge
   const isNew = (pair: string, index: number) =>
     !existingPairs.has(pair) && [present[index - 1], present[index]].every((line) => !line || inWanted.has(line));
   if (pairsIn(present).some(isNew)) return false;
-  // Whoever deletes lines that the change would replace may want neither version.
+  // A user who deleted the lines that the change would replace may want neither version.
   if (usual.some(({ conflict, span, source }) => conflict && lengthOf(span) === 0 && lengthOf(source.old) > 0))
     return false;
   return liesBetween(base, present, wanted);
@@ -231,8 +231,8 @@ const isCovered = (group: Group, side: Side) =>
   group.edits.some((edit) => edit.side === side && lengthOf(edit) === lengthOf(group));
 
 /**
- * Lines that come back right beside lines that the user wrote may belong on either side of them, since a rewrite can
- * also be read as a removal and an addition. Only a single line beside a single rewritten one keeps its place.
+ * Restored lines next to lines that the user wrote could belong before or after them, since a rewrite can also be read
+ * as a removal and an addition. The order is only clear for one line next to one rewritten line.
  */
 function mayComeInEitherOrder(one: SideEdit, other: SideEdit): boolean {
   const [ours, theirs] = one.side === 'present' ? [one, other] : [other, one];

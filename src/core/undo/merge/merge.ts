@@ -2,7 +2,7 @@ import { bufferOf, sameBytes } from '../../text/codec';
 import { edited, hunksBetween, lengthOf, linesAt, type TextLines } from './hunks';
 import { mergeEdits } from './merge-lines';
 
-/** Lines of the present file that stand in the way, and what would have replaced them. */
+/** Lines of the current file that are in conflict, and what would have replaced them. */
 export interface ConflictRegion {
   /** From 1. */
   line: number;
@@ -14,7 +14,7 @@ type MergeResult = { merged?: Uint8Array; regions: ConflictRegion[] };
 
 /** A file cut into lines that keep their endings. No byte is lost, whatever the file's real encoding is. */
 export interface LineFile {
-  /** Other encodings end their lines with the same bytes as ASCII, and are read one byte to a character. */
+  /** Only UTF-16 needs decoding. Other encodings end lines as ASCII does, and are read one byte to a character. */
   units: 'bytes' | 'utf-16le' | 'utf-16be';
   /** The byte order mark, which belongs to no line. */
   mark: Uint8Array;
@@ -57,7 +57,7 @@ const ENDING = /\r?\n$/;
 const endingsIn = (lines: TextLines) => new Set(lines.flatMap((line) => ENDING.exec(line)?.[0] ?? []));
 const withEnding = (lines: TextLines, ending: string) => lines.map((line) => line.replace(ENDING, ending));
 
-/** Where all of a file's line endings were converted, as git does on checkout, other versions must follow to compare. */
+/** If all of a file's line endings were converted, as git does on checkout, converts the other versions to match. */
 function conversionOf(base: TextLines, present: TextLines): (lines: TextLines) => TextLines {
   const [before, now] = [endingsIn(base), endingsIn(present)];
   const [ending] = now;
@@ -65,7 +65,6 @@ function conversionOf(base: TextLines, present: TextLines): (lines: TextLines) =
   return (lines) => (isConverted ? withEnding(lines, ending) : lines);
 }
 
-/** Whether two files differ in nothing but LF and CRLF. */
 export function sameButForEndings(one: Uint8Array, other: Uint8Array): boolean {
   if (sameBytes(one, other)) return true;
   const [first, second] = [one, other].map(lineFileOf);

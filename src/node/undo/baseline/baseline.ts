@@ -25,13 +25,13 @@ const DROPS_OBJECTS = /\bgit\b[^|;&]*\s(gc|prune|repack|maintenance|filter-branc
 /** A copy of one workspace folder, and the comparison with it. Each comparison brings the copy up to date. */
 export class Baseline {
   readonly tree: BaselineTree;
-  /** How many entries the last full look could not pass over. */
+  /** How many entries the last full scan could not skip by the checkpoint. */
   private changes = Number.POSITIVE_INFINITY;
 
   constructor(root: string, workspace: Workspace, limits: UndoLimits, watcher?: Watcher) {
     const folder = baselineFolder(workspace.store, baselineKey(root));
     mkdirSync(folder, PRIVATE_FOLDER);
-    // Clean-up goes by this time.
+    // Clean-up reads this time as the baseline's last use.
     utimesSync(folder, new Date(), new Date());
     this.tree = {
       root,
@@ -51,7 +51,7 @@ export class Baseline {
     if (repositoryAround(root)) this.tree.objects.repositories.add(root);
   }
 
-  /** Takes in the folder as it is now. `alone` says that no other turn relies on the stored files. */
+  /** Updates the baseline without reporting differences. `alone` says that no other running turn uses it. */
   async refresh(alone: boolean, stopped: () => boolean): Promise<void> {
     const { inventory, packs, objects } = this.tree;
     await inSlices(inventory.load(), stopped);
@@ -68,7 +68,7 @@ export class Baseline {
     await inSlices(new Scan(this.tree, [top], report, unchanged).run(), stopped);
   }
 
-  /** Makes the next turn's first look quick. No other turn may be using the baseline. */
+  /** Speeds up the next turn's first scan. No other turn may be using the baseline. */
   async compact(): Promise<void> {
     const { inventory, limits } = this.tree;
     // On Windows, git's times and inodes are not those that Node sees.
@@ -95,7 +95,7 @@ export class Baseline {
       await inSlices(this.copy(await this.filesStoredIn(repository), false));
   }
 
-  /** Looks at the given names, by folder, and at all below them. */
+  /** Scans the given names, by folder, and everything below them. */
   scanNames(changed: Names, report: (found: Difference) => void): Generator<unknown> {
     const places = [...changed].filter(([folder]) => this.needsOwnVisit(folder, changed));
     const visits = places.map(([folder, names]) => ({ folder, names, named: true, arrived: 0 }));
@@ -152,7 +152,7 @@ export class Baseline {
     inventory.save();
   }
 
-  /** The folder is tracked, and neither it nor one above it is among the names, which are gone through as a whole. */
+  /** False for an untracked folder, and for one that is scanned anyway because it or a parent is among the names. */
   private needsOwnVisit(folder: string, changed: Names): boolean {
     const [parent, name] = placeOf(folder, this.tree.root);
     if (!this.tree.rules.has(folder)) return false;

@@ -12,17 +12,17 @@ import { type FolderRow, pathIn } from './inventory';
 import type { FileRecord } from './listings';
 import { type BaselineTree, placeOf, type UnchangedFolder } from './tree';
 
-// A checkpoint records how a large tree looked at a moment when the inventory matched it. Whatever still looks that
-// way, and has not been updated in the inventory since, need not be looked at.
+// A checkpoint records the file times of a large tree at a moment when the inventory matched it. A scan can skip every
+// entry whose times are unchanged and that has not been updated in the inventory since.
 
 const indexFile = ({ folder }: BaselineTree, id: string) => join(folder, 'stat-index', `index-${id}`);
 
-/** The folders whose names are as they were, each with what must still be looked at. */
+/** The folders whose listings have not changed since the checkpoint, each with the names that still need a scan. */
 export async function unchangedFolders(tree: BaselineTree) {
   const { inventory, packs, root } = tree;
   const { checkpoint } = inventory;
   const hasPack = ([pack, size]: [number, number]) => packs.has({ pack, offset: 0, size, check: 0 });
-  // Git takes a missing index for an empty one.
+  // Git would treat a missing index as empty, and report no changes.
   if (!checkpoint?.packs.every(hasPack) || !existsSync(indexFile(tree, checkpoint.id))) return undefined;
   // Watching begins before the comparison, so that no change falls between the two.
   const entered = checkpoint.folders.filter(([, , , inside]) => inside);

@@ -17,11 +17,11 @@ import { blobId, type GitObjects } from '../git/objects';
 import type { FileRecord, Omission } from './listings';
 import type { Packs, Stored } from './packs';
 
-/** One side of a change: an item, nothing, or the reason why it is not known. */
+/** One side of a change: the content, undefined if nothing was there, or the reason why there is no copy. */
 export type Side = PathContent | undefined | Omission | 'lost';
 
 const NO_THROW = { throwIfNoEntry: false } as const;
-/** Should a pipe or a link take the file's place just now, opening it neither blocks nor leads elsewhere. */
+/** If a pipe or a link has just replaced the file, opening it must neither block nor follow the link. */
 const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0) | (constants.O_NOFOLLOW ?? 0);
 
 const typeOf = (record: FileRecord) => record.mode & constants.S_IFMT;
@@ -51,7 +51,7 @@ function misnamedStats(path: string): Stats | undefined {
 
 export const isMisnamed = (path: string) => path.includes('\uFFFD') && !lstatSync(path, NO_THROW);
 
-/** The best guess at when something went: the last change to the nearest folder that is still there. */
+/** Estimates when a path was removed, by the last change to the nearest folder above it that still exists. */
 export function lastChangeAbove(path: string): number {
   const stats = statsOf(dirname(path));
   if (typeof stats === 'object') return stats.ctimeMs;
@@ -108,7 +108,7 @@ function copyLink(path: string, packs: Packs, old?: Stored): Stored | undefined 
   return packs.add(target.length, source, old);
 }
 
-/** Whether the user would see a difference. A file that was only touched shows none. */
+/** Compares content and mode, so a file that was only touched does not differ. */
 export function differs(one: FileRecord, other: FileRecord): boolean {
   if (one.omitted && other.omitted) return one.stamp !== other.stamp;
   return (['omitted', 'mode', 'size', 'check', 'oid'] as const).some((field) => one[field] !== other[field]);

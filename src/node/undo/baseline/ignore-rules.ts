@@ -13,15 +13,15 @@ const ALWAYS = CACHES.map((name) => (name === '.DS_Store' ? `${name}\n` : `${nam
 /** The names in a folder that can hold ignore rules. */
 export const RULE_FILES = ['.git', '.gitignore'];
 
-/** Programs make these again, so removing one loses nothing. */
+/** Programs recreate their caches, so removing one loses nothing. */
 export const isCache = (path: string) => path.split(sep).some((name) => CACHES.includes(name));
 
-/** Caches and virtual environments hold an ignore file that hides all in them. Such a folder is left out as one. */
+/** Caches and virtual environments have a .gitignore of `*`. Such a folder is left out as a whole. */
 export const ignoresItself = (folder: string) => /^(#.*\r?\n)*\*\s*$/.test(textOf(join(folder, '.gitignore')));
 
 /** The ignore files that bear on one folder, read as git reads them, with or without a repository. */
 export class IgnoreRules {
-  /** Differs when any of the files does, so that the slow matching is only repeated then. */
+  /** A checksum of the rules, so that the slow matching is only repeated when they change. */
   readonly id: number;
   private matcher?: Ignore;
 
@@ -33,7 +33,7 @@ export class IgnoreRules {
     this.id = crc32(text, outer?.id) >>> 2;
   }
 
-  /** What holds before the root's own files are read: the user's, and those from the repository's top down. */
+  /** The rules from above the root: the user's global ones, and those from the top of the repository down. */
   static above(root: string, { configHome, repository }: Workspace): IgnoreRules {
     const top = repository?.top ?? root;
     const between: string[] = [];
@@ -42,7 +42,7 @@ export class IgnoreRules {
     }
     const own = new IgnoreRules(root, ALWAYS + textOf(join(configHome, 'git', 'ignore')));
     const rules = between.reduce((outer, folder) => outer.within(folder), own);
-    // Whoever opens an ignored folder, say below a repository of dotfiles, means to work in it.
+    // If the root itself is ignored, say by a repository of dotfiles, the outer rules would hide everything.
     return rules.ignores(pathIn(root, 'any file'), false) ? own : rules;
   }
 

@@ -23,7 +23,7 @@ export type FolderRow = [
 export interface Checkpoint {
   id: string;
   folders: FolderRow[];
-  /** How long each pack must at least be. */
+  /** The checkpoint is only valid while each pack has at least this size. */
   packs: [pack: number, size: number][];
 }
 
@@ -64,7 +64,6 @@ export class Inventory {
     if (!existsSync(this.file) && existsSync(older)) quietly(() => renameSync(older, this.file));
   }
 
-  /** Pauses after each folder. */
   *load(): Generator<void> {
     const updates: Line[] = [];
     for (const line of recordsIn<Line>(this.takeHeader(quietly(() => readFileSync(this.file)) ?? Buffer.alloc(0)))) {
@@ -76,7 +75,7 @@ export class Inventory {
       yield this.take(line);
   }
 
-  /** Undefined for an empty folder. Good until another folder is asked for. */
+  /** Undefined for an empty folder. The result is valid only until another folder is read. */
   in(folder: string): ReadonlyMap<string, FileRecord> | undefined {
     const entries = this.listings.read(folder);
     return entries.size > 0 ? entries : undefined;
@@ -107,7 +106,7 @@ export class Inventory {
     return this.rowsOnDisk >= this.total.entries * 1.5 + 2000;
   }
 
-  /** Writes the list anew. */
+  /** Replaces the file with a compact one that has no outdated rows. */
   *rewrite(checkpoint?: Checkpoint): Generator<void> {
     const header: Header = { total: this.total, liveBytes: [...this.liveBytes], lines: [], check: 0, checkpoint };
     const lines: Buffer[] = [];
@@ -125,7 +124,7 @@ export class Inventory {
     this.updated.clear();
   }
 
-  /** Returns the lines that are left to be parsed. That is all of them where the header does not fit them. */
+  /** Loads the lines that the header describes and returns the rest, or all of them if the header's checksum fails. */
   private takeHeader(bytes: Buffer): Buffer {
     if (bytes.toString('latin1', 0, 1) !== '{') return bytes;
     const end = bytes.includes(NEWLINE) ? bytes.indexOf(NEWLINE) : bytes.length;

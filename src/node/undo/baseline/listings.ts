@@ -1,6 +1,6 @@
 import type { Stored } from './packs';
 
-/** Why the content of a file or folder is not in the baseline; empty where it is. Stored by position. */
+/** Why a path's content is not in the baseline; empty if it is. The index is stored, so keep the order. */
 const OMISSIONS = ['', 'ignored', 'repository', 'large', 'limit', 'unreadable', 'name'] as const;
 export type Omission = Exclude<(typeof OMISSIONS)[number], ''>;
 
@@ -10,16 +10,16 @@ export interface FileRecord extends Stored {
   /** Type and permission bits. */
   mode: number;
   inode: number;
-  /** Differs once the file was written; 0 where that cannot be relied on. */
+  /** The sum of ctime and mtime, which changes with each write; 0 if the file was too recent to rely on that. */
   stamp: number;
-  /** Identifies the ignore rules under which it was judged. */
+  /** The id of the ignore rules that were applied to it. */
   rules: number;
   omitted: Omission | '';
   /** The git object that holds its content, which is then in no pack. */
   oid?: string;
 }
 
-/** A name alone says that it is gone. */
+/** A row with only a name records a removal. */
 export type ListingRow = [name: string, numbers?: number[], oid?: string];
 export type Line = [folder: string, rows: ListingRow[]];
 
@@ -67,7 +67,7 @@ export class Listings {
     this.closed.set(folder, line);
   }
 
-  /** Good until the next call. */
+  /** The result is valid only until another folder is read. */
   read(folder: string): ReadonlyMap<string, FileRecord> {
     return this.open.get(folder) ?? this.unpack(folder);
   }

@@ -9,11 +9,11 @@ export interface Stored {
   pack: number;
   offset: number;
   size: number;
-  /** Their CRC-32. */
+  /** The CRC-32 of the bytes. */
   check: number;
 }
 
-/** Fills part of a buffer with the next bytes of something and says how many they were; 0 at its end. */
+/** Reads the next bytes into the buffer and returns how many there were, or 0 at the end. */
 type Source = (buffer: Buffer, offset: number, length: number) => number;
 
 const BUFFER_BYTES = 256 * 1024;
@@ -42,7 +42,7 @@ export class Packs {
     return size === 0 || pack === this.own || offset + size <= (this.sizes.get(pack) ?? 0);
   }
 
-  /** Adds up to `size` bytes; but nothing, and returns `previous`, where they turn out to be the same as those. */
+  /** Appends up to `size` bytes. If they equal `previous`, nothing is added and `previous` is returned. */
   add(size: number, source: Source, previous?: Stored): Stored {
     const stored = { pack: this.own, offset: this.written + this.buffered, size: 0, check: 0 };
     while (stored.size < size) {
@@ -81,7 +81,7 @@ export class Packs {
     this.buffered = 0;
   }
 
-  /** Removes packs that are mostly waste, or small and many. What they held is then copied from the workspace again. */
+  /** Removes packs that are mostly unused, and small ones if there are many. The next scan copies their files again. */
   thin(liveBytes: ReadonlyMap<number, number>): void {
     const largestFirst = [...this.sizes].sort(([, one], [, other]) => other - one);
     const kept = largestFirst.length > MOST_PACKS ? MOST_PACKS / 4 : MOST_PACKS;

@@ -20,24 +20,24 @@ import { type BaselineTree, type Difference, placeOf, type UnchangedFolder } fro
 
 const REPOSITORIES = new Set(['.git', '.hg', '.svn', '.jj']);
 const NAMES_BETWEEN_PAUSES = 64;
-/** Up to this much, copying files is quicker than asking git which of them it holds. The first look has more to come. */
+/** Up to this much, copying is quicker than reading git's index. A first scan gives up sooner, as more will follow. */
 const COPIED_WITHOUT_GIT = { first: { files: 200, bytes: 1 << 20 }, later: { files: 2000, bytes: 32 << 20 } };
 /** A file of at most this share of the baseline's budget is small: 64 KB of 256 MB. */
 const SMALL_SHARE = 1 / 4096;
 
 interface Visit {
   folder: string;
-  /** By default all that it holds or held. */
+  /** By default, everything that is in the folder or was in it at the last scan. */
   names?: Iterable<string>;
-  /** The watcher named it or a folder above it, so it may be another folder than before. */
+  /** The watcher reported this folder or a parent, so it may have been replaced and must be watched anew. */
   named: boolean;
-  /** When a folder above it was moved or made, for files that came along and keep their old times. */
+  /** When a parent folder was moved or created. Files that moved with it keep their old times, so this is used. */
   arrived: number;
 }
 
 /**
- * One pass over some folders, breadth first, so that a limit cuts off the deepest. Without `report` it is
- * a refresh: it takes things in as they are, and judges afresh what is left out.
+ * One pass over some folders, breadth first, so that a limit cuts off the deepest. Without `report` it is a refresh,
+ * which updates the baseline and decides again what is left out.
  */
 export class Scan {
   private entries = 0;
@@ -100,7 +100,7 @@ export class Scan {
     return ++this.copied.files > most.files || this.copied.bytes > most.bytes;
   }
 
-  /** Returns the few names to look at, where the checkpoint vouches for the rest. */
+  /** Returns the names to scan if the checkpoint shows that the rest of the folder is unchanged. */
   private enterUnchanged({ folder, named, arrived }: Visit): Iterable<string> | undefined {
     const unchanged = this.unchanged?.get(folder);
     if (!unchanged) return undefined;
@@ -121,7 +121,7 @@ export class Scan {
     if (names.includes('.git')) objects.repositories.add(folder);
   }
 
-  /** Returns the names to look at. */
+  /** Lists the folder, and returns the names to scan. */
   private enter({ folder, named }: Visit): string[] {
     const { inventory, limits, root, deadline } = this.tree;
     this.tree.watcher?.add(folder, named);
@@ -163,7 +163,8 @@ export class Scan {
     const { inventory, limits, packs } = this.tree;
     const path = pathIn(folder, name);
     const rules = this.tree.rules.get(folder);
-    // Within a turn the first verdict stands. Else a command that drops a rule would seem to have made what it hid.
+    // Ignore rules are not reapplied within a turn. Otherwise a command that removes a rule would seem to have created
+    // the files that the rule hid.
     const keepsIgnoreVerdict =
       previous && (this.report || previous.rules === rules?.id) && isFolder(previous) === stats.isDirectory();
     const entry = (omitted: FileRecord['omitted']) =>
@@ -177,7 +178,7 @@ export class Scan {
     const inGit = entryInGit(path, stats, entry(''), this.tree.objects, previous);
     if (inGit) return inGit;
     const stored = previous?.oid ? undefined : previous;
-    // Small files may go over the budget, since large ones that came earlier are not put out for them.
+    // Small files may exceed the budget, since large ones that were copied earlier are not evicted for them.
     const isSmall = stats.size <= limits.baselineBytes * SMALL_SHARE;
     const room = limits.baselineBytes * (isSmall ? 2 : 1) - inventory.total.bytes + (stored?.size ?? 0);
     if (stats.size > room || (!isSmall && !this.report && Date.now() > this.tree.deadline)) return entry('limit');
@@ -221,7 +222,7 @@ export class Scan {
     if (changed || stale || previous?.pack !== now?.pack) inventory.set(folder, name, now);
   }
 
-  /** Where case is ignored, a file renamed from `a` to `A` answers to both, and removing the new name would lose it. */
+  /** Where case is ignored, a file renamed from `a` to `A` exists under both, so removing `A` would lose it. */
   private hasOtherSpelling(folder: string, name: string, inode: number): boolean {
     if (!ignoresCase(process.platform)) return false;
     const isTwin = (other: FileRecord) => other.inode === inode && other.name.toLowerCase() === name.toLowerCase();

@@ -3,9 +3,9 @@ import { setImmediate } from 'node:timers/promises';
 const SLICE_MS = 4;
 
 /**
- * Runs synchronous work in short slices, which is several times faster than a trip to the thread pool for each
- * file and still lets a reply stream. The work yields wherever it may be paused, or stopped for good,
- * and yields a promise to wait for it.
+ * Runs synchronous work in short slices. That is several times faster than a trip to the thread pool for each file, and
+ * still lets a reply stream. The work yields wherever it may be paused or stopped, and can yield a promise to wait for
+ * it.
  */
 export async function inSlices(work: Iterable<unknown>, stopped: () => boolean = () => false): Promise<void> {
   if (stopped()) return;

@@ -8,7 +8,7 @@ import type { Inventory } from './inventory';
 import type { Packs } from './packs';
 import type { Watcher } from './watcher';
 
-/** What a look reads and brings up to date. */
+/** The state of one baseline, which a scan reads and updates. */
 export interface BaselineTree {
   root: string;
   /** Reins's own store, which may lie inside the root. */
@@ -21,25 +21,25 @@ export interface BaselineTree {
   packs: Packs;
   objects: GitObjects;
   watcher?: Watcher;
-  /** By folder, for each one that is tracked. */
+  /** The ignore rules of each tracked folder. */
   rules: Map<string, IgnoreRules>;
   /** Folders that are too large to be tracked. */
   cutOff: Set<string>;
-  /** A refresh cuts off the folders that it has not reached by then. */
+  /** A refresh leaves out the folders that it has not reached by this time. */
   deadline: number;
-  /** Of files whose content the baseline held earlier in the turn. */
+  /** The inodes of files that had a copy in the baseline earlier in the turn, to recognise moves. */
   formerInodes: Set<number>;
 }
 
 /** A folder that holds the same names as at the checkpoint. */
 export interface UnchangedFolder {
   entries: number;
-  /** The id of the ignore rules under which its entries were judged; absent where it has none. */
+  /** The id of the ignore rules that were applied to its entries; absent if it is empty. */
   rules?: number;
   ruleFiles: string[];
-  /** What may have changed all the same. */
+  /** The entries whose content may have changed. */
   names: Set<string>;
-  /** Those that are quiet too. */
+  /** The subfolders that are unchanged too. */
   subfolders: string[];
 }
 

@@ -2,10 +2,10 @@ import { type FSWatcher, watch } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../../../core/base/errors';
 
-/** The system drops events without a word once its queue, 16,384 long on Linux, is full. */
+/** The system silently drops events once its queue is full, which on Linux is at 16,384. */
 const EVENTS_TRUSTED = 8_000;
 
-/** Elsewhere one watch covers a whole tree, but its events come with a delay. */
+/** On other systems one watch covers a whole tree, but its events are delayed. */
 export const WATCHES_EACH_FOLDER = process.platform === 'linux';
 
 /** Collects the names that changed, so that a step need not scan for them. */

@@ -16,7 +16,7 @@ async function headOf(repository: string, env: Environment): Promise<string> {
   return commit ? `${branch === 'HEAD' ? 'no branch' : branch} (${commit.slice(0, 8)})` : 'no commit';
 }
 
-/** Notes where HEAD is in each repository. The result records those in which it has moved since. */
+/** Reads HEAD in each repository. Call the result later to record those in which it has moved. */
 export async function watchHeads(repositories: readonly string[], env: Environment) {
   const heads = () => Promise.all(repositories.map((repository) => headOf(repository, env)));
   const before = await heads();

@@ -9,21 +9,20 @@ import { gitOptions, gitOutput } from './git';
 
 /** Reading one more small blob costs far less than starting git again. */
 const READ_AHEAD_BYTES = 2 * 1024 * 1024;
-/** Git turns these files into other bytes, so their objects are no copies. A change of line endings shows in the size. */
+/** Leaves out files that git filters, whose blobs differ from them. Converted line endings show in the size. */
 const UNFILTERED = ':(attr:!filter !ident !working-tree-encoding)';
 const INDEX_ENTRY =
   /100\d+ (\w+) 0\t([^\0]*)\0\s*ctime: (\d+):(\d+)\s*mtime: (\d+):(\d+)\s*dev: \d+\s*ino: (\d+)\s*uid: \d+\s*gid: \d+\s*size: (\d+)/g;
 
 interface IndexEntry {
   oid: string;
-  /** Of the blob. */
   size: number;
-  /** How git last saw the file. The stamp is 0 where git cannot be sure that it saw the last write. */
+  /** The file's times and inode in git's index. The stamp is 0 if git may have missed the last write. */
   stamp: number;
   inode: number;
 }
 
-/** Where a repository keeps its objects, and how that folder looked when they were last known to be there. */
+/** A repository's objects folder, and its state when the objects were last checked. */
 interface ObjectFolder {
   path: string;
   packsChanged: number;
@@ -43,11 +42,11 @@ export function blobId(bytes: Uint8Array, like: string): string {
 
 /** The repositories around and inside one workspace folder. Their objects stand in for copies of unchanged files. */
 export class GitObjects {
-  /** Their work trees. One that begins above the workspace folder goes by that folder. */
+  /** The top folder of each. A repository that begins above the workspace folder is listed as that folder. */
   readonly repositories = new Set<string>();
   private readonly indexes = new Map<string, Map<string, IndexEntry>>();
   private readonly file: string;
-  /** By repository, for those that the baseline relies on. */
+  /** By repository, for those whose objects the baseline uses. */
   private readonly objectFolders: Record<string, ObjectFolder>;
   private blobs = new Map<string, Buffer>();
 
@@ -118,7 +117,7 @@ export class GitObjects {
     });
   }
 
-  /** The repositories whose objects the test picks by their folder. */
+  /** The repositories whose objects folder passes the test. */
   keptIn(isPicked: (objectFolder: string) => boolean): string[] {
     return Object.entries(this.objectFolders).flatMap(([repository, { path }]) => (isPicked(path) ? repository : []));
   }
@@ -150,7 +149,7 @@ export class GitObjects {
     if (!(repository in this.objectFolders)) this.saveObjectFolder(repository, folder);
   }
 
-  /** Not a number for an object that is missing. */
+  /** NaN for an object that is missing. */
   private async sizesOf(repository: string, oids: readonly string[]): Promise<number[]> {
     const args = ['cat-file', '--batch-check=%(objectsize)', '--buffer'];
     const output = await gitOutput(args, gitOptions(repository, this.env), oids.map((oid) => `${oid}\n`).join(''));

@@ -24,14 +24,14 @@ export interface RunRecord extends Run {
   pid: number;
 }
 
-/** A line in the file of a running turn. Anyone may append one. */
+/** A line in the file of a running turn. Other processes append to it too. */
 export type ActivityRecord =
   | RunningTurn
   | RunRecord
   | ({ type: 'write'; path: string } & ForeignWrite)
-  /** The user makes, moves or deletes this, and all below it, in the editor's explorer. */
+  /** The user creates, moves or deletes this path in the editor's explorer. */
   | { type: 'handled'; path: string; time: number }
-  /** What the watcher saw while a command ran. Should the process be killed, the command ran at least until then. */
+  /** Watcher events during a command. After a kill, they show until when the command was still running. */
   | { type: 'seen'; time: number; paths: string[] };
 
 export const activityFile = (store: string, session: string) => join(runningFolder(store), `${session}.jsonl`);

@@ -78,7 +78,7 @@ export class TurnActivity {
     this.announce({ ...run, end: Date.now() });
   }
 
-  /** All that the command did has been looked at, so nothing that the watcher reports from now on is its work. */
+  /** Call it once the command's changes are scanned. Later watcher events are not attributed to the command. */
   settle(run: RunRecord): void {
     this.catchUp();
     const ended = this.runs.get(run.id);
@@ -113,7 +113,7 @@ export class TurnActivity {
     return this.settled.length > 0 || [...this.runs.values()].some((run) => run.session === this.turn.session);
   }
 
-  /** Forgets them, as they are accounted for. */
+  /** Returns the writes of others to the path, each only once. */
   takeWrites(path: string): ForeignWrite[] {
     this.catchUp();
     const writes = this.writes.get(path) ?? [];
@@ -127,7 +127,7 @@ export class TurnActivity {
   }
 
   private announce(run: RunRecord): RunRecord {
-    // Kept here too, for when the file cannot be written.
+    // Also kept in memory, in case the file cannot be written.
     this.runs.set(run.id, run);
     for (const file of activityFiles(this.store)) post(file, run);
     return run;

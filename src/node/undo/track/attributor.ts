@@ -48,9 +48,9 @@ function gainOf(before: PathContent | undefined, after: PathContent | undefined)
   return after.bytes.length > before.bytes.length ? 'grown' : undefined;
 }
 
-/** Decides whose a difference from the baseline is, and records what is or may be the agent's. */
+/** Decides who made each difference from the baseline, and records those that are or may be the agent's. */
 export class ChangeAttributor {
-  /** What the session's own tools left at paths that have not been looked at since. */
+  /** What the session's own tools wrote, for paths that have not been scanned since. */
   readonly written = new Map<string, PathContent | undefined>();
   private readonly madeUncovered = new Set<string>();
 
@@ -60,7 +60,7 @@ export class ChangeAttributor {
     private readonly limits: UndoLimits,
   ) {}
 
-  /** `late` is for what a full scan finds, which any command of the turn may have done. */
+  /** `late` marks a result of the turn's final scan, which any of its commands may have caused. */
   record(found: Difference, late: boolean): void {
     const { activity, recorder, limits } = this;
     const { path } = found;
@@ -82,7 +82,7 @@ export class ChangeAttributor {
       const omission = [after, before].find((side) => typeof side === 'string');
       const isWorthReporting = verdict.to === 'agent' && after !== 'repository';
       if (!before) this.madeUncovered.add(path);
-      // What it was a copy of has been recorded, where the turn itself made it.
+      // Nothing of the user's is lost if the turn itself created the uncovered file.
       const isLoss = typeof before === 'string' && typeof after !== 'string' && !this.madeUncovered.has(path);
       const removed = isLoss && !isCache(path) ? kindOf(found) : undefined;
       if (omission && (isWorthReporting || removed)) recorder.cannotCover(path, reasonFor(omission, limits), removed);

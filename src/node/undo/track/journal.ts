@@ -15,7 +15,7 @@ import { Recorder } from './recorder';
 import { notRecorded, ToolWriteRecord } from './tool-writes';
 import type { Tracker } from './tracker';
 
-/** By then the first request is out and the model is thinking. A command that comes sooner starts the baseline itself. */
+/** Delays the baseline until the first request has been sent. A command that comes sooner starts it at once. */
 const BASELINE_DELAY_MS = 600;
 const CLEAN_UP_AFTER_BYTES = 16 * 1024 * 1024;
 
@@ -129,7 +129,7 @@ class TurnJournal {
     return this.recorder;
   }
 
-  /** Taking the store's lock does it. A failure is met again, and reported, by the next write. */
+  /** Taking the lock finishes abandoned writes. If that fails, the next write fails too and reports it. */
   private async finishAbandonedWrites(): Promise<void> {
     if (hasIntents(this.options.workspace.store)) await (await this.store()).locked(async () => {}).catch(() => {});
   }

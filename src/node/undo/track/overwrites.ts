@@ -12,9 +12,9 @@ import type { BaselineTree } from '../baseline/tree';
 import { inRealFolder } from '../folders';
 import type { Recorder } from './recorder';
 
-/** For one command, over all the files that it names. Of the rest, only the size is compared. */
+/** The most that is read before one command. For files beyond that, only the size is compared. */
 const MOST_BYTES_READ = 16 << 20;
-/** These are read before every command, so they must be few and small. */
+/** Ignored files that the command does not name are read before every command, so they must be few and small. */
 const UNNAMED = { files: 50, bytes: 64 << 10 };
 const MOST_NAMED = 3;
 const OUTPUT_WORDS = /^(>|-o|--output|--outfile|tee)$/;
@@ -27,7 +27,7 @@ interface ExposedPath {
   stats: Stats;
 }
 
-/** Those with a word, without their indentation and endings. */
+/** The trimmed lines, without those that have only blanks and punctuation. */
 export function distinctLines(bytes: Uint8Array = new Uint8Array()): Set<string> {
   const lines = linesOf(Buffer.from(bytes).toString('latin1')).filter(hasWord);
   return new Set(lines.map((line) => line.trim()));
@@ -44,13 +44,13 @@ export function ignoredFilesAtTop({ root, inventory }: BaselineTree): string[] {
 }
 
 /**
- * Notices when a turn's command overwrites a file that undo cannot restore, after its content was copied elsewhere.
- * A log that grew has lost nothing, and nothing was copied from build output, so neither counts.
+ * Detects a command overwriting a file that undo cannot restore, after its content was copied elsewhere. The copy is
+ * then the only one. Appending to a log or rebuilding output does not count.
  */
 export class Overwrites {
   /** The pipelines of the turn's command lines, in order. */
   private readonly pipelines: string[] = [];
-  /** What these hold is the turn's own output. */
+  /** Files that the turn has already overwritten, so that their content is its own output. */
   private readonly overwritten = new Set<string>();
 
   constructor(private readonly recorder: Recorder) {}
@@ -86,13 +86,13 @@ export class Overwrites {
     else if (now.size === 0 || !this.pipelines.some((each) => EDITS_IN_PLACE.test(each))) this.overwritten.add(path);
   }
 
-  /** Finds a copy in another form too, such as a compressed one. */
+  /** Whether an earlier command read the file. This also finds copies in another form, such as compressed ones. */
   private wasReadFirst(path: string): boolean {
     const isNamed = (word: string) => basename(word) === basename(path);
     const naming = this.pipelines
       .map((text) => ({ text, words: text.match(/>|[^\s'"<>|=()]+/g) ?? [] }))
       .filter(({ words }) => words.some(isNamed));
-    // The first word is a program that is run.
+    // The first word is the program, not its input.
     const isInput = (word: string, index: number, words: string[]) =>
       index > 0 && isNamed(word) && !OUTPUT_WORDS.test(words[index - 1] ?? '');
     const firstWrite = naming.findIndex(({ text, words }) => EDITS_IN_PLACE.test(text) || !words.some(isInput));

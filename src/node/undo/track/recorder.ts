@@ -22,7 +22,7 @@ export class Recorder {
     this.storedBefore = ledger.stored;
   }
 
-  /** In bytes. */
+  /** The bytes that this turn has added to the store. */
   get stored(): number {
     return this.ledger.stored - this.storedBefore;
   }
@@ -37,7 +37,7 @@ export class Recorder {
     }
   }
 
-  /** For changes whose contents are stored. False where the ledger cannot be written. */
+  /** Appends a tool's changes, whose contents are already stored. False if the ledger cannot be written. */
   toolChanged(changes: readonly FileChange[], write: string): boolean {
     if (changes.length === 0) return true;
     const stamp = { type: 'change', turn: this.turn, time: Date.now(), write } as const;

@@ -10,8 +10,8 @@ import { ChangeAttributor } from './attributor';
 import { Recorder } from './recorder';
 
 /**
- * Finishes the record of turns whose process was killed, before anything else moves the baseline on.
- * The caller holds `sessionId` and runs no turn in it, so a turn of that session is over whatever its process id says.
+ * Records the changes of turns whose process was killed, before another scan updates the baseline. The caller has
+ * locked `sessionId` and runs no turn in it, so that session's turn is over even if its process id is in use.
  */
 export async function recoverKilledTurns(
   { workspace, sessionId, limits }: { workspace: Workspace; sessionId: string; limits: UndoLimits },

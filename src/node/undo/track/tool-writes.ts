@@ -57,7 +57,7 @@ export class ToolWriteRecord {
     return this.close(() => true);
   }
 
-  /** The call takes back what it wrote, but that can fail too. */
+  /** A failed call rolls back its writes. This records those that the rollback could not remove. */
   failed(error: unknown): ObservedChange[] {
     const stands = ({ path, after, unsaved }: ObservedChange) => {
       if (unsaved || after?.kind !== 'file') return !unsaved && existsSync(path) === !!after;

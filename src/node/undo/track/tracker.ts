@@ -20,7 +20,7 @@ import { exposedAmong, ignoredFilesAtTop, Overwrites, recordRemovals, warningAbo
 import type { ObservedChange, Recorder } from './recorder';
 import { recoverKilledTurns } from './recovery';
 
-/** Without a watcher, a pause longer than this is time enough for a person to have saved, and calls for a scan. */
+/** Without a watcher, a longer pause between commands triggers a scan, since the user may have saved a file. */
 const UNWATCHED_PAUSE_MS = 250;
 const MOST_HEADS_WATCHED = 20;
 const CATCH_UP_MS = 100;
@@ -35,8 +35,8 @@ interface TrackerOptions {
 }
 
 /**
- * Finds what the commands of one turn change. The baseline is compared with what the watcher names just before
- * and after each command, which keeps the user's edits apart from it, and with everything when the turn ends.
+ * Finds what the commands of one turn change. The paths that the watcher reports are scanned just before and after each
+ * command, which separates the user's edits from the command's. A full scan follows when the turn ends.
  */
 export class Tracker {
   private queue: Promise<void>;
@@ -172,9 +172,9 @@ export class Tracker {
     return (found) => this.work?.attributor.record(found, late);
   }
 
-  /** Looks at what changed since the last look. False where some of it may have been missed. */
+  /** Scans what changed since the last scan. Returns false if some changes may have been missed. */
   private async catchUp(scanIfUnwatched: boolean): Promise<boolean> {
-    // Lets the events in that the system has queued. The first wait may end before the event loop has polled again.
+    // Waits for queued watcher events. The first wait may end before the event loop has polled again.
     await setImmediate();
     await setImmediate();
     let complete = true;
@@ -210,7 +210,7 @@ export class Tracker {
     }
   }
 
-  /** Leaves a trace from which a killed turn can be finished: at once, unless a command keeps writing. */
+  /** Logs watcher events for recovery after a kill. After 1,000 posts they are batched, to limit the writes. */
   private saw(path: string): void {
     if (this.commands.running === 0) return;
     const { seen } = this;
