@@ -124,7 +124,7 @@ export function exposedAmong(
 ) {
   return paths.map(inRealFolder).flatMap((path): ExposedPath[] => {
     const stats = statsOf(path);
-    if (typeof stats !== 'object' || stats.birthtimeMs > since || isCache(path)) return [];
+    if (typeof stats !== 'object' || Math.floor(stats.birthtimeMs) > since || isCache(path)) return [];
     const reason = whyUncovered(path);
     return reason ? [{ path, reason, stats }] : [];
   });
