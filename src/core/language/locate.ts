@@ -8,9 +8,7 @@ export interface Wanted {
   character?: number;
 }
 
-export interface Located extends SourceLocation {
-  name: string;
-}
+type Located = SourceLocation & { name: string };
 
 const WORD = /[\p{L}\p{N}_$]+/gu;
 

@@ -6,13 +6,8 @@ import { addedPermissionsOf } from '../permissions/added-permissions';
 import { defineTool, type ToolContext } from '../tool-api/tool';
 
 function targetsOf({ agents, agent, policy }: ToolContext) {
-  return agents.filter(
-    (target) =>
-      leadsSessions(target) &&
-      !target.hidden &&
-      target.name !== agent.name &&
-      policy.verdictOn('switch_agent', target.name) !== 'deny',
-  );
+  const others = agents.filter((target) => leadsSessions(target) && !target.hidden && target.name !== agent.name);
+  return others.filter(({ name }) => policy.verdictOn('switch_agent', name) !== 'deny');
 }
 
 /** The targets to which a switch could be approved. Unattended, that leaves out those that need a person. */

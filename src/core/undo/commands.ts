@@ -130,16 +130,16 @@ export class UndoCommands {
 
   /** What can still be done with each turn that Keep or an undo has touched. Any other turn can only be undone. */
   standing(): Undone {
-    return Object.fromEntries(
-      this.ledgers.history().turns.flatMap((turn) => {
-        const changes = mainChanges(turn);
-        if (changes.every((change) => isApplied(change) && !change.kept)) return [];
-        const standing = changes.filter((change) => isApplied(change) && !change.doubt);
-        const canRedo = changes.some(({ state }) => state === 'undone');
-        const kept = standing.length > 0 && standing.every((change) => change.kept);
-        return [[turn.id, { canUndo: standing.length > 0, canRedo, kept }]];
-      }),
-    );
+    const byTurn: Undone = {};
+    for (const turn of this.ledgers.history().turns) {
+      const changes = mainChanges(turn);
+      if (changes.every((change) => isApplied(change) && !change.kept)) continue;
+      const standing = changes.filter((change) => isApplied(change) && !change.doubt);
+      const canRedo = changes.some(({ state }) => state === 'undone');
+      const kept = standing.length > 0 && standing.every((change) => change.kept);
+      byTurn[turn.id] = { canUndo: standing.length > 0, canRedo, kept };
+    }
+    return byTurn;
   }
 
   private async planOf(request: UndoRequest): Promise<Plan | undefined> {

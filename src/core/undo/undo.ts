@@ -148,13 +148,10 @@ export class Undo {
 
   /** The undos and redos that were made in buffers which are no longer unsaved. Newest first. */
   closedBuffers() {
-    return this.history()
-      .operations.flatMap((operation) =>
-        (operation.steps ?? [])
-          .filter(({ unsaved, settled, path }) => unsaved && !settled && this.versions.unsavedText(path) === undefined)
-          .map((step) => ({ operation, step })),
-      )
-      .reverse();
+    const { operations } = this.history();
+    const all = operations.flatMap((operation) => (operation.steps ?? []).map((step) => ({ operation, step })));
+    const isClosed = (path: string) => this.versions.unsavedText(path) === undefined;
+    return all.filter(({ step }) => step.unsaved && !step.settled && isClosed(step.path)).reverse();
   }
 
   /** An undo or redo made in a buffer counts only once the buffer is saved. Returns those that were discarded. */
@@ -230,12 +227,8 @@ export class Undo {
     const distance = ({ lines }: Mark) => Math.abs(lines.start - line);
     const [mark] = file?.marks.filter(isMeant).sort((one, other) => distance(one) - distance(other)) ?? [];
     if (file && mark) return { file, mark };
-    throw new ReinsError(
-      'usage',
-      added === undefined
-        ? 'Put the cursor in a change that Reins has marked.'
-        : 'That change has been edited, kept or undone just now.',
-    );
+    if (added === undefined) throw new ReinsError('usage', 'Put the cursor in a change that Reins has marked.');
+    throw new ReinsError('usage', 'That change has been edited, kept or undone just now.');
   }
 
   /** The steps that remove a new file. Its unsaved text gets a step of its own, so that a redo brings it back. */

@@ -105,11 +105,10 @@ async function overHttp(server: RemoteServer, host: McpHost, connect: Connect): 
   if (!/^https?:$/.test(URL.parse(server.url)?.protocol ?? ''))
     throw new Error('Its "url" is not an http or https address');
   // The request that ends an MCP session must not keep a run from exiting.
-  const fetch: typeof globalThis.fetch = (input, init) =>
-    followingOwnRedirects(host.fetch)(
-      input,
-      init?.method === 'DELETE' ? { ...init, signal: AbortSignal.timeout(CLOSE_TIMEOUT_MS) } : init,
-    ).then(lenientResponse);
+  const limited = (init?: RequestInit) =>
+    init?.method === 'DELETE' ? { ...init, signal: AbortSignal.timeout(CLOSE_TIMEOUT_MS) } : init;
+  const following = followingOwnRedirects(host.fetch);
+  const fetch: typeof following = (input, init) => following(input, limited(init)).then(lenientResponse);
   const transport = { url: server.url, headers: server.headers, authProvider: storedSignIn(server, host), fetch };
   try {
     return await connect({ type: 'http', ...transport });

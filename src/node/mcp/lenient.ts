@@ -48,7 +48,6 @@ function usableTool({ name, description, inputSchema, execution }: JsonObject): 
   // Such a tool can only be called as a task, which Reins does not do.
   if (!textOf(name) || objectOf(execution).taskSupport === 'required') return [];
   const { properties, ...schema } = objectOf(inputSchema);
-  return [
-    { name, description: textOf(description), inputSchema: { ...schema, ...(isObject(properties) && { properties }) } },
-  ];
+  const usableSchema = { ...schema, ...(isObject(properties) && { properties }) };
+  return [{ name, description: textOf(description), inputSchema: usableSchema }];
 }

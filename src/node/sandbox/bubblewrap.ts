@@ -59,11 +59,9 @@ function mountOf({ path, access, isFolder }: Zone): string[] {
  */
 export function socketZones(exposed: readonly string[]): Zone[] {
   const inRun = quietly(() => readdirSync('/run'));
-  const run: Zone[] = (inRun ? ['', ...inRun.filter((name) => KEPT_IN_RUN.test(name))] : []).map((name) => ({
-    path: name ? `/run/${name}` : '/run',
-    isFolder: true,
-    access: name ? 'read' : 'none',
-  }));
+  const folder = (path: string, access: Zone['access']): Zone => ({ path, access, isFolder: true });
+  const kept = inRun?.filter((name) => KEPT_IN_RUN.test(name)).map((name) => folder(`/run/${name}`, 'read'));
+  const run = kept ? [folder('/run', 'none'), ...kept] : [];
   const bound = () => quietly(() => readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm)) ?? [];
   // Read twice, because the kernel returns the table in pages and skips a row if a socket closes in between.
   const sockets = [...new Set([...bound(), ...bound()])]

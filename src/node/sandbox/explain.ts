@@ -12,10 +12,8 @@ export function explainOutput(output: string, failed: boolean, layout: Layout, r
   if (/^(bwrap|sandbox-exec): /.test(output) && failed)
     return 'The sandbox could not start, so the command did not run.';
   if (CANNOT_WRITE.test(output)) {
-    const what = readOnly
-      ? "This agent's workspace is"
-      : 'Paths outside the workspace, .git, config files and denied paths are';
-    return `The sandbox stopped a write. ${what} read-only.`;
+    if (readOnly) return "The sandbox stopped a write. This agent's workspace is read-only.";
+    return 'The sandbox stopped a write. Paths outside the workspace, .git, config files and denied paths are read-only.';
   }
   // Mounting an empty file instead would be worse: git diff would print the secret as removed lines.
   const tracked = /^fatal: cannot hash (.+)/m.exec(output)?.[1];

@@ -7,8 +7,6 @@ import type { FileServices } from '../file-services';
 import { causeOf, checkStillLeadsThere, type OpenFile } from '../open-file';
 import type { PlannedChange } from './plan';
 
-type Step = () => Promise<void>;
-
 /** Makes all of the changes or none, and only to files that are still as they were when the changes were planned. */
 export function commit(changes: readonly PlannedChange[], services: FileServices, signal?: AbortSignal): Promise<void> {
   return services.journal.recordWrites(changes.flatMap(writesOf), () => makeAll(changes, services), signal);
@@ -54,7 +52,7 @@ function writesOf({ file, after, movedTo }: PlannedChange): ToolWrite[] {
 }
 
 class Transaction {
-  private readonly rollbackSteps: Step[] = [];
+  private readonly rollbackSteps: (() => Promise<void>)[] = [];
   private readonly setAside: string[] = [];
 
   constructor(private readonly services: FileServices) {}

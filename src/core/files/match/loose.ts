@@ -41,9 +41,8 @@ export function shiftAt(file: readonly string[], at: number, quoted: readonly st
   const shift = actual.endsWith(given)
     ? { add: actual.slice(0, actual.length - given.length), remove: '' }
     : { add: '', remove: given.slice(0, Math.max(0, given.length - actual.length)) };
-  return quoted.every((line, index) => at + index < file.length && shifted(line, shift) === file[at + index])
-    ? shift
-    : undefined;
+  const fits = quoted.every((line, index) => at + index < file.length && shifted(line, shift) === file[at + index]);
+  return fits ? shift : undefined;
 }
 
 /** Undefined if the line has less indent than is to be removed. */

@@ -41,9 +41,7 @@ export function applyPatchTool(services: FileServices): Tool {
       const updated = given.filter(({ kind }) => kind === 'update').map(({ path }) => path);
       return onLookAlikes('edit', updated, { workspace, disk: services.disk }, (actual) => {
         const patches = given.map((one) => (one.kind === 'update' ? { ...one, path: actual(one.path) } : one));
-        const paths = patches.flatMap((one) =>
-          one.kind === 'update' && one.moveTo ? [one.path, one.moveTo] : [one.path],
-        );
+        const paths = patches.flatMap((one) => ('moveTo' in one && one.moveTo ? [one.path, one.moveTo] : one.path));
         return changeAction(services, context, paths, async (planner) => {
           const changes: PlannedChange[] = [];
           for (const patch of oncePerFile(patches, (path) => targetOf(path, workspace, services).real)) {

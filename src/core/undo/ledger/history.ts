@@ -158,13 +158,12 @@ class HistoryBuilder {
     const operation = this.operations.findLast((each) => each.id === id);
     if (!operation) return;
     for (const step of operation.steps ?? []) if (step.path === path) step.settled = true;
+    const earlier = this.operations.slice(0, this.operations.indexOf(operation));
     const undid = operation.direction === 'undo';
     for (const change of saved ? [] : operation.changes) {
       if (change.path !== path || change.operation !== operation) continue;
       change.state = undid ? 'applied' : 'undone';
-      change.operation = this.operations.findLast(
-        (each, index) => index < this.operations.indexOf(operation) && each.changes.includes(change),
-      );
+      change.operation = earlier.findLast((each) => each.changes.includes(change));
     }
   }
 

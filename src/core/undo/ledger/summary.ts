@@ -32,9 +32,8 @@ export function summarise(
 }
 
 export function doubtsOf(changes: readonly FileChange[]): Uncovered[] {
-  return oncePerPath(
-    changes.filter(changesFile).flatMap(({ path, doubt }) => (doubt ? [{ path, reason: doubt }] : [])),
-  );
+  const files = changes.filter(changesFile);
+  return oncePerPath(files.flatMap(({ path, doubt }) => (doubt ? { path, reason: doubt } : [])));
 }
 
 export function oncePerPath(list: readonly Uncovered[]): Uncovered[] {

@@ -141,9 +141,8 @@ export class Baseline {
       const stats = statsOf(path);
       if (typeof stats !== 'object' || (record.stamp && record.stamp !== stampOf(stats))) continue;
       const entry = (omitted: FileRecord['omitted']) => entryWithoutContent(record.name, stats, record.rules, omitted);
-      const fits =
-        record.size < tooLarge ||
-        (record.size === tooLarge && inventory.total.bytes + record.size <= limits.baselineBytes);
+      const hasRoom = inventory.total.bytes + record.size <= limits.baselineBytes;
+      const fits = record.size < tooLarge || (record.size === tooLarge && hasRoom);
       if (fits) inventory.set(folder, record.name, entryWithContent(path, stats, entry(''), packs));
       else if (areGone) inventory.set(folder, record.name, entry('limit'));
       yield;

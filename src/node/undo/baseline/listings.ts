@@ -58,9 +58,8 @@ export class Listings {
   }
 
   lineOf(folder: string): Buffer {
-    return (
-      this.closed.get(folder) ?? Buffer.from(JSON.stringify([folder, Array.from(this.read(folder).values(), rowOf)]))
-    );
+    const rows = () => Array.from(this.read(folder).values(), rowOf);
+    return this.closed.get(folder) ?? Buffer.from(JSON.stringify([folder, rows()]));
   }
 
   addLine(folder: string, line: Buffer): void {

@@ -57,7 +57,3 @@ export function announceWrite(store: string, write: { path: string; by?: string;
   const record: ActivityRecord = { type: 'write', path: write.path, time: Date.now(), hash: write.hash?.() };
   for (const file of files) post(file, record);
 }
-
-export function announceFileOperation(store: string, path: string): void {
-  for (const file of activityFiles(store)) post(file, { type: 'handled', path, time: Date.now() });
-}

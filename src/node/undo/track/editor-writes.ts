@@ -2,7 +2,7 @@ import { readFileSync, realpathSync } from 'node:fs';
 import { quietly } from '../../../core/base/errors';
 import { userFolders } from '../../workspace';
 import { hashOf, inRealFolder } from '../folders';
-import { announceFileOperation, announceWrite } from './activity-records';
+import { activityFiles, announceWrite, post } from './activity-records';
 
 /** Tells running turns, in any process, that the user saves a file, so that no command is blamed for the change. */
 export function reportSave(given: string, when: 'before' | 'after'): void {
@@ -13,5 +13,6 @@ export function reportSave(given: string, when: 'before' | 'after'): void {
 
 /** The same for a file or folder that the user is about to create, delete or rename. */
 export function reportFileOperation(path: string): void {
-  announceFileOperation(userFolders(process.env).store, inRealFolder(path));
+  const record = { type: 'handled', path: inRealFolder(path), time: Date.now() } as const;
+  for (const file of activityFiles(userFolders(process.env).store)) post(file, record);
 }

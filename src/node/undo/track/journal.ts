@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { messageOf, ToolError } from '../../../core/base/errors';
 import type { Files } from '../../../core/base/files';
-import type { Workspace } from '../../../core/base/workspace';
 import type { CommandStart, Journal, ToolWrite } from '../../../core/undo/ledger/journal';
 import { UNDO_LIMITS, type UndoLimits } from '../../../core/undo/ledger/limits';
 import type { UndoStore } from '../../../core/undo/ledger/store';
@@ -12,6 +11,7 @@ import { Ledger } from '../ledger';
 import { withWriteLock } from '../write-lock';
 import { activityFile } from './activity-records';
 import { Recorder } from './recorder';
+import type { SessionScope } from './recovery';
 import { notRecorded, ToolWriteRecord } from './tool-writes';
 import type { Tracker } from './tracker';
 
@@ -19,12 +19,7 @@ import type { Tracker } from './tracker';
 const BASELINE_DELAY_MS = 600;
 const CLEAN_UP_AFTER_BYTES = 16 * 1024 * 1024;
 
-interface JournalOptions {
-  workspace: Workspace;
-  sessionId: string;
-  files?: Files;
-  limits?: UndoLimits;
-}
+type JournalOptions = Omit<SessionScope, 'limits'> & { files?: Files; limits?: UndoLimits };
 
 export function openJournal(options: JournalOptions): Journal {
   const { workspace, sessionId, files = diskFiles, limits = UNDO_LIMITS } = options;
@@ -79,7 +74,7 @@ class TurnJournal {
   private ranCommand = false;
 
   constructor(
-    private readonly options: Required<Omit<JournalOptions, 'files'>>,
+    private readonly options: SessionScope,
     private readonly recorder: Recorder,
     private readonly store: () => Promise<UndoStore>,
   ) {

@@ -9,14 +9,13 @@ import type { RunningTurn } from './activity-records';
 import { ChangeAttributor } from './attributor';
 import { Recorder } from './recorder';
 
+export type SessionScope = { workspace: Workspace; sessionId: string; limits: UndoLimits };
+
 /**
  * Records the changes of turns whose process was killed, before another scan updates the baseline. The caller has
  * locked `sessionId` and runs no turn in it, so that session's turn is over even if its process id is in use.
  */
-export async function recoverKilledTurns(
-  { workspace, sessionId, limits }: { workspace: Workspace; sessionId: string; limits: UndoLimits },
-  roots: readonly string[] = [],
-): Promise<void> {
+export async function recoverKilledTurns({ workspace, sessionId, limits }: SessionScope, roots: string[] = []) {
   for (const turn of runningTurns(workspace.store)) {
     const killed =
       turn.session === sessionId || (turn.roots.some((root) => roots.includes(root)) && !isAlive(turn.pid));

@@ -4,9 +4,8 @@ import { quietly } from '../../../core/base/errors';
 import { isInside } from '../../../core/base/paths';
 import { counted } from '../../../core/base/strings';
 import { within } from '../../../core/base/time';
-import type { Workspace } from '../../../core/base/workspace';
+
 import type { CommandStart } from '../../../core/undo/ledger/journal';
-import type { UndoLimits } from '../../../core/undo/ledger/limits';
 import { Baseline } from '../baseline/baseline';
 import { inSlices } from '../baseline/slices';
 import type { Difference } from '../baseline/tree';
@@ -18,7 +17,7 @@ import { runningTurns, TurnActivity } from './activity';
 import { ChangeAttributor, describeLimits, megabytes, reasonFor } from './attributor';
 import { exposedAmong, ignoredFilesAtTop, Overwrites, recordRemovals, warningAbout } from './overwrites';
 import type { ObservedChange, Recorder } from './recorder';
-import { recoverKilledTurns } from './recovery';
+import { recoverKilledTurns, type SessionScope } from './recovery';
 
 /** Without a watcher, a longer pause between commands triggers a scan, since the user may have saved a file. */
 const UNWATCHED_PAUSE_MS = 250;
@@ -26,10 +25,7 @@ const MOST_HEADS_WATCHED = 20;
 const CATCH_UP_MS = 100;
 const MOST_CUT_OFF_FOLDERS_NAMED = 20;
 
-interface TrackerOptions {
-  workspace: Workspace;
-  sessionId: string;
-  limits: UndoLimits;
+interface TrackerOptions extends SessionScope {
   recorder: Recorder;
   failed(error: unknown): void;
 }
