@@ -23,14 +23,20 @@ export function encodingOf(bytes: Uint8Array, setting?: string): Encoding | unde
 
   const hasZeros = bytes.subarray(0, 8192).includes(0);
   const chosen = setting && isWide(setting) === hasZeros ? codecNamed(setting) : undefined;
-  if (!hasZeros && (chosen || isUtf8(bytes))) return { codec: chosen ?? UTF8, mark: 0 };
+  if (!hasZeros && (chosen || isMostlyUtf8(bytes))) return { codec: chosen ?? UTF8, mark: 0 };
 
   const { chardet }: typeof import('jschardet') = require('jschardet');
   const name = chardet.detect(bytes, { includeEncodings: CANDIDATES, preferSuperset: true }).encoding;
   if (!name && hasZeros) return undefined;
-  if (chosen || (!isWide(name) && isUtf8(bytes))) return { codec: chosen ?? UTF8, mark: 0 };
-  const codec = codecNamed(name ?? 'Windows-1252') ?? UTF8;
-  return { codec, mark: 0, guessed: codec !== UTF8 };
+  if (chosen || (!isWide(name) && isMostlyUtf8(bytes))) return { codec: chosen ?? UTF8, mark: 0 };
+  return { codec: codecNamed(name ?? 'Windows-1252') ?? UTF8, mark: 0, guessed: true };
+}
+
+/** In any other encoding, the letters of a UTF-8 file with one damaged byte would be garbled, in a deny rule too. */
+function isMostlyUtf8(bytes: Uint8Array): boolean {
+  if (isUtf8(bytes)) return true;
+  const beyondAscii = UTF8.decode(bytes).replace(/\p{ASCII}+/gu, '');
+  return beyondAscii.replaceAll('\uFFFD', '').length * 2 >= beyondAscii.length;
 }
 
 const isWide = (name: string | null) => /^utf-?(16|32)/i.test(name ?? '');

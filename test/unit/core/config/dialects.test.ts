@@ -64,6 +64,7 @@ describe.each([
     ['CRLF', text.replaceAll('\n', '\r\n')],
     ['CR', text.replaceAll('\n', '\r')],
     ['a BOM', `\uFEFF${text}`],
+    ['a damaged byte', Buffer.concat([Buffer.from(text.replace(/\}\n?$/, '} //')), Buffer.of(0xff)])],
     ['Windows-1252', encode(text, 'windows-1252')],
     ...['utf-16le', 'utf-16be', 'utf-32le', 'utf-32be'].flatMap((name) =>
       [true, false].map((addBOM): [string, Uint8Array] => [`${name}, BOM ${addBOM}`, encode(text, name, { addBOM })]),

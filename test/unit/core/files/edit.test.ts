@@ -58,12 +58,20 @@ const EDITS: Record<string, Row[]> = {
     ],
     ['bytes that Windows-1252 leaves out', raw('\x81 \x8d x \x9d\n'), 'x', 'é', raw('\x81 \x8d \xe9 \x9d\n')],
     [
-      'stray bytes in UTF-8, whatever is guessed',
+      'more stray bytes than letters, whatever is guessed',
       raw('\xc3\xa9 \xff x \xe2\x82\n'),
       'x',
       'y',
       raw('\xc3\xa9 \xff y \xe2\x82\n'),
     ],
+    [
+      'stray bytes in UTF-8',
+      raw('\xc3\xa9\xc3\xa9 \xff x \xe2\x82\n'),
+      'x',
+      '日',
+      raw('\xc3\xa9\xc3\xa9 \xff \xe6\x97\xa5 \xe2\x82\n'),
+    ],
+    ['a quoted stray byte', raw('\xc3\xa9 a\xffb\n'), 'a\uFFFDb', 'A\uFFFDB', raw('\xc3\xa9 A\xffB\n')],
     ['a stray zero', `${CODE}a\0b\nx\n`, 'x', 'é', `${CODE}a\0b\né\n`],
     ['an odd last byte in UTF-16', raw('\xff\xfea\0b\0!'), 'b', 'c', raw('\xff\xfea\0c\0!')],
   ],
@@ -164,6 +172,7 @@ describe('write', () => {
     ['mixed endings', 'p\r\nq\nr\r\n', 'p\nQ\nr\n', 'p\r\nQ\nr\r\n'],
     ['one BOM', '\uFEFFa\n', '\uFEFFb\n', '\uFEFFb\n'],
     ['UTF-16', encoded('\uFEFFa\r\n', 'utf16le'), 'é\n', encoded('\uFEFFé\r\n', 'utf16le')],
+    ['a stray byte', raw('\xc3\xa9\xff\na\n'), 'new\né\uFFFD\nb\n', raw('new\n\xc3\xa9\xff\nb\n')],
     ['the endings given for an empty file', '', 'a\r\nb\n', 'a\r\nb\n'],
   ])('keeps %s', async (_, before, content, after) => {
     const { read, overwrite, bytes } = project({ f: before });
@@ -208,24 +217,4 @@ test('honours files.encoding in .vscode/settings.json', async () => {
   await edit('old', 'Привет', 'Пока');
   await overwrite('new', 'Да');
   expect([bytes('old'), bytes('new')]).toEqual([encoded('Пока\n', 'win1251'), encoded('Да', 'win1251')]);
-});
-
-describe('a UTF-8 file with stray bytes, where files.encoding says UTF-8', () => {
-  const holding = (bytes: string) => project({ '.vscode/settings.json': '{"files.encoding": "utf8"}', f: raw(bytes) });
-
-  test.each([
-    ['\xc3\xa9 \xff x \xe2\x82\n', 'x', '日', '\xc3\xa9 \xff \xe6\x97\xa5 \xe2\x82\n'],
-    ['\xc3\xa9 a\xffb\n', 'a\uFFFDb', 'A\uFFFDB', '\xc3\xa9 A\xffB\n'],
-  ])('keeps them through an edit: %j', async (before, oldString, newString, after) => {
-    const { edit, bytes } = holding(before);
-    await edit('f', oldString, newString);
-    expect(spelled(bytes('f'))).toBe(spelled(raw(after)));
-  });
-
-  test('keeps them through a write', async () => {
-    const { read, overwrite, bytes } = holding('\xc3\xa9\xff\na\n');
-    await read('f');
-    await overwrite('f', 'new\né\uFFFD\nb\n');
-    expect(spelled(bytes('f'))).toBe(spelled(raw('new\n\xc3\xa9\xff\nb\n')));
-  });
 });
