@@ -11,7 +11,7 @@ export function narrowed(text: string, replacements: readonly Replacement[]): Re
     const { start, end } = replacement;
     const old = text.slice(start, end);
     if (!old.includes('\n') && !replacement.text.includes('\n')) return withinLine(start, old, replacement.text);
-    // With the rest of the last line, a removed line takes its own ending along and not its neighbour's.
+    // Extend both sides to the end of the line, so that a removed line loses its own line ending, not its neighbour's.
     const limit = replacements[index + 1]?.start ?? text.length;
     const [rest = ''] = /^[^\n]*\n?/.exec(text.slice(end, limit)) ?? [];
     return byLine(start, old + rest, replacement.text + rest);

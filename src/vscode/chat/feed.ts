@@ -105,7 +105,7 @@ export class Feed {
   }
 }
 
-/** A rewind may reach back beyond the rows that a webview holds, and JSON cannot say that a field is gone. */
+/** A delta cannot express a rewind beyond the loaded rows, nor a cleared field, since JSON drops `undefined`. */
 function needsSnapshot(event: SessionEvent): boolean {
   if (event.type === 'state') return Object.values(event.changed).some((value) => value === undefined);
   return event.type === 'entry' && event.entry.type === 'rewind';

@@ -98,26 +98,26 @@ const RULES: (WorkaroundRule & { pattern: RegExp })[] = [
   { workaround: 'no-usage', pattern: /stream_options|include_usage/, applies: () => true },
 ];
 
-const isUntried = (rule: WorkaroundRule, { entries, request, tried }: Trial) =>
+const isUntried = (rule: WorkaroundRule, { entries, request, tried }: RefusedRequest) =>
   !tried.has(rule.workaround) && rule.applies(entries, request);
 
-export interface Trial {
+export interface RefusedRequest {
   entries: readonly ModelVisibleEntry[];
   request: ModelRequest;
   tried: ReadonlySet<Workaround>;
 }
 
 /** The workaround that the error message points to. Some servers reject a request with 404 or 500 instead of 400. */
-export function workaroundForMessage(problem: ProviderError, trial: Trial): WorkaroundRule | undefined {
+export function workaroundForMessage(problem: ProviderError, attempt: RefusedRequest): WorkaroundRule | undefined {
   const refused = ['rejected', 'not-found'].includes(problem.kind) || problem.status === 500;
   const words = problem.message.replace(/\S*\/\S*/g, '');
-  return refused ? RULES.find((rule) => rule.pattern.test(words) && isUntried(rule, trial)) : undefined;
+  return refused ? RULES.find((rule) => rule.pattern.test(words) && isUntried(rule, attempt)) : undefined;
 }
 
 /** A guess for errors as vague as "invalid argument" or "too large". The lossless workaround comes first. */
-export function guessWorkaround(problem: ProviderError, trial: Trial): WorkaroundRule | undefined {
+export function guessWorkaround(problem: ProviderError, attempt: RefusedRequest): WorkaroundRule | undefined {
   const guesses = problem.kind === 'rejected' ? [USER_AFTER_TOOL, IMAGES] : problem.status === 413 ? [IMAGES] : [];
-  return guesses.find((rule) => isUntried(rule, trial));
+  return guesses.find((rule) => isUntried(rule, attempt));
 }
 
 /** The workarounds that a server needs. One is recorded only after a request with it has succeeded. */

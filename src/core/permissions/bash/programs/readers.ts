@@ -2,6 +2,7 @@ import { type Descent, type Effects, type Program, pathsFor, scriptsOf } from '.
 import { type Arg, type FoundPaths, joinedValue, literal, mayBeOption, Options, tableOf, wordsOf } from '../options';
 
 interface Reader {
+  /** Options that take a value, separated by spaces as in the fields below. */
   valued?: string;
   /** What the operands are; by default files that it reads. */
   operands?: 'read' | 'place' | 'mention' | 'text';
