@@ -73,6 +73,8 @@ test('a notification names the folder that the command runs in', async () => {
   window.write({ 'pkg/out': '' });
   model.script(bash('rm out', { workdir: 'pkg' }), say('Kept.'));
   await window.ask('Clean up.');
+  // Any sooner, this Reject and the one of the test before would count as one double click.
+  await window.page.waitForTimeout(700);
   await window.notification('wants to run in pkg: rm out').getByRole('button', { name: 'Reject' }).click();
   await window.chat.getByRole('log').getByText('Kept.').waitFor();
   expect(window.read('pkg/out')).toBe('');

@@ -41,7 +41,8 @@ describe('reins run on llama.cpp', { tags: ['llama-cpp'] }, () => {
   });
 
   test('compacts after an overflow where config claims a larger window', async () => {
-    const files = { 'a.txt': prose((await roomBeside('Hi', await onLlamaCpp())) * 2) };
+    // A little over half of the room: two copies overflow, and one fits beside a summary.
+    const files = { 'a.txt': prose((await roomBeside('Hi', await onLlamaCpp())) * 1.55) };
     const { ask } = await onLlamaCpp({ files }, { limit: { context: 32_768 } });
     expect(await ask('-f', 'a.txt', 'Do the task.')).toMatchObject(DONE);
     expect(await ask('--continue', '-f', 'a.txt', 'Go on.')).toMatchObject({

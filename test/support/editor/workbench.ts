@@ -69,6 +69,9 @@ export class Workbench {
   }
 
   async pick(text: string | RegExp): Promise<void> {
+    await this.quickPickRow(text).waitFor();
+    // A list that is still being filled moves its rows under the pointer.
+    await this.quickInput.locator('.quick-input-progress.active').waitFor({ state: 'detached' });
     await this.quickPickRow(text).click();
   }
 

@@ -17,7 +17,7 @@ const COMMAND = 'echo PONG >> pong.txt';
 
 const SENTENCE = 'Some plain words, and then a few more of the same.\n';
 
-/** Text that the model counts at about four bytes a token. */
+/** Text that the model counts at about three bytes a token. */
 export const prose = (bytes: number) => SENTENCE.repeat(bytes / SENTENCE.length);
 
 /** The vocabulary comes from the sources that hold Reins's prompts. */
