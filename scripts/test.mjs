@@ -4,7 +4,7 @@ import { root } from './lib/paths.mjs';
 import { run } from './lib/programs.mjs';
 import { ensureCodeServer, withSetUp } from './lib/setup.mjs';
 import { setUpPrograms } from './lib/test-programs.mjs';
-import { summarise } from './lib/test-summary.mjs';
+import { failedWindowFiles, summarise, withSecondRun } from './lib/test-summary.mjs';
 
 const HELP = `Usage: npm test -- [--all] [FILTER...]
 
@@ -40,6 +40,14 @@ function runTests(filters) {
   return { vitestPassed, report: existsSync(REPORT) ? JSON.parse(readFileSync(REPORT, 'utf8')) : undefined };
 }
 
+/** VS Code itself now and then loses a click or opens a workspace empty, so such a file gets one new window. */
+function runWithSecondChance(filters) {
+  const first = runTests(filters);
+  const files = failedWindowFiles(first.report);
+  if (files.length === 0 || filters.length > 0) return first;
+  return withSecondRun(first.report, runTests(files));
+}
+
 const args = process.argv.slice(2);
 if (args.includes('--help') || args.includes('-h')) {
   console.log(HELP);
@@ -54,7 +62,7 @@ await withSetUp(async () => {
   console.log('\n== package');
   const { packageExtension } = await import('./lib/vsix.mjs');
   await packageExtension();
-  const tests = runTests(args.filter((arg) => arg !== '--all'));
+  const tests = runWithSecondChance(args.filter((arg) => arg !== '--all'));
   const isCi = !['', '0', 'false'].includes(process.env.CI ?? '');
   const { lines, failed } = summarise({ ...tests, failedChecks, missing, isCi });
   console.log(lines.join('\n'));

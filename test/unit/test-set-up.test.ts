@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/lib/paths.mjs';
-import { summarise } from '../../scripts/lib/test-summary.mjs';
+import { failedWindowFiles, summarise, withSecondRun } from '../../scripts/lib/test-summary.mjs';
 
 const report = {
   numPassedTests: 1,
@@ -43,4 +43,31 @@ test('a run of Vitest that left no report is a failure', () => {
 test.each(['start', 'test'])('npm %s -- --help prints help', (script) => {
   const help = execFileSync(process.execPath, [`${root}/scripts/${script}.mjs`, '--help'], { encoding: 'utf8' });
   expect(help).toContain(`Usage: npm ${script} --`);
+});
+
+const failing = (path: string, status = 'failed') => ({
+  name: `${root}/${path}`,
+  status,
+  assertionResults: [{ status }],
+});
+
+test('only a failure in a window gets a second run', () => {
+  const filesOf = (...paths: string[]) => failedWindowFiles({ testResults: paths.map((path) => failing(path)) });
+  expect(filesOf('test/e2e/a.test.ts')).toEqual(['test/e2e/a.test.ts']);
+  expect(filesOf('test/e2e/a.test.ts', 'test/unit/b.test.ts')).toEqual([]);
+});
+
+test.each([
+  ['passed', '2 passed, 0 failed, 1 skipped'],
+  ['failed', '1 passed, 1 failed, 1 skipped'],
+])('a file that %s on its second run counts so, and is named', (status, total) => {
+  const first = { testResults: [...report.testResults, failing('test/e2e/a.test.ts')] };
+  const second = {
+    vitestPassed: status === 'passed',
+    report: { testResults: [failing('test/e2e/a.test.ts', status)] },
+  };
+  expect(summarise({ ...run, missing: [], ...withSecondRun(first, second) }).lines).toEqual([
+    'Failed at first, and was run a second time: test/e2e/a.test.ts',
+    total,
+  ]);
 });
