@@ -7,6 +7,7 @@ import { Button } from './controls/button';
 import { RootContext } from './controls/file-link';
 import { giveBackUnsent, keep, post, useHostMessages, useWindowFocus } from './host';
 import { Requests } from './requests/requests';
+import { ChecksContext } from './transcript/evidence';
 import { FailureCard } from './transcript/failure';
 import { Transcript } from './transcript/transcript';
 import { UndoneContext } from './transcript/turn-end';
@@ -53,7 +54,9 @@ function Chat() {
           <Welcome state={state} offers={offers} />
         ) : (
           <UndoneContext.Provider value={undone}>
-            <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+            <ChecksContext.Provider value={state.checks}>
+              <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+            </ChecksContext.Provider>
           </UndoneContext.Provider>
         )}
         <div class="dock">

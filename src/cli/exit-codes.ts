@@ -1,6 +1,7 @@
 import type { FailureKind } from '../protocol/entries';
 
 export const EXIT_FOR_WANT_OF_PERSON = 3;
+export const EXIT_FOR_FAILED_CHECK = 5;
 
 export const EXIT_BY_FAILURE: Record<FailureKind, number> = {
   provider: 1,

@@ -9,6 +9,7 @@ reins run [PROMPT | -]         Do a task unattended. Piped input is added to the
   -s, --session ID             Go on with that session
   --format text|json
   --no-auto-approve            Reject what would ask, instead of approving it once
+  --check COMMAND              Must pass at the end; failures go back to the model; may be repeated
   --max-steps N, --max-cost DOLLARS, --timeout SECONDS
 reins explain NAME SUBJECT     Show the verdict, its rule and what "Always" would save; runs nothing
   --agent NAME, --format text|json
@@ -30,5 +31,5 @@ reins confirm                  Accept config that changed while an agent's comma
 Every command takes --dir DIR (the workspace root) and --no-project-config.
 
 Exit codes: 0 done, 1 failed, 2 bad usage or config, 3 a call needed a person, 4 a limit or a loop,
-130 and 143 interrupted.
+5 a check still fails, 130 and 143 interrupted.
 `;

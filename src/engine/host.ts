@@ -14,7 +14,7 @@ export interface Host {
   trustsProject(): boolean;
   /** Told of an error that belongs to no turn, such as one that a listener threw. */
   reportError(error: unknown): void;
-  /** Offered to the model after the built-in tools. Their calls pass the same gate. */
+  /** Offered to the model after the built-in tools, and read anew for each step. Their calls pass the same gate. */
   tools?: readonly Tool[];
   editor?: Editor;
 }

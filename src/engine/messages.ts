@@ -10,9 +10,11 @@ import type { Attachment, Entry } from '../protocol/entries';
 import { type Chip, type Described, type Draft, liveSourceOf } from '../protocol/view';
 
 const COMPACT: Described = { name: 'compact', description: 'Summarise the conversation to free up context' };
+const CHECK: Described = { name: 'check', description: 'Set a command that must pass at the end of each turn' };
 
 export function slashCommands(config: Config): Described[] {
-  return [COMPACT, ...commandsOf(config).filter(({ name }) => name !== COMPACT.name)];
+  const commands = commandsOf(config).filter(({ name }) => name !== COMPACT.name);
+  return [COMPACT, ...commands, ...(config.commands[CHECK.name] ? [] : [CHECK])];
 }
 
 /** A `/word` that names no command is ordinary text, as a path would be. */
@@ -23,6 +25,11 @@ export function parseMessage(text: string, config: () => Config): SessionCommand
     return { type: 'compact' };
   }
   const isCommand = name !== undefined && commandsOf(config()).some((command) => command.name === name);
+  if (name === CHECK.name && !isCommand) {
+    const goal = args.trim();
+    if (!goal) throw new ReinsError('usage', 'Name the command, as in "/check npm test". "/check off" removes it.');
+    return { type: 'choose', choices: { goal: goal === 'off' ? '' : goal } };
+  }
   return isCommand ? { type: 'prompt', command: name, text: args } : { type: 'prompt', text, mentions: true };
 }
 

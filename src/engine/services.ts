@@ -45,12 +45,15 @@ export function createServices(
     config,
     secrets,
     ripgrep,
+    language,
     saveRules: host.editor && ((grants) => folders.saveRules(root, grants)),
     reportError: host.reportError,
     grants: openGrantStore(workspace),
     models: createResolver({ env: host.env, catalogue, fetch, secrets, storedKey, editorModels }),
     mcp: createMcpServers({ workspace, fetch, secrets }),
-    tools: [...tools, ...(host.tools ?? [])],
+    get tools() {
+      return [...tools, ...(host.tools ?? [])];
+    },
   };
 }
 

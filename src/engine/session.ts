@@ -44,13 +44,15 @@ export interface Session {
   undo(others?: readonly Session[]): Promise<UndoApi>;
   /** Takes in changes to config and grants that were made elsewhere. */
   refresh(): Promise<void>;
+  /** Marks the latest evidence as stale if one of these paths, or without them any file, has changed since. */
+  noticeChanges(paths?: readonly string[]): Promise<void>;
   /** Stops the turn and ends every process that the session started. No turn can begin afterwards. */
   close(): Promise<void>;
 
   /** The agents that a person can pick. */
   agents(): Described[];
   slashCommands(): Described[];
-  settings(): Pick<Config, 'model' | 'limits' | 'warnings'>;
+  settings(): Pick<Config, 'model' | 'limits' | 'warnings' | 'checks'>;
   /** Throws where a run could not begin with these, before anything is logged. */
   checkChoices(choices: { agent?: string; model?: string; command?: string }): Promise<void>;
   /** What sending this text from a message box means. */
@@ -82,6 +84,14 @@ export class EngineSession extends AgentSession implements Session {
   async undo(others: readonly Session[] = []): Promise<UndoApi> {
     const { UndoApi } = await import('./undo/undo-api');
     return new UndoApi(await this.undoCommands(others.filter((other) => other instanceof EngineSession)));
+  }
+
+  async noticeChanges(paths?: readonly string[]): Promise<void> {
+    const { checks } = this.state;
+    if (!checks || checks.stale) return;
+    const { changedSince } = await import('../node/changed-since');
+    const hasChanged = await changedSince(checks.time, this.services.workspace, paths);
+    if (hasChanged && this.state.checks?.time === checks.time) await this.send({ type: 'files-changed' });
   }
 
   async checkChoices({ agent: name, model, command }: Parameters<Session['checkChoices']>[0]): Promise<void> {

@@ -42,6 +42,8 @@ export type SessionCommand =
   | { type: 'choose'; choices: Choices }
   | { type: 'grant' | 'revoke'; grant: Grant }
   | { type: 'stop-job'; id: string }
+  /** A file has changed since the last turn ended, which makes that turn's evidence stale. */
+  | { type: 'files-changed' }
   | { type: 'rename'; title: string }
   /** The conversation alone; files are undone apart from it. */
   | { type: 'rewind'; to: string }

@@ -1,3 +1,4 @@
+import type { CheckRun, Evidence, NewProblem } from './checks';
 import type { ChangedFile, Display } from './display';
 import type { AutoAccept, Finding, Grant } from './permissions';
 
@@ -89,6 +90,8 @@ export interface Choices {
   effort?: Effort;
   shell?: ShellKind;
   autoAccept?: AutoAccept;
+  /** A command that must pass at the end of every turn. Empty once it has been removed. */
+  goal?: string;
 }
 
 interface Stamp {
@@ -139,6 +142,8 @@ export interface ResultEntry extends Stamp {
   instructionFiles?: string[];
   /** The versions of files that the model has now seen, by real path. See `SeenFiles`. */
   seen?: Record<string, string>;
+  /** The errors that the editor found after an edit and not before. */
+  newProblems?: NewProblem[];
   started: number;
 }
 
@@ -149,6 +154,8 @@ export interface NoteEntry extends Stamp {
   audience: 'model' | 'person' | 'both';
   /** What a reply cost that is not in the log, because it broke off or could not be used. */
   usage?: Usage;
+  /** The failed checks that `text` sends back to the model. */
+  checks?: CheckRun[];
 }
 
 /** From here on the model gets `summary`, then the thread's entries from `keptFrom`. The log keeps the rest. */
@@ -172,6 +179,7 @@ export interface TurnEndEntry extends Stamp {
   outcome: 'done' | 'stopped' | 'failed';
   failure?: Failure;
   changes?: TurnChanges;
+  evidence?: Evidence;
   /** The turn was a compaction that the person asked for. */
   compacts?: boolean;
 }

@@ -1,3 +1,4 @@
+import type { ChecksState } from './checks';
 import type { QueuedPrompt } from './commands';
 import type { Todo } from './display';
 import type { Effort, Entry, ShellKind, Usage } from './entries';
@@ -48,6 +49,10 @@ export interface SessionState {
   jobs: JobStatus[];
   mcp: McpStatus[];
   todos: Todo[];
+  /** The command that `/check` set. */
+  goal?: string;
+  /** Absent until a turn has changed files or run a check. */
+  checks?: ChecksState;
   usage: Usage;
   context: { used: number; limit?: number };
 }

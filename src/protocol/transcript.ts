@@ -1,3 +1,4 @@
+import type { CheckRun } from './checks';
 import type { Display } from './display';
 import type {
   Attachment,
@@ -41,7 +42,7 @@ export interface CallItem {
   steps?: TranscriptItem[];
 }
 
-export type EndItem = { kind: 'end' } & Pick<TurnEndEntry, 'turn' | 'outcome' | 'failure' | 'changes'>;
+export type EndItem = { kind: 'end' } & Pick<TurnEndEntry, 'turn' | 'outcome' | 'failure' | 'changes' | 'evidence'>;
 
 export type TranscriptItem =
   | UserItem
@@ -50,6 +51,7 @@ export type TranscriptItem =
   | EndItem
   | { kind: 'switch'; id: string; from: string; to: string }
   | { kind: 'note'; text: string }
+  | { kind: 'failed-checks'; checks: CheckRun[] }
   | { kind: 'compaction'; summary: string };
 
 export const CUT_OFF = "The reply was cut off at the model's output limit.";
@@ -100,6 +102,7 @@ function applyEntry(items: TranscriptItem[], entry: Entry): void {
       updateCall(items, entry.callId, (call) => withResult(call, entry));
       break;
     case 'note':
+      if (entry.checks) items.push({ kind: 'failed-checks', checks: entry.checks });
       // A reply that was cut off already has that note under it.
       if (entry.audience !== 'model' && entry.text !== CUT_OFF) items.push({ kind: 'note', text: entry.text });
       break;
@@ -114,6 +117,7 @@ function applyEntry(items: TranscriptItem[], entry: Entry): void {
         outcome: entry.outcome,
         failure: entry.failure,
         changes: entry.changes,
+        evidence: entry.evidence,
       });
       break;
     case 'rewind': {

@@ -19,6 +19,7 @@ export const VIEW_COMMANDS = [
   'reins.confirmConfig',
   'reins.mcpServers',
   'reins.enableSandbox',
+  'reins.setUpChecks',
   'reins.newSession',
   'reins.showHistory',
   'reins.showLogs',

@@ -3,6 +3,7 @@ import { createEngine, type Engine, terminalShell } from '../engine';
 import { actionsFeature } from './actions/actions';
 import { Chat } from './chat/chat';
 import type { TerminalWatch } from './chat/context/last-command';
+import { checksFeature } from './checks/checks-feature';
 import { configFeature, settingSources } from './config/editor-config';
 import { doctorFeature } from './doctor';
 import type { Feature } from './feature';
@@ -71,6 +72,7 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     sandboxFeature({ sessions }),
     reviewFeature({ sessions, memory: context.workspaceState }),
     actionsFeature({ sessions, chat, terminals }),
+    checksFeature({ sessions }),
     permissionsFeature({ sessions }),
     doctorFeature({ sessions }),
     { commands: { 'reins.showLogs': () => log.show() } },

@@ -68,7 +68,7 @@ export function sessionCommands({ sessions, chat }: { sessions: Sessions; chat: 
   }
 
   async function announce(session: Session, report: TurnReport): Promise<void> {
-    const wentWell = report.outcome === 'done' && !report.wantedPerson;
+    const wentWell = report.outcome === 'done' && !report.wantedPerson && !hasFailedCheck(report);
     const message = plainText(`"${session.state.title}" ${endingOf(report)}`);
     const show = wentWell ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
     if (await show(message, 'Open Session')) await chat.reveal(await sessions.open(session.id), { focus: true });
@@ -84,8 +84,12 @@ export function sessionCommands({ sessions, chat }: { sessions: Sessions; chat: 
   };
 }
 
-function endingOf({ outcome, failure, wantedPerson, text }: TurnReport): string {
+const hasFailedCheck = ({ evidence }: TurnReport) => evidence?.checks.some(({ status }) => status === 'failed');
+
+function endingOf(report: TurnReport): string {
+  const { outcome, failure, wantedPerson, text } = report;
   if (failure) return `failed: ${failure.message}`;
   if (outcome === 'stopped') return 'was stopped.';
+  if (hasFailedCheck(report)) return `is done, but a check still fails. ${oneLine(text, 200)}`;
   return `${wantedPerson ? 'is done, but a call was rejected because it needed you.' : 'is done.'} ${oneLine(text, 200)}`;
 }

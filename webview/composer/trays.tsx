@@ -11,10 +11,11 @@ import { TodoList } from '../transcript/todo-list';
 
 const isSettled = ({ status }: Todo) => status === 'completed' || status === 'cancelled';
 
-export function Trays({ state: { todos, jobs, queue, activity } }: { state: SessionState }) {
+export function Trays({ state: { todos, jobs, queue, activity, goal } }: { state: SessionState }) {
   return (
     <div class="trays">
       {todos.some((todo) => !isSettled(todo)) && <Todos todos={todos} />}
+      {goal && <Goal goal={goal} />}
       {jobs.length > 0 && <Jobs jobs={jobs} />}
       {queue.length > 0 && (
         <ul aria-label="Queued messages">
@@ -43,6 +44,20 @@ function Todos({ todos }: { todos: Todo[] }) {
       <Fold summary={summary}>
         <TodoList todos={todos} label="Todo list" />
       </Fold>
+    </div>
+  );
+}
+
+function Goal({ goal }: { goal: string }) {
+  const remove = () => tellAndLeave({ type: 'choose', choices: { goal: '' } });
+  return (
+    <div class="line">
+      <Icon name="target" />
+      <span class="muted fixed">Goal</span>
+      <span class="grow clip mono" title={showInvisibles(goal)}>
+        {showInvisibles(goal)}
+      </span>
+      <IconButton icon="close" label="Remove goal" onClick={remove} />
     </div>
   );
 }

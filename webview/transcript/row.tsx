@@ -6,6 +6,7 @@ import { Fold } from '../controls/fold';
 import { counted } from '../format';
 import { Markdown } from '../markdown/markdown';
 import { CallCard } from './call-card';
+import { FailedChecks } from './evidence';
 import { TurnEnd } from './turn-end';
 import { UserMessage } from './user-message';
 
@@ -34,6 +35,8 @@ function draw(item: TranscriptItem, latest: boolean): ComponentChildren {
       return <CallCard call={item}>{item.steps && <Steps steps={item.steps} />}</CallCard>;
     case 'end':
       return <TurnEnd end={item} latest={latest} />;
+    case 'failed-checks':
+      return <FailedChecks checks={item.checks} />;
     case 'switch':
       return (
         <div class="mark divider">

@@ -10,6 +10,7 @@ import { Fold } from '../controls/fold';
 import { counted } from '../format';
 import { run, tell } from '../host';
 import { LineCounts } from './diff';
+import { EvidenceCard } from './evidence';
 import { FailureCard } from './failure';
 
 const FILES_AT_ONCE = 8;
@@ -23,10 +24,12 @@ const retry = () => tell({ type: 'retry' });
 
 export const UndoneContext = createContext<Undone>({});
 
-export function TurnEnd({ end: { turn, outcome, failure, changes }, latest }: { end: EndItem; latest: boolean }) {
+export function TurnEnd({ end, latest }: { end: EndItem; latest: boolean }) {
+  const { turn, outcome, failure, changes, evidence } = end;
   return (
     <>
       {changes && changes.files.length + changes.uncovered.length > 0 && <Changes turn={turn} changes={changes} />}
+      {evidence && <EvidenceCard evidence={evidence} />}
       {outcome === 'stopped' && (
         <div class="mark">
           <Icon name="stop-circle" />

@@ -69,13 +69,19 @@ export function jsonOutput(sessionId: () => string): RunPrinter {
       step = { messageID: newId('msg'), started: Date.now() };
       emitPart('step_start', { type: 'step-start' });
     },
-    end({ exitCode, text, usage, failure }) {
+    end({ exitCode, text, usage, failure, checks = [] }) {
       if (failure) {
         const message = describeWarning(failure);
         tell(`reins: ${message}`);
         emit('error', { error: { name: ERROR_NAMES[failure.kind], data: { message } } });
       }
-      emit('result', { exitCode, text, cost: usage.cost ?? null, tokens: withTotal(usage.tokens) });
+      emit('result', {
+        exitCode,
+        text,
+        cost: usage.cost ?? null,
+        tokens: withTotal(usage.tokens),
+        checks: checks.map((run) => ({ name: run.name, status: run.status, exitCode: run.exitCode ?? null })),
+      });
     },
   };
 }

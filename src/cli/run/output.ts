@@ -1,3 +1,4 @@
+import type { CheckRun } from '../../protocol/checks';
 import type { Failure, Usage } from '../../protocol/entries';
 import type { SessionEvent } from '../../protocol/events';
 
@@ -6,6 +7,7 @@ export interface RunResult {
   text: string;
   usage: Usage;
   failure?: Failure;
+  checks?: CheckRun[];
 }
 
 export interface RunPrinter {

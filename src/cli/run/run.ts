@@ -6,7 +6,7 @@ import type { FileReference, Prompt } from '../../protocol/commands';
 import { NO_USAGE } from '../../protocol/usage';
 import { formatOf, parseArguments, positiveNumber, usageError } from '../arguments';
 import { flushed, tell } from '../console';
-import { EXIT_BY_FAILURE, EXIT_BY_SIGNAL, EXIT_FOR_WANT_OF_PERSON } from '../exit-codes';
+import { EXIT_BY_FAILURE, EXIT_BY_SIGNAL, EXIT_FOR_FAILED_CHECK, EXIT_FOR_WANT_OF_PERSON } from '../exit-codes';
 import { latestSession, openEngine, type Subcommand } from '../host';
 import { tellUncovered } from '../undo-output';
 import { warner } from '../warnings';
@@ -28,6 +28,7 @@ const FLAGS = {
   'max-steps': { type: 'string' },
   'max-cost': { type: 'string' },
   timeout: { type: 'string' },
+  check: { type: 'string', multiple: true },
 } as const;
 
 type Flags = ReturnType<typeof parseArguments<typeof FLAGS>>['values'];
@@ -46,6 +47,8 @@ export const run: Subcommand = async (args) => {
     const { values: flags, positionals: words } = parseArguments(args, FLAGS);
     formatOf(flags.format);
     const limits = limitsOf(flags);
+    const checks = flags.check?.map((command) => command.trim());
+    if (checks?.includes('')) throw usageError('--check takes a command, as in: --check "npm test"');
     session = sessionFor(flags);
     const warn = warner(session);
     warn();
@@ -57,7 +60,7 @@ export const run: Subcommand = async (args) => {
     await session.send({ type: 'choose', choices: { agent: flags.agent, model: flags.model } });
     session.subscribe(output.event);
     session.subscribe(tellUncovered(session.folders));
-    result = resultOf(await session.runUnattended(prompt, { autoApprove: !flags['no-auto-approve'], limits }));
+    result = resultOf(await session.runUnattended(prompt, { autoApprove: !flags['no-auto-approve'], limits, checks }));
     warn();
     if (!result.failure && !interrupts.exitCode && session.state.agent === 'plan')
       tell(`reins: to have a plan built, run: reins run --session ${session.id} --agent code "Build the plan."`);
@@ -131,9 +134,11 @@ function withDeadline(signal: AbortSignal, seconds: number | undefined): AbortSi
   return AbortSignal.any([signal, deadline.signal]);
 }
 
-function resultOf({ failure, wantedPerson, text, usage }: TurnReport): RunResult {
-  const exitCode = failure ? EXIT_BY_FAILURE[failure.kind] : wantedPerson ? EXIT_FOR_WANT_OF_PERSON : 0;
-  return { exitCode, failure, text, usage };
+function resultOf({ failure, wantedPerson, text, usage, evidence }: TurnReport): RunResult {
+  const result = { failure, text, usage, checks: evidence?.checks };
+  if (failure) return { ...result, exitCode: EXIT_BY_FAILURE[failure.kind] };
+  if (result.checks?.some(({ status }) => status === 'failed')) return { ...result, exitCode: EXIT_FOR_FAILED_CHECK };
+  return { ...result, exitCode: wantedPerson ? EXIT_FOR_WANT_OF_PERSON : 0 };
 }
 
 /** The first signal stops the run cleanly. A second one ends the process at once. */

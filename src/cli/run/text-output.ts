@@ -1,12 +1,14 @@
-import { counted, oneLine } from '../../engine/light';
+import { counted, oneLine, tailOf } from '../../engine/light';
+import { describeEvidence, runOutcome } from '../../protocol/checks';
 import { type Entry, type ResultEntry, replyText, type TurnEndEntry, type Usage } from '../../protocol/entries';
 import type { Activity } from '../../protocol/events';
 import { describeFinding, describeWarning } from '../../protocol/explain';
 import { print, tell } from '../console';
-import { EXIT_FOR_WANT_OF_PERSON } from '../exit-codes';
+import { EXIT_FOR_FAILED_CHECK, EXIT_FOR_WANT_OF_PERSON } from '../exit-codes';
 import type { RunPrinter } from './output';
 
 const LINE_LENGTH = 160;
+const FAILED_OUTPUT_LENGTH = 2000;
 const REMIND_MS = 30_000;
 
 /** Answers go to stdout and progress to stderr. Text streams only to a terminal, since a retry cannot take it back. */
@@ -26,7 +28,7 @@ export function textOutput(sessionId: () => string): RunPrinter {
   const closeLine = () => write(lineIsOpen ? '\n' : '');
 
   function announce(callId: string, title: string): void {
-    const { name = 'context', indent = '' } = calls.get(callId) ?? {};
+    const { name = callId.startsWith('check_') ? 'check' : 'context', indent = '' } = calls.get(callId) ?? {};
     if (!announced.has(callId)) tell(`${indent}> ${name}${title === name ? '' : ` ${oneLine(title, LINE_LENGTH)}`}`);
     announced.add(callId);
   }
@@ -49,6 +51,8 @@ export function textOutput(sessionId: () => string): RunPrinter {
     if (entry.type === 'result') showResult(entry);
     if (entry.type === 'turn-end') turnEnd = entry;
     if (entry.type === 'note' && entry.audience !== 'model') tell(`reins: ${entry.text}`);
+    for (const run of (entry.type === 'note' && entry.checks) || [])
+      tell(`  ${oneLine(run.name, LINE_LENGTH)}: ${runOutcome(run)}; sent back to the model`);
     if (entry.type === 'user' && entry.switchedFrom) tell(`Switched from ${entry.switchedFrom} to ${entry.agent}.`);
     if (entry.type !== 'reply') return;
     const indent = entry.thread ? `${calls.get(entry.thread)?.indent ?? ''}  ` : '';
@@ -67,10 +71,13 @@ export function textOutput(sessionId: () => string): RunPrinter {
       else if (event.type === 'state' && event.changed.activity) showActivity(event.changed.activity);
       else if (event.type === 'delta' && streams && event.part === 'text' && !event.thread) write(event.text);
     },
-    end({ failure, exitCode, usage }) {
+    end({ failure, exitCode, usage, checks = [] }) {
       closeLine();
+      for (const { status, output } of checks) if (status === 'failed') tell(tailOf(output, FAILED_OUTPUT_LENGTH));
+      if (turnEnd?.evidence) tell(describeEvidence(turnEnd.evidence).join('\n  '));
       if (failure) tell(`reins: ${describeWarning(failure)}`);
       else if (exitCode === EXIT_FOR_WANT_OF_PERSON) tell('reins: a call was rejected because it needed a person.');
+      else if (exitCode === EXIT_FOR_FAILED_CHECK) tell('reins: a check still fails.');
       else if (exitCode !== 0) tell('reins: interrupted. "reins run --continue" goes on from here.');
       if (turnEnd) tell(closingLine(turnEnd, usage, sessionId()));
     },

@@ -76,6 +76,11 @@ export interface Limits {
   seconds?: number;
 }
 
+export interface Check {
+  name: string;
+  command: string;
+}
+
 export interface ConfigWarning {
   /** Does not repeat the file and line. */
   message: string;
@@ -102,6 +107,8 @@ export interface Config {
   passEnv: string[];
   sandbox: SandboxConfig;
   limits: Limits;
+  /** In the order in which they run. */
+  checks: Check[];
   /** The files that were read, lowest first. */
   files: string[];
   /** The folder is not trusted, so its own files, AGENTS.md included, are left out. */

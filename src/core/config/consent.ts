@@ -24,7 +24,7 @@ export function needsConsent(file: ConfigFile, setting: Setting): boolean {
       // A URL, or a file outside the project.
       return /^(?:[a-z]+:|[~/\\])|(?:^|[\\/])\.\.(?:[\\/]|$)/i.test(setting.value);
     default:
-      return setting.key === 'pass_env';
+      return setting.key === 'pass_env' || setting.key === 'check';
   }
 }
 

@@ -50,6 +50,7 @@ export function configJsonSchema(): Record<string, unknown> {
     sandbox: schemas.sandboxSchema.describe(
       "Confines commands. A project can tighten the user's sandbox but not loosen it.",
     ),
+    checks: byName(schemas.checkSchema, 'Commands that must pass after a turn that changed files, by name.'),
     limits: schemas.limitsSchema.describe('Where a run stops.'),
   });
   const schema = z.toJSONSchema(config.partial(), { io: 'input', target: 'draft-7', unrepresentable: 'any' });

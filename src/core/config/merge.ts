@@ -67,6 +67,7 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
     passEnv: [...new Set(all('pass_env').map(({ value }) => value))],
     sandbox,
     limits: byName('limits')[0]?.[1] ?? {},
+    checks: byName('check').flatMap(([name, command]) => (command ? { name, command } : [])),
     files: [...new Set(files.flatMap(({ path, includes, isSilent }) => (isSilent ? [] : [path, ...includes])))],
     warnings: uniqueBy(warnings, ({ file, line, message }) => `${file}:${line}:${message}`),
   };

@@ -94,3 +94,7 @@ export const limitsSchema = z
   .partial();
 
 export const shellSchema = z.enum(['stateless', 'terminal']);
+
+export const checkSchema = z.union([text.trim().min(1, 'the command is empty'), z.literal(false)], {
+  error: 'expected a command, such as "npm test", or false',
+});

@@ -40,6 +40,8 @@ export interface SettingValues {
   pass_env: string;
   sandbox: Partial<SandboxConfig>;
   limits: Limits;
+  /** `false` turns off the check of that name in a lower layer. */
+  check: string | false;
 }
 
 export type SettingKey = keyof SettingValues;

@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors';
 import { newId } from '../base/ids';
 import { oneLine } from '../base/strings';
 import type { Decision } from '../permissions/decision';
+import { isCatchAll } from '../permissions/wildcard';
 import type { Thread } from '../thread/thread';
 import type { Action } from '../tool-api/tool';
 import type { Attempt, Caller } from './caller';
@@ -61,9 +62,9 @@ export class Refusal extends Error {
 
 export class AgentChanged extends Error {}
 
-/** A file that the person attached is read for them, whichever agent they pick. */
-export function expectSameAgent({ thread, agent, attaches }: Caller): void {
-  if (!attaches && thread.hasPendingSwitch(agent))
+/** A file that the person attached is read for them, and a check is run for them, whichever agent they pick. */
+export function expectSameAgent({ thread, agent, attaches, runsCheck }: Caller): void {
+  if (!attaches && !runsCheck && thread.hasPendingSwitch(agent))
     throw new AgentChanged('Not run: the user switched to another agent first.');
 }
 
@@ -80,6 +81,19 @@ export function isAccepted(decision: Decision, { thread: { turn, session }, atta
     autoAccept === 'all' ||
     (autoAccept === 'edits' && asks.every((finding) => finding.name === 'edit' || finding.isEdit))
   );
+}
+
+/**
+ * The user chose a check, so it needs no approval, and it also runs for an agent that has no shell. A deny that names
+ * what it would do still holds, and so does the sandbox.
+ */
+export function asCheck(decision: Decision): Decision {
+  const findings = decision.findings.filter(
+    ({ name, verdict, rule }) =>
+      (name === 'leave_sandbox' && verdict !== 'allow') || (verdict === 'deny' && rule && !isCatchAll(rule.pattern)),
+  );
+  const verdict = findings.find((finding) => finding.verdict === 'deny')?.verdict ?? findings[0]?.verdict ?? 'allow';
+  return { ...decision, findings, verdict, proposals: () => [] };
 }
 
 export async function askApproval(

@@ -5,7 +5,7 @@ import { messageOf, ReinsError, ToolError } from '../base/errors';
 import { newId } from '../base/ids';
 import type { Decision, RequiredPermission } from '../permissions/decision';
 import type { Action, RunContext, Tool, ToolContext, ToolResult } from '../tool-api/tool';
-import { AgentChanged, askApproval, expectSameAgent, isAccepted, Refusal } from './approval';
+import { AgentChanged, asCheck, askApproval, expectSameAgent, isAccepted, Refusal } from './approval';
 import { type Attempt, type Caller, contextOf } from './caller';
 import { bounded, withSubfolderInstructions } from './results';
 import { runnableParts } from './runnable-parts';
@@ -83,8 +83,12 @@ async function permit(
   context = contextOf(attempt.caller),
 ): Promise<Decision> {
   const { session, turn } = attempt.caller.thread;
-  const judgeAgain = () => contextOf(attempt.caller).policy.decide(action.needs);
-  let decision = await turn.waitFor(() => context.policy.decide(action.needs));
+  const judge = async ({ policy }: ToolContext) => {
+    const decision = await policy.decide(action.needs);
+    return attempt.caller.runsCheck ? asCheck(decision) : decision;
+  };
+  const judgeAgain = () => judge(contextOf(attempt.caller));
+  let decision = await turn.waitFor(() => judge(context));
   session.emit({ type: 'judged', callId: attempt.call.id, findings: decision.findings });
 
   if (decision.verdict === 'ask' && !isAccepted(decision, attempt.caller)) {
@@ -147,7 +151,7 @@ async function usableTool({ call, caller }: Attempt, context: ToolContext): Prom
     );
     throw new ToolError(`There is no tool "${call.name}". Use one of: ${offered.map(({ name }) => name).join(', ')}.`);
   }
-  if (!policy.offers(tool.permission)) {
+  if (!caller.runsCheck && !policy.offers(tool.permission)) {
     const decision = await policy.decide([{ kind: 'subject', name: tool.permission, subject: '*' }]);
     caller.thread.session.emit({ type: 'judged', callId: call.id, findings: decision.findings });
     throw Refusal.byRule(decision);

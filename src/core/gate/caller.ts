@@ -1,4 +1,4 @@
-import type { ToolCall } from '../../protocol/entries';
+import type { ShellKind, ToolCall } from '../../protocol/entries';
 import type { Agent } from '../agents/agent';
 import { agentsOf, findAgent, primaryAgent } from '../agents/agents';
 import type { Config } from '../base/config';
@@ -18,6 +18,10 @@ export interface Caller {
   tools: readonly Tool[];
   /** The call reads a file that the person attached. */
   attaches?: boolean;
+  /** The call runs one of the user's checks. */
+  runsCheck?: boolean;
+  /** Stands in for the session's shell. */
+  shell?: ShellKind;
   handover?: { agent: string; reason: string };
   /** An edit of this reply that failed. Later commands in the reply may depend on it, so they are not run. */
   missingEdit?: string;
@@ -34,7 +38,7 @@ export interface Attempt {
 export const ANY_MODEL: ModelInfo = { name: '', hasPrice: false, takesImages: true, prefersPatches: false };
 
 export function contextOf(
-  { thread, agent: name, model }: Omit<Caller, 'tools'>,
+  { thread, agent: name, model, shell }: Omit<Caller, 'tools'>,
   config = thread.session.services.config.current(),
 ): ToolContext {
   const { session, turn, delegation } = thread;
@@ -50,7 +54,8 @@ export function contextOf(
     agent,
     agents,
     model,
-    shell: session.history.projection.choices.shell ?? config.shell,
+    shell: shell ?? session.history.projection.choices.shell ?? config.shell,
+    session: session.id,
     thread: thread.id,
     reply: `${turn.id}/${thread.id}/${thread.steps}`,
     depth: ancestors?.length ?? 0,

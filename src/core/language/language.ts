@@ -39,6 +39,8 @@ export interface Language {
    * others. Both wait a bounded time, and never fail.
    */
   watchErrors(files: readonly FileToWrite[], signal: AbortSignal): Promise<() => Promise<Problem[]>>;
+  /** Call the result for the errors that servers have since published, of their own accord, for files open now. */
+  watchOpenFiles(): () => Problem[];
   /** Undefined where no language server has answered for the file. */
   problems(path: string): Promise<Problem[] | undefined>;
   definitions(place: SourceLocation): Promise<SourceLocation[]>;

@@ -1,3 +1,4 @@
+import type { NewProblem } from '../../protocol/checks';
 import { shownPath } from '../base/paths';
 import { oneLine } from '../base/strings';
 import type { ToolContext } from '../tool-api/tool';
@@ -19,4 +20,8 @@ export function problemLines(problems: readonly Problem[], context: ToolContext,
     .filter(({ path }) => path === permitted || context.policy.mayRead(path))
     .map((problem) => `${placeText(problem, context)} ${problem.severity}: ${oneLine(problem.message, MAX_MESSAGE)}`);
   return atMost(lines, limit);
+}
+
+export function newProblemOf({ path, line, message }: Problem): NewProblem {
+  return { path, line: line + 1, message: oneLine(message, MAX_MESSAGE) };
 }

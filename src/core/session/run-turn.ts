@@ -1,9 +1,11 @@
+import type { Evidence } from '../../protocol/checks';
 import type { Failure, TurnChanges, TurnEndEntry, Usage } from '../../protocol/entries';
 import { failureOf, messageOf } from '../base/errors';
 import { compact } from '../loop/ask-model';
 import { runLoop } from '../loop/loop';
 import { prepareStep } from '../loop/step';
 import type { Thread } from '../thread/thread';
+import { TurnChecks } from './checks/turn-checks';
 import type { PromptInbox } from './inbox';
 
 export interface TurnReport {
@@ -13,6 +15,7 @@ export interface TurnReport {
   usage: Usage;
   /** A call was rejected because it needed a person and the turn was unattended. */
   wantedPerson: boolean;
+  evidence?: Evidence;
 }
 
 export type TurnKind = 'answer' | 'resume' | 'compact';
@@ -24,15 +27,17 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
   const { turn, session } = thread;
   const { history, services } = session;
   const id = (kind === 'answer' ? inbox.next?.id : undefined) ?? history.projection.turn ?? '';
+  const checks = new TurnChecks(thread, kind === 'resume');
   let text = '';
   try {
     services.journal.turnStarts(id);
     limitByConfig(thread);
-    text = services.secrets.redact(await work(thread, inbox, kind));
+    text = services.secrets.redact(await work(thread, inbox, kind, checks));
   } catch (error) {
     turn.fail(error);
   }
   turn.end();
+  await endTools(thread);
 
   const report: TurnReport = { outcome: 'done', text, usage: turn.usage, wantedPerson: turn.wantedPerson };
   const failWith = (error: unknown) =>
@@ -40,6 +45,8 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
   if (turn.wasStopped) report.outcome = 'stopped';
   else if (turn.signal.aborted) failWith(turn.signal.reason);
 
+  const evidence = kind === 'compact' ? undefined : await checks.evidence().catch(services.reportError ?? (() => {}));
+  if (evidence) report.evidence = services.secrets.redactAll(evidence);
   const changes = await services.journal.turnEnds().catch((error) => unrecorded(error, thread));
   const hasChanges = changes.files.length > 0 || changes.uncovered.length > 0;
   const closingWrites = [
@@ -52,6 +59,7 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
         outcome: report.outcome,
         failure: report.failure,
         changes: hasChanges ? changes : undefined,
+        evidence: report.evidence,
         compacts: kind === 'compact' || undefined,
       }),
   ];
@@ -65,11 +73,19 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
   return report;
 }
 
-async function work(thread: Thread, inbox: PromptInbox, kind: TurnKind): Promise<string> {
+async function work(thread: Thread, inbox: PromptInbox, kind: TurnKind, checks: TurnChecks): Promise<string> {
   if (kind === 'compact') return compact(await prepareStep(thread)).then(() => '');
   // A request cannot end with a reply of the model's, so a note follows it, which the user sees too.
   if (kind === 'resume' && endsWithReply(thread)) thread.append({ type: 'note', audience: 'both', text: RESUME });
-  return runLoop(thread, inbox);
+  for (;;) {
+    const answer = await runLoop(thread, inbox);
+    await endTools(thread);
+    if (!(await checks.sendBackFailures())) return answer;
+  }
+}
+
+function endTools({ session: { id, services } }: Thread): Promise<unknown> {
+  return Promise.allSettled(services.tools.map((tool) => tool.workEnds?.(id)));
 }
 
 function endsWithReply({ entries }: Thread): boolean {

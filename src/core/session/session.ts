@@ -18,6 +18,7 @@ import type { SessionLog } from '../thread/store';
 import { type SessionParts, Thread } from '../thread/thread';
 import { Turn, type Unattended } from '../thread/turn';
 import type { UndoCommands, UndoSession } from '../undo/commands';
+import { goalNote } from './checks/turn-checks';
 import { PromptInbox } from './inbox';
 import { runTurn, type TurnKind, type TurnReport } from './run-turn';
 import { changedFields, stateOf } from './state';
@@ -35,6 +36,7 @@ export class AgentSession {
   private shown: { activity: Activity; contextLimit?: number } = { activity: { kind: 'idle' } };
   private running?: { turn: Turn; report: Promise<TurnReport> };
   private config?: Config;
+  private filesChangedAt = 0;
   private undoing = false;
   private closed = false;
   /** After Stop, a failure or a reload, the queue waits until the person sends something or goes on. */
@@ -119,6 +121,8 @@ export class AgentSession {
         return history.record(() => ({ type: 'grants', grants: this.grantsWithout(command.grant) }));
       case 'stop-job':
         return this.services.shells.stopJob(command.id);
+      case 'files-changed':
+        return this.outdateEvidence();
       case 'rename':
         return history.record({ type: 'title', title: oneLine(command.title, 200) || this.state.title });
       case 'rewind':
@@ -239,6 +243,7 @@ export class AgentSession {
     if (given.length === 0) return;
     if (choices.shell) this.services.shells.retryTerminal();
     this.parts.history.record({ type: 'choices', choices: Object.fromEntries(given) });
+    if (choices.goal !== undefined) await this.send({ type: 'note', audience: 'both', text: goalNote(choices.goal) });
     this.parts.requests.withdrawOutdated();
     await this.refresh();
   }
@@ -251,8 +256,14 @@ export class AgentSession {
     if (!this.entries.some((entry) => entry.id === to))
       throw new ReinsError('usage', 'That message is no longer in the conversation.');
     this.queueIsPaused = true;
+    this.outdateEvidence();
     this.parts.history.record({ type: 'rewind', to });
     this.parts.history.closeAbandonedTurn();
+  }
+
+  private outdateEvidence(): void {
+    this.filesChangedAt = (this.parts.history.projection.evidence?.time ?? 0) + 1;
+    this.publishState();
   }
 
   private forUndo(): UndoSession {
@@ -302,7 +313,8 @@ export class AgentSession {
 
   private currentState(): SessionState {
     const unattended = this.running?.turn.unattended !== undefined;
-    return stateOf(this.parts, { ...this.shown, config: this.config, queue: this.inbox.prompts, unattended });
+    const { config, filesChangedAt } = this;
+    return stateOf(this.parts, { ...this.shown, config, queue: this.inbox.prompts, unattended, filesChangedAt });
   }
 
   private publishState(): void {

@@ -1,3 +1,4 @@
+import { checkOutcome } from '../../protocol/checks';
 import type { QueuedPrompt } from '../../protocol/commands';
 import type { Activity, SessionState } from '../../protocol/events';
 import { agentsOf, defaultAgentName, findAgent } from '../agents/agents';
@@ -11,11 +12,13 @@ interface Moment {
   contextLimit?: number;
   queue: QueuedPrompt[];
   unattended: boolean;
+  /** When a file was last known to change. */
+  filesChangedAt: number;
 }
 
 export function stateOf({ id, services, history: { projection } }: SessionParts, moment: Moment): SessionState {
   const { config, activity, queue, unattended } = moment;
-  const { choices } = projection;
+  const { choices, evidence } = projection;
   const message = projection.turnIsOpen && !projection.agentPickedSince ? projection.message : undefined;
   const agent = message?.agent || projection.standingAgent || (config ? defaultAgentName(config) : 'code');
   return {
@@ -36,6 +39,12 @@ export function stateOf({ id, services, history: { projection } }: SessionParts,
     jobs: services.shells.runningJobs(),
     mcp: services.mcp.status(),
     todos: projection.todos,
+    goal: choices.goal || undefined,
+    checks: evidence && {
+      outcome: checkOutcome(evidence),
+      time: evidence.time,
+      stale: moment.filesChangedAt > evidence.time,
+    },
     usage: projection.usage,
     context: { used: projection.contextUsed, limit: moment.contextLimit },
   };

@@ -1,3 +1,4 @@
+import type { Evidence } from '../../protocol/checks';
 import type { Todo } from '../../protocol/display';
 import type { Choices, Entry, TurnEndEntry, UserEntry } from '../../protocol/entries';
 import type { Grant } from '../../protocol/permissions';
@@ -23,6 +24,8 @@ export class LogProjection {
   turn?: string;
   turnIsOpen = false;
   lastEnd?: TurnEndEntry;
+  /** That of the latest turn that has any. */
+  evidence?: Evidence;
 
   absorb(entry: Entry): void {
     if ('usage' in entry && entry.usage) this.usage = addUsage(this.usage, entry.usage);
@@ -44,6 +47,7 @@ export class LogProjection {
       case 'turn-end':
         this.turnIsOpen = false;
         this.lastEnd = entry;
+        this.evidence = entry.evidence ?? this.evidence;
         break;
       case 'choices':
         this.absorbChoices(entry.choices);

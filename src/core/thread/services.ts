@@ -4,6 +4,7 @@ import type { Disk } from '../base/disk';
 import type { Files } from '../base/files';
 import type { Secrets } from '../base/secrets';
 import type { Workspace } from '../base/workspace';
+import type { Language } from '../language/language';
 import type { McpServers } from '../mcp/mcp';
 import type { Models } from '../models/model';
 import type { GrantStore } from '../permissions/decision';
@@ -26,6 +27,7 @@ export interface Services {
   fetch: typeof fetch;
   ripgrep(): string | undefined;
   tools: readonly Tool[];
+  language?: Language;
   reportError?(error: unknown): void;
   /** Writes "Always" into the workspace's settings, where the host has any. */
   saveRules?(grants: Grant[]): Promise<void>;

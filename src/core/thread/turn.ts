@@ -12,6 +12,8 @@ export interface Unattended {
   autoApprove: boolean;
   /** These override the limits in config. */
   limits?: Limits;
+  /** Commands that must pass, even if the turn changes nothing. */
+  checks?: readonly string[];
 }
 
 class Stopped extends Error {}

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { NewProblem } from '../../protocol/checks';
 import type { Display, Preview } from '../../protocol/display';
 import type { Image, JsonObject, ShellKind } from '../../protocol/entries';
 import type { Question, QuestionAnswer } from '../../protocol/requests';
@@ -22,6 +23,8 @@ export interface ToolContext {
   agents: readonly Agent[];
   model: ModelInfo;
   shell: ShellKind;
+  /** The session's id, for a host's tool, which all sessions share. */
+  session: string;
   /** Names the conversation: empty for the main one, else the subagent's `task` call. */
   thread: string;
   /** The same for all calls of one reply, which the model wrote before it saw any of their results. */
@@ -56,6 +59,7 @@ export interface ToolResult {
   failed?: boolean;
   /** The versions of the files that the model has now seen, by real path. See `SeenFiles`. */
   seen?: Record<string, string>;
+  newProblems?: NewProblem[];
 }
 
 export interface Action {
@@ -85,6 +89,8 @@ export interface Tool {
   describe(context: ToolContext): string | undefined;
   /** Changes nothing. Must not tell the model anything about a file that the gate would keep from it. */
   prepare(input: JsonObject, context: ToolContext): Action | Promise<Action>;
+  /** Ends what the tool has left running, while undo still records the turn. Takes a bounded time. */
+  workEnds?(session: string): Promise<void>;
 }
 
 interface ToolDefinition<Schema extends z.ZodType> extends Omit<Tool, 'parameters' | 'prepare'> {

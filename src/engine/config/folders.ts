@@ -1,5 +1,5 @@
 import { cached, uniqueBy } from '../../core/base/collections';
-import type { ConfigSource, ConfigWarning } from '../../core/base/config';
+import type { Check, ConfigSource, ConfigWarning } from '../../core/base/config';
 import { quietly } from '../../core/base/errors';
 import type { Workspace } from '../../core/base/workspace';
 import { consentId, describeSetting, needsConsent } from '../../core/config/consent';
@@ -22,6 +22,7 @@ import type { Grant } from '../../protocol/permissions';
 import type { Host } from '../host';
 import { Confirmations } from './confirmations';
 import { settingsLayers } from './editor-settings';
+import type { ProposedCheck } from './project-checks';
 import type { SavedProvider } from './save-provider';
 
 /** A setting that needs a person's consent, or, as `held`, a file that changed while the agent's command ran. */
@@ -169,6 +170,32 @@ export class ConfigFolders {
     const { saveProvider } = await import('./save-provider');
     const { configHome } = userFolders(this.host.env);
     await this.writeOwn({ key: 'provider', name: server.provider }, () => saveProvider(configHome, server));
+  }
+
+  /** The checks that the project's files suggest, beyond those in force. */
+  async proposeChecks(root: string): Promise<ProposedCheck[]> {
+    const { proposeChecks } = await import('./project-checks');
+    return proposeChecks(root, this.folder(root).current().checks);
+  }
+
+  /** Writes checks that the user picked to the project's config, where they need no further confirmation. */
+  async saveChecks(root: string, checks: readonly Check[]): Promise<string> {
+    const { writeChecks } = await import('./project-checks');
+    const isPicked = ({ key, name, value }: Setting) =>
+      key === 'check' && checks.some((check) => check.name === name && check.command === value);
+    this.isWriting = true;
+    try {
+      const file = await writeChecks(root, checks);
+      const folder = this.folder(root);
+      for (const change of folder.reading().pending) this.pending.acceptOwn(change, isPicked);
+      const picked = folder.reading().unconfirmed.filter(({ setting }) => isPicked(setting));
+      const ids = picked.map(({ id }) => id);
+      this.accept([], ids);
+      return file;
+    } finally {
+      this.isWriting = false;
+      this.host.editor?.configChanged();
+    }
   }
 
   async saveRules(root: string, grants: readonly Grant[]): Promise<void> {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import { oneLine } from '../../engine/light';
+import { checkOutcome, evidenceHeading } from '../../protocol/checks';
 import { replyText } from '../../protocol/entries';
 import type { Sessions } from '../sessions';
 import { plainText } from '../ui';
@@ -46,10 +47,12 @@ export class Endings implements vscode.Disposable {
       return;
     this.unseen.add(session.id);
     const title = `"${session.state.title}"`;
+    const done =
+      end.evidence && checkOutcome(end.evidence) === 'failed' ? `done, but ${evidenceHeading(end.evidence)}` : 'done';
     const answer = await (end.failure
       ? vscode.window.showErrorMessage(plainText(`${title} failed: ${end.failure.message}`), 'Open Session')
       : vscode.window.showInformationMessage(
-          plainText(`${title} is done. ${end.compacts ? '' : lastWords(session)}`),
+          plainText(`${title} is ${done}. ${end.compacts ? '' : lastWords(session)}`),
           'Open Session',
         ));
     if (answer) await this.parts.reveal(await this.parts.sessions.open(session.id));

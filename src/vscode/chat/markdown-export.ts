@@ -1,4 +1,5 @@
 import type { Folders } from '../../engine';
+import { describeEvidence, runOutcome } from '../../protocol/checks';
 import type { Entry } from '../../protocol/entries';
 import { type CallItem, type TranscriptItem, transcriptOf } from '../../protocol/transcript';
 import { commandTitle, describeCall } from '../../protocol/transcript-calls';
@@ -36,6 +37,11 @@ function blocksOfItem(item: TranscriptItem): string[] {
       return [`*Switched from ${item.from} to ${item.to}.*`];
     case 'note':
       return [quoted(item.text)];
+    case 'failed-checks':
+      return item.checks.flatMap((run) => [
+        `**Check** (${runOutcome(run)})`,
+        fenced(`${run.command}\n\n${run.output}`),
+      ]);
     case 'compaction':
       return [quoted(`**Compacted the conversation**\n\n${item.summary}`)];
     case 'end': {
@@ -44,6 +50,7 @@ function blocksOfItem(item: TranscriptItem): string[] {
       );
       return [
         files?.join('\n') ?? '',
+        item.evidence ? fenced(describeEvidence(item.evidence).join('\n  ')) : '',
         item.failure ? quoted(`**Failed:** ${item.failure.message}`) : '',
         item.outcome === 'stopped' ? '*Stopped.*' : '',
       ];

@@ -38,6 +38,7 @@ const choices = z.object({
   agent: text.optional(),
   shell: z.enum(['stateless', 'terminal']).optional(),
   autoAccept: z.enum(['off', 'edits', 'all']).optional(),
+  goal: z.literal('').optional(),
 });
 
 const sessionCommand = z.discriminatedUnion('type', [

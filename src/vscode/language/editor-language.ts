@@ -3,6 +3,7 @@ import type { CodeSymbol, Language, Position, SourceLocation } from '../../engin
 import { diskFiles } from '../../engine/light';
 import { reloaded } from '../files/documents';
 import { openAndSettle, watchErrors } from './error-watch';
+import { newErrors } from './new-errors';
 import { isChecked, publishedProblems } from './published';
 import { isTypeScript, typeScriptProblems } from './typescript';
 
@@ -11,6 +12,12 @@ type Located = vscode.Location | vscode.LocationLink;
 export function editorLanguage(): Language {
   return {
     watchErrors,
+    watchOpenFiles() {
+      // A server's first report on a file that is opened later holds that file's old errors.
+      const open = new Set(vscode.workspace.textDocuments.map(({ uri }) => uri.fsPath));
+      const before = publishedProblems({ withTypeScript: true });
+      return () => newErrors(before, publishedProblems({ withTypeScript: true })).filter(({ path }) => open.has(path));
+    },
     async problems(path) {
       const document = await current(path);
       const asked = isTypeScript(path) ? await typeScriptProblems(document) : undefined;

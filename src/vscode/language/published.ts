@@ -18,12 +18,12 @@ const SETTLE_MILLISECONDS = 250;
 /** Extensions activate for these languages, but check nothing in them by default. */
 const PROSE = new Set(['plaintext', 'markdown']);
 
-/** The errors and warnings in the Problems view, but for TypeScript's, which is asked directly. */
-export function publishedProblems(): Problem[] {
+/** The errors and warnings in the Problems view, by default without TypeScript's, which is asked directly. */
+export function publishedProblems({ withTypeScript = false } = {}): Problem[] {
   return vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) =>
     diagnostics
       .filter(({ severity }) => uri.scheme === 'file' && severity <= vscode.DiagnosticSeverity.Warning)
-      .filter(({ source }) => source !== 'ts' || !isTypeScript(uri.path))
+      .filter(({ source }) => withTypeScript || source !== 'ts' || !isTypeScript(uri.path))
       .map(({ range: { start }, severity, message }) => ({
         path: uri.fsPath,
         line: start.line,

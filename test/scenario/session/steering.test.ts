@@ -127,7 +127,8 @@ describe('Stop', () => {
   test('does not wait for a call that is slow to prepare', async () => {
     const s = await scenario();
     const prepare = vi.fn(never);
-    s.session.services.tools = s.session.services.tools.map((tool) => ({ ...tool, prepare }));
+    const tools = s.session.services.tools.map((tool) => ({ ...tool, prepare }));
+    Object.defineProperty(s.session.services, 'tools', { value: tools });
     await s.start([write('a')]);
     await vi.waitUntil(() => prepare.mock.calls.length > 0, { timeout: 20_000 });
     await s.session.send({ type: 'stop' });

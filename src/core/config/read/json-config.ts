@@ -1,5 +1,5 @@
 import { absolutePath } from '../../base/paths';
-import { limitsSchema, modelName, sandboxSchema, shellSchema, texts } from '../schema';
+import { checkSchema, limitsSchema, modelName, sandboxSchema, shellSchema, texts } from '../schema';
 import { type ConfigNode, type Field, fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
 import { parseJsonc } from './jsonc';
@@ -47,6 +47,16 @@ const READERS: Record<string, ReadKey> = {
   ),
   command: each(readCommand),
   mcp: (reader, { value }) => readServers(reader, value),
+  checks: each((reader, { key: name, line, value }) =>
+    reader.add({
+      key: 'check',
+      name,
+      line,
+      value: reader.value(value, checkSchema, `checks.${name}`),
+      written: value.kind === 'scalar' ? String(value.value) : undefined,
+      externalTokens: reader.externalTokensIn(value),
+    }),
+  ),
   instructions: textList('instructions'),
   pass_env: textList('pass_env'),
   shell(reader, { line, value }) {

@@ -3,7 +3,7 @@ import { ToolError } from '../../base/errors';
 import { absolutePath, shownPath } from '../../base/paths';
 import { headOf } from '../../base/strings';
 import type { FileToWrite } from '../../language/language';
-import { problemLines } from '../../language/report';
+import { newProblemOf, problemLines } from '../../language/report';
 import type { RequiredPermission } from '../../permissions/decision';
 import { changedLineRange } from '../../text/lines';
 import type { Action, ToolContext, ToolResult } from '../../tool-api/tool';
@@ -91,9 +91,15 @@ async function make(changes: PlannedChange[], services: FileServices, context: T
     const text = [reportOn(change, { ...diff, hunks }), placeholderWarning(diff)].filter(Boolean).join('\n');
     return { diff: { ...diff, hunks }, text };
   });
-  const errors = problemLines((await newErrors?.()) ?? [], context, MAX_NEW_ERRORS);
+  const found = (await newErrors?.()) ?? [];
+  const errors = problemLines(found, context, MAX_NEW_ERRORS);
   const lines = [...reports.map(({ text }) => text), ...(errors.length > 0 ? ['', 'New errors:', ...errors] : [])];
-  return { output: lines.join('\n'), display: { kind: 'diff', files: reports.map(({ diff }) => diff) }, seen };
+  return {
+    output: lines.join('\n'),
+    display: { kind: 'diff', files: reports.map(({ diff }) => diff) },
+    seen,
+    ...(found.length > 0 && { newProblems: found.slice(0, MAX_NEW_ERRORS).map(newProblemOf) }),
+  };
 }
 
 function filesToWrite({ file, after, movedTo }: PlannedChange): FileToWrite[] {

@@ -26,6 +26,16 @@ export interface CommandStart {
   warn?(text: string): void;
 }
 
+/** What the running turn has changed so far. */
+export interface TurnProgress {
+  /** The files that differ from how the turn found them. `text` is undefined for a side with no file. */
+  files: { path: string; unsaved: boolean; text(side: 'before' | 'after'): string | undefined }[];
+  /** A command may have changed files that are not listed. */
+  isIncomplete: boolean;
+  /** When the latest change was recorded, or 0. */
+  changedAt: number;
+}
+
 /** Records what one session's turns change, so that it can be reviewed and undone. */
 export interface Journal {
   /** `turn` is the id of the user entry that began it; a retried turn starts again under the same id. Never blocks. */
@@ -42,6 +52,8 @@ export interface Journal {
    * user's next edit. If a command changed very much, it resolves after a short wait.
    */
   caughtUp(): Promise<void>;
+  /** Waits until the changes of every command that has ended are recorded. */
+  progress(): Promise<TurnProgress>;
   turnEnds(): Promise<TurnChanges>;
   /** Loaded on first use. */
   store(): Promise<UndoStore>;

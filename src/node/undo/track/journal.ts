@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { messageOf, ToolError } from '../../../core/base/errors';
 import type { Files } from '../../../core/base/files';
-import type { CommandStart, Journal, ToolWrite } from '../../../core/undo/ledger/journal';
+import { isInside } from '../../../core/base/paths';
+import { changesFile, hashIn, joinChanges } from '../../../core/undo/ledger/change';
+import type { CommandStart, Journal, ToolWrite, TurnProgress } from '../../../core/undo/ledger/journal';
 import { UNDO_LIMITS, type UndoLimits } from '../../../core/undo/ledger/limits';
 import type { UndoStore } from '../../../core/undo/ledger/store';
 import type { TurnChanges } from '../../../protocol/entries';
@@ -59,6 +61,7 @@ export function openJournal(options: JournalOptions): Journal {
       return (await turn?.commandStarts({ ...start, warn: warnOnce })) ?? (() => {});
     },
     caughtUp: async () => turn?.tracker?.caughtUp(),
+    progress: async () => (await turn?.progress()) ?? { files: [], isIncomplete: false, changedAt: 0 },
     turnEnds,
     store,
     close: async () => void (await turnEnds()),
@@ -112,6 +115,22 @@ class TurnJournal {
     const ended = await (await this.track())?.commandStarts(start);
     if (this.failure) start.warn?.(`Undo cannot take back what commands change (${this.failure}).`);
     return ended;
+  }
+
+  async progress(): Promise<TurnProgress> {
+    await this.tracker?.settled();
+    const { changes, changedAt, ledger } = this.recorder;
+    const { scratch, platform } = this.options.workspace;
+    const counted = changes.filter((change) => changesFile(change) && !isInside(change.path, scratch, platform));
+    const files = [...Map.groupBy(counted, ({ path }) => path)].flatMap(([path, all]) => {
+      const joined = joinChanges(all);
+      if (joined.length === 0) return [];
+      const hashes = { before: hashIn(joined[0]?.before), after: hashIn(joined.at(-1)?.after) };
+      const text = (side: keyof typeof hashes) =>
+        hashes[side] ? new TextDecoder().decode(ledger.content(hashes[side])) : undefined;
+      return { path, unsaved: !!joined.at(-1)?.unsaved, text };
+    });
+    return { files, changedAt, isIncomplete: this.ranCommand && this.failure !== undefined };
   }
 
   async end(): Promise<Recorder> {

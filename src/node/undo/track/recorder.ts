@@ -12,6 +12,7 @@ export class Recorder {
   readonly changes: FileChange[] = [];
   readonly uncovered: Uncovered[] = [];
   readonly started = Date.now();
+  changedAt = 0;
   private readonly storedBefore: number;
   private readonly uncoveredByPath = new Map<string, Uncovered>();
 
@@ -28,6 +29,7 @@ export class Recorder {
   }
 
   change({ before, after, ...rest }: ObservedChange): void {
+    this.changedAt = Date.now();
     try {
       const change = { ...rest, before: this.ledger.snapshot(before), after: this.ledger.snapshot(after) };
       this.ledger.append({ type: 'change', turn: this.turn, time: Date.now(), ...change });
@@ -40,6 +42,7 @@ export class Recorder {
   /** Appends a tool's changes, whose contents are already stored. False if the ledger cannot be written. */
   toolChanged(changes: readonly FileChange[], write: string): boolean {
     if (changes.length === 0) return true;
+    this.changedAt = Date.now();
     const stamp = { type: 'change', turn: this.turn, time: Date.now(), write } as const;
     for (const change of changes) this.changes.push(change);
     try {

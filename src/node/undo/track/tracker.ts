@@ -105,6 +105,11 @@ export class Tracker {
     if (this.commands.started > 0) await within(CATCH_UP_MS, this.queue);
   }
 
+  /** As `caughtUp`, but however long it takes, and with a full scan where there is no watcher. */
+  async settled(): Promise<void> {
+    if (this.commands.ran) await this.next(() => this.catchUp(true));
+  }
+
   async end(): Promise<void> {
     this.ending = true;
     if (this.commands.ran) void this.next(() => this.finalScan());
