@@ -4,6 +4,7 @@ import type { Language } from '../core/language/language';
 import type { EditorModels, StoredKey } from '../core/models/resolver';
 import type { TerminalShellFactory } from '../core/shell/shell';
 import type { Tool } from '../core/tool-api/tool';
+import type { ApprovalMode } from '../protocol/permissions';
 
 /** What a program brings when it runs the engine. */
 export interface Host {
@@ -32,6 +33,10 @@ export interface Editor {
   terminal: TerminalShellFactory;
   models: EditorModels;
   storedKey: StoredKey;
+  /** What the person chose for this workspace in the approval picker. */
+  approvalMode?(): Exclude<ApprovalMode, 'all'>;
+  /** When each path was last saved in the editor. The engine adds its own writes. */
+  ownWrites?: Map<string, number>;
 }
 
 /** The `reins.*` settings as the editor's API gives them, and the files that they probably come from. */

@@ -53,6 +53,7 @@ export class PermissionsApi {
     };
   }
 
+  grantInWorkspace = (grant: Grant) => this.session.services.grants.add([grant]);
   revokeInWorkspace = (grant: Grant) => this.session.services.grants.revoke(grant);
 
   private async needOf({ name, subject }: Trial): Promise<RequiredPermission> {
@@ -75,6 +76,8 @@ export class PermissionsApi {
         return { kind: 'place', path: subject };
       case 'switch_agent':
         return { kind: 'switch', target: agentNamed(subject, agentsOf(config.current())) };
+      case 'network':
+        return { kind: 'connection', host: subject };
       case 'doom_loop':
       case 'leave_sandbox':
         return { kind: 'person', name, subject, reason: 'Only a rule without wildcards can allow it.' };

@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import type { Config, ConfigSource } from '../core/base/config';
+import type { Files } from '../core/base/files';
 import type { Secrets } from '../core/base/secrets';
 import type { Workspace } from '../core/base/workspace';
 import { createResolver } from '../core/models/resolver';
@@ -30,10 +32,13 @@ export function createServices(
   sessionId: string,
   history: () => readonly Entry[],
 ): Services {
-  const { files = diskFiles, terminal, language, storedKey, models: editorModels } = host.editor ?? {};
+  const { terminal, language, storedKey, models: editorModels, approvalMode = () => 'off' } = host.editor ?? {};
+  const ownWrites = host.editor?.ownWrites ?? new Map<string, number>();
+  const files = notingWrites(host.editor?.files ?? diskFiles, ownWrites);
+  const sandboxHost = { ownWrites, isChosen: () => approvalMode() === 'free' };
   const workspace = liveWorkspace(root, host);
   const config = remembering(folders.sourceFor(workspace), root);
-  const shells = createShells({ workspace, config: config.last, disk, secrets, terminal, history });
+  const shells = createShells({ workspace, config: config.last, disk, secrets, terminal, history, sandboxHost });
   const journal = openJournal({ workspace, sessionId, files });
   const catalogue = openCatalogue(workspace, fetch);
   const remoteHost = () => shells.status('terminal').host;
@@ -46,13 +51,33 @@ export function createServices(
     secrets,
     ripgrep,
     language,
-    saveRules: host.editor && ((grants) => folders.saveRules(root, grants)),
+    saveRules:
+      host.editor &&
+      ((grants) => {
+        for (const grant of grants) ownWrites.set(join(grant.root ?? root, '.vscode/settings.json'), Date.now());
+        return folders.saveRules(root, grants);
+      }),
+    defaultAutoAccept: () => (approvalMode() === 'off' ? 'off' : 'edits'),
     reportError: host.reportError,
     grants: openGrantStore(workspace),
     models: createResolver({ env: host.env, catalogue, fetch, secrets, storedKey, editorModels }),
     mcp: createMcpServers({ workspace, fetch, secrets }),
     get tools() {
       return [...tools, ...(host.tools ?? [])];
+    },
+  };
+}
+
+function notingWrites(files: Files, times: Map<string, number>): Files {
+  return {
+    ...files,
+    writeBytes(path, ...rest) {
+      times.set(path, Date.now());
+      return files.writeBytes(path, ...rest);
+    },
+    move(from, to) {
+      times.set(to, Date.now());
+      return files.move(from, to);
     },
   };
 }

@@ -22,6 +22,8 @@ export interface Todo {
 export type Preview =
   | { kind: 'diff'; files: (FileDiff & { before: string; after: string })[] }
   | { kind: 'command'; command: string; folder: string; host?: string; offersSandbox?: boolean }
+  /** A sandboxed command that is running, and the host that it wants to reach. */
+  | { kind: 'connection'; command: string; host: string }
   | { kind: 'switch'; from: string; to: string; reason: string; addedPermissions: string[] }
   | { kind: 'text'; text: string };
 

@@ -5,7 +5,11 @@ import type { Effort, Entry, ShellKind, Usage } from './entries';
 import type { AutoAccept, Finding } from './permissions';
 import type { PersonRequest } from './requests';
 
-export type SandboxStatus = { state: 'off' } | { state: 'on' } | { state: 'unavailable'; reason: string };
+export type SandboxStatus =
+  | { state: 'off' }
+  /** `ports` are where this machine reaches the servers of sandboxed jobs. */
+  | { state: 'on'; ports?: number[] }
+  | { state: 'unavailable'; reason: string };
 
 export interface ShellStatus {
   kind: ShellKind;

@@ -49,3 +49,13 @@ export interface GrantProposal extends Grant {
 }
 
 export type AutoAccept = 'off' | 'edits' | 'all';
+
+/** The choices of the chat's approval picker. `free` turns the sandbox on and accepts edits. */
+export const APPROVAL_MODES = ['off', 'edits', 'all', 'free'] as const;
+export type ApprovalMode = (typeof APPROVAL_MODES)[number];
+
+/** In `allowed_hosts` and in a `network` rule or grant, this stands for the usual registries and their cache folders. */
+export const PACKAGE_REGISTRIES = 'package-registries';
+
+/** A project cannot open the sandbox, so a `network` rule in its settings would do nothing. */
+export const fitsSettings = (grants: readonly Grant[]): boolean => grants.every(({ name }) => name !== 'network');

@@ -1,6 +1,7 @@
 import type { FileReference, PromptAttachment, SessionCommand } from './commands';
 import type { Failure, SessionSummary } from './entries';
 import type { SessionEvent, SessionState } from './events';
+import type { ApprovalMode } from './permissions';
 import type { PersonRequest } from './requests';
 import type { TranscriptItem } from './transcript';
 
@@ -20,6 +21,8 @@ export const VIEW_COMMANDS = [
   'reins.mcpServers',
   'reins.enableSandbox',
   'reins.setUpChecks',
+  'reins.chooseApprovals',
+  'reins.openServer',
   'reins.newSession',
   'reins.showHistory',
   'reins.showLogs',
@@ -31,6 +34,8 @@ export interface CommandArguments {
   path?: string;
   requestId?: string;
   via?: 'editor' | 'key' | 'local';
+  mode?: ApprovalMode;
+  port?: number;
 }
 
 export const LIVE_SOURCES = ['problems', 'changes', 'terminal'] as const;

@@ -17,7 +17,7 @@ import { Keys } from './models/keys';
 import { permissionsFeature } from './permissions/manage';
 import { promptsFeature } from './prompts/prompts';
 import { reviewFeature } from './review/review';
-import { sandboxFeature } from './sandbox';
+import { sandboxFeature, WorkspaceMode } from './sandbox';
 import { sessionCommands } from './session-commands';
 import { Sessions, workspaceRoots } from './sessions';
 import { showFailure } from './show-failure';
@@ -42,6 +42,8 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
   const { appRoot } = vscode.env;
   const log = openLog((text) => engine.redact(text));
   const keys = new Keys(context);
+  const mode = new WorkspaceMode(context.workspaceState);
+  const ownWrites = new Map<string, number>();
   const engine: Engine = createEngine({
     env: process.env,
     roots: workspaceRoots,
@@ -57,6 +59,8 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
       terminal: terminalShell(appRoot, (shell) => new TerminalView(shell)),
       models: editorModels,
       storedKey: keys.get,
+      approvalMode: () => mode.value,
+      ownWrites,
     },
   });
   const sessions = new Sessions(engine, context.workspaceState);
@@ -69,7 +73,7 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     promptsFeature({ sessions, chat }),
     sessionCommands({ sessions, chat }),
     modelsFeature({ sessions, keys, log }),
-    sandboxFeature({ sessions }),
+    sandboxFeature({ sessions, mode, ownWrites }),
     reviewFeature({ sessions, memory: context.workspaceState }),
     actionsFeature({ sessions, chat, terminals }),
     checksFeature({ sessions }),

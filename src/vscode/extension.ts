@@ -4,6 +4,7 @@ import type { App } from './app';
 import { watchTerminals } from './chat/context/last-command';
 import { onConfigDocument } from './config/documents';
 import { HAS_MARKS, reportSaves } from './review/saves';
+import { checkForSandbox } from './sandbox-check';
 import { StatusBar } from './status-bar';
 
 let loading: Promise<App> | undefined;
@@ -37,6 +38,7 @@ export function activate(context: vscode.ExtensionContext): { app(): Promise<App
       deserializeWebviewPanel: async (panel, state) => (await app()).chat.restorePanel(panel, state),
     }),
   );
+  void checkForSandbox();
   // Marks that were there before a reload come back without any command.
   if (context.workspaceState.get(HAS_MARKS)) void app();
   // Any other extension can read what is returned, and the app holds keys and can answer approvals.

@@ -19,7 +19,6 @@ test('the sandbox is enabled from an approval, and left with one', { tags: ['bub
   await window.notification('The sandbox is on').waitFor();
   await expect.poll(() => window.statusItem('reins.agent').innerText()).toContain('sandbox');
   await window.screenshot('sandbox-enabled');
-  await allowOnce.click();
 
   await chat.getByText('would run outside the sandbox').waitFor();
   await chat.getByText('The sandbox stopped a write').first().waitFor();

@@ -1,6 +1,6 @@
 import type { ShellKind } from '../../src/protocol/entries';
 import type { McpStatus, SandboxStatus, SessionState } from '../../src/protocol/events';
-import type { AutoAccept } from '../../src/protocol/permissions';
+import type { ApprovalMode } from '../../src/protocol/permissions';
 import { Icon } from '../controls/button';
 import { type Option, Picker } from '../controls/picker';
 import { Popup } from '../controls/popup';
@@ -12,14 +12,20 @@ const SHELLS: Option<ShellKind>[] = [
   { value: 'terminal', label: 'Terminal', detail: 'A visible terminal that keeps its folder, variables and ssh' },
 ];
 
-const APPROVALS: Option<AutoAccept>[] = [
-  { value: 'off', label: 'Ask', detail: 'Ask whenever the rules say so' },
-  { value: 'edits', label: 'Accept edits', detail: 'Edits need no approval in this session' },
-  { value: 'all', label: 'Accept all', detail: 'Denies still hold, and what needs a person still asks' },
+const APPROVALS: Option<ApprovalMode>[] = [
+  { value: 'off', label: 'Ask', detail: 'Ask for everything that the rules do not allow' },
+  { value: 'edits', label: 'Accept edits', detail: 'Edits need no approval in this workspace' },
+  {
+    value: 'all',
+    label: 'Accept all',
+    detail: 'In this session only. Denies hold, and what needs a person still asks',
+  },
+  { value: 'free', label: 'Work freely', detail: 'In this workspace: sandbox on, edits accepted, review afterwards' },
 ];
 
 export function Footer({ state }: { state: SessionState }) {
   const { shell, autoAccept, mcp, unattended } = state;
+  const mode = autoAccept === 'edits' && shell.sandbox.state === 'on' ? 'free' : autoAccept;
   return (
     <div class="footer">
       {unattended ? (
@@ -27,11 +33,11 @@ export function Footer({ state }: { state: SessionState }) {
       ) : (
         <Picker
           name="Approvals"
-          icon={autoAccept === 'off' ? 'shield' : 'unlock'}
-          class={autoAccept === 'off' ? '' : 'warning'}
-          value={autoAccept}
+          icon={{ off: 'shield', edits: 'unlock', all: 'unlock', free: 'lock' }[mode]}
+          class={mode === 'off' || mode === 'free' ? '' : 'warning'}
+          value={mode}
           options={APPROVALS}
-          onPick={(value) => tell({ type: 'choose', choices: { autoAccept: value } })}
+          onPick={(value) => run('reins.chooseApprovals', { mode: value })}
         />
       )}
       <Picker
@@ -42,7 +48,8 @@ export function Footer({ state }: { state: SessionState }) {
         onPick={(value) => tell({ type: 'choose', choices: { shell: value } })}
       />
       {shell.host && <Status icon="remote" text={shell.host} title={`Commands run on ${shell.host}`} />}
-      <Sandbox sandbox={shell.sandbox} />
+      {mode !== 'free' && <Sandbox sandbox={shell.sandbox} />}
+      {shell.sandbox.state === 'on' && shell.sandbox.ports?.map((port) => <Server key={port} port={port} />)}
       {mcp.length > 0 && <Mcp servers={mcp} />}
       <UsageMeter state={state} />
     </div>
@@ -71,6 +78,22 @@ function Sandbox({ sandbox }: { sandbox: SandboxStatus }) {
     <Popup label="No sandbox" role="dialog" class="warning" face={face}>
       {() => <p class="panel">{sandbox.reason}</p>}
     </Popup>
+  );
+}
+
+function Server({ port }: { port: number }) {
+  const title = `Open localhost:${port} in the browser`;
+  return (
+    <button
+      type="button"
+      class="pill"
+      title={title}
+      aria-label={title}
+      onClick={() => run('reins.openServer', { port })}
+    >
+      <Icon name="globe" />
+      {port}
+    </button>
   );
 }
 

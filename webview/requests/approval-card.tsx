@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { showInvisibles } from '../../src/protocol/explain';
-import type { Grant, GrantProposal, GrantScope } from '../../src/protocol/permissions';
+import { fitsSettings, type Grant, type GrantProposal, type GrantScope } from '../../src/protocol/permissions';
 import type { ApprovalAnswer, ApprovalRequest } from '../../src/protocol/requests';
 import { iconOfTool } from '../../src/protocol/transcript-calls';
 import { Button, Icon, IconButton } from '../controls/button';
@@ -29,6 +29,7 @@ export function ApprovalCard({
   const [note, setNote] = useKept(`note:${id}`, '');
   const [grants, setGrants] = useState<Grant[]>(proposals.map(({ name, pattern }) => ({ name, pattern })));
   const [scope, setScope] = useState<GrantScope>('session');
+  const scopes = SCOPES.filter(({ value }) => value !== 'settings' || fitsSettings(proposals));
   const reject = () => onAnswer({ kind: 'reject', note: note.trim() || undefined });
   return (
     <>
@@ -60,7 +61,7 @@ export function ApprovalCard({
           ))}
           <span class="line">
             <span class="muted">for</span>
-            <Picker name="Scope" value={scope} options={SCOPES} onPick={setScope} />
+            <Picker name="Scope" value={scope} options={scopes} onPick={setScope} />
           </span>
         </ScrollArea>
       )}

@@ -14,6 +14,8 @@ export function headingOf({ preview, tool }: ApprovalRequest): string {
       return preview.host ? `Run this command on ${showInvisibles(preview.host)}?` : 'Run this command?';
     case 'diff':
       return preview.files.length === 1 ? 'Make this change?' : `Change ${counted(preview.files.length, 'file')}?`;
+    case 'connection':
+      return `Let this command connect to ${showInvisibles(preview.host)}?`;
     case 'switch':
       return `Switch from ${preview.from} to ${preview.to}?`;
     default:
@@ -27,6 +29,8 @@ export function PreviewOf({ preview }: { preview: Preview }) {
       return <Command {...preview} />;
     case 'switch':
       return <Switch {...preview} />;
+    case 'connection':
+      return <pre class="output command">{showInvisibles(preview.command)}</pre>;
     case 'text':
       return <pre class="output">{showInvisibles(preview.text)}</pre>;
     case 'diff':

@@ -85,7 +85,9 @@ export const sandboxSchema = z
   .object({
     enabled: flag.describe('Run commands inside the sandbox.'),
     writable_paths: texts.describe('Folders outside the workspace that commands may write to.'),
-    allowed_hosts: texts.describe('Hosts that commands may reach.'),
+    allowed_hosts: texts.describe(
+      'Hosts that commands may reach without asking. "package-registries" stands for the usual registries and their cache folders.',
+    ),
   })
   .partial();
 

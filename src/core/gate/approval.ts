@@ -76,7 +76,7 @@ export function isAccepted(decision: Decision, { thread: { turn, session }, atta
     // A file passed with --file may lie outside the workspace.
     return turn.unattended.autoApprove || (!!attaches && asks.every(({ name }) => name === 'external_directory'));
   }
-  const { autoAccept } = session.history.projection.choices;
+  const { autoAccept = session.services.defaultAutoAccept?.() } = session.history.projection.choices;
   return (
     autoAccept === 'all' ||
     (autoAccept === 'edits' && asks.every((finding) => finding.name === 'edit' || finding.isEdit))
@@ -101,6 +101,8 @@ export async function askApproval(
   action: Omit<Action, 'run'>,
   decision: Decision,
   judgeAgain: () => Promise<Decision>,
+  /** Takes the request back. Only a job's request, which can outlive the turn, needs one of its own. */
+  signal?: AbortSignal,
 ): Promise<void> {
   const { thread } = caller;
   const { requests, services } = thread.session;
@@ -113,11 +115,11 @@ export async function askApproval(
     task: thread.delegation?.description,
     tool: call.name,
     title: action.title,
-    preview: await thread.turn.waitFor(() => action.preview?.()),
+    preview: await (signal ? action.preview?.() : thread.turn.waitFor(() => action.preview?.())),
     findings: findingsOf(decision, 'ask'),
     proposals,
   });
-  const answer = await requests.ask(request, thread.turn.signal, {
+  const answer = await requests.ask(request, signal ?? thread.turn.signal, {
     expectCurrent: () => expectSameAgent(caller),
     async isCovered() {
       const now = await judgeAgain();
@@ -150,7 +152,7 @@ async function saveGrants(grants: Grant[], scope: GrantScope, thread: Thread): P
     if (scope !== 'session') return services.grants.add(grants);
   } catch (error) {
     const text = `The rule could not be saved, so it holds for this session only. ${messageOf(error)}`;
-    history.append({ type: 'note', audience: 'person', text });
+    history.record({ type: 'note', audience: 'person', text });
   }
-  history.append({ type: 'grants', grants: [...history.projection.grants, ...grants] });
+  history.record(() => ({ type: 'grants', grants: [...history.projection.grants, ...grants] }));
 }

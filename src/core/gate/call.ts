@@ -7,6 +7,7 @@ import type { Decision, RequiredPermission } from '../permissions/decision';
 import type { Action, RunContext, Tool, ToolContext, ToolResult } from '../tool-api/tool';
 import { AgentChanged, asCheck, askApproval, expectSameAgent, isAccepted, Refusal } from './approval';
 import { type Attempt, type Caller, contextOf } from './caller';
+import { oversightOf } from './oversight';
 import { bounded, withSubfolderInstructions } from './results';
 import { runnableParts } from './runnable-parts';
 
@@ -169,10 +170,11 @@ function runContextFor(
   const { call, caller } = attempt;
   const { session, turn, delegation } = caller.thread;
   const { config, journal } = session.services;
+  const line = decision.needs.find((need) => need.kind === 'command')?.line ?? '';
   return {
+    oversight: oversightOf(attempt, decision, line),
     showOutput: (tail) => session.emit({ type: 'call-output', callId: call.id, tail }),
     async commandStarts(options) {
-      const line = decision.needs.find((need) => need.kind === 'command')?.line ?? '';
       const command = { line, paths: decision.changedPaths };
       const warn = (text: string) => caller.thread.append({ type: 'note', audience: 'person', text });
       const start = options.background ? options : { ...options, command, warn };

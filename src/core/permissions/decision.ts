@@ -25,6 +25,8 @@ export type RequiredPermission =
   | { kind: 'place'; path: string }
   | CommandPermission
   | { kind: 'switch'; target: Agent }
+  /** A connection out of the sandbox. `host` has a port unless that is 80 or 443. */
+  | { kind: 'connection'; host: string }
   | { kind: 'subject'; name: string; subject: string }
   /** Needs the user unless a rule allows this exact subject. Used for `doom_loop` and `leave_sandbox`. */
   | { kind: 'person'; name: string; subject: string; reason: string };
@@ -71,8 +73,8 @@ export interface Policy {
   readOnly: boolean;
   /** The agent's `agent.NAME.permission` block. */
   ownRules: readonly Rule[];
-  /** For the sandbox: absolute rule patterns, in which `*` also matches `/`. */
-  deniedPaths(): { unreadable: string[]; unwritable: string[] };
+  /** For the sandbox: absolute rule patterns, in which `*` also matches `/`. `unwritable` includes `protected`. */
+  deniedPaths(): Record<'unreadable' | 'unwritable' | 'protected', string[]>;
   /** The rules' verdict on a path, which the sandbox uses to find exceptions to `deniedPaths`. */
   verdictOnPath(name: 'read' | 'edit', path: string): Finding;
 }

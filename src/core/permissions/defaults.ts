@@ -35,7 +35,7 @@ const ALLOWED = ['read', 'glob', 'grep', 'question', 'task', 'todowrite', 'skill
 const ASKING = ['edit', 'bash', 'webfetch', 'external_directory', 'remote', 'doom_loop', 'leave_sandbox'];
 
 /** Any other name is an MCP tool's. */
-export const OWN_NAMES: ReadonlySet<string> = new Set([...ALLOWED, ...ASKING, 'switch_agent']);
+export const OWN_NAMES: ReadonlySet<string> = new Set([...ALLOWED, ...ASKING, 'switch_agent', 'network']);
 
 export const FALLBACK_RULE = defaultRule('*', '*', 'ask');
 

@@ -106,6 +106,9 @@ function neverMatches(rule: Rule, { platform }: Workspace): string | undefined {
   if (action === 'allow' && (name === 'leave_sandbox' || name === 'doom_loop') && hasWildcard(pattern)) {
     return `can never win: it needs a person unless a rule names the exact ${name === 'doom_loop' ? 'tool' : 'command'}, with no wildcard.`;
   }
+  if (action === 'allow' && name === 'network' && isFromProject(rule)) {
+    return 'can never win: only your own config can let a sandboxed command reach a host.';
+  }
   if (action === 'allow' && name === 'leave_sandbox' && isFromProject(rule)) {
     return 'can never win: only your own config can let a command leave the sandbox.';
   }

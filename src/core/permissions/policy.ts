@@ -64,6 +64,8 @@ async function outcomeOf(need: RequiredPermission, evaluator: RuleEvaluator): Pr
       };
     case 'switch':
       return { judged: [judgeSwitch(need.target, evaluator)], onlyReads: true };
+    case 'connection':
+      return { judged: [(await import('./judge-connection')).judgeConnection(need.host, evaluator)], onlyReads: true };
     case 'subject':
       return { judged: [judgeSubject(need.name, need.subject, evaluator)], onlyReads: OWN_NAMES.has(need.name) };
     case 'person':
@@ -110,7 +112,7 @@ function proposalsFor(asking: Judged[]): GrantProposal[] {
 }
 
 /** Where the sandbox must look for what commands may not read or change. */
-function deniedPathsOf(evaluator: RuleEvaluator): { unreadable: string[]; unwritable: string[] } {
+function deniedPathsOf(evaluator: RuleEvaluator): ReturnType<Policy['deniedPaths']> {
   const { workspace } = evaluator;
   const patternsOf = (entriesIn: (root: string) => CompiledRule[]) =>
     workspace.roots.flatMap((root) =>
@@ -127,8 +129,10 @@ function deniedPathsOf(evaluator: RuleEvaluator): { unreadable: string[]; unwrit
     return [...rules.inForce('deny'), ...rules.inForce('ask').filter(({ catchAll }) => !catchAll)];
   });
   const unwritable = patternsOf((root) => evaluator.rules('edit', root).inForce('deny'));
+  const guarded = protectedPatterns(evaluator);
   return {
+    protected: guarded,
     unreadable: [...new Set([...unreadable, `${workspace.store}/*`])],
-    unwritable: [...new Set([...unwritable, ...protectedPatterns(evaluator)])],
+    unwritable: [...new Set([...unwritable, ...guarded])],
   };
 }

@@ -30,7 +30,7 @@ export function stateOf({ id, services, history: { projection } }: SessionParts,
     model:
       message?.model ?? (config ? sessionModel(projection, findAgent(agentsOf(config), agent), config) : choices.model),
     effort: choices.effort ?? 'default',
-    autoAccept: choices.autoAccept ?? 'off',
+    autoAccept: choices.autoAccept ?? services.defaultAutoAccept?.() ?? 'off',
     unattended,
     shell: config
       ? services.shells.status(choices.shell ?? config.shell)

@@ -28,6 +28,8 @@ export interface Placement {
   confinement?: Confinement;
   /** Why the command runs outside a sandbox that is enabled. */
   unconfined?: string;
+  /** It was judged as sandboxed because the sandbox was enabled while its approval waited. */
+  reliesOnSandbox?: boolean;
   notices: string[];
 }
 
@@ -46,11 +48,15 @@ export async function place(input: BashInput, shells: Shells, context: ToolConte
   return { shell, found, info, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
 }
 
-export function needsOf(input: BashInput, { info, confinement, unconfined }: Placement): RequiredPermission[] {
+/** Called again whenever a waiting approval is judged anew, since the sandbox may have been enabled meanwhile. */
+export function needsOf(input: BashInput, placement: Placement, sandboxIsOn: boolean): RequiredPermission[] {
+  const { info, confinement, unconfined } = placement;
+  placement.reliesOnSandbox ||= sandboxIsOn && !confinement && !unconfined;
+  const sandboxed = confinement !== undefined || placement.reliesOnSandbox;
   const { dialect, folder, host } = info;
   const env = info.kind === 'stateless' ? { ...info.env, PWD: folder } : info.env;
   return [
-    { kind: 'command', line: input.command, dialect, folder, env, host, sandboxed: confinement !== undefined },
+    { kind: 'command', line: input.command, dialect, folder, env, host, sandboxed },
     ...(input.workdir && !host ? [{ kind: 'place', path: folder } as const] : []),
     ...(unconfined ? [leaveSandbox(input.command, unconfined)] : []),
   ];
@@ -80,6 +86,8 @@ export async function confineLate(placement: Placement, shells: Shells, context:
   if (placement.confinement || placement.unconfined) return placement;
   const { confinement, unavailable } = await confine(false, shells, context);
   if (unavailable) throw new ToolError(`Not run. ${unavailable} Call again to ask the user.`);
+  if (!confinement && placement.reliesOnSandbox)
+    throw new ToolError('Not run: the sandbox was turned off. Call again.');
   return { ...placement, confinement };
 }
 

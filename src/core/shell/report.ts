@@ -37,8 +37,14 @@ export function report({
   // Ignore the exit code of a command that we killed.
   const { exitCode, signal } = (!stoppedBy && end) || {};
   const sandbox = confinement?.explain(text, exitCode !== 0);
-  const shown = [signal && `The command was ended by ${signal}.`, ...notices, end?.notice, sandbox].filter(Boolean);
-  const advice = sandbox && `$TMPDIR is writable. ${mayLeaveSandbox ? ASK_TO_LEAVE : CANNOT_LEAVE}`;
+  const shown = [
+    signal && `The command was ended by ${signal}.`,
+    ...notices,
+    end?.notice,
+    confinement?.takeNews(),
+    sandbox,
+  ].filter(Boolean);
+  const advice = sandbox && (mayLeaveSandbox ? ASK_TO_LEAVE : CANNOT_LEAVE);
   const notes = [exitCode ? `Exit code ${exitCode}` : undefined, ...shown, advice, ...hints];
   // If the exit code was lost, output may have been lost too, so do not claim that there was none.
   const isLost = end && !stoppedBy && !signal && exitCode === undefined;

@@ -66,7 +66,8 @@ async function start({ input, placement, shells, context, running }: Call) {
     context.signal.throwIfAborted();
     const runner = confinement ?? (input.background ? shells.stateless : placement.shell);
     const workdir = info.kind === 'terminal' && info.folder === found.folder ? undefined : info.folder;
-    const request = { line: input.command, workdir, takesInput: input.background };
+    const { command: line, background } = input;
+    const request = { line, workdir, takesInput: background, background, oversight: running.oversight };
     return { execution: new Execution(runner, request, shells.newOutput()), release };
   } catch (error) {
     release();

@@ -1,5 +1,6 @@
 import type { ShellKind } from '../../protocol/entries';
 import type { Environment } from '../base/workspace';
+import type { Oversight } from '../tool-api/tool';
 
 /** What is true of a shell now. The tool's description, the permission parser and the status bar all use this. */
 export interface ShellInfo {
@@ -19,6 +20,10 @@ export interface CommandRequest {
   workdir?: string;
   /** Gives a subprocess a stdin, for `send`. */
   takesInput?: boolean;
+  /** For the sandbox. Without it, a host that is not listed is refused. */
+  oversight?: Oversight;
+  /** It runs as a job, for as long as the session may last. */
+  background?: boolean;
   /** Raw output, with escapes and redraws, as it arrives. The bytes are only valid during the call. */
   onOutput(chunk: Uint8Array | string): void;
 }
@@ -67,4 +72,6 @@ export interface Confinement {
   start(request: CommandRequest): RunningCommand;
   /** A note, where the output suggests that the sandbox stopped something. */
   explain(output: string, failed: boolean): string | undefined;
+  /** What there is to say about a job's servers since the last call. */
+  takeNews(): string | undefined;
 }

@@ -1,4 +1,4 @@
-import type { Grant } from '../../protocol/permissions';
+import type { AutoAccept, Grant } from '../../protocol/permissions';
 import type { ConfigSource } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Files } from '../base/files';
@@ -28,6 +28,8 @@ export interface Services {
   ripgrep(): string | undefined;
   tools: readonly Tool[];
   language?: Language;
+  /** What a session accepts until it makes a choice of its own. */
+  defaultAutoAccept?(): AutoAccept;
   reportError?(error: unknown): void;
   /** Writes "Always" into the workspace's settings, where the host has any. */
   saveRules?(grants: Grant[]): Promise<void>;

@@ -36,6 +36,16 @@ export interface ToolContext {
   signal: AbortSignal;
 }
 
+/** What the sandbox needs of the session while a command runs. It still works once the call and its turn are over. */
+export interface Oversight {
+  /** The line is known only to read. */
+  onlyReads: boolean;
+  /** Asks the person where the rules do not decide. `ended` takes the question back. */
+  mayConnect(host: string, ended: AbortSignal): Promise<boolean>;
+  /** Puts a note for the person into the conversation. */
+  tell(text: string): void;
+}
+
 /** What an action can do once it has been permitted. */
 export interface RunContext {
   /** Shows the latest end of the output. The caller keeps it short and throttles it. */
@@ -44,6 +54,7 @@ export interface RunContext {
   commandStarts(options: { background: boolean }): Promise<() => void>;
   /** Asks for a permission that only comes up while running, such as for a redirect. Throws if it is refused. */
   permit(title: string, needs: RequiredPermission[]): Promise<void>;
+  oversight: Oversight;
   ask(questions: Question[]): Promise<QuestionAnswer>;
   /** Takes effect once all calls of the reply have their results. */
   switchAgent(target: Agent, reason: string): void;

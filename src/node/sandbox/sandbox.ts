@@ -79,6 +79,7 @@ export class Sandbox {
     return {
       readOnly: policy.readOnly,
       start: (request) => this.start(request, call),
+      takeNews: () => undefined,
       explain(output, failed) {
         const hosts = [...call.refused];
         call.refused.clear();
@@ -87,6 +88,8 @@ export class Sandbox {
       },
     };
   }
+
+  async close(): Promise<void> {}
 
   private start(request: CommandRequest, call: CallState): RunningCommand {
     let proxy: HostProxy | undefined;

@@ -11,7 +11,16 @@ import type { Sandbox, SandboxPrograms } from './sandbox';
 
 const SEATBELT = '/usr/bin/sandbox-exec';
 
+/** What an editor adds to the sandbox's config. */
+export interface SandboxHost {
+  /** The person turned the sandbox on for this workspace. */
+  isChosen(): boolean;
+  /** When the person or a file tool last wrote each path. No command is blamed for those files. */
+  ownWrites: Map<string, number>;
+}
+
 interface Inputs {
+  host?: SandboxHost;
   workspace: Workspace;
   disk: Disk;
   stateless: StatelessShell;
@@ -29,7 +38,7 @@ export class SandboxSwitch {
 
   status(): SandboxStatus {
     const config = this.inputs.config();
-    if (!config?.enabled) return { state: 'off' };
+    if (!config || !this.isEnabled(config)) return { state: 'off' };
     const found = this.programs(config);
     const cause = typeof found === 'string' ? found : this.failure;
     return cause ? { state: 'unavailable', reason: cannotStart(cause) } : { state: 'on' };
@@ -37,7 +46,9 @@ export class SandboxSwitch {
 
   couldBeOffered(): boolean {
     const config = this.inputs.config();
-    return config !== undefined && !config.enabled && !this.failure && typeof this.programs(config) !== 'string';
+    return (
+      config !== undefined && !this.isEnabled(config) && !this.failure && typeof this.programs(config) !== 'string'
+    );
   }
 
   /** Resolves with the cause where it cannot start. */
@@ -48,6 +59,14 @@ export class SandboxSwitch {
 
   confine(policy: Policy): Promise<Confinement | { unavailable: string }> {
     return this.attempt((sandbox, config, programs) => sandbox.confine(policy, config, programs));
+  }
+
+  async close(): Promise<void> {
+    await this.sandbox?.close();
+  }
+
+  private isEnabled({ enabled }: SandboxConfig): boolean {
+    return enabled || this.inputs.host?.isChosen() === true;
   }
 
   private async attempt<T>(use: (sandbox: Sandbox, config: SandboxConfig, programs: SandboxPrograms) => Promise<T>) {

@@ -11,7 +11,7 @@ import type { TerminalShellFactory } from '../../core/shell/shell';
 import type { Shells } from '../../core/shell/shells';
 import type { Entry, ShellKind } from '../../protocol/entries';
 import type { SandboxStatus } from '../../protocol/events';
-import { SandboxSwitch } from '../sandbox/switch';
+import { type SandboxHost, SandboxSwitch } from '../sandbox/switch';
 import { openOutputFile } from './output-files';
 import { commandEnvironment, StatelessShell } from './stateless';
 
@@ -23,6 +23,7 @@ interface ShellServices {
   /** Keeps the keys in use out of commands' variables and saved output. */
   secrets?: Secrets;
   terminal?: TerminalShellFactory;
+  sandboxHost?: SandboxHost;
   history?(): readonly Entry[];
 }
 
@@ -41,7 +42,14 @@ export function createShells(services: ShellServices): Shells {
     if (!env || env.of !== config()) env = { of: config(), value: commandEnvironment(workspace, hidden()) };
     return env.value;
   });
-  const sandbox = new SandboxSwitch({ workspace, disk, stateless, changed, config: () => config()?.sandbox });
+  const sandbox = new SandboxSwitch({
+    workspace,
+    disk,
+    stateless,
+    changed,
+    host: services.sandboxHost,
+    config: () => config()?.sandbox,
+  });
   const jobs = new Jobs(changed);
   const makeTerminal = terminal && (() => terminal({ root: workspace.root, hiddenVariables: hidden(), changed }));
   const backEnds = new BackEnds(stateless, makeTerminal, changed, services.history);
@@ -86,7 +94,7 @@ export function createShells(services: ShellServices): Shells {
       await job?.execution.stop('user');
     },
     onChange: (listener) => void listeners.push(listener),
-    close: () => backEnds.close(),
+    close: () => backEnds.close().finally(() => sandbox.close()),
   };
 }
 

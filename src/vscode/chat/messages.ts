@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { APPROVAL_MODES } from '../../protocol/permissions';
 import { type Draft, IMAGE_TYPES, LIVE_SOURCES, VIEW_COMMANDS, type ViewMessage } from '../../protocol/view';
 
 const text = z.string();
@@ -54,7 +55,14 @@ const sessionCommand = z.discriminatedUnion('type', [
 ]);
 
 const commandArguments = z
-  .object({ turn: text, path: text, requestId: text, via: z.enum(['editor', 'key', 'local']) })
+  .object({
+    turn: text,
+    path: text,
+    requestId: text,
+    via: z.enum(['editor', 'key', 'local']),
+    mode: z.enum(APPROVAL_MODES),
+    port: z.int(),
+  })
   .partial();
 
 const viewMessage: z.ZodType<ViewMessage> = z.discriminatedUnion('type', [

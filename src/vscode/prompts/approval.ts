@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { headOf, shownPath } from '../../engine/light';
 import { describeFinding, showInvisibles } from '../../protocol/explain';
-import type { GrantProposal, GrantScope } from '../../protocol/permissions';
+import { fitsSettings, type GrantProposal, type GrantScope } from '../../protocol/permissions';
 import type { ApprovalAnswer, ApprovalRequest } from '../../protocol/requests';
 import { plainText } from '../ui';
 import { askerOf, type NativePrompt } from './native-prompt';
@@ -59,6 +59,8 @@ function subjectOf({ tool, title, preview }: ApprovalRequest, root: string): str
     }
     case 'switch':
       return `switch to ${preview.to}${preview.addedPermissions.length > 0 ? `, which may ${preview.addedPermissions.join(', ')}` : ''}: ${preview.reason}`;
+    case 'connection':
+      return `connect to ${preview.host}, for: ${preview.command}`;
     default:
       return `use ${tool}: ${title}`;
   }
@@ -80,7 +82,10 @@ async function pickGrants(
   const changeable = proposals.filter(({ choices }) => choices.length > 1);
   const picked = await vscode.window.showQuickPick(
     [
-      ...SCOPES.map((scope) => ({ ...scope, detail })),
+      ...SCOPES.filter(({ scope }) => scope !== 'settings' || fitsSettings(proposals)).map((scope) => ({
+        ...scope,
+        detail,
+      })),
       ...changeable.map((proposal) => ({ label: `$(edit) Narrow or widen ${ruleOf(proposal)}`, proposal })),
     ],
     { title: 'Always allow', ignoreFocusOut: true },

@@ -5,7 +5,7 @@ import { type Arg, literal, mayBeOption, Options, quoted, tableOf, wordsOf } fro
 import { gitPaths } from './git-paths';
 import { joined } from './launchers';
 
-const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source';
+export const GLOBAL_VALUED = '-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source';
 const HARMLESS_GLOBALS = wordsOf('-C -c -P --no-pager --no-optional-locks --literal-pathspecs --version');
 const HARMLESS_SETTING = /^(color\.[\w.]+|core\.(quotepath|abbrev))=|^(core\.pager|pager\.\w+)=(cat|false)?$/i;
 

@@ -1,13 +1,14 @@
 import { uniqueBy } from '../../../base/collections';
 import { absolutePath } from '../../../base/paths';
 import type { CommandPermission } from '../../decision';
-import { forPerson, type Judged, type Judgement, type RuleEvaluator, withVerdict } from '../../evaluator';
+import { because, forPerson, type Judged, type Judgement, type RuleEvaluator, withVerdict } from '../../evaluator';
 import { judgeOutside } from '../../judge-path';
 import { judgeSubject } from '../../judge-subject';
 import { locationsOf } from '../../path-rules';
 import { analyse } from '../analyse';
 import type { PathUse } from '../analysis';
 import { judgeCommand } from './command';
+import { DESTROYS_REASON, destroysWork } from './destructive-git';
 import { FileOperations } from './operations';
 import { isComputed, judgeMention, judgePathUse, namesNoFile } from './paths';
 
@@ -36,6 +37,11 @@ export function judgeLine(need: CommandPermission, evaluator: RuleEvaluator): Ju
   const [secret] = [need.env, evaluator.workspace.env].flatMap((env) => secretsIn(texts, env));
   const onCommands = commands.flatMap((command) => {
     const guarded = secret && command.onlyReads ? { ...command, onlyReads: false, secret } : command;
+    if (need.sandboxed && evaluator.readOnlyAgents.length === 0 && destroysWork(command, evaluator)) {
+      // What an alias expands to counts too.
+      const judged = judgeCommand({ ...guarded, incidental: false }, need, evaluator);
+      return judged.map((one) => (one.finding.verdict === 'ask' ? because(one, DESTROYS_REASON) : one));
+    }
     return judgeCommand(guarded, need, evaluator, operations.editsOf(command)).map(confined(command.host));
   });
   let allowed = 0;
