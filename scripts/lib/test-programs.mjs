@@ -27,7 +27,6 @@ const PROGRAMS = [
     debian: ['openssh-server', 'openssh-client'],
   },
   { name: 'bubblewrap', commands: ['bwrap'], conda: ['bubblewrap'], debian: ['bubblewrap'], linuxOnly: true },
-  { name: 'socat', commands: ['socat'], conda: ['socat'], debian: ['socat'], linuxOnly: true },
   { name: 'chromium', debian: ['chromium', 'fonts-dejavu-core'] },
   // The two servers bring different builds of libggml, and Ollama crashes where they share a prefix.
   { name: 'llama-cpp', commands: ['llama-server'], conda: ['llama.cpp=9222=cpu*'], large: true },

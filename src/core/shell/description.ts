@@ -51,11 +51,12 @@ function sandbox({ sandbox, readOnly, unattended, allowedHosts, platform }: Sett
   if (sandbox.state === 'unavailable') return `Every command ${otherwise}. ${sandbox.reason}`;
   const writes = readOnly
     ? 'the workspace is read-only, so any program may run; write to the scratch folder'
-    : 'they write only to the workspace (not .git or config files), the scratch folder and $TMPDIR';
-  const network = allowedHosts.length > 0 ? `reach only ${allowedHosts.join(', ')}` : 'have no network';
+    : "they write only to the workspace (not config files, or git's config and hooks), the scratch folder and $TMPDIR";
+  const listed = allowedHosts.length > 0 ? `A host other than ${allowedHosts.join(', ')}` : 'A host';
+  const network = `${listed} that the user has not yet allowed ${otherwise}.`;
   const loopback =
     platform === 'linux'
-      ? ' Each call has its own localhost, and its children end with it: start a server and its client in one call.'
+      ? ' Calls share one localhost and a private /tmp, which file tools do not see. Children end with their call.'
       : '';
-  return `Commands run in a sandbox: ${writes}; they cannot read secrets, and ${network}.${loopback}`;
+  return `Commands run in a sandbox: ${writes}; they cannot read secrets. ${network}${loopback}`;
 }

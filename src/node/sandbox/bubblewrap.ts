@@ -1,32 +1,18 @@
-import { lstatSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, realpathSync, unlinkSync } from 'node:fs';
 import { quietly } from '../../core/base/errors';
 import type { Invocation } from '../shell/invocation';
-import { isBelow, type Layout, type Zone } from './layout';
+import { isBelow, Layout, type Zone } from './layout';
 
-export const RELAY_PORT = 31280;
-
-/** Without `--cap-drop`, root could undo the mounts. */
-export const ISOLATION = ['--die-with-parent', '--unshare-all', '--cap-drop', 'ALL', '--ro-bind', '/', '/'];
-export const OWN_DEVICES = ['--dev', '/dev', '--proc', '/proc'];
-
-/** Starts the relay to the proxy, waits until it listens, and then becomes the command. */
-const RELAY = `("$1" TCP4-LISTEN:${RELAY_PORT},bind=127.0.0.1,fork,backlog=512 "UNIX-CONNECT:$2" </dev/null &>/dev/null &)
-until (: </dev/tcp/127.0.0.1/${RELAY_PORT}) 2>/dev/null || ((SECONDS > 5)); do :; done
-exec "\${@:3}"`;
+/** Without `--cap-drop`, root could undo the mounts. The network namespace is the session's, which is joined first. */
+const ISOLATION = ['--die-with-parent', '--unshare-all', '--share-net', '--cap-drop', 'ALL', '--ro-bind', '/', '/'];
+const OWN_DEVICES = ['--dev', '/dev', '--proc', '/proc'];
 
 /** The entries of /run that programs need and that offer no way out of the sandbox. */
 const KEPT_IN_RUN = /^(current-system|booted-system|opengl-driver.*|wrappers|media)$/;
 
-interface Options {
-  layout: Layout;
-  folder: string;
-  relay?: { socat: string; socket: string };
-}
-
-export function bubblewrapArguments({ file, args }: Invocation, { layout, folder, relay }: Options): string[] {
+export function bubblewrapArguments({ file, args }: Invocation, layout: Layout, folder: string): string[] {
   const { zones, pinnedFolders } = layout;
   const hiddenFolders = zones.filter(({ access, isFolder }) => access === 'none' && isFolder);
-  const relayed = relay ? [file, '--norc', '-c', RELAY, 'relay', relay.socat, relay.socket] : [];
   return [
     ...ISOLATION,
     // A mount point cannot be renamed. These are covered again below, so moves between them stay on one file system.
@@ -35,7 +21,7 @@ export function bubblewrapArguments({ file, args }: Invocation, { layout, folder
     ...OWN_DEVICES,
     ...zones.filter(({ path }) => path !== '/').flatMap(mountOf),
     ...hiddenFolders.flatMap(({ path }) => ['--chmod', modeOf(path, zones), path, '--remount-ro', path]),
-    ...['--chdir', folder, '--', ...relayed, file, ...args],
+    ...['--chdir', folder, '--', file, ...args],
   ];
 }
 
@@ -47,8 +33,8 @@ function modeOf(hidden: string, zones: Zone[]): string {
   return hidden === '/run' || zones.some(({ path }) => path !== hidden && isBelow(path, hidden)) ? '0111' : '0000';
 }
 
-function mountOf({ path, access, isFolder }: Zone): string[] {
-  if (access !== 'none') return [access === 'write' ? '--bind-try' : '--ro-bind-try', path, path];
+function mountOf({ path, access, isFolder, source = path }: Zone): string[] {
+  if (access !== 'none') return [access === 'write' ? '--bind-try' : '--ro-bind-try', source, path];
   // Devices are disabled on this mount, so opening the file fails instead of reading as empty.
   return isFolder ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
 }
@@ -68,4 +54,23 @@ export function socketZones(exposed: readonly string[]): Zone[] {
     .flatMap((path) => quietly(() => (lstatSync(path).isSocket() ? realpathSync.native(path) : undefined)) ?? [])
     .filter((path) => !isBelow(path, '/dev') && !exposed.some((folder) => isBelow(path, folder)));
   return [...run, ...sockets.map((path): Zone => ({ path, isFolder: false, access: 'none' }))];
+}
+
+/**
+ * Shows `source` as /tmp. An entry of the real /tmp stays visible if it holds a path that the layout opens or one of
+ * `needed`, since a project or a home folder may lie there.
+ */
+export function withOwnTmp(layout: Layout, source: string, needed: readonly string[]): Layout {
+  if (needed.includes('/tmp') || layout.accessTo('/tmp') !== 'read') return layout;
+  const entryOf = (path: string) => /^\/tmp\/[^/]+/.exec(path)?.[0];
+  const opened = layout.zones.filter(({ access }) => access !== 'none').map(({ path }) => path);
+  const kept = new Set([...opened, ...needed].flatMap((path) => entryOf(path) ?? []));
+  // bubblewrap would follow a link that an earlier command left at a mount point.
+  for (const point of [...kept].map((entry) => source + entry.slice('/tmp'.length)))
+    if (lstatSync(point, { throwIfNoEntry: false })?.isSymbolicLink()) unlinkSync(point);
+  return new Layout([
+    { path: '/tmp', isFolder: true, access: 'write', source },
+    ...[...kept].map((path) => ({ path, isFolder: true, access: layout.accessTo(path) })),
+    ...layout.zones.filter(({ path }) => !entryOf(path) || kept.has(entryOf(path) ?? '')),
+  ]);
 }

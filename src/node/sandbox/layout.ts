@@ -7,6 +7,8 @@ export interface Zone {
   path: string;
   isFolder: boolean;
   access: ZoneAccess;
+  /** Another folder, which is shown at `path` in place of what is there. */
+  source?: string;
 }
 
 const STRICTNESS: Record<ZoneAccess, number> = { write: 0, read: 1, none: 2 };
@@ -38,7 +40,9 @@ export class Layout {
 
   /** Outer ones first, and without those that change nothing. */
   get zones(): Zone[] {
-    const effective = [...this.byPath.values()].filter(({ path, access }) => access !== this.accessAround(path));
+    const effective = [...this.byPath.values()].filter(
+      ({ path, access }) => access !== this.accessAround(path) || this.byPath.get(dirname(path))?.source,
+    );
     return effective.sort((a, b) => a.path.length - b.path.length);
   }
 

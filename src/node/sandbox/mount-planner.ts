@@ -1,10 +1,17 @@
+import { mkdirSync, readlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { cached } from '../../core/base/collections';
 import type { SandboxConfig } from '../../core/base/config';
 import type { Disk } from '../../core/base/disk';
+import { quietly } from '../../core/base/errors';
 import { outputFolder, type Workspace } from '../../core/base/workspace';
 import type { Policy } from '../../core/permissions/decision';
 import { anyFileIn, Candidates, matcherOf } from './candidates';
+import { type GitSurvey, GitSurveyor } from './git/survey';
 import { isBelow, isStricter, Layout, type Zone, type ZoneAccess } from './layout';
+import { entryAt } from './move-aside';
+
+type DeniedPaths = ReturnType<Policy['deniedPaths']>;
 
 const MOST_ZONES = 1000;
 /** How many entries of a restricted folder are checked for a later `allow` rule. The rest stay restricted. */
@@ -18,25 +25,49 @@ function outermost(folders: readonly string[], others: readonly string[]): strin
 export const extraFolders = ({ writablePaths }: SandboxConfig, { roots }: Workspace): string[] =>
   outermost(writablePaths, roots);
 
+/** What a command may do, and what the disk held when that was decided. */
+export interface SandboxPlan {
+  layout: Layout;
+  /** The paths that a rule or a protection may cover and that exist. Each has its target if it is a link. */
+  names: Map<string, string>;
+  git: GitSurvey;
+  /** The config files and hooks that git uses from outside its folders. */
+  gitPaths: string[];
+}
+
 /** Turns an agent's rules into a layout of the disk as it is now. */
 export class MountPlanner {
   /** Cached by patterns, so that agents that alternate each keep their folder listings. */
   private readonly searches = new Map<string, Candidates>();
+  private readonly surveyor: GitSurveyor;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly disk: Disk,
-  ) {}
+  ) {
+    this.surveyor = new GitSurveyor(workspace);
+  }
 
-  /** Without `exceptions` it is quicker, and a restricted folder is restricted as a whole. */
-  async layoutFor(policy: Policy, config: SandboxConfig, { exceptions = true } = {}): Promise<Layout> {
+  /**
+   * A job gets read-only git folders. Linux drops a file's read-only mount when the file is replaced from outside, as
+   * git's config often is, and a job could make use of that for hours.
+   */
+  async plan(policy: Policy, config: SandboxConfig, { isJob = false } = {}): Promise<SandboxPlan> {
     const { workspace, disk } = this;
     const denied = policy.deniedPaths();
     const roots = workspace.roots.flatMap((root) => disk.realPath(root) ?? []);
     const extra = extraFolders(config, workspace);
-    const realExtra = extra.flatMap((path) => this.zoneAt(path, 'write'));
+    for (const folder of extra) if (!entryAt(folder)) quietly(() => mkdirSync(folder, { recursive: true }));
+    const { found, git } = await this.look(denied);
+    const gitPaths = await this.surveyor.pathsInUse(git);
+    const isDenied = (folder: string) =>
+      (['edit', 'read'] as const).some((name) => policy.verdictOnPath(name, anyFileIn(folder)).verdict === 'deny');
+    const tops = [...git.own, ...git.markers.filter((marker) => git.folders.has(marker))];
+    const writableGit = new Set(policy.readOnly || isJob ? [] : [...new Set(tops)].filter((top) => !isDenied(top)));
+    const outerGit = git.own.filter((folder) => writableGit.has(folder));
+    const outside = [...extra, ...outerGit].flatMap((path) => this.zoneAt(path, 'write'));
     const open = new Layout([
-      ...realExtra.filter(({ path }) => !roots.some((root) => isBelow(path, root))),
+      ...outside.filter(({ path }) => !roots.some((root) => isBelow(path, root))),
       ...(policy.readOnly
         ? roots.flatMap((root) => this.zoneAt(root, 'read'))
         : outermost(workspace.roots, extra).flatMap((root) => this.zoneAt(root, 'write'))),
@@ -44,25 +75,47 @@ export class MountPlanner {
     ]);
     const plan = new MountPlan(policy, denied, open, disk);
     const { layout } = plan;
-    const found = await this.searchFor([...denied.unreadable, ...denied.unwritable]).find();
-    for (const path of [...workspace.roots, ...extra, ...found]) plan.restrict(path, exceptions);
+    const names = namesOf([...found, ...gitPaths]);
+    for (const path of [...workspace.roots, ...extra, ...found.filter((name) => names.has(name))])
+      if (!writableGit.has(disk.realPath(path) ?? path)) plan.restrict(path);
+    const gitFiles = git.markers.filter((marker) => entryAt(marker)?.isFile());
+    for (const path of [...git.controls, ...gitFiles, ...gitPaths])
+      for (const zone of this.zoneAt(path, 'read')) layout.tighten(zone);
     for (const zone of this.zoneAt(outputFolder(workspace), 'read')) layout.set(zone);
-    if (layout.zones.length <= MOST_ZONES) return layout;
+    if (layout.zones.length <= MOST_ZONES) return { layout, names, git, gitPaths };
     throw new Error(`the rules restrict more than ${MOST_ZONES} separate paths. Name whole folders in them instead.`);
+  }
+
+  /** The paths that the rules may cover, outer ones first, and the repositories. */
+  async look({ unreadable, unwritable }: DeniedPaths): Promise<{ found: string[]; git: GitSurvey }> {
+    const found = await this.searchFor([...unreadable, ...unwritable, '*/HEAD']).find();
+    return { found, git: await this.surveyor.survey(found) };
+  }
+
+  close(): void {
+    for (const search of this.searches.values()) search.close();
+    this.searches.clear();
   }
 
   private searchFor(patterns: string[]): Candidates {
     const key = patterns.join('\0');
-    const search = this.searches.get(key) ?? new Candidates(patterns, this.workspace);
-    if (this.searches.size > 4) this.searches.clear();
-    this.searches.set(key, search);
-    return search;
+    if (this.searches.size > 4 && !this.searches.has(key)) this.close();
+    return cached(this.searches, key, () => new Candidates(patterns, this.workspace));
   }
 
   private zoneAt(given: string, access: ZoneAccess): Zone[] {
     const path = this.disk.realPath(given);
     return path ? [{ path, access, isFolder: this.disk.info(path)?.kind === 'folder' }] : [];
   }
+}
+
+export function namesOf(paths: readonly string[]): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const path of paths) {
+    const entry = entryAt(path);
+    if (entry) names.set(path, (entry.isSymbolicLink() && quietly(() => readlinkSync(path))) || '');
+  }
+  return names;
 }
 
 class MountPlan {
@@ -73,7 +126,7 @@ class MountPlan {
   /** `open` is the layout before the agent's rules are applied. */
   constructor(
     private readonly policy: Policy,
-    denied: ReturnType<Policy['deniedPaths']>,
+    denied: DeniedPaths,
     private readonly open: Layout,
     private readonly disk: Disk,
   ) {
@@ -83,7 +136,7 @@ class MountPlan {
   }
 
   /** Never widens access, so that a link which a command creates under a restricted name exposes nothing. */
-  restrict(given: string, exceptions: boolean): void {
+  restrict(given: string): void {
     const info = this.disk.info(given);
     const path = info && this.disk.realPath(given);
     if (!path || path === '/') return;
@@ -92,7 +145,7 @@ class MountPlan {
     const access = this.accessByRules([given, path], isFolder, before);
     if (!isStricter(access, before)) return;
     this.layout.set({ path, isFolder, access });
-    if (exceptions && isFolder && basename(path) !== '.git') this.openExceptions(path);
+    if (isFolder && basename(path) !== '.git') this.openExceptions(path);
   }
 
   /** A later rule may allow some paths inside a restricted folder. */

@@ -23,15 +23,36 @@ const RULES: Record<Zone['access'], (target: string) => string> = {
   none: (target) => `(deny file-read* file-write* ${target}) (allow file-read-metadata ${target})`,
 };
 
+export interface SeatbeltNetwork {
+  proxyPort: number;
+  /** The ports of the user's own servers. Where they are not known, only the proxy can be reached. */
+  closedPorts?: number[];
+}
+
+/** macOS has no network namespaces, so commands use the machine's own `localhost`, less the user's ports. */
+function networkRules({ proxyPort, closedPorts }: SeatbeltNetwork): string[] {
+  const outbound = (verdict: string, port: number | '*') =>
+    `(${verdict} network-outbound (remote ip "localhost:${port}"))`;
+  return [
+    '(allow network-bind network-inbound (local ip "localhost:*"))',
+    ...(closedPorts ? [outbound('allow', '*'), ...closedPorts.map((port) => outbound('deny', port))] : []),
+    outbound('allow', proxyPort),
+  ];
+}
+
 /** Paths are passed as parameters, so that no file name can inject rules into the profile. */
-export function seatbeltArguments({ file, args }: Invocation, { zones, pinnedFolders }: Layout, proxyPort?: number) {
+export function seatbeltArguments(
+  { file, args }: Invocation,
+  { zones, pinnedFolders }: Layout,
+  network?: SeatbeltNetwork,
+) {
   const paths: string[] = [];
   const parameter = (path: string) => `(param "P${paths.push(path) - 1}")`;
   const profile = [
     BASE,
     ...zones.map(({ path, access }) => RULES[access](`(subpath ${parameter(path)})`)),
     ...pinnedFolders.map((path) => `(deny file-write-unlink (literal ${parameter(path)}))`),
-    ...(proxyPort ? [`(allow network-outbound (remote ip "localhost:${proxyPort}"))`] : []),
+    ...(network ? networkRules(network) : []),
   ];
   return ['-p', profile.join('\n'), ...paths.flatMap((path, index) => ['-D', `P${index}=${path}`]), file, ...args];
 }

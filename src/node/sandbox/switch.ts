@@ -7,9 +7,11 @@ import type { Confinement } from '../../core/shell/shell';
 import type { SandboxStatus } from '../../protocol/events';
 import { findProgram } from '../shell/programs';
 import type { StatelessShell } from '../shell/stateless';
-import type { Sandbox, SandboxPrograms } from './sandbox';
+import type { SandboxPrograms } from './confined-command';
+import type { Sandbox } from './sandbox';
 
 const SEATBELT = '/usr/bin/sandbox-exec';
+const NSENTER = '/usr/bin/nsenter';
 
 /** What an editor adds to the sandbox's config. */
 export interface SandboxHost {
@@ -41,7 +43,9 @@ export class SandboxSwitch {
     if (!config || !this.isEnabled(config)) return { state: 'off' };
     const found = this.programs(config);
     const cause = typeof found === 'string' ? found : this.failure;
-    return cause ? { state: 'unavailable', reason: cannotStart(cause) } : { state: 'on' };
+    if (cause) return { state: 'unavailable', reason: cannotStart(cause) };
+    const ports = this.sandbox?.ports ?? [];
+    return ports.length > 0 ? { state: 'on', ports } : { state: 'on' };
   }
 
   couldBeOffered(): boolean {
@@ -77,7 +81,8 @@ export class SandboxSwitch {
       const programs = this.programs(config);
       if (typeof programs === 'string') throw new Error(programs);
       const { Sandbox } = await import('./sandbox');
-      this.sandbox ??= new Sandbox(this.inputs.workspace, this.inputs.disk, this.inputs.stateless);
+      const { workspace, disk, stateless: shell, host, changed } = this.inputs;
+      this.sandbox ??= new Sandbox({ workspace, disk, shell, ownWrites: host?.ownWrites }, changed);
       await this.sandbox.probe(programs);
       const result = await use(this.sandbox, config, programs);
       this.failure = undefined;
@@ -91,16 +96,15 @@ export class SandboxSwitch {
   }
 
   /** The programs that the sandbox needs, or a message that says what is missing. */
-  private programs({ allowedHosts, writablePaths }: SandboxConfig): SandboxPrograms | string {
+  private programs({ writablePaths }: SandboxConfig): SandboxPrograms | string {
     const { workspace, disk } = this.inputs;
     if (workspace.platform === 'darwin') return disk.info(SEATBELT) ? { jail: SEATBELT } : `${SEATBELT} is missing.`;
     if (workspace.platform !== 'linux') return 'it works on Linux and macOS only. On Windows, open the folder in WSL.';
     const machine = { ...workspace, roots: [...workspace.roots, ...writablePaths] };
     const jail = findProgram('bwrap', machine, disk);
     if (!jail) return 'bubblewrap (bwrap) is not on PATH. Install the bubblewrap package.';
-    if (allowedHosts.length === 0) return { jail };
-    const socat = findProgram('socat', machine, disk);
-    return socat ? { jail, socat } : 'allowed_hosts needs socat, which is not on PATH. Install the socat package.';
+    const nsenter = disk.info(NSENTER) ? NSENTER : findProgram('nsenter', machine, disk);
+    return nsenter ? { jail, nsenter } : 'nsenter is not on PATH. Install the util-linux package.';
   }
 }
 

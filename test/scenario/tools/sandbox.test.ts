@@ -1,45 +1,13 @@
 import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { type AddressInfo, createServer as createSocketServer } from 'node:net';
+import { existsSync } from 'node:fs';
+import { createServer as createSocketServer } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { Setting } from '../../support/scenario';
+import { sandboxed, UNASKED } from '../../support/sandbox';
 import { link, makeScratch } from '../../support/scratch';
 import { bash, call } from '../../support/scripted-model';
 import { job, shellScenario } from '../../support/shell';
-
-const UNASKED = { autoApprove: false };
-
-/** Nothing is approved, so whatever runs was let through by the sandbox alone. */
-async function sandboxed({
-  sandbox,
-  permission,
-  ...setting
-}: Setting & { sandbox?: object; permission?: object } = {}) {
-  const userConfig = { sandbox: { enabled: true, ...sandbox }, permission, ...setting.userConfig };
-  const s = await shellScenario({ ...setting, userConfig });
-  let scripts = 0;
-  return {
-    ...s,
-    /** Runs the text as a script, where no rule can see it. */
-    async script(text: string, more = {}) {
-      const name = `../outside/script-${++scripts}`;
-      s.write({ [name]: text });
-      return (await s.make(bash(`bash ${s.path(name)}`, more), UNASKED)).output;
-    },
-  };
-}
-
-async function loopbackServer() {
-  const seen: string[] = [];
-  const server = createServer(async (request, response) => {
-    seen.push(`${request.method} ${request.url} ${Buffer.concat(await request.toArray())}`.trim());
-    response.end('SERVED');
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return { seen, host: `127.0.0.1:${(server.address() as AddressInfo).port}` };
-}
 
 describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
   describe('writing', () => {
@@ -49,8 +17,10 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
         otherRoots: ['../api'],
         sandbox: { writable_paths: ['~/cache', '~/absent'] },
       });
-      const temp = await s.script('touch here ../api/there ~/cache/too $TMPDIR/kept && echo $TMPDIR');
-      expect(['here', '../api/there', '../home/cache/too', `${temp}/kept`].map(s.exists)).not.toContain(false);
+      const temp = await s.script('touch here ../api/there ~/cache/too ~/absent/made $TMPDIR/kept && echo $TMPDIR');
+      expect(
+        ['here', '../api/there', '../home/cache/too', '../home/absent/made', `${temp}/kept`].map(s.exists),
+      ).not.toContain(false);
       expect(await s.script('ls $TMPDIR')).toBe('kept');
       await s.session.close();
       expect(s.exists(temp)).toBe(false);
@@ -115,14 +85,6 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
       expect(s.shell('find . -type f | sort')).toBe('./pkg/.env\n./pkg/a\n');
     });
 
-    test('git can look, but committing needs to leave the sandbox', async () => {
-      const s = await sandboxed({ files: { a: '1\n' } });
-      s.shell('git init -q && git add a && git commit -qm first && echo 2 > a');
-      expect(await s.script('git status --short && git diff --stat && git log --format=%s')).toMatch(/M a.*first/s);
-      expect(await s.script('git commit -am second')).toContain('This run cannot leave the sandbox');
-      expect(s.shell('git log --format=%s')).toBe('first\n');
-    });
-
     test('a diff that trips over a tracked secret says how to go on', async () => {
       const s = await sandboxed({ files: { a: '1\n', '.env': 'SECRET' } });
       s.shell('git init -q && git add . && git commit -qm first && echo 2 > a');
@@ -141,7 +103,83 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
     });
   });
 
+  describe('/tmp', () => {
+    test("lasts for the session, and is not the machine's or another session's", async () => {
+      const [s, other] = [await sandboxed(), await sandboxed()];
+      const folder = `/tmp/reins-test-${randomUUID()}`;
+      await s.script(`mkdir ${folder} && echo KEPT > ${folder}/a`);
+      expect(await s.script('pwd; cat a', { workdir: folder })).toContain(`${folder}\nKEPT`);
+      expect(await other.script(`cat ${folder}/a`)).toContain('No such file');
+      expect(existsSync(folder)).toBe(false);
+    });
+  });
+
+  describe('a protected file that a command creates', () => {
+    test.each([
+      ['echo x > reins.json', 'reins.json', 'reins.json.blocked'],
+      [
+        'mkdir -p a/b/.vscode; echo x > a/b/.vscode/tasks.json',
+        'a/b/.vscode/tasks.json',
+        'a/b/.vscode/tasks.json.blocked',
+      ],
+      ['mkdir .reins; echo x > .reins/a; chmod 555 .', '.reins', '.reins.blocked/a'],
+      ['mkdir d; echo x > d/tasks.json; mv d .vscode', '.vscode/tasks.json', '.vscode/tasks.json.blocked'],
+      ['mkdir d; echo x > d/tasks.json; ln -s d .vscode', '.vscode', 'd/tasks.json'],
+      ['echo x > d; ln -s d kilo.json', 'kilo.json', 'd'],
+      ['echo x > reins.json.blocked; echo x > reins.json', 'reins.json', 'reins.json.blocked-2'],
+    ])('is moved aside: %s', async (script, gone, kept) => {
+      const s = await sandboxed();
+      expect(await s.script(script)).toContain(`${s.path(gone)} is now`);
+      expect([s.exists(gone), s.text(kept)]).toEqual([false, 'x\n']);
+    });
+
+    test('is never moved through a link that leads out of the workspace', async () => {
+      const s = await sandboxed({ files: { '../outside/tasks.json': 'mine' } });
+      await s.script('ln -s ../outside .vscode');
+      expect([s.exists('.vscode'), s.text('../outside/tasks.json')]).toEqual([false, 'mine']);
+    });
+
+    test("is moved when a job ends, and the person is told, but an approved edit's file stays", async () => {
+      const s = await sandboxed();
+      await s.script('echo {} > kilo.json; echo ready; sleep 60', { background: true });
+      await s.make(job('wait', { until: 'ready', wait: 1000 }));
+      await s.start([call('write', { filePath: '.reins/notes.txt', content: 'mine' })]);
+      for (const request of await s.pending()) await s.answer(request, { kind: 'once' });
+      await s.session.idle();
+      await s.session.send({ type: 'stop-job', id: 'job-1' });
+      expect(['kilo.json', '.reins/notes.txt'].map(s.exists)).toEqual([false, true]);
+      expect(s.session.entries.at(-1)).toMatchObject({
+        audience: 'person',
+        text: expect.stringContaining('kilo.json'),
+      });
+    });
+  });
+
+  describe('notes', () => {
+    test.each([
+      'grep -rn EBUSY .',
+      'cat log',
+      'node -e 1; grep -n Read-only log; false',
+      './log',
+      'curl -sS http://127.0.0.1:$(node -p "s = net.createServer().listen(0).unref(); s.address().port")/',
+    ])('there is none where nothing was stopped: %s', async (line) => {
+      const s = await sandboxed({ files: { log: "EBUSY\ntouch: cannot touch 'a': Read-only file system\n" } });
+      const { status, output } = await s.make(bash(line), UNASKED);
+      expect(status).toBe('done');
+      expect(output).not.toMatch(/sandbox/i);
+    });
+  });
+
   describe('reading', () => {
+    test('a secret stays hidden as the folders above it are moved and replaced from outside', async () => {
+      const s = await sandboxed({ files: { 'a/b/.env': 'SECRET', 'c/b/other': '' } });
+      await s.script(':');
+      s.shell('mv c old && mv a c && mv old a && echo SECRET > a/b/.env.local');
+      expect(await s.script('cat ?/b/.env*')).not.toContain('SECRET');
+      s.shell('echo SECRET > c/b/.env.test');
+      expect(await s.script('cat ?/b/.env*')).not.toContain('SECRET');
+    });
+
     test.each([
       '.env',
       'apps/web/.env.local',
@@ -200,38 +238,7 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
     });
   });
 
-  describe('the network', () => {
-    test('is off', async () => {
-      const { seen, host } = await loopbackServer();
-      const s = await sandboxed();
-      expect(await s.script(`curl -sS http://${host}/`)).toContain('The sandbox probably stopped this');
-      expect(seen).toEqual([]);
-    });
-
-    test('reaches allowed_hosts and no other', { tags: ['socat'] }, async () => {
-      const [allowed, other] = [await loopbackServer(), await loopbackServer()];
-      const s = await sandboxed({ sandbox: { allowed_hosts: [allowed.host] } });
-      const requests = (host: string) => `curl -sS -d body http://${host}/a?b; curl -sS -p http://${host}/tunnel`;
-      expect(await s.script(requests(allowed.host))).toBe('SERVEDSERVED');
-      expect(allowed.seen).toEqual(['POST /a?b body', 'GET /tunnel']);
-      const refused = await s.script(`${requests(other.host)}; curl -sS --noproxy '*' http://${other.host}/`);
-      expect(refused).toContain(`The sandbox stopped a connection to ${other.host}`);
-      expect(other.seen).toEqual([]);
-    });
-
-    test('a wildcard does not cover this machine', { tags: ['socat'] }, async () => {
-      const { seen, host } = await loopbackServer();
-      const s = await sandboxed({ sandbox: { allowed_hosts: ['*'] } });
-      expect(await s.script(`curl -sS --noproxy '' http://${host}/`)).toContain('leads to this machine');
-      expect(seen).toEqual([]);
-    });
-
-    test("a command's own server works", { tags: ['socat'] }, async () => {
-      const s = await sandboxed({ sandbox: { allowed_hosts: ['example.invalid'] } });
-      const program = `const s = http.createServer((_, r) => r.end('OWN')).listen(0, '127.0.0.1', async () => { console.log(await (await fetch('http://127.0.0.1:' + s.address().port)).text()); process.exit() })`;
-      expect(await s.script(`node --no-warnings -e "${program}"`)).toBe('OWN');
-    });
-
+  describe('socket files', () => {
     test('a socket file outside is out of reach', async () => {
       const s = await sandboxed();
       const server = createSocketServer((client) => client.end('SERVED'));
@@ -325,13 +332,13 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
       expect([on, off].map(({ session }) => session.state.shell.sandbox.state)).toEqual(['on', 'off']);
     });
 
-    test('an approval offers it while it is off, and the waiting command is then confined', async () => {
+    test('an approval offers it while it is off, and the waiting command then runs in it unasked', async () => {
       const s = await shellScenario({ userConfig: {} });
       await s.start([bash('touch a ../outside/a')]);
       const requests = await s.pending();
       expect(requests).toMatchObject([{ preview: { offersSandbox: true } }]);
       s.writeUserConfig({ ...s.model.config(), sandbox: { enabled: true } });
-      for (const request of requests) await s.answer(request, { kind: 'once' });
+      await s.session.refresh();
       await s.session.idle();
       expect(['a', '../outside/a'].map(s.exists)).toEqual([true, false]);
     });

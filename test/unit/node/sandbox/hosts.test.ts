@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { addressOf, isAllowed } from '../../../../src/node/sandbox/hosts';
+import { addressOf, isAllowed } from '../../../../src/node/sandbox/network/hosts';
 
 test.each([
   ['example.com', 'example.com:443', true],

@@ -24,9 +24,17 @@ test('a profile denies by default, lets inner zones win and holds no path', () =
   expect(rest).toEqual([...paths.flatMap((path, i) => ['-D', `P${i}=${path}`]), '/bin/bash', '-c', 'make']);
 });
 
-test('the only network is the proxy, where there is one', () => {
+test("a command may listen, and reaches the proxy and localhost but not the user's ports", () => {
   expect(seatbeltArguments(shell, layout)[1]).not.toContain('network');
-  expect(seatbeltArguments(shell, layout, 4321)[1]?.match(/.*network.*/g)).toEqual([
-    '(allow network-outbound (remote ip "localhost:4321"))',
+  const rules = (closedPorts?: number[]) =>
+    seatbeltArguments(shell, layout, { proxyPort: 4321, closedPorts })[1]?.match(/.*network.*/g);
+  const listen = '(allow network-bind network-inbound (local ip "localhost:*"))';
+  const proxy = '(allow network-outbound (remote ip "localhost:4321"))';
+  expect(rules()).toEqual([listen, proxy]);
+  expect(rules([5432])).toEqual([
+    listen,
+    '(allow network-outbound (remote ip "localhost:*"))',
+    '(deny network-outbound (remote ip "localhost:5432"))',
+    proxy,
   ]);
 });
