@@ -57,7 +57,7 @@ export function needsOf(input: BashInput, placement: Placement, sandboxIsOn: boo
   const env = info.kind === 'stateless' ? { ...info.env, PWD: folder } : info.env;
   return [
     { kind: 'command', line: input.command, dialect, folder, env, host, sandboxed },
-    ...(input.workdir && !host ? [{ kind: 'place', path: folder } as const] : []),
+    ...(input.workdir && !host && !sandboxed ? [{ kind: 'place', path: folder } as const] : []),
     ...(unconfined ? [leaveSandbox(input.command, unconfined)] : []),
   ];
 }

@@ -12,15 +12,16 @@ export interface FolderListing {
 
 /** Lists folders, and remembers each listing for as long as the folder's time stays the same. */
 export class ListingCache {
-  private readonly cached = new Map<string, FolderListing & { changed?: number }>();
+  private readonly cached = new Map<string, FolderListing & { stamp?: string }>();
 
   constructor(private readonly keeps: (path: string, entry: Dirent) => boolean) {}
 
   of(folder: string): FolderListing {
     const cached = this.cached.get(folder);
     try {
-      const changed = statSync(folder).ctimeMs;
-      if (cached?.changed === changed) return cached;
+      const { ctimeMs: changed, ino } = statSync(folder);
+      const stamp = `${ino} ${changed}`;
+      if (cached?.stamp === stamp) return cached;
       const listing: FolderListing = { folders: [], kept: [] };
       for (const entry of readdirSync(folder, { withFileTypes: true })) {
         const path = `${folder === '/' ? '' : folder}/${entry.name}`;
@@ -29,7 +30,7 @@ export class ListingCache {
       }
       // A time in whole seconds comes from a file system that keeps no finer one.
       const settled = Date.now() - changed > (changed % 1000 === 0 ? 2000 : SETTLED_MS);
-      this.cached.set(folder, { ...listing, changed: settled ? changed : undefined });
+      this.cached.set(folder, { ...listing, stamp: settled ? stamp : undefined });
       return listing;
     } catch (error) {
       // A command must not uncover a file by making its folder unlistable.

@@ -624,6 +624,47 @@ table(
 );
 
 table(
+  'git that can destroy work, in the sandbox',
+  { permission: { bash: { 'git clean -fd dist': 'allow' } }, shell: { sandboxed: true } },
+  {
+    allow: raw`
+      git add -A && git commit -m "reset --hard"
+      git switch -c topic
+      git checkout -b topic main
+      git checkout main
+      git stash push -m drop
+      git stash pop
+      git reset HEAD~1
+      git restore --staged notes.txt
+      git branch -d topic
+      git clean -n
+      git clean -fd dist
+      git rebase main
+      git merge --abort`,
+    ask: raw`
+      git reset --hard
+      git -C lib reset --har HEAD~
+      git reset $(cat mode)
+      env git clean -xfd
+      sh -c 'git stash clear'
+      git stash drop
+      git branch -D topic
+      git branch -df topic
+      git checkout -- .
+      git checkout notes.txt
+      git -C lib checkout main.ts
+      git checkout -f main
+      git switch --discard-changes main
+      git restore notes.txt
+      git reflog expire --all
+      git gc --prune=now
+      git update-ref -d HEAD
+      git worktree remove --force tree
+      git push origin +main`,
+  },
+);
+
+table(
   'paths that come from find',
   { permission: { bash: 'allow', read: { 'secrets/*': 'deny' }, edit: { '*': 'allow', 'locked/*': 'deny' } } },
   {
