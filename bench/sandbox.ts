@@ -1,5 +1,5 @@
 // What the sandbox adds to a command: the built command line runs the same steps with it off and on.
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { promisify } from 'node:util';
 import { dist } from '../scripts/lib/paths.mjs';
 import { makeScratch, type Tree } from '../test/support/scratch';
@@ -12,12 +12,11 @@ const ROUNDS = 3;
 const SETTINGS = {
   off: { enabled: false },
   on: { enabled: true },
-  'on, with allowed_hosts': { enabled: true, allowed_hosts: ['example.invalid'] },
 };
 
 function project(files: number): Tree {
   const names = Array.from({ length: files }, (_, i) => `src/${Math.floor(i / 200)}/${Math.floor(i / 10)}/${i}.js`);
-  return Object.fromEntries([...names, '.env', '.git/HEAD', '.vscode/tasks.json'].map((name) => [name, '']));
+  return Object.fromEntries([...names, '.env', '.vscode/tasks.json'].map((name) => [name, '']));
 }
 
 /** From the end of one reply to the next request, in ms. */
@@ -35,8 +34,12 @@ async function stepTimes(scratch: ReturnType<typeof makeScratch>, sandbox: objec
 }
 
 const table: Record<string, object> = {};
-for (const files of [100, 20_000]) {
+for (const files of [100, 100_000]) {
   const scratch = makeScratch(project(files));
+  execFileSync('sh', ['-c', 'git init -q && git add src && git commit -qm first'], {
+    cwd: scratch.root,
+    env: scratch.env,
+  });
   const runs = Object.entries(SETTINGS).map(([name, sandbox]) => ({ name, sandbox, times: [] as number[][] }));
   for (let round = 0; round < ROUNDS; round++) {
     for (const { sandbox, times } of runs) times.push(await stepTimes(scratch, sandbox));
