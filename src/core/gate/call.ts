@@ -85,7 +85,7 @@ async function permit(
 ): Promise<Decision> {
   const { session, turn } = attempt.caller.thread;
   const judge = async ({ policy }: ToolContext) => {
-    const decision = await policy.decide(action.needs);
+    const decision = await policy.decide(action.needsNow?.() ?? action.needs);
     return attempt.caller.runsCheck ? asCheck(decision) : decision;
   };
   const judgeAgain = () => judge(contextOf(attempt.caller));

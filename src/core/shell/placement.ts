@@ -48,8 +48,8 @@ export async function place(input: BashInput, shells: Shells, context: ToolConte
   return { shell, found, info, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
 }
 
-/** Called again whenever a waiting approval is judged anew, since the sandbox may have been enabled meanwhile. */
-export function needsOf(input: BashInput, placement: Placement, sandboxIsOn: boolean): RequiredPermission[] {
+/** `sandboxIsOn` is for a waiting approval that is judged anew, since the sandbox may have been enabled meanwhile. */
+export function needsOf(input: BashInput, placement: Placement, sandboxIsOn = false): RequiredPermission[] {
   const { info, confinement, unconfined } = placement;
   placement.reliesOnSandbox ||= sandboxIsOn && !confinement && !unconfined;
   const sandboxed = confinement !== undefined || placement.reliesOnSandbox;

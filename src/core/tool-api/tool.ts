@@ -77,6 +77,8 @@ export interface Action {
   /** One short line for the card, such as a path or a command. */
   title: string;
   needs: RequiredPermission[];
+  /** Takes the place of `needs`, where they can change while an approval waits. */
+  needsNow?(): RequiredPermission[];
   /** Set if `run` is sure to fail and the model may know why, so that the user is not asked in vain. */
   failure?: string;
   /** Only called where a person is asked. */

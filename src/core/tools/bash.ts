@@ -76,9 +76,8 @@ export function bashTool({ shells }: { shells: Shells }): Tool {
       const offersSandbox = () => kind === 'stateless' && context.shell === kind && shells.offersSandbox();
       return {
         title: oneLine(commandTitle(command, input.workdir), 200),
-        get needs() {
-          return needsOf(input, placement, shells.status(context.shell).sandbox.state === 'on');
-        },
+        needs: needsOf(input, placement),
+        needsNow: () => needsOf(input, placement, shells.status(context.shell).sandbox.state === 'on'),
         preview: () => ({ kind: 'command', command, folder, host, offersSandbox: offersSandbox() }) as const,
         run: async (running) =>
           runCommand({ input, placement: await confineLate(placement, shells, context), shells, context, running }),

@@ -109,7 +109,7 @@ export class ConfinedCommand {
     const { allowedHosts } = config;
     const connections = new Connections({ allowedHosts, policy, oversight, localhost, env: workspace.env });
     this.connections = connections;
-    const proxied = (await localhost?.admit(connections.allowed)) ?? connections.allowed;
+    const proxied = (await localhost?.admit(connections.allowed)) ?? connections.allowed.filter(({ port }) => !port);
     const listener = await (localhost?.listen('127.0.0.1', 0) ?? listenOn('127.0.0.1', 0));
     this.cleanUps.push(
       () => connections.end(),
@@ -151,7 +151,9 @@ export class ConfinedCommand {
       ...proxyVariables(proxy.port, proxy.direct, preloads, shell.env),
     };
     if (!programs.nsenter) {
-      const ports = { proxyPort: proxy.port, closedPorts: await network.portsOfUser() };
+      const listed = this.connections?.allowed.filter(({ name }) => LOCALHOST.includes(name)) ?? [];
+      const closedPorts = (await network.portsOfUser())?.filter((port) => !listed.some((entry) => entry.port === port));
+      const ports = { proxyPort: proxy.port, closedPorts };
       return { file: programs.jail, args: seatbeltArguments(shell, layout, ports), env };
     }
     const zones = socketZones(extraFolders(config, workspace).flatMap((path) => disk.realPath(path) ?? []));

@@ -14,7 +14,7 @@ export function textAt(path: string): string | undefined {
 }
 
 /** Follows a file that holds one path, as `.git`, `commondir` and `gitdir` do. */
-export function pointedAt(file: string, prefix = ''): string | undefined {
+function pointedAt(file: string, prefix = ''): string | undefined {
   const text = textAt(file)?.replace(/[\r\n]+$/, '');
   if (!text?.startsWith(prefix)) return undefined;
   const path = text.slice(prefix.length);

@@ -8,7 +8,7 @@ import { entryAt } from '../move-aside';
 import { gitFolderAt, isGitFolder, realPathOf, repositoryFolderOf, textAt } from './git-folders';
 
 /** The entries of a git folder that name programs, or other places to read config from. */
-export const CONTROL_ENTRIES = ['config', 'config.worktree', 'commondir', 'hooks', 'remotes', 'branches'];
+const CONTROL_ENTRIES = ['config', 'config.worktree', 'commondir', 'hooks', 'remotes', 'branches'];
 
 /** Git must be able to write these, and `--continue` later obeys them. Each comes with its lines that run a program. */
 export const INSTRUCTION_FILES: Record<string, RegExp> = {
