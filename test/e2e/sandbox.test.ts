@@ -91,3 +91,13 @@ test('the sandbox is enabled from an approval, and left with one', { tags: ['bub
   await window.command('Reins: Disable Sandbox');
   await expect.poll(status).not.toContain('sandbox');
 });
+
+test('the walkthrough offers to work freely', { tags: ['bubblewrap'] }, async () => {
+  await window.command('Welcome: Open Walkthrough...');
+  await window.pick('Get Started with Reins');
+  await window.page.getByText('Work freely in the sandbox').click();
+  expect(await window.page.getByText('Install the sandbox').count()).toBe(0);
+  await window.screenshot('sandbox-walkthrough');
+  await window.page.getByRole('button', { name: 'Work Freely in This Workspace' }).last().click();
+  await expect.poll(status).toMatch(/sandbox.*accepts edits/s);
+});

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
+import { ClientRequest, createServer, type IncomingMessage, type RequestOptions, type ServerResponse } from 'node:http';
 import type { Server, Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { connect as connectSecurely } from 'node:tls';
@@ -30,6 +30,10 @@ export function serveProxy(listener: Server, findWay: FindWay): () => void {
 const statusOf = (error: unknown) => (error instanceof Refused ? 403 : 502);
 const bodyOf = (error: unknown) => `Reins sandbox: ${messageOf(error)}\n`;
 
+/** Not `http.request`: VS Code replaces that with one that ignores the socket and opens its own. */
+const requestOn = (socket: Socket, options: RequestOptions) =>
+  new ClientRequest({ ...options, createConnection: () => socket });
+
 async function forward(incoming: IncomingMessage, response: ServerResponse, findWay: FindWay): Promise<void> {
   const url = new URL(incoming.url ?? '');
   if (url.protocol !== 'http:') throw new Error('only http: requests and CONNECT are supported.');
@@ -37,8 +41,7 @@ async function forward(incoming: IncomingMessage, response: ServerResponse, find
   const socket = way.proxy ? await connectToProxy(way.proxy) : way.socket;
   if (response.destroyed) return void socket.destroy();
   const { 'proxy-connection': _, ...given } = incoming.headers;
-  const outgoing = request({
-    createConnection: () => socket,
+  const outgoing = requestOn(socket, {
     method: incoming.method,
     path: (way.proxy ? url.origin : '') + url.pathname + url.search,
     headers: { ...given, host: url.host, ...credentialsOf(way.proxy) },
@@ -60,7 +63,7 @@ async function tunnel(authority: string, client: Duplex, head: Buffer, findWay: 
 async function tunnelThrough(proxy: URL, authority: string): Promise<Socket> {
   const socket = await connectToProxy(proxy);
   const headers = { host: authority, ...credentialsOf(proxy) };
-  const asking = request({ createConnection: () => socket, method: 'CONNECT', path: authority, headers }).end();
+  const asking = requestOn(socket, { method: 'CONNECT', path: authority, headers }).end();
   const [{ statusCode }, , head] = (await once(asking, 'connect')) as [IncomingMessage, Socket, Buffer];
   if (statusCode !== 200) {
     socket.destroy();
