@@ -5,6 +5,7 @@ import { Footer } from './composer/footer';
 import { Trays } from './composer/trays';
 import { Button } from './controls/button';
 import { RootContext } from './controls/file-link';
+import { JobsContext } from './controls/job-links';
 import { giveBackUnsent, keep, post, useHostMessages, useWindowFocus } from './host';
 import { Requests } from './requests/requests';
 import { ChecksContext } from './transcript/evidence';
@@ -55,7 +56,9 @@ function Chat() {
         ) : (
           <UndoneContext.Provider value={undone}>
             <ChecksContext.Provider value={state.checks}>
-              <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+              <JobsContext.Provider value={state.jobs}>
+                <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+              </JobsContext.Provider>
             </ChecksContext.Provider>
           </UndoneContext.Provider>
         )}

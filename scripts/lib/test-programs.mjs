@@ -1,18 +1,20 @@
 // The real programs that the tests run. Each is used where it is installed, and otherwise fetched into a prefix of its
 // own under .tools/. Only the program itself is linked into .tools/links, so its dependencies hide none of the system's.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { findChromium } from './chromium.mjs';
 import { links, root, tools } from './paths.mjs';
-import { findProgram, run } from './programs.mjs';
+import { findProgram, run, runNpm } from './programs.mjs';
 import { installFromCondaForge } from './setup.mjs';
 
 const isLinux = process.platform === 'linux';
+const WINDOWS_RIPGREP = '@vscode/ripgrep-win32-x64';
 
 /**
  * A name is also the Vitest tag of the tests that need the program.
- * `large` ones are fetched only by `npm test -- --all`, in the versions that the docs name, and are never taken from PATH.
+ * `linked` names the real program where the one in bin/ is a script that does not work through a link.
+ * `large` ones are fetched only by `npm test -- --all`, in the versions that the docs name. Only Wine is taken from PATH.
  */
 const PROGRAMS = [
   { name: 'git', commands: ['git'], conda: ['git'], debian: ['git'], required: true },
@@ -20,6 +22,8 @@ const PROGRAMS = [
   { name: 'procps', commands: ['ps'], conda: ['procps-ng'], debian: ['procps'], required: true },
   { name: 'ripgrep', commands: ['rg'], conda: ['ripgrep'], debian: ['ripgrep'] },
   { name: 'zsh', commands: ['zsh'], conda: ['zsh'], debian: ['zsh'] },
+  { name: 'fish', commands: ['fish'], conda: ['fish'], debian: ['fish'] },
+  { name: 'powershell', commands: ['pwsh'], conda: ['powershell'], linked: { pwsh: 'powershell/pwsh' } },
   {
     name: 'openssh',
     commands: ['sshd', 'ssh', 'ssh-keygen'],
@@ -38,6 +42,15 @@ const PROGRAMS = [
     large: true,
   },
   { name: 'mcp-current', commands: ['python'], conda: ['mcp=1.28.1', 'python=3.12'], large: true },
+  { name: 'wine', commands: ['wine', 'wineserver'], debian: ['wine', 'wine64'], large: true, linuxOnly: true },
+  { name: 'windows-node', file: 'node.exe', conda: ['nodejs=22'], platform: 'win-64', large: true, linuxOnly: true },
+  {
+    name: 'windows-ripgrep',
+    file: `node_modules/${WINDOWS_RIPGREP}/bin/rg.exe`,
+    npm: WINDOWS_RIPGREP,
+    large: true,
+    linuxOnly: true,
+  },
 ];
 
 export const fetchedProgram = (name, command) => join(tools, name, 'bin', command);
@@ -50,9 +63,15 @@ export function extendPath() {
 
 const appliesHere = ({ linuxOnly }) => isLinux || !linuxOnly;
 
-function isPresent({ name, commands, large }) {
+/** A program for Windows, which is one file. */
+export const fetchedFile = (name) => join(tools, name, PROGRAMS.find((program) => program.name === name).file);
+
+function isPresent({ name, commands, file, conda, large }) {
+  if (file) return existsSync(fetchedFile(name));
   if (name === 'chromium') return findChromium() !== undefined;
-  return commands.every((command) => (large ? existsSync(fetchedProgram(name, command)) : findProgram(command)));
+  return commands.every((command) =>
+    large && conda ? existsSync(fetchedProgram(name, command)) : findProgram(command),
+  );
 }
 
 /** Vitest's tags. A test that is tagged with a missing program is skipped. */
@@ -68,10 +87,23 @@ function link(target, command) {
   symlinkSync(target, join(links, command));
 }
 
-function fromCondaForge({ name, commands, conda, large }) {
+function fromCondaForge({ name, commands, conda, platform, large, linked }) {
   if (!conda) return;
-  installFromCondaForge(conda, `Install ${name}`, join(tools, name));
-  if (!large) for (const command of commands) link(fetchedProgram(name, command), command);
+  installFromCondaForge(
+    [...conda, ...(platform ? ['--platform', platform] : [])],
+    `Install ${name}`,
+    join(tools, name),
+  );
+  const target = (command) => (linked ? join(tools, name, linked[command]) : fetchedProgram(name, command));
+  if (!large) for (const command of commands) link(target(command), command);
+}
+
+/** In the version that the lock file names. `--force` lets npm install it for another system. */
+function fromNpm({ name, npm }) {
+  if (!npm) return;
+  const { version } = JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8')).packages[`node_modules/${npm}`];
+  const quiet = ['--no-save', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  runNpm(['install', '--prefix', join(tools, name), '--force', ...quiet, `${npm}@${version}`]);
 }
 
 function fromDebian({ debian }) {
@@ -97,7 +129,7 @@ function fromPlaywright({ name }) {
 }
 
 function fetchProgram(program) {
-  for (const source of [fromCondaForge, fromDebian, fromPlaywright]) {
+  for (const source of [fromCondaForge, fromNpm, fromDebian, fromPlaywright]) {
     if (isPresent(program)) return;
     try {
       source(program);

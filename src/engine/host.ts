@@ -2,7 +2,7 @@ import type { Files } from '../core/base/files';
 import type { Environment } from '../core/base/workspace';
 import type { Language } from '../core/language/language';
 import type { EditorModels, StoredKey } from '../core/models/resolver';
-import type { TerminalShellFactory } from '../core/shell/shell';
+import type { TerminalShellFactory, UserShell } from '../core/shell/shell';
 import type { Tool } from '../core/tool-api/tool';
 import type { ApprovalMode } from '../protocol/permissions';
 
@@ -31,6 +31,8 @@ export interface Editor {
   files: Files;
   language: Language;
   terminal: TerminalShellFactory;
+  /** Never rejects, and takes a bounded time. */
+  readUserShell(root: string): Promise<UserShell>;
   models: EditorModels;
   storedKey: StoredKey;
   /** What the person chose for this workspace in the approval picker. */

@@ -17,6 +17,7 @@ export { OWN_NAMES as PERMISSION_NAMES } from '../core/permissions/defaults';
 export { defineTool } from '../core/tool-api/tool';
 export { MissingRecord, MissingSnapshot } from '../core/undo/errors';
 export { terminalShell } from '../node/terminal/terminal-shell';
+export { userShellReader } from '../node/terminal/user-shell';
 export type * from './types';
 
 /** All that a host can reach of Reins. What goes in and comes out is plain data. */

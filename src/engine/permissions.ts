@@ -4,6 +4,7 @@ import { ReinsError } from '../core/base/errors';
 import type { RequiredPermission } from '../core/permissions/decision';
 import { DEFAULT_RULES } from '../core/permissions/defaults';
 import type { AgentSession } from '../core/session/session';
+import { expandAliases } from '../core/shell/aliases';
 import type { Grant } from '../protocol/permissions';
 
 interface Trial {
@@ -62,9 +63,11 @@ export class PermissionsApi {
       case 'bash':
       case 'job': {
         const shell = this.session.state.shell.kind;
-        const { dialect, folder, env, host } = shells.info(shell);
+        const { dialect, folder, env, host, definitions } = shells.info(shell);
+        const line = await expandAliases(subject, definitions?.aliases);
+        const names = { functions: definitions?.functions, unexpanded: line === subject ? undefined : subject };
         const sandboxed = (await shells.checkSandbox(shell)).state === 'on';
-        return { kind: 'command', line: subject, dialect, folder, env, host, sandboxed };
+        return { kind: 'command', line, ...names, dialect, folder, env, host, sandboxed };
       }
       case 'read':
         return { kind: 'path', name, path: subject };

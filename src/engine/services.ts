@@ -32,13 +32,29 @@ export function createServices(
   sessionId: string,
   history: () => readonly Entry[],
 ): Services {
-  const { terminal, language, storedKey, models: editorModels, approvalMode = () => 'off' } = host.editor ?? {};
+  const {
+    terminal,
+    readUserShell,
+    language,
+    storedKey,
+    models: editorModels,
+    approvalMode = () => 'off',
+  } = host.editor ?? {};
   const ownWrites = host.editor?.ownWrites ?? new Map<string, number>();
   const files = notingWrites(host.editor?.files ?? diskFiles, ownWrites);
   const sandboxHost = { ownWrites, isChosen: () => approvalMode() === 'free' };
   const workspace = liveWorkspace(root, host);
   const config = remembering(folders.sourceFor(workspace), root);
-  const shells = createShells({ workspace, config: config.last, disk, secrets, terminal, history, sandboxHost });
+  const shells = createShells({
+    workspace,
+    config: config.last,
+    disk,
+    secrets,
+    terminal,
+    readUserShell,
+    history,
+    sandboxHost,
+  });
   const journal = openJournal({ workspace, sessionId, files });
   const catalogue = openCatalogue(workspace, fetch);
   const remoteHost = () => shells.status('terminal').host;

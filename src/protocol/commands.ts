@@ -44,6 +44,7 @@ export type SessionCommand =
   | { type: 'stop-job'; id: string }
   /** A file has changed since the last turn ended, which makes that turn's evidence stale. */
   | { type: 'files-changed' }
+  | { type: 'show-job'; id: string }
   | { type: 'rename'; title: string }
   /** The conversation alone; files are undone apart from it. */
   | { type: 'rewind'; to: string }

@@ -21,6 +21,9 @@ export interface ShellStatus {
 export interface JobStatus {
   id: string;
   command: string;
+  hasTerminal?: boolean;
+  /** Where its output says that it serves, on this machine. */
+  url?: string;
 }
 
 export interface McpStatus {

@@ -137,7 +137,8 @@ export type ViewSessionCommand = Extract<
       | 'compact'
       | 'answer'
       | 'choose'
-      | 'stop-job';
+      | 'stop-job'
+      | 'show-job';
   }
 >;
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { createEngine, type Engine, terminalShell } from '../engine';
+import { createEngine, type Engine, terminalShell, userShellReader } from '../engine';
 import { actionsFeature } from './actions/actions';
 import { Chat } from './chat/chat';
 import type { TerminalWatch } from './chat/context/last-command';
@@ -22,6 +22,7 @@ import { sessionCommands } from './session-commands';
 import { Sessions, workspaceRoots } from './sessions';
 import { showFailure } from './show-failure';
 import type { StatusBar } from './status-bar';
+import { hiddenTerminals } from './terminal/hidden';
 import { TerminalView } from './terminal/view';
 
 export interface App {
@@ -56,7 +57,8 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
       configChanged: () => config.changed(),
       files: editorFiles(),
       language: editorLanguage(),
-      terminal: terminalShell(appRoot, (shell) => new TerminalView(shell)),
+      terminal: terminalShell(appRoot, (shell, job) => new TerminalView(shell, job)),
+      readUserShell: userShellReader(hiddenTerminals),
       models: editorModels,
       storedKey: keys.get,
       approvalMode: () => mode.value,

@@ -1,16 +1,16 @@
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { openWindow } from '../support/editor/window';
 import { programPath } from '../support/programs';
-import { bash, say, startModel } from '../support/scripted-model';
+import { bash, call, say, startModel } from '../support/scripted-model';
 import { startSshd } from '../support/servers/sshd';
 
 const model = await startModel();
 afterAll(model.close);
 const window = await openWindow({
   files: { 'app/readme.txt': 'hello\n' },
-  homeFiles: { '.zshrc': "PS1='fancy> '\n" },
+  homeFiles: { '.zshrc': "PS1='fancy> '\nalias tidy='touch tidied.txt'\n" },
   env: { SHELL: programPath('zsh') ?? '/bin/bash' },
-  config: { ...model.config(), permission: { bash: 'allow' } },
+  config: { ...model.config(), permission: { bash: { '*': 'allow', 'touch *': 'ask', y: 'ask' } } },
   settings: { 'reins.shell': 'terminal', 'terminal.integrated.scrollback': 200 },
 });
 const answered = (text: string) => window.chat.getByText(text).first().waitFor();
@@ -35,6 +35,37 @@ test('the user answers a waiting program in the terminal', async () => {
   await window.terminal.click({ force: true });
   await window.page.keyboard.type('Ada\n');
   await expect.poll(screen).toContain('Hello, Ada');
+  await answered('job-1 has ended.');
+});
+
+test("an approval shows the question that the agent answers, and what the user's alias stands for", async () => {
+  const answer = call('job', { id: 'job-2', input: 'y' });
+  model.script(bash('read -r -p "Delete everything? [y/N] "'), answer, bash('tidy'), say('Tidied.'));
+  await window.ask('tidy up');
+  await answered('Send this to job-2?');
+  const details = window.chat.getByLabel('Details');
+  expect(await details.innerText()).toMatch(/Delete everything\? \[y\/N\][\s\S]*\by\b/);
+  expect(await window.chat.getByRole('button', { name: /^Always/ }).count()).toBe(0);
+  await window.screenshot('terminal-answer');
+  await window.chat.getByRole('button', { name: 'Allow once' }).click();
+  await answered('Run this command?');
+  expect(await details.innerText()).toContain('touch tidied.txt');
+  await window.screenshot('terminal-alias');
+  await window.chat.getByRole('button', { name: 'Allow once' }).click();
+  await answered('Tidied.');
+});
+
+test("a job's card links to its port and opens its terminal", async () => {
+  model.script(bash('echo "Listening on port 4173"; sleep 600', { background: true }), say('It is serving.'));
+  await window.ask('serve');
+  await answered('It is serving.');
+  const link = window.chat.getByRole('link', { name: 'localhost:4173' }).first();
+  expect(await link.getAttribute('href')).toBe('http://localhost:4173');
+  await window.chat.getByRole('button', { name: 'Show the terminal of job-3' }).first().click();
+  await expect.poll(screen).toMatch(/sleep 600\s+Listening on port 4173/);
+  await window.screenshot('terminal-job');
+  await window.chat.getByRole('button', { name: 'Stop job-3' }).click();
+  await answered('job-3 has ended.');
 });
 
 test('ssh asks for the host, shows it in the status bar, and a drop takes it away', { tags: ['openssh'] }, async () => {

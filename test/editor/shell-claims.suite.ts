@@ -121,11 +121,11 @@ const CLAIMS: Claim[] = [
   {
     name: 'background starts a job of its own',
     says: /For servers and watchers set background/,
-    async check({ run, job }) {
+    async check({ run, job, session }) {
       await run('export KEPT=yes');
       let { text } = await run('echo "server $$ <$KEPT>"; sleep 600', { background: true });
       while (!text.includes('server')) ({ text } = await job('read'));
-      assert.match(text, /server \d+ <>/);
+      assert.match(text, session.state.shell.kind === 'terminal' ? /server \d+ <yes>/ : /server \d+ <>/);
       assert.equal((await run('echo meanwhile')).text, 'meanwhile');
       await job('stop');
       await until(() => !isAlive(Number(/server (\d+)/.exec(text)?.[1])));

@@ -4,6 +4,7 @@ import type { JobStatus, SessionState } from '../../src/protocol/events';
 import { showInvisibles } from '../../src/protocol/explain';
 import { Icon, IconButton } from '../controls/button';
 import { Fold } from '../controls/fold';
+import { JobLinks } from '../controls/job-links';
 import { InlineEditor } from '../controls/text-area';
 import { counted } from '../format';
 import { keepUnsent, tell, tellAndLeave, useKept } from '../host';
@@ -65,13 +66,14 @@ function Goal({ goal }: { goal: string }) {
 function Jobs({ jobs }: { jobs: JobStatus[] }) {
   return (
     <ul aria-label="Running jobs">
-      {jobs.map(({ id, command }) => (
+      {jobs.map(({ id, command, ...links }) => (
         <li key={id} class="line">
           <Icon name="server-process" />
           <span class="muted fixed">{id}</span>
           <span class="grow clip mono" title={showInvisibles(command)}>
             {showInvisibles(command)}
           </span>
+          <JobLinks job={{ id, command, ...links }} />
           <IconButton icon="stop-circle" label={`Stop ${id}`} onClick={() => tellAndLeave({ type: 'stop-job', id })} />
         </li>
       ))}

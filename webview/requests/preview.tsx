@@ -11,6 +11,7 @@ import { Diff } from '../transcript/diff';
 export function headingOf({ preview, tool }: ApprovalRequest): string {
   switch (preview?.kind) {
     case 'command':
+      if (preview.inputFor) return `Send this to ${preview.inputFor.job}?`;
       return preview.host ? `Run this command on ${showInvisibles(preview.host)}?` : 'Run this command?';
     case 'diff':
       return preview.files.length === 1 ? 'Make this change?' : `Change ${counted(preview.files.length, 'file')}?`;
@@ -44,12 +45,19 @@ export function PreviewOf({ preview }: { preview: Preview }) {
   }
 }
 
-function Command({ command, folder, host }: Extract<Preview, { kind: 'command' }>) {
+function Command({ command, folder, host, inputFor }: Extract<Preview, { kind: 'command' }>) {
   const root = useContext(RootContext);
   const shownPath = useShownPath();
   const lines = command.split('\n').length;
   return (
     <>
+      {inputFor?.question && (
+        <>
+          <div class="muted">Its last output</div>
+          <pre class="output">{showInvisibles(inputFor.question)}</pre>
+          <div class="muted">The answer{command === '' && ' is Enter alone'}</div>
+        </>
+      )}
       {lines > 3 && <div class="muted">{lines} lines</div>}
       <pre class="output command">{showInvisibles(command)}</pre>
       {(host || folder !== root) && (

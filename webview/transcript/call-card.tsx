@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { Display } from '../../src/protocol/display';
 import { showInvisibles } from '../../src/protocol/explain';
 import { type CallItem, isOpen } from '../../src/protocol/transcript';
@@ -6,6 +7,7 @@ import { commandTitle, describeCall, iconOfTool } from '../../src/protocol/trans
 import { Icon, IconButton } from '../controls/button';
 import { useShownPath } from '../controls/file-link';
 import { Fold } from '../controls/fold';
+import { JobLinks, JobsContext } from '../controls/job-links';
 import { Output } from '../controls/output';
 import { counted } from '../format';
 import { openFile } from '../host';
@@ -42,10 +44,30 @@ export function CallCard({ call, children }: { call: CallItem; children?: Compon
         {children}
         <Details call={call} />
       </Fold>
-      {display?.kind === 'command' && display.notice && <div class="mark">{display.notice}</div>}
+      {display?.kind === 'command' && <Notice {...display} />}
     </div>
   );
 }
+
+/** A notice that a job is running or waiting holds only as long as the job does. */
+function Notice({ notice, job: id, command }: Extract<Display, { kind: 'command' }>) {
+  // Ids start again when a session is reopened.
+  const job = useContext(JobsContext).find((other) => other.id === id && other.command === command);
+  if (!notice) return null;
+  if (!job) return <div class="mark">{id ? withoutJobState(notice, id) : notice}</div>;
+  return (
+    <div class="mark line">
+      <span class="grow">{notice}</span>
+      <JobLinks job={job} />
+    </div>
+  );
+}
+
+const withoutJobState = (notice: string, id: string) =>
+  notice.replace(
+    /(Running|(Waiting for input|Still running) in the terminal,) as job-\d+\.|job-\d+ is still running\./,
+    `${id} has ended.`,
+  );
 
 function Outcome({ call: { status, display, steps } }: { call: CallItem }) {
   if (display?.kind === 'command' && display.exitCode) return <span class="badge bad">Exit {display.exitCode}</span>;

@@ -15,6 +15,12 @@ export interface CommandPermission {
   /** The machine that runs the line, where it is not this one. */
   host?: string;
   sandboxed: boolean;
+  /** The text of each function that the shell already has. */
+  functions?: ReadonlyMap<string, string>;
+  /** The line before its aliases were expanded. Denies and asks apply to it as well. */
+  unexpanded?: string;
+  /** The line is sent to a running program. What it means depends on the question, so no grant is proposed. */
+  isInput?: boolean;
 }
 
 /** What a call must be permitted before it runs. */

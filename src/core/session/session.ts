@@ -123,6 +123,8 @@ export class AgentSession {
         return this.services.shells.stopJob(command.id);
       case 'files-changed':
         return this.outdateEvidence();
+      case 'show-job':
+        return this.services.shells.showJob(command.id);
       case 'rename':
         return history.record({ type: 'title', title: oneLine(command.title, 200) || this.state.title });
       case 'rewind':

@@ -27,14 +27,14 @@ export class BackEnds {
     return this.terminal;
   }
 
-  open: Shells['open'] = async (wanted, { signal, reply }) => {
+  open: Shells['open'] = async (wanted, { signal, reply, forJob }) => {
     if (reply === undefined || reply !== this.refusal?.reply) this.refusal = undefined;
     if (this.isFirstUse) this.noticeReopening(reply);
     if (this.refusal) throw new ToolError(this.refusal.message);
     const host = this.lastUsed?.info().host;
     const first = this.shellFor(wanted);
     await this.stateless.ready(signal);
-    const trouble = await first.ready(signal, reply);
+    const trouble = await first.ready(signal, reply, forJob);
     signal.throwIfAborted();
     if (trouble) await this.fallBack(trouble.unusable);
     const shell = this.shellFor(wanted);
@@ -67,13 +67,14 @@ export class BackEnds {
     this.changed();
   }
 
-  /** An ssh connection ends with a reload, while the model's history still shows it as open. */
+  /** A terminal and its ssh connection end with a reload, while the model's history still shows them as open. */
   private noticeReopening(reply: string | undefined): void {
     this.isFirstUse = false;
     const displays = this.history().flatMap((entry) => (entry.type === 'result' && entry.display) || []);
-    const host = displays.findLast((display) => display.kind === 'command')?.host;
-    if (!host) return;
-    const message = `Not run: this session was reopened, so the connection to ${host} has ended. Connect again, or call again to run on this machine.`;
-    this.refusal = { message, reply };
+    const { host, terminalFolder } = displays.findLast((display) => display.kind === 'command') ?? {};
+    const loss = host
+      ? `the connection to ${host} has ended. Connect again, or call again to run on this machine.`
+      : `its terminal, which was in ${terminalFolder}, is gone with its variables, virtualenv and jobs. The next command starts in the workspace root. Set up again what you need.`;
+    if (host || terminalFolder) this.refusal = { message: `Not run: this session was reopened, so ${loss}`, reply };
   }
 }

@@ -42,7 +42,7 @@ const terminal = (setting: Setting) =>
   `Runs a command in ${nameOf(setting)}, in a terminal that the user can see and type into. The folder, variables and an activated virtualenv persist between calls. ` +
   'After a lone ssh HOST, calls run on that host until exit, and results name the host; file tools stay local. ' +
   'There is no pager or editor. A command that waits for input or outlasts the timeout becomes a job, and holds the terminal until it ends. ' +
-  "For servers and watchers set background: a separate local process, without the terminal's variables.";
+  'For servers and watchers set background: a local job, with the same folder and exported variables.';
 
 function sandbox({ sandbox, readOnly, unattended, allowedHosts, platform }: Setting): string | undefined {
   const otherwise = unattended ? 'is refused' : "needs the user's approval";

@@ -1,4 +1,5 @@
 import { ToolError } from '../base/errors';
+import { nodesOf } from './aliases';
 
 const DEVICE = /(?:^|[\\/])(nul|con|prn|aux|com[1-9]|lpt[1-9])(?:\.[^\\/]*)?$/i;
 const MENTIONS_DEVICE = /\b(nul|con|prn|aux|com[1-9]|lpt[1-9])\b/i;
@@ -8,7 +9,7 @@ const CREATES_ITS_ARGUMENTS = new Set(['tee', 'touch', 'mkdir']);
 export async function refuseDeviceNames(line: string): Promise<void> {
   if (!MENTIONS_DEVICE.test(line)) return;
   const { parse } = await import('unbash');
-  const target = [...writeTargets(parse(line))].find((name) => DEVICE.test(name));
+  const target = [...nodesOf(parse(line))].flatMap(writeTargets).find((name) => DEVICE.test(name));
   if (target === undefined) return;
   throw new ToolError(
     `Not run: in Git Bash this would create a file "${target}", a name that Windows reserves and can hardly delete. To discard output, write to /dev/null.`,
@@ -20,15 +21,9 @@ interface Syntax {
   target?: { value: string };
   name?: { value?: string };
   suffix?: { value?: string }[];
-  parts?: unknown;
-  script?: unknown;
 }
 
-function* writeTargets(node: unknown): Generator<string> {
-  if (typeof node !== 'object' || node === null) return;
-  const { operator, target, name, suffix = [], parts, script }: Syntax = node;
-  if (target && operator?.includes('>')) yield target.value;
-  if (CREATES_ITS_ARGUMENTS.has(name?.value ?? '')) yield* suffix.flatMap((word) => word.value ?? []);
-  // `parts` and `script` are getters, which Object.values leaves out.
-  for (const child of new Set([...Object.values(node), parts, script])) yield* writeTargets(child);
+function writeTargets({ operator, target, name, suffix = [] }: Syntax): string[] {
+  if (target && operator?.includes('>')) return [target.value];
+  return CREATES_ITS_ARGUMENTS.has(name?.value ?? '') ? suffix.flatMap((word) => word.value ?? []) : [];
 }

@@ -6,10 +6,12 @@ import type { Confinement, ShellInfo } from './shell';
 
 const MOST_RUNNING = 16;
 
-export interface Job extends JobStatus {
+export interface Job extends Pick<JobStatus, 'id' | 'command'> {
   execution: Execution;
   info: ShellInfo;
   confinement?: Confinement;
+  /** It began as a foreground command, so the session's terminal runs nothing else until it ends. */
+  holdsTerminal: boolean;
   thread: string;
   /** The reply whose call last got the job's state, and whether the job had ended by then. */
   lastReport: { reply: string; ended: boolean };
@@ -30,6 +32,7 @@ export class Jobs {
     const job = { ...started, id: `job-${this.all.size + 1}` };
     this.all.set(job.id, job);
     void job.execution.ended.then(this.changed);
+    job.execution.output.onAddress = this.changed;
     this.changed();
     return job;
   }
@@ -44,6 +47,15 @@ export class Jobs {
 
   running(): Job[] {
     return [...this.all.values()].filter((job) => !job.execution.end);
+  }
+
+  statuses(): JobStatus[] {
+    return this.running().map(({ id, command, info, execution }) => ({
+      id,
+      command,
+      hasTerminal: info.kind === 'terminal' || undefined,
+      url: info.host ? undefined : execution.output.address,
+    }));
   }
 
   /** A line for each of a conversation's jobs that has ended without its model being told. Each is given once. */

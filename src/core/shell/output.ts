@@ -1,10 +1,13 @@
 import { StringDecoder } from 'node:string_decoder';
 import { headOf, tailOf } from '../base/strings';
 import { Screen } from './screen';
+import { serverAddress } from './server-address';
 
 const HEAD = 8000;
 const TAIL = 16_000;
 const LIVE_TAIL = 4000;
+/** A server names its address as it starts, so a flood of output is not searched to its end. */
+const SEARCHED_FOR_ADDRESS = 200_000;
 
 export interface OutputFile {
   append(text: string): void;
@@ -30,12 +33,17 @@ export class CommandOutput {
   /** Something arrived since the last `take`. */
   unread = false;
   onWrite?: () => void;
+  /** Where the command says that it serves. */
+  address?: string;
+  onAddress?: () => void;
+  private searched = 0;
 
   constructor(private readonly options: OutputOptions) {}
 
   write(chunk: Uint8Array | string): void {
     this.screen.write(typeof chunk === 'string' ? chunk : this.decoder.write(chunk));
     this.unread = true;
+    this.lookForAddress(chunk.length);
     this.onWrite?.();
   }
 
@@ -69,6 +77,15 @@ export class CommandOutput {
     const [start, end] = [toLineEnd(head), fromLineStart(tail)];
     const note = `[${length - start.length - end.length} characters left out. ${file.close()}]`;
     return { text: `${start.replace(/\n$/, '')}\n${note}\n${end}`.toWellFormed(), truncated: true };
+  }
+
+  private lookForAddress(added: number): void {
+    if (this.address || this.searched > SEARCHED_FOR_ADDRESS) return;
+    this.searched += added + 200;
+    const recent = tailOf(this.tail + this.screen.text, added + 200);
+    // The last line may end in the middle of the port.
+    this.address = serverAddress(recent.slice(0, recent.lastIndexOf('\n') + 1));
+    if (this.address) this.onAddress?.();
   }
 
   private keep(settled: string): void {

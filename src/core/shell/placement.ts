@@ -6,6 +6,7 @@ import { oneLine } from '../base/strings';
 import type { RequiredPermission } from '../permissions/decision';
 import { hasWildcard } from '../permissions/wildcard';
 import type { ToolContext } from '../tool-api/tool';
+import { expandAliases } from './aliases';
 import type { Confinement, Shell, ShellInfo } from './shell';
 import type { Shells } from './shells';
 
@@ -19,6 +20,8 @@ export interface BashInput {
 
 /** Where and how a command is going to run. It is settled before the command is judged. */
 export interface Placement {
+  /** The text that runs: the command, with the terminal's aliases expanded. */
+  line: string;
   /** The session's shell, which a background command runs beside. */
   shell: Shell;
   /** The state of the session's shell when the call was prepared. */
@@ -35,30 +38,35 @@ export interface Placement {
 
 export async function place(input: BashInput, shells: Shells, context: ToolContext): Promise<Placement> {
   if (!input.background) refuseWhileBusy(shells, context);
-  const { shell, notice } = await shells.open(context.shell, context);
+  const { shell, notice } = await shells.open(context.shell, { ...context, forJob: input.background });
   const found = shell.info();
   if (input.background && found.host) {
     throw new ToolError(
       `Not run: a job would start on this machine, but the terminal is on ${found.host}. Run "nohup COMMAND > LOG 2>&1 &" there instead.`,
     );
   }
-  const info = { ...(input.background ? shells.stateless.info() : found), folder: folderOf(input, found, context) };
+  const info = { ...found, folder: folderOf(input, found, context) };
   refuseOverlong(input.command, info.kind === 'stateless' && context.workspace.platform === 'win32');
+  const line = await expandAliases(input.command, info.definitions?.aliases);
   const { unavailable, ...sandbox } = await confine(input.unsandboxed === true, shells, context);
-  return { shell, found, info, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
+  return { line, shell, found, info, ...sandbox, notices: [notice, unavailable].filter((text) => text !== undefined) };
 }
 
 /** `sandboxIsOn` is for a waiting approval that is judged anew, since the sandbox may have been enabled meanwhile. */
 export function needsOf(input: BashInput, placement: Placement, sandboxIsOn = false): RequiredPermission[] {
-  const { info, confinement, unconfined } = placement;
+  const { line, info, confinement, unconfined } = placement;
   placement.reliesOnSandbox ||= sandboxIsOn && !confinement && !unconfined;
   const sandboxed = confinement !== undefined || placement.reliesOnSandbox;
   const { dialect, folder, host } = info;
+  const names = {
+    functions: info.definitions?.functions,
+    unexpanded: line === input.command ? undefined : input.command,
+  };
   const env = info.kind === 'stateless' ? { ...info.env, PWD: folder } : info.env;
   return [
-    { kind: 'command', line: input.command, dialect, folder, env, host, sandboxed },
+    { kind: 'command', line, ...names, dialect, folder, env, host, sandboxed },
     ...(input.workdir && !host && !sandboxed ? [{ kind: 'place', path: folder } as const] : []),
-    ...(unconfined ? [leaveSandbox(input.command, unconfined)] : []),
+    ...(unconfined ? [leaveSandbox(line, unconfined)] : []),
   ];
 }
 
@@ -70,12 +78,18 @@ export const leaveSandbox = (line: string, reason: string): RequiredPermission =
 });
 
 /** Checks that the terminal has not moved or lost its connection while the approval waited. */
-export async function confirmPlace({ shell, found }: Placement, { signal, reply }: ToolContext): Promise<void> {
+export async function confirmPlace(
+  { shell, found }: Placement,
+  { signal, reply }: ToolContext,
+  forJob?: boolean,
+): Promise<void> {
   if (found.kind !== 'terminal') return;
-  const trouble = await shell.ready(signal, reply);
+  const trouble = await shell.ready(signal, reply, forJob);
   if (trouble) throw new ToolError(`Not run: the terminal can no longer be used (${trouble.unusable}). Call again.`);
   const now = shell.info();
-  if (now.folder === found.folder && now.host === found.host) return;
+  const hasMoved = now.folder !== found.folder || now.host !== found.host;
+  if (!hasMoved && now.definitions === found.definitions) return;
+  if (!hasMoved) throw new ToolError("Not run: the terminal's aliases or functions have changed. Call again.");
   throw new ToolError(
     `Not run: the terminal has moved to ${now.folder} on ${now.host ?? 'this machine'}. Call again if the command still fits there.`,
   );
@@ -111,7 +125,7 @@ export function mayLeaveSandbox({ policy, config, unattended }: ToolContext): bo
 }
 
 function refuseWhileBusy(shells: Shells, context: ToolContext): void {
-  const holder = context.shell === 'terminal' && shells.jobs.running().find((job) => job.info.kind === 'terminal');
+  const holder = context.shell === 'terminal' && shells.jobs.running().find((job) => job.holdsTerminal);
   if (!holder) return;
   throw new ToolError(
     `Not run: the terminal is busy with ${holder.id} (${oneLine(holder.command, 80)}). Use the job tool to read it, send it input or stop it.`,

@@ -1,6 +1,6 @@
 import type { ToolResult } from '../tool-api/tool';
 import type { Execution } from './execution';
-import type { Confinement } from './shell';
+import type { Confinement, ShellInfo } from './shell';
 
 type Note = string | false | undefined;
 
@@ -17,8 +17,10 @@ interface Report {
   /** For the model alone. */
   hints?: Note[];
   failed?: boolean;
-  /** Where the session's shell is now, if not on this machine. */
-  host?: string;
+  /** The session's shell as it is now. */
+  shell: ShellInfo;
+  /** The job as which the command goes on. */
+  job?: string;
 }
 
 /** The output since the last report, and then one bracketed line for each thing there is to say about it. */
@@ -30,7 +32,8 @@ export function report({
   notices = [],
   hints = [],
   failed,
-  host,
+  shell: { kind, folder, host },
+  job,
 }: Report): ToolResult {
   const { text, truncated } = execution.output.take();
   const { end, stoppedBy } = execution;
@@ -51,7 +54,16 @@ export function report({
   const silence = isLost ? '(no output was captured)' : '(no output)';
   return {
     output: [text.trimEnd() || silence, ...notes.filter(Boolean).map((note) => `[${note}]`)].join('\n'),
-    display: { kind: 'command', command, exitCode, host, truncated, notice: shown.join(' ') || undefined },
+    display: {
+      kind: 'command',
+      command,
+      exitCode,
+      host,
+      terminalFolder: kind === 'terminal' ? folder : undefined,
+      job,
+      truncated,
+      notice: shown.join(' ') || undefined,
+    },
     failed,
   };
 }

@@ -1,4 +1,5 @@
 import { ToolError } from '../base/errors';
+import { oneLine } from '../base/strings';
 import { stateChangeOf } from '../permissions/bash/state-change';
 import type { RunContext, ToolContext, ToolResult } from '../tool-api/tool';
 import { DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS } from './description';
@@ -41,32 +42,37 @@ export async function runCommand(call: Call): Promise<ToolResult> {
   const { command } = input;
   const { info, confinement } = placement;
   const lastReport = { reply: context.reply, ended: outcome === 'ended' };
-  const started = { command, execution, info, confinement, thread: context.thread, lastReport };
+  const holdsTerminal = info.kind === 'terminal' && !input.background;
+  const started = { command, execution, info, confinement, holdsTerminal, thread: context.thread, lastReport };
   const job = isJob ? call.shells.jobs.add(started) : undefined;
   const [notice, advice] = outcomeNotes(outcome, job?.id, call);
   const hint = info.kind === 'stateless' && outcome === 'ended' && (await stateNote(command));
+  const expansion =
+    placement.line !== command && `With the terminal's aliases, this ran: ${oneLine(placement.line, 200)}`;
   return report({
     command,
     execution,
     confinement,
     mayLeaveSandbox: mayLeaveSandbox(context),
     notices: [...placement.notices, notice],
-    hints: [advice, whereabouts(call, execution), hint, execution.end?.leftovers && LEFTOVERS],
-    host: placement.shell.info().host,
+    hints: [advice, expansion, whereabouts(call, execution), hint, execution.end?.leftovers && LEFTOVERS],
+    shell: placement.shell.info(),
+    job: goesOn ? job?.id : undefined,
     failed: outcome !== 'ended' && !goesOn,
   });
 }
 
 async function start({ input, placement, shells, context, running }: Call) {
-  const { info, found, confinement } = placement;
+  const { line, shell, info, found, confinement } = placement;
   if (input.background) shells.jobs.checkRoom();
   const release = await running.commandStarts({ background: false });
   try {
-    if (!input.background) await confirmPlace(placement, context);
+    await confirmPlace(placement, context, input.background);
     context.signal.throwIfAborted();
-    const runner = confinement ?? (input.background ? shells.stateless : placement.shell);
+    const jobTerminal = input.background ? await shell.openForJob?.(input.command, context.signal) : undefined;
+    const runner = confinement ?? jobTerminal ?? shell;
     const workdir = info.kind === 'terminal' && info.folder === found.folder ? undefined : info.folder;
-    const { command: line, background } = input;
+    const { background } = input;
     const request = { line, workdir, takesInput: background, background, oversight: running.oversight };
     return { execution: new Execution(runner, request, shells.newOutput()), release };
   } catch (error) {

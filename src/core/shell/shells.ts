@@ -18,12 +18,16 @@ export interface Shells {
   confine(policy: Policy): Promise<Confinement | { unavailable: string }>;
   readonly stateless: Shell;
   /** The shell for the next command, made ready. `notice` says why it is not the one wanted. Throws as `ready` does. */
-  open(wanted: ShellKind, call: { signal: AbortSignal; reply?: string }): Promise<{ shell: Shell; notice?: string }>;
+  open(
+    wanted: ShellKind,
+    call: { signal: AbortSignal; reply?: string; forJob?: boolean },
+  ): Promise<{ shell: Shell; notice?: string }>;
   retryTerminal(): void;
   newOutput(): CommandOutput;
   readonly jobs: Jobs;
   runningJobs(): JobStatus[];
   stopJob(id: string): Promise<void>;
+  showJob(id: string): void;
   onChange(listener: () => void): void;
   /** Ends every process that the session started. */
   close(): Promise<void>;

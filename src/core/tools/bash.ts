@@ -72,13 +72,15 @@ export function bashTool({ shells }: { shells: Shells }): Tool {
       if (command.includes('\0')) throw new ToolError("A command cannot hold a NUL character. Use printf '\\0'.");
       const placement = await place(input, shells, context);
       const { folder, host, dialect, kind } = placement.info;
-      if (context.workspace.platform === 'win32' && dialect === 'bash' && !host) await refuseDeviceNames(command);
+      if (context.workspace.platform === 'win32' && dialect === 'bash' && !host)
+        await refuseDeviceNames(placement.line);
       const offersSandbox = () => kind === 'stateless' && context.shell === kind && shells.offersSandbox();
       return {
         title: oneLine(commandTitle(command, input.workdir), 200),
         needs: needsOf(input, placement),
         needsNow: () => needsOf(input, placement, shells.status(context.shell).sandbox.state === 'on'),
-        preview: () => ({ kind: 'command', command, folder, host, offersSandbox: offersSandbox() }) as const,
+        preview: () =>
+          ({ kind: 'command', command: placement.line, folder, host, offersSandbox: offersSandbox() }) as const,
         run: async (running) =>
           runCommand({ input, placement: await confineLate(placement, shells, context), shells, context, running }),
       };

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { markLineBreaks } from '../../protocol/transcript-calls';
 import { ToolError } from '../base/errors';
-import { oneLine } from '../base/strings';
+import { oneLine, tailOf } from '../base/strings';
 import type { RequiredPermission } from '../permissions/decision';
 import { DEFAULT_TIMEOUT_MS } from '../shell/description';
 import { describeState, type Job } from '../shell/jobs';
@@ -59,7 +59,13 @@ export function jobTool({ shells }: { shells: Shells }): Tool {
       return {
         title: `${action} ${job.id}: ${oneLine(markLineBreaks(line ?? job.command), 160)}`,
         needs: line === undefined ? [] : needsOf(line, job, shells, context),
-        preview: () => ({ kind: 'command', command: line ?? '', folder, host }),
+        preview: () => ({
+          kind: 'command',
+          command: line ?? '',
+          folder,
+          host,
+          inputFor: { job: job.id, question: lastLines(job) },
+        }),
         async run(running) {
           const release = await running.commandStarts({ background: false });
           const work = action === 'stop' ? job.execution.stop() : sendAndWait(job, sent, given, running, context);
@@ -73,7 +79,8 @@ export function jobTool({ shells }: { shells: Shells }): Tool {
             mayLeaveSandbox: mayLeaveSandbox(context),
             notices: [`${job.id} ${describeState(job)}.`],
             hints: [hint, host && `On ${host}`],
-            host: shells.status(context.shell).host,
+            shell: shells.info(context.shell),
+            job: execution.end ? undefined : job.id,
           });
         },
       };
@@ -94,6 +101,14 @@ function keystrokes(input: string | undefined, job: Job): string {
   return `${text}\n`;
 }
 
+/** The end of the job's output, which holds the question that its input answers. */
+function lastLines({ execution: { output } }: Job): string {
+  return tailOf((output.lastTaken + output.latest()).trimEnd(), 600)
+    .split('\n')
+    .slice(-5)
+    .join('\n');
+}
+
 function refuseEnded(job: Job): void {
   if (job.execution.end) throw new ToolError(`Not sent: ${job.id} has ended. Read it for its last output.`);
 }
@@ -105,7 +120,7 @@ function needsOf(line: string, job: Job, shells: Shells, { policy, shell }: Tool
   const sandboxed = confinement !== undefined && (confinement.readOnly || !policy.readOnly);
   const escapes = !confinement && shells.status(shell).sandbox.state !== 'off';
   return [
-    { kind: 'command', line, dialect, folder, host, env: {}, sandboxed },
+    { kind: 'command', line, dialect, folder, host, env: {}, sandboxed, isInput: true },
     ...(escapes ? [leaveSandbox(line, 'The job runs outside the sandbox.')] : []),
   ];
 }

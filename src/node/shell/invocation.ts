@@ -9,12 +9,17 @@ export interface Invocation {
 
 const POWERSHELL_PRELUDE = [
   '$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)',
+  // Windows PowerShell would read a file that has no byte order mark in the system's code page.
+  "$PSDefaultParameterValues['Get-Content:Encoding'] = 'UTF8'",
   "$ProgressPreference = 'SilentlyContinue'",
   '. ([ScriptBlock]::Create($env:REINS_LINE))',
 ].join('; ');
 
-/** PowerShell would otherwise turn every program's failure into 1. */
-const POWERSHELL_EXIT = '\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }';
+/**
+ * PowerShell would otherwise turn every program's failure into 1. `exit` would drop a table that is still being laid
+ * out. The semicolon keeps a line that ends in a pipe from taking this as its last command.
+ */
+const POWERSHELL_EXIT = '\n; if (-not $?) { $Host.SetShouldExit($(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 })) }';
 
 /** How a shell is started so that it runs exactly this line, and no start-up file of the user's. */
 export function invocationOf(
@@ -29,7 +34,12 @@ export function invocationOf(
     return { file, args, env: { ...env, REINS_LINE: line + POWERSHELL_EXIT } };
   }
   if (platform === 'win32') {
-    return { file, args: ['--norc', '-c', 'exec 2>&1; eval "$REINS_LINE"'], env: { ...env, REINS_LINE: line } };
+    // Windows programs write in the console's code page, which chcp sets to UTF-8.
+    return {
+      file,
+      args: ['--norc', '-c', 'chcp.com 65001 >/dev/null 2>&1 </dev/null; exec 2>&1; eval "$REINS_LINE"'],
+      env: { ...env, REINS_LINE: line },
+    };
   }
   // Bash reads ~/.bashrc when its stdin is a socket, as a job's is.
   const options = file.endsWith('bash') ? ['--norc'] : [];

@@ -1,10 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import type { Config } from '../../core/base/config';
 import type { Disk } from '../../core/base/disk';
-import type { Secrets } from '../../core/base/secrets';
-import { type Environment, outputFolder, type Workspace } from '../../core/base/workspace';
+import { type Environment, outputFolder } from '../../core/base/workspace';
 import { BackEnds } from '../../core/shell/back-ends';
-import { hiddenVariables } from '../../core/shell/environment';
 import { Jobs } from '../../core/shell/jobs';
 import { CommandOutput } from '../../core/shell/output';
 import type { TerminalShellFactory } from '../../core/shell/shell';
@@ -13,15 +11,11 @@ import type { Entry, ShellKind } from '../../protocol/entries';
 import type { SandboxStatus } from '../../protocol/events';
 import { type SandboxHost, SandboxSwitch } from '../sandbox/switch';
 import { openOutputFile } from './output-files';
+import { type EnvironmentSources, SessionEnvironment } from './session-environment';
 import { commandEnvironment, StatelessShell } from './stateless';
 
-interface ShellServices {
-  workspace: Workspace;
-  /** The config as read just before the current call. Undefined if it has never been readable. */
-  config(): Config | undefined;
+interface ShellServices extends EnvironmentSources {
   disk: Disk;
-  /** Keeps the keys in use out of commands' variables and saved output. */
-  secrets?: Secrets;
   terminal?: TerminalShellFactory;
   sandboxHost?: SandboxHost;
   history?(): readonly Entry[];
@@ -36,10 +30,12 @@ export function createShells(services: ShellServices): Shells {
   const changed = () => {
     for (const listener of listeners) listener();
   };
-  const hidden = () => hiddenVariables(workspace.env, config(), secrets);
+  const environment = new SessionEnvironment(services);
+  const userShell = () => environment.current();
   let env: { of?: Config; value: Environment } | undefined;
   const stateless = new StatelessShell(workspace, disk, () => {
-    if (!env || env.of !== config()) env = { of: config(), value: commandEnvironment(workspace, hidden()) };
+    if (!env || env.of !== config())
+      env = { of: config(), value: commandEnvironment(userShell().env, workspace.platform) };
     return env.value;
   });
   const sandbox = new SandboxSwitch({
@@ -51,7 +47,7 @@ export function createShells(services: ShellServices): Shells {
     config: () => config()?.sandbox,
   });
   const jobs = new Jobs(changed);
-  const makeTerminal = terminal && (() => terminal({ root: workspace.root, hiddenVariables: hidden(), changed }));
+  const makeTerminal = terminal && (() => terminal({ root: workspace.root, userShell, changed }));
   const backEnds = new BackEnds(stateless, makeTerminal, changed, services.history);
 
   function sandboxStatus(wanted: ShellKind): SandboxStatus {
@@ -63,7 +59,10 @@ export function createShells(services: ShellServices): Shells {
   return {
     stateless,
     jobs,
-    info: (wanted) => backEnds.shellFor(wanted).info(),
+    info(wanted) {
+      environment.prefetch();
+      return backEnds.shellFor(wanted).info();
+    },
     status(wanted) {
       const shell = backEnds.shellFor(wanted);
       if (shell === stateless) return { kind: 'stateless', sandbox: sandboxStatus(wanted) };
@@ -76,11 +75,13 @@ export function createShells(services: ShellServices): Shells {
     trySandbox: () => sandbox.check(),
     offersSandbox: () => sandbox.couldBeOffered(),
     confine: (policy) => sandbox.confine(policy),
-    open(wanted, call) {
+    async open(wanted, call) {
+      await environment.ready(call.signal);
       // Computed again, so that a key which came into use since the last command is hidden too.
       env = undefined;
       makeScratchFolder(workspace.scratch);
-      return backEnds.open(wanted, call);
+      const { shell, notice } = await backEnds.open(wanted, call);
+      return { shell, notice: [environment.takeNotice(), notice].filter(Boolean).join(' ') || undefined };
     },
     retryTerminal: () => backEnds.retryTerminal(),
     newOutput: () =>
@@ -88,7 +89,12 @@ export function createShells(services: ShellServices): Shells {
         openFile: () => openOutputFile(outputFolder(workspace)),
         redact: (text) => secrets?.redact(text) ?? text,
       }),
-    runningJobs: () => jobs.running().map(({ id, command }) => ({ id, command })),
+    runningJobs: () => jobs.statuses(),
+    showJob: (id) =>
+      jobs
+        .running()
+        .find((job) => job.id === id)
+        ?.execution.command.reveal?.(),
     async stopJob(id) {
       const job = jobs.running().find((other) => other.id === id);
       await job?.execution.stop('user');

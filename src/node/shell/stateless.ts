@@ -57,8 +57,9 @@ export class StatelessShell implements Shell {
   }
 }
 
-export function commandEnvironment({ env, platform }: Workspace, hidden: readonly string[]): Environment {
-  const dropped = new Set([...hidden, ...NOT_INHERITED]);
+export function commandEnvironment(env: Environment, platform: NodeJS.Platform): Environment {
+  // VS Code's helper would wait for a password in an input box.
+  const dropped = new Set([...NOT_INHERITED, env.VSCODE_GIT_ASKPASS_MAIN && 'GIT_ASKPASS']);
   return {
     ...(platform === 'win32' && { PYTHONIOENCODING: 'utf-8', LANG: 'C.UTF-8' }),
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !dropped.has(name))),

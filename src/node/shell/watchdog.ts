@@ -18,6 +18,7 @@ export interface Watchdog {
 
 /** Ends a session's processes after a crash, a `kill -9` or a closed window, when no code of ours can run. */
 export function startWatchdog(tag: string, tempFolder: string): Watchdog {
+  if (process.platform === 'win32') return { watch() {}, dismiss() {} };
   const child = spawn('/bin/sh', ['-c', SCRIPT, 'reins-watchdog', tag, tempFolder], {
     cwd: '/',
     detached: true,

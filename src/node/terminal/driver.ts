@@ -3,7 +3,7 @@
 //   shell: prompt    Reins types a short line that fetches the command
 //   shell: asks      Reins sends the command's text, encoded
 //   shell: begins    the command's output follows
-//   shell: prompt    with the exit code, the folder and the variables
+//   shell: prompt    with the exit code, the folder, the variables, and any change to aliases and functions
 //
 // The text is never typed at a prompt, so history expansion, completion and line limits cannot touch it, and it is
 // only sent once the very shell that it was approved for has asked for it.
@@ -17,7 +17,7 @@ export interface DriverOptions {
   prompt: string;
 }
 
-const LONGEST_REPORTED_VALUE = 3000;
+const CHARACTERS_A_MARKER = 3000;
 const EVALUATE_DRIVER = 'eval "$REINS_DRIVER"';
 export const BASH_ARGUMENTS = ['--noprofile', '--norc', '-i'];
 export const CLEAR_LINE = '\x05\x15';
@@ -37,6 +37,23 @@ __reins_mark() {
     __t+=";$__f"
   done
   builtin printf '%b%s\a' "$__reins_start" "@{__t#;}"
+}
+__reins_mark_long() {
+  local __at __all=@{#3} __size=${CHARACTERS_A_MARKER}
+  __reins_mark "$1" "$2" "@{3:0:__size}"
+  for (( __at = __size; __at < __all; __at += __size )); do __reins_mark more "$2" "@{3:__at:__size}"; done
+}`;
+
+// The rules must know what each name stands for, whoever defined it.
+const NAMES = `
+__reins_names() {
+  local __s=$__reins_separator __n
+  set -f
+  builtin printf %s "aliases$__s$__s"; builtin alias -p
+  for __n in $(builtin compgen -A function); do
+    [[ $__n == __reins* ]] && continue
+    builtin printf %s "@{__s}function$__s$__n$__s"; builtin declare -f -- "$__n"
+  done
 }`;
 
 const REPORT = String.raw`
@@ -53,19 +70,22 @@ __reins_report() {
     command -p stty "$__v"
   fi
   [[ $__reins_back ]] && builtin cd -- "$__reins_back" && OLDPWD=$__reins_before
-  __reins_sent= __reins_back=
+  builtin eval -- "$__reins_restore"
+  [[ $__reins_sent && ! $__reins_ended ]] && __reins_mark interrupted
+  __reins_sent= __reins_back= __reins_restore=
   # With links resolved, ".." means the same to cd, to programs and to the permission rules.
   __v=$OLDPWD; builtin cd -P . && OLDPWD=$__v
-  for __n in $(builtin compgen -e); do
-    __v=@{!__n}
-    (( @{#__v} > ${LONGEST_REPORTED_VALUE} )) || __reins_mark variable "$__n" "$__v"
-  done
-  __reins_mark prompt "$__reins_shell" "$__reins_status" "$PWD" "$(builtin jobs -p)"
+  for __n in $(builtin compgen -e); do __reins_mark_long variable "$__n" "@{!__n}"; done
+  __v=$(__reins_names)
+  [[ $__v == "$__reins_known" ]] || __reins_mark_long names "$__reins_separator" "$__v"
+  __reins_known=$__v __v=$PWD
+  [[ $__reins_shell == local && ($OSTYPE == msys || $OSTYPE == cygwin) ]] && __v=$(builtin pwd -W)
+  __reins_mark prompt "$__reins_shell" "$__reins_status" "$__v" "$(builtin jobs -p)"
 }`;
 
 const TAKE = `
 __reins_take() {
-  local __t __d __l
+  local __t __d __l __n
   __reins_line=
   [[ $1 == "$__reins_shell"-* ]] || return
   IFS=: builtin read -rs -d , -p "$(__reins_mark asks "$1")" __t __d __l 2>/dev/tty
@@ -74,7 +94,16 @@ __reins_take() {
   builtin unset GLOBIGNORE CDPATH; IFS=$' \\t\\n'
   builtin shopt -u expand_aliases dotglob nocaseglob nullglob cdable_vars
   builtin shopt -u globstar autocd 2>/dev/null
-  __reins_sent=1
+  __reins_sent=1 __reins_ended=
+  # Pagers and editors are off for this command, and on again for what the user types.
+  for __t in ${Object.entries(unattendedVariables)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ')}; do
+    __n=@{__t%%=*}
+    if [[ @{!__n+set} ]]; then builtin printf -v __n 'builtin export %s=%q' "$__n" "@{!__n}"; else __n="builtin unset $__n"; fi
+    __reins_restore+="$__n;"
+    builtin export "$__t"
+  done
   __reins_mark begins >/dev/tty
   if [[ $__d ]]; then
     builtin printf -v __d %b "$__d"
@@ -93,18 +122,34 @@ set -E
 trap '{ __reins_code=$?; [[ $- == *e* && $BASH_SUBSHELL == 0 ]] && { set +e; __reins_failure=$__reins_code; builtin kill -INT $$; }; } 2>/dev/null' ERR
 trap '[[ $__reins_sent ]] && builtin kill -INT $$' USR1`;
 
+// From bash 5.1 on, PROMPT_COMMAND is a list. The report takes a late place in it, which leaves the first to the user,
+// and takes it again after each command of the agent's and each sourced file. Before 5.1 it can only be made read-only.
+const HOOK = `
+__reins_prompt='{ __reins_report $?; } >/dev/tty 2>/dev/null'
+if (( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501 )); then
+  __reins_hook() { PROMPT_COMMAND[99]=$__reins_prompt; }
+  __reins_hook
+  trap '{ __reins_hook; } 2>/dev/null' RETURN
+else
+  __reins_hook() { :; }
+  readonly PROMPT_COMMAND=$__reins_prompt
+fi
+__reins_end() { __reins_hook; builtin shopt -s expand_aliases; __reins_ended=1; return "$1"; }`;
+
 function driver({ nonce, shell, prompt }: DriverOptions): string {
-  const unattended = Object.entries(unattendedVariables).map(([name, value]) => `${name}=${value}`);
   return `
 unset REINS_DRIVER PROMPT_COMMAND HISTFILE TMOUT MAILCHECK PS0 PS1
-set +H
 HISTCONTROL=ignoreboth PS1='${prompt}'
-export ${unattended.join(' ')}
 bind '"\\C-e": end-of-line'; bind '"\\C-u": unix-line-discard'
 __reins_start='${encoded(markerStart(nonce))}' __reins_shell=${shell} __reins_bash=$BASH_VERSINFO
-${[MARK, REPORT, TAKE, ABANDON_LINE].join('').replaceAll('@{', '${')}
-readonly PROMPT_COMMAND='{ __reins_report $?; } >/dev/tty 2>/dev/null'
-__reins_report 0`;
+__reins_separator='<${nonce}>'
+builtin shopt -u expand_aliases
+${[MARK, NAMES, REPORT, TAKE, HOOK].join('').replaceAll('@{', '${')}
+[[ $REINS_STARTUP ]] && builtin source "$REINS_STARTUP" 2>/dev/null
+builtin unset REINS_STARTUP
+${ABANDON_LINE}
+builtin shopt -s expand_aliases
+__reins_report 0 2>/dev/null`;
 }
 
 /** The variables that make an interactive bash load the driver, with no file on any disk. */
@@ -124,7 +169,11 @@ export function remoteDriverCommand(options: DriverOptions): string {
 /** A ticket names one command for one shell. Any other shell ignores it. */
 export const ticketFor = (shell: string, serial: number) => `${shell}-${serial}`;
 
-export const fetchLine = (ticket: string) => `${CLEAR_LINE} __reins_take ${ticket}; builtin eval -- "$__reins_line"\r`;
+export const fetchLine = (ticket: string) =>
+  `${CLEAR_LINE} __reins_take ${ticket}; builtin eval -- "$__reins_line"; { __reins_end $?; } 2>/dev/null\r`;
+
+/** An interrupted line does not turn the user's aliases on again, and bash undoes it where a prompt hook does. */
+export const ALIASES_ON = `${CLEAR_LINE} shopt -s expand_aliases\r`;
 
 /** Has no line end: should it reach a prompt, because a connection dropped, nothing runs. */
 export const commandText = (ticket: string, line: string, workdir = '') =>

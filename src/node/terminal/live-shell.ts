@@ -1,9 +1,23 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { join, normalize } from 'node:path';
 import type { Environment } from '../../core/base/workspace';
+import type { Definitions } from '../../core/shell/shell';
+import { listProcesses } from '../shell/process-table';
 import { endTree, signalProcess } from '../shell/process-tree';
+import { TempFolder } from '../shell/temp-folder';
 import { startWatchdog, type Watchdog } from '../shell/watchdog';
-import { BASH_ARGUMENTS, CLEAR_LINE, driverVariables, NO_COMMAND, remoteDriverCommand, ticketFor } from './driver';
+import { definitionsIn } from './definitions';
+import {
+  ALIASES_ON,
+  BASH_ARGUMENTS,
+  CLEAR_LINE,
+  driverVariables,
+  NO_COMMAND,
+  remoteDriverCommand,
+  ticketFor,
+} from './driver';
 import { type Marker, MarkerParser } from './markers';
 import type { Pty, SpawnPty } from './pty';
 
@@ -14,6 +28,8 @@ export interface ShellLocation {
   host?: string;
   folder: string;
   env: Environment;
+  /** The same object for as long as they do not change. */
+  definitions?: Definitions;
   jobs: number[];
 }
 
@@ -24,6 +40,14 @@ export interface Occupant {
   asked(): void;
   begins(): void;
   output(text: string): void;
+}
+
+export interface ShellLaunch {
+  program: string;
+  folder: string;
+  env: Environment;
+  /** A script that runs before the first prompt. */
+  startup: string;
 }
 
 interface Events {
@@ -47,16 +71,28 @@ export class LiveShell extends EventEmitter<Events> {
   private readonly places: ShellLocation[] = [];
   private readonly hosts = new Map<string, string>();
   private variables: Record<string, string> = {};
+  private names?: { separator: string; text: string };
+  private readonly temp = new TempFolder();
+  private wasInterrupted = false;
   private serial = 0;
   private closing?: Promise<void>;
 
-  constructor(spawn: SpawnPty, options: { program: string; folder: string; env: Environment }) {
+  constructor(spawn: SpawnPty, options: ShellLaunch) {
     super();
+    const startup = join(this.temp.path, 'startup');
+    writeFileSync(startup, options.startup);
+    this.once('prompt', () => this.temp.remove());
     const driver = driverVariables({ nonce: this.nonce, shell: LOCAL, prompt: '\\W \\$ ' });
     this.pty = spawn(options.program, BASH_ARGUMENTS, {
       name: 'xterm-256color',
       cwd: options.folder,
-      env: { ...options.env, ...driver, [this.tag]: '1', BASH_SILENCE_DEPRECATION_WARNING: '1' },
+      env: {
+        ...options.env,
+        ...driver,
+        REINS_STARTUP: startup,
+        [this.tag]: '1',
+        BASH_SILENCE_DEPRECATION_WARNING: '1',
+      },
       cols: 120,
       rows: 30,
     });
@@ -73,6 +109,12 @@ export class LiveShell extends EventEmitter<Events> {
 
   get place(): ShellLocation | undefined {
     return this.places.at(-1);
+  }
+
+  /** Whether anything that was started here is still running. Windows cannot tell. */
+  get hasProcesses(): boolean {
+    if (process.platform === 'win32') return true;
+    return listProcesses().some(({ pid, environment }) => pid !== this.pty.pid && environment().includes(this.tag));
   }
 
   nextTicket(): string {
@@ -104,14 +146,22 @@ export class LiveShell extends EventEmitter<Events> {
 
   private async end(exitCode?: number): Promise<void> {
     this.state = 'gone';
-    const ending = endTree({ groups: () => [this.pty.pid], tag: this.tag });
-    // An interactive shell ignores a request to terminate.
-    if (exitCode === undefined) signalProcess(this.pty.pid, 'SIGHUP');
+    this.temp.remove();
+    const ending = this.endProcesses(exitCode !== undefined);
     // A listener may call `close`, which must find `closing` set.
     await Promise.resolve();
     this.emit('gone', { exitCode, left: this.place?.host ? this.place : undefined });
     await ending;
     this.watchdog.dismiss();
+  }
+
+  private async endProcesses(hasExited: boolean): Promise<void> {
+    // On Windows this ends every process that is attached to the console.
+    if (process.platform === 'win32') return hasExited ? undefined : this.pty.kill();
+    const ending = endTree({ groups: () => [this.pty.pid], tag: this.tag });
+    // An interactive shell ignores a request to terminate.
+    if (!hasExited) signalProcess(this.pty.pid, 'SIGHUP');
+    await ending;
   }
 
   private take(piece: string | Marker): void {
@@ -122,8 +172,15 @@ export class LiveShell extends EventEmitter<Events> {
       if (occupant?.begun !== false) this.emit('text', piece);
     } else if (piece.kind === 'variable') {
       this.variables[piece.name] = piece.value;
+    } else if (piece.kind === 'names') {
+      this.names = { separator: piece.name, text: piece.value };
+    } else if (piece.kind === 'more') {
+      if (piece.name === this.names?.separator) this.names.text += piece.value;
+      else this.variables[piece.name] += piece.value;
     } else if (piece.kind === 'prompt') {
       this.arrive(piece);
+    } else if (piece.kind === 'interrupted') {
+      this.wasInterrupted = true;
     } else if (piece.kind === 'begins') {
       occupant?.begins();
     } else if (piece.ticket === occupant?.ticket) {
@@ -135,10 +192,17 @@ export class LiveShell extends EventEmitter<Events> {
 
   private arrive({ shell, status, folder, jobs }: Extract<Marker, { kind: 'prompt' }>): void {
     const depth = this.places.findIndex((place) => place.shell === shell);
-    const left = depth < 0 ? undefined : this.places.splice(depth).slice(1).at(-1);
-    this.places.push({ shell, host: this.hosts.get(shell), folder, env: this.variables, jobs });
+    const [before, ...deeper] = depth < 0 ? [] : this.places.splice(depth);
+    const left = deeper.at(-1);
+    const { names, variables: env } = this;
+    const definitions = names ? definitionsIn(names.text.split(names.separator)).definitions : before?.definitions;
+    const host = this.hosts.get(shell);
+    this.places.push({ shell, host, folder: host ? folder : normalize(folder), env, definitions, jobs });
     this.variables = {};
-    this.state = 'idle';
+    this.names = undefined;
+    this.state = this.wasInterrupted ? 'busy' : 'idle';
+    if (this.wasInterrupted) this.pty.write(ALIASES_ON);
+    this.wasInterrupted = false;
     // Input that was meant for the remote host has landed at this prompt, so it is cleared.
     if (left) this.pty.write(CLEAR_LINE);
     this.emit('prompt', { status, left });

@@ -2,12 +2,18 @@
 export type Marker =
   /** One exported variable. The full set comes before each prompt. */
   | { kind: 'variable'; name: string; value: string }
+  /** All aliases and functions, whenever they have changed. `name` is the separator between their fields. */
+  | { kind: 'names'; name: string; value: string }
+  /** The next part of a value that is too long for one marker. */
+  | { kind: 'more'; name: string; value: string }
   /** The shell is idle. `jobs` are the process groups of its background jobs. */
   | { kind: 'prompt'; shell: string; status: number; folder: string; jobs: number[] }
   /** The shell has read the fetch line with this ticket, and waits for the command's text. */
   | { kind: 'asks'; ticket: string }
   /** What follows is the command's output. */
-  | { kind: 'begins' };
+  | { kind: 'begins' }
+  /** The command's line did not run to its end. The prompt follows. */
+  | { kind: 'interrupted' };
 
 const MARKER_END = '\x07';
 const LONGEST_MARKER = 20_000;
@@ -20,9 +26,9 @@ const unescaped = (field: string) =>
 
 function markerOf(body: string): Marker | undefined {
   const [kind, first = '', second = '', folder = '', jobs = ''] = body.split(';').map(unescaped);
-  if (kind === 'variable') return { kind, name: first, value: second };
+  if (kind === 'variable' || kind === 'names' || kind === 'more') return { kind, name: first, value: second };
   if (kind === 'asks') return { kind, ticket: first };
-  if (kind === 'begins') return { kind };
+  if (kind === 'begins' || kind === 'interrupted') return { kind };
   if (kind !== 'prompt' || !/^\d+$/.test(second)) return undefined;
   return { kind, shell: first, status: Number(second), folder, jobs: (jobs.match(/\d+/g) ?? []).map(Number) };
 }

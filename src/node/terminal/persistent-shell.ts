@@ -1,25 +1,21 @@
 import { realpathSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sep } from 'node:path';
 import { messageOf, ToolError } from '../../core/base/errors';
-import type { Environment } from '../../core/base/workspace';
-import type { CommandRequest, RunningCommand, Shell, ShellInfo } from '../../core/shell/shell';
-import type { LiveShell, ShellLocation } from './live-shell';
+import { unattendedVariables } from '../../core/shell/environment';
+import type { CommandRequest, RunningCommand, Shell, ShellInfo, UserShell } from '../../core/shell/shell';
+import { exportsFor, startupScript } from './definitions';
+import { JobTerminals, type ShownShell, STARTS_WITHIN_MS, untilIdle } from './job-terminals';
+import type { LiveShell, ShellLaunch, ShellLocation } from './live-shell';
 import { TerminalCommand } from './terminal-command';
 
-const STARTS_WITHIN_MS = 20_000;
 const PATIENCE_WITH_PERSON_MS = 3000;
-
-export interface ShellView {
-  showCommand(line: string, workdir?: string): void;
-  /** Brings the terminal into sight, without the focus. */
-  reveal(): void;
-}
 
 interface Options {
   root: string;
   program: string;
-  env: Environment;
-  open(): { shell: LiveShell; view: ShellView };
+  userShell(): UserShell;
+  /** `job` is the command of the job that the terminal is for. */
+  open(launch: Omit<ShellLaunch, 'program'>, job?: string): ShownShell;
   changed(): void;
 }
 
@@ -31,7 +27,8 @@ function refused(notice: string): RunningCommand {
  * The terminal back end. It replaces a shell that ends, and runs no command in a shell that the model does not expect.
  */
 export class PersistentShell implements Shell {
-  private current?: { shell: LiveShell; view: ShellView };
+  private current?: ShownShell;
+  private readonly jobs = new JobTerminals();
   private command?: TerminalCommand;
   private realRoot: string;
   private lastReply?: string;
@@ -43,13 +40,15 @@ export class PersistentShell implements Shell {
   }
 
   info(): ShellInfo {
-    const { root, program, env } = this.options;
+    const { root, program, userShell } = this.options;
     const place = this.current?.shell.place;
     const folder = place ? this.shownFolder(place) : root;
-    return { kind: 'terminal', dialect: 'bash', program, folder, host: place?.host, env: place?.env ?? env };
+    const { env, definitions } = place ?? userShell();
+    const state = { folder, host: place?.host, env: { ...env, ...unattendedVariables }, definitions };
+    return { kind: 'terminal', dialect: 'bash', program, ...state };
   }
 
-  async ready(signal: AbortSignal, reply?: string): Promise<{ unusable: string } | undefined> {
+  async ready(signal: AbortSignal, reply?: string, forJob = false): Promise<{ unusable: string } | undefined> {
     this.lastReply = reply;
     this.tellNews(reply);
     let shell: LiveShell;
@@ -58,14 +57,14 @@ export class PersistentShell implements Shell {
     } catch (error) {
       return { unusable: messageOf(error) };
     }
-    const deadline = Date.now() + (shell.place ? PATIENCE_WITH_PERSON_MS : STARTS_WITHIN_MS);
-    while (shell.state === 'busy' && Date.now() < deadline) await sleep(5, undefined, { signal });
+    if (!shell.place || !forJob)
+      await untilIdle(shell, shell.place ? PATIENCE_WITH_PERSON_MS : STARTS_WITHIN_MS, signal);
     if (!shell.place) {
       await shell.close();
       return { unusable: `${this.options.program} did not start in the terminal` };
     }
     this.tellNews(reply);
-    if (shell.state === 'idle') return undefined;
+    if (shell.state === 'idle' || forJob) return undefined;
     throw new ToolError('Not run: something else is running in the terminal. Ask the user to finish it, or try later.');
   }
 
@@ -74,18 +73,31 @@ export class PersistentShell implements Shell {
     if (this.news || !shell?.place || shell.state !== 'idle')
       return refused('Not run: the terminal is not ready. Call it again.');
     view?.showCommand(request.line, request.workdir);
-    this.command = new TerminalCommand(shell, shell.place, request);
-    void this.command.waitsForInput.then(() => view?.reveal());
+    this.command = new TerminalCommand(shell, shell.place, request, () => view?.reveal());
+    void this.command.waitsForInput.then(this.command.reveal);
     return this.command;
   }
 
+  openForJob(line: string, signal: AbortSignal): Promise<Pick<Shell, 'start'>> {
+    const place = this.current?.shell.place;
+    if (!place?.definitions || place.host) throw new ToolError('Not run: the terminal is not ready. Call it again.');
+    const { env, declarations } = this.options.userShell();
+    const startup = startupScript(place.definitions, declarations) + exportsFor(env, place.env);
+    return this.jobs.add(this.options.open({ folder: place.folder, env, startup }, line), signal);
+  }
+
   async close(): Promise<void> {
-    await this.current?.shell.close();
+    await Promise.all([this.current?.shell.close(), this.jobs.close()]);
   }
 
   private open(): LiveShell {
     this.realRoot = realpathSync(this.options.root);
-    this.current = this.options.open();
+    const { env, definitions, declarations } = this.options.userShell();
+    this.current = this.options.open({
+      folder: this.options.root,
+      env,
+      startup: startupScript(definitions, declarations),
+    });
     const { shell } = this.current;
     shell.on('prompt', ({ left }) => {
       if (left && !this.command?.logsOut) this.lostHost(left);
@@ -139,7 +151,7 @@ export class PersistentShell implements Shell {
 
   /** The shell resolves links, but the rules and the model know the root by the name that it was opened under. */
   private shownFolder({ host, folder }: ShellLocation): string {
-    const isInRoot = !host && `${folder}/`.startsWith(`${this.realRoot}/`);
+    const isInRoot = !host && (folder + sep).startsWith(this.realRoot + sep);
     return isInRoot ? this.options.root + folder.slice(this.realRoot.length) : folder;
   }
 }

@@ -5,6 +5,7 @@ import type { Environment } from '../../core/base/workspace';
 export interface Pty {
   pid: number;
   write(text: string): void;
+  kill(): void;
   resize(columns: number, rows: number): void;
   onData(listener: (text: string) => void): void;
   onExit(listener: (end: { exitCode: number; signal?: number }) => void): void;

@@ -27,6 +27,7 @@ export class TerminalCommand implements RunningCommand, Occupant {
     private readonly shell: LiveShell,
     private readonly place: ShellLocation,
     private readonly request: CommandRequest,
+    readonly reveal: () => void,
   ) {
     this.ticket = shell.nextTicket();
     this.watch = new InputWatch(() => this.begun && (place.host ? undefined : awaitsTerminal(shell.pty.pid)));
@@ -56,14 +57,14 @@ export class TerminalCommand implements RunningCommand, Occupant {
   }
 
   get destination(): string | undefined {
-    return loginOf(this.request.line)?.host;
+    return this.login?.host;
   }
 
   asked(): void {
     if (this.sent) return;
     clearTimeout(this.unanswered);
     const { line, workdir } = this.request;
-    const login = loginOf(line);
+    const { login } = this;
     const text = login?.running(this.shell.expectLogin(login.host)) ?? line;
     this.sent = !this.stopping;
     this.shell.pty.write(commandText(this.ticket, this.sent ? text : '', workdir));
@@ -88,6 +89,11 @@ export class TerminalCommand implements RunningCommand, Occupant {
     return this.stopping;
   }
 
+  /** In a job, ssh is an ordinary program. */
+  private get login() {
+    return this.request.takesInput ? undefined : loginOf(this.request.line);
+  }
+
   private get isRunning(): boolean {
     return this.shell.occupant === this;
   }
@@ -100,7 +106,7 @@ export class TerminalCommand implements RunningCommand, Occupant {
     if (!this.isRunning) return;
     const processes = new Set<number>();
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGKILL'] as const) {
-      if (this.isRunning && !place.host) {
+      if (this.isRunning && !place.host && process.platform !== 'win32') {
         for (const pid of commandProcesses(shell.pty.pid, place.jobs)) processes.add(pid);
         signalProcess(shell.pty.pid, 'SIGUSR1');
       }
@@ -125,6 +131,8 @@ export class TerminalCommand implements RunningCommand, Occupant {
   }
 
   private endWithShell(exitCode?: number): CommandEnd {
+    if (this.request.takesInput)
+      return exitCode === undefined && !this.stopping ? { notice: 'Its terminal was closed.' } : { exitCode };
     if (exitCode !== undefined && this.begun) return { exitCode, notice: `The shell exited. ${FRESH_START}` };
     const cause = this.stopping
       ? 'The command would not stop, so the terminal was closed.'

@@ -1,26 +1,28 @@
 import type { TerminalShellFactory } from '../../core/shell/shell';
 import { nodeDisk } from '../disk';
 import { findShell } from '../shell/programs';
+import type { ShellView } from './job-terminals';
 import { LiveShell } from './live-shell';
-import { PersistentShell, type ShellView } from './persistent-shell';
+import { PersistentShell } from './persistent-shell';
 import { editorPty } from './pty';
 
 /** The terminal back end, on the pseudo-terminal library of the editor that is installed at `appRoot`. */
-export function terminalShell(appRoot: string, show: (shell: LiveShell) => ShellView): TerminalShellFactory {
-  return ({ root, hiddenVariables, changed }) => {
-    const hidden = new Set([...hiddenVariables, 'ELECTRON_RUN_AS_NODE']);
-    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.has(name)));
-    const { program } = findShell({ env, platform: process.platform, roots: [root] }, nodeDisk);
+export function terminalShell(
+  appRoot: string,
+  show: (shell: LiveShell, job?: string) => ShellView,
+): TerminalShellFactory {
+  return ({ root, userShell, changed }) => {
+    const { program } = findShell({ env: process.env, platform: process.platform, roots: [root] }, nodeDisk);
     return new PersistentShell({
       root,
       program,
-      env,
+      userShell,
       changed,
-      open() {
-        if (process.platform === 'win32') throw new Error('the Reins terminal runs on Linux and macOS only');
-        if (!program.endsWith('bash')) throw new Error('it needs bash, which is not installed');
-        const shell = new LiveShell(editorPty(appRoot), { program, folder: root, env });
-        return { shell, view: show(shell) };
+      open({ env: { ELECTRON_RUN_AS_NODE: _, ...env }, ...launch }, job) {
+        const bash = process.platform === 'win32' ? 'Git Bash' : 'bash';
+        if (!/bash(\.exe)?$/.test(program)) throw new Error(`it needs ${bash}, which is not installed`);
+        const shell = new LiveShell(editorPty(appRoot), { ...launch, program, env });
+        return { shell, view: show(shell, job) };
       },
     });
   };

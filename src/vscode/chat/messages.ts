@@ -52,6 +52,7 @@ const sessionCommand = z.discriminatedUnion('type', [
   type('answer', { requestId: text, answer }),
   type('choose', { choices }),
   type('stop-job', { id: text }),
+  type('show-job', { id: text }),
 ]);
 
 const commandArguments = z

@@ -49,7 +49,9 @@ export async function notifyApproval(
 function subjectOf({ tool, title, preview }: ApprovalRequest, root: string): string {
   switch (preview?.kind) {
     case 'command': {
-      const { host, folder, command } = preview;
+      const { host, folder, command, inputFor } = preview;
+      if (inputFor)
+        return `answer ${inputFor.job}${host ? ` on ${host}` : ''} (${inputFor.question.split('\n').at(-1)?.slice(-80)}) with: ${command}`;
       const place = host ? `${host}:${folder}` : shownPath(folder, { root, platform: process.platform });
       return `run${place === '.' ? '' : ` in ${place}`}: ${command}`;
     }

@@ -22,11 +22,12 @@ export class TerminalView implements ShellView {
   private atLineStart = true;
   private drawing?: NodeJS.Timeout;
 
-  constructor(shell: LiveShell) {
+  /** A job's terminal is named after its command, and stays in the background until the user opens it. */
+  constructor(shell: LiveShell, job?: string) {
     const resize = (size?: vscode.TerminalDimensions) => size && shell.resize(size.columns, size.rows);
     this.terminal = vscode.window.createTerminal({
-      name: 'Reins',
-      iconPath: new vscode.ThemeIcon('sparkle'),
+      name: job ? `Reins job: ${visible(job).replace(/\s+/g, ' ').slice(0, 40)}` : 'Reins',
+      iconPath: new vscode.ThemeIcon(job ? 'server-process' : 'sparkle'),
       isTransient: true,
       pty: {
         onDidWrite: this.written.event,
@@ -41,7 +42,7 @@ export class TerminalView implements ShellView {
         setDimensions: resize,
       },
     });
-    this.reveal();
+    if (!job) this.reveal();
     let host: string | undefined;
     shell.on('text', (text) => this.write(text));
     shell.on('prompt', () => {

@@ -6,6 +6,7 @@ import { editorBundle } from '../../../esbuild.config.mjs';
 import { buildId } from '../../../scripts/lib/build-id.mjs';
 import { root } from '../../../scripts/lib/paths.mjs';
 import { stageExtension } from '../../../scripts/lib/stage.mjs';
+import { writeTree } from '../scratch';
 import { serveEditor } from './browser';
 import { createProfile, type Profile } from './profile';
 import type { Outcome } from './suite';
@@ -44,6 +45,15 @@ async function bundleSuites(outdir: string, outcomes: string): Promise<void> {
     chunkNames: 'suites/[name]-[hash]',
     minifyWhitespace: false,
     minifySyntax: false,
+  });
+}
+
+/** Installs an extension that adds a variable to terminals, as the Python extension does. */
+function installVariableExtension({ folder }: Profile): void {
+  const manifest = { name: 'variables', publisher: 'test', version: '1.0.0', engines: { vscode: '^1.80.0' } };
+  writeTree(join(folder, 'extensions', 'test.variables-1.0.0'), {
+    'package.json': { ...manifest, main: 'main.js', activationEvents: ['*'] },
+    'main.js': `exports.activate = (context) => context.environmentVariableCollection.replace('FROM_EXTENSION', 'extension');`,
   });
 }
 
@@ -89,6 +99,7 @@ export async function runInHost(): Promise<Outcome[]> {
   try {
     mkdirSync(project);
     stageExtension(extension);
+    installVariableExtension(profile);
     await bundleSuites(extension, log);
     const launch = process.env.REINS_EDITOR === 'desktop' ? runInDesktop : runInCodeServer;
     const crashes = await launch({ profile, project, extension, tests }).then(

@@ -1,9 +1,9 @@
-import type { Function as FunctionNode, SyntaxNode } from 'unbash';
+import type { SyntaxNode } from 'unbash';
 import { cached } from '../../base/collections';
 import { ToolError } from '../../base/errors';
 import type { Effects, PathArg } from './effects';
 import type { Arg } from './options';
-import type { State, WalkResult } from './walk/state';
+import type { ShellFunction, State, WalkResult } from './walk/state';
 import type { ExpansionContext } from './walk/words';
 
 const MAX_DEPTH = 64;
@@ -54,7 +54,7 @@ export class Analysis {
   readonly hosts = new Set<string>();
   /** Code that may run at any later time: traps, and functions that the line only defines. */
   readonly deferred: ((last: State[]) => void)[] = [];
-  readonly called = new Set<FunctionNode>();
+  readonly called = new Set<ShellFunction>();
   /** The line has removed or replaced a folder, so the disk no longer says what exists. */
   movesFolders = false;
   /** The paths that it has written to so far, as given. */
@@ -97,7 +97,7 @@ export interface Scope extends ExpansionContext {
   inParameter?: boolean;
   /** Collects the states in which `break`, `continue` or `return` leaves. */
   exits: State[];
-  calling: FunctionNode[];
+  calling: ShellFunction[];
   walk(node: SyntaxNode, states: State[], scope: Scope): WalkResult;
   walkText(text: string, state: State, scope: Scope): WalkResult;
 }

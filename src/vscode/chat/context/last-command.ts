@@ -25,7 +25,8 @@ export function watchTerminals(): TerminalWatch {
   const runs = new Map<vscode.Terminal, { execution: vscode.TerminalShellExecution; raw: string; exitCode?: number }>();
   const listeners = [
     vscode.window.onDidStartTerminalShellExecution(async ({ terminal, execution }) => {
-      if (terminal.name === 'Reins' || !execution.commandLine.value.trim()) return;
+      const isHidden = 'hideFromUser' in terminal.creationOptions && terminal.creationOptions.hideFromUser;
+      if (isHidden || terminal.name === 'Reins' || !execution.commandLine.value.trim()) return;
       const run = { execution, raw: '' };
       runs.delete(terminal);
       runs.set(terminal, run);

@@ -756,21 +756,93 @@ table(
 
 table(
   'PowerShell',
-  { permission: { bash: { ...allowing('Get-Date', 'git'), 'git clean *': 'deny' } }, shell: { dialect: 'powershell' } },
   {
-    allow: `Get-Date\ngit commit -m 'a; b'\nGet-Content notes.txt`,
-    ask: 'Get-Content .env\nRemove-Item a',
-    person: raw`
+    permission: {
+      bash: { ...allowing('Get-Date', 'git'), 'git clean *': 'deny', 'Clear-Content *': 'deny' },
+      read: { 'secrets/*': 'deny' },
+      edit: { 'locked/*': 'deny' },
+    },
+    shell: { dialect: 'powershell' },
+  },
+  {
+    allow: `
+      Get-Date
+      git commit -m 'a; b'
+      Get-Content notes.txt
       git restore -- a.txt; Get-Date
+      Get-ChildItem | Select-Object -First 3
+      gci lib/*.ts -Recurse | ? { $_.Length -gt 1kb } | Sort-Object Length | ft Name,Length
+      Get-Content notes.txt -Tail 2 | Select-String red 2>$null
+      git status 2>&1 | Select-String secrets/key.txt
+      cd lib; Get-Content inner.txt`,
+    ask: `
+      Get-Content .env
+      Get-Content notes.txt,.env
+      Remove-Item a
       Get-Date | Out-File a
-      Get-Date > a
+      Get-Date⏎rm a
+      Get-ChildItem env:
+      Get-ChildItem ../outside/*
+      Copy-Item locked/a.md b.md
+      Get-ChildItem | ForEach-Object Delete`,
+    person: raw`
       git log $(rm a)
       git log "$(rm a)"
       git log (rm a)
-      Get-Date⏎rm a
-      cat a,.env`,
-    deny: 'git clean -f\nGIT Clean -f\nGet-Date; git clean -f',
+      cat a,.env
+      Get-ChildItem secrets | Get-Content
+      Get-ChildItem secrets | Sort-Object | Select-String key
+      echo locked/a.md | Remove-Item
+      Get-Content secret*/key.txt
+      Get-ChildItem | Where-Object { $_.Delete() }
+      Push-Location secrets; Get-Content key.txt
+      Set-Alias g git; g clean -f
+      New-Item function:g -Value x
+      iex 'git status'`,
+    deny: `
+      git clean -f
+      GIT Clean -f
+      Get-Date; git clean -f
+      Get-Date | Out-Null && git clean -f
+      if ($x) { git clean -f }
+      clc notes.txt
+      gc -Path:secrets/key.txt
+      Select-String -Path secrets/key.txt key
+      cd secrets; Get-Content key.txt
+      Get-Date > locked/a.md
+      Get-Date | Out-File locked/a.md
+      Copy-Item notes.txt locked
+      Copy-Item -Destination b secrets/key.txt
+      del -Recurse locked`,
   },
+);
+
+const FUNCTIONS = {
+  ship: 'git push "$@"',
+  ls: 'touch m',
+  show: 'cat "$1"',
+  sort: 'echo secrets/key.txt',
+  huge: 'echo filler;'.repeat(400).slice(0, -1),
+};
+
+table(
+  "a terminal's own functions",
+  {
+    permission: { bash: { 'git push *': 'deny' }, read: { 'secrets/*': 'deny' }, edit: 'ask' },
+    shell: { functions: new Map(Object.entries(FUNCTIONS).map(([name, body]) => [name, `${name} () \n{ ${body}; }`])) },
+  },
+  {
+    allow: 'show notes.txt',
+    ask: 'ls',
+    person: 'huge\nfind lib -name "*.ts" | sort | xargs cat',
+    deny: 'ship origin\n"s"hip\nx=ship; $x\neval ship\nshow secrets/key.txt',
+  },
+);
+
+table(
+  'an alias that renames a denied command',
+  { permission: { bash: { '*': 'allow', 'git push *': 'deny' } }, shell: { unexpanded: 'git push' } },
+  { deny: 'hub push' },
 );
 
 table(

@@ -84,3 +84,14 @@ test('any bytes give well-formed text without control characters', async () => {
     RUNS,
   );
 });
+
+test.each([
+  [['  ➜  Local:   \x1b[36mhttp://localhost:\x1b[1m51', '73\x1b[22m/\x1b[39m\n'], 'http://localhost:5173/'],
+  [['Serving HTTP on 0.0.0.0 port 8000 (http://0.0.0.0:8000/) ...\r\n'], 'http://localhost:8000/'],
+  [['Listening on port 3000\n'], 'http://localhost:3000'],
+  [['see http://example.com:8080/\nstarted at 12:30\nhttp://localhost.example.com:80\n'], undefined],
+])('the address in %j', (chunks, address) => {
+  const output = new CommandOutput({ redact: (text) => text });
+  for (const chunk of chunks) output.write(chunk);
+  expect(output.address).toBe(address);
+});

@@ -212,8 +212,7 @@ const openssl: Program = (args) => {
 };
 
 export const READERS = tableOf<Program>({
-  'cat tac rev comm cmp sum cksum md5sum sha1sum sha256sum sha512sum shasum b2sum zcat bzcat xzcat zipinfo Get-Content':
-    reader({}),
+  'cat tac rev comm cmp sum cksum md5sum sha1sum sha256sum sha512sum shasum b2sum zcat bzcat xzcat zipinfo': reader({}),
   'head tail': reader({ valued: '-n -c --lines --bytes' }),
   wc: reader({ readsList: '--files0-from' }),
   cut: reader({ valued: '-b -c -d -f --delimiter --fields' }),
@@ -261,7 +260,7 @@ export const READERS = tableOf<Program>({
   openssl,
   split: reader({ valued: '-a -b -l -n', runs: '--filter', writesSecond: true, asks: true }),
   'csplit tsort ptx less more bat batcat pr iconv look zless sdiff diff3 envsubst': reader({ asks: true }),
-  'ls dir Get-ChildItem': reader({ valued: '-I -w --ignore', operands: 'place' }),
+  'ls dir': reader({ valued: '-I -w --ignore', operands: 'place' }),
   du: reader({ valued: '-d -B -t --max-depth --exclude', operands: 'place', readsList: '--files0-from' }),
   stat: reader({ valued: '-c --format --printf', operands: 'place' }),
   file: reader({ valued: '-m -F -e', operands: 'place', readsList: '-f --files-from', unsafe: '-C --compile' }),
@@ -269,7 +268,7 @@ export const READERS = tableOf<Program>({
   echo: reader({ operands: 'mention' }),
   'pwd true false : basename dirname realpath readlink seq sleep tr expr which type whereis whoami id groups uname arch':
     reader({ operands: 'text' }),
-  'nproc uptime df free locale tty pgrep Get-Location': reader({ operands: 'text' }),
+  'nproc uptime df free locale tty pgrep': reader({ operands: 'text' }),
   // With `e` it prints the environment of other processes, Reins's keys among it.
   ps: readsWith(/^(-[^-E]+|--[\w=,%-]+|[^e]+|\S*,\S*)$/),
   hostname: readsWith(/^-[sfdiI]$/),

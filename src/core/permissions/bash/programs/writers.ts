@@ -96,19 +96,17 @@ const withOperation =
   };
 
 export const WRITERS = tableOf<Program>({
-  'rm Remove-Item del': writer({ recursive: '-r -R --recursive', destructive: true }),
+  'rm del': writer({ recursive: '-r -R --recursive', destructive: true }),
   'rmdir unlink shred': writer({ destructive: true }),
   truncate: writer({ valued: '-s --size -r --reference', destructive: true }),
   'chmod chown chgrp chattr': writer({ skips: 1, recursive: '-R --recursive', destructive: true }),
   touch: withOperation('touch', '-c', writer({ valued: '-d -t -r --date --reference' })),
   mkdir: withOperation('mkdir', '-p --parents -v', writer({ valued: '-m --mode' })),
   mkfifo: writer({ valued: '-m --mode' }),
-  'tee sponge dos2unix unix2dos Set-Content New-Item': writer({ destructive: true }),
+  'tee sponge dos2unix unix2dos': writer({ destructive: true }),
   cp: withOperation('cp', '-r -R --recursive -a -p -n -i -f -v', copier('copy')),
-  'Copy-Item': copier('copy'),
   install: copier('copy', '-m -o -g --mode --owner --group'),
   mv: withOperation('mv', '-n -i -f -v', copier('move')),
-  'Move-Item': copier('move'),
   'ln link': copier('link'),
   dd,
   patch: writer({ valued: '-p -i -F -d --input --strip' }),

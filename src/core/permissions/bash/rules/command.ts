@@ -48,7 +48,7 @@ export function judgeCommand(command: Command, need: CommandPermission, evaluato
     subject: command.shown,
     root,
     test: command.equivalent?.length ? (entry) => asWritten(entry) || asEquivalent(entry) : asWritten,
-    proposal: command.unknown || command.runsInput ? undefined : () => proposalFor(command),
+    proposal: command.unknown || command.runsInput || need.isInput ? undefined : () => proposalFor(command),
   };
   const rules = evaluator.rules('bash', root);
   const written = rules.winner(asWritten);

@@ -187,7 +187,7 @@ const leaves: Builtin = (_, state) => ({
 const RENAMES = 'It changes which program a name stands for.';
 
 export const BUILTINS = tableOf<Builtin>({
-  'cd chdir Set-Location': cd,
+  'cd chdir': cd,
   pushd,
   popd,
   export: declare('export'),

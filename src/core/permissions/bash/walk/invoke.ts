@@ -1,6 +1,6 @@
 import { absolutePath, ignoresCase, pathsOf } from '../../../base/paths';
 import { type BuiltinEffects, type Command, deeper, note, type Scope, usePaths } from '../analysis';
-import { type LaunchedCommand, pathsFor } from '../effects';
+import { type Effects, type LaunchedCommand, pathsFor, type Site } from '../effects';
 import { type Arg, literal } from '../options';
 import { effectsOf } from '../programs/programs';
 import { equivalentsOf } from '../programs/project-tools';
@@ -18,6 +18,8 @@ interface Call {
   redirects?: string;
   /** Another program starts it, so the shell's functions and builtins are out of reach. */
   reach?: 'programs' | 'builtins';
+  /** Given where the name is a PowerShell cmdlet, which bash's tables do not know. */
+  effects?: Effects;
 }
 
 function nameOf(program: string, { workspace, isRemote }: Scope): string {
@@ -55,7 +57,7 @@ export function invoke(call: Call, state: State, scope: Scope): WalkResult {
   // `IFS= read` changes nothing but that one read.
   const variables = call.variables.filter((arg) => name !== 'read' || splitVariable(arg).name !== 'IFS');
   const known = { ...call, variables, name, program: program.value, hasPath: /[\\/]/.test(program.value) };
-  const effects = effectsOfCall(known, withVariables(state, variables), scope);
+  const effects: BuiltinEffects = call.effects ?? effectsOfCall(known, withVariables(state, variables), scope);
   const command = noteCommand(known, effects, state, scope);
   usePaths(effects.paths ?? [], state, scope, command);
   for (const remote of effects.hosts ?? []) scope.analysis.hosts.add(remote);
@@ -78,13 +80,20 @@ interface KnownCall extends Call {
 /** A name is looked up as the shell does: among functions, then builtins, then programs. */
 function effectsOfCall({ program, name, hasPath, args, reach }: KnownCall, state: State, scope: Scope): BuiltinEffects {
   const defined = reach ? undefined : state.functions.get(program);
-  if (defined) return { harmless: true, takesData: true, after: () => callFunction(defined, args, state, scope) };
+  if (defined) {
+    const after = () => callFunction(defined, args, state, scope);
+    const unknown = 'It is a function of the terminal that is too long to check.';
+    return defined.body ? { harmless: true, takesData: true, after } : { unknown, after };
+  }
   const isAlsoProgram = name === 'printf' || name === 'test';
   const builtin = (reach !== 'programs' && !hasPath) || isAlsoProgram ? BUILTINS.get(name) : undefined;
   if (builtin) return { takesData: true, onlyExact: true, ...builtin(args.slice(1), state, scope) };
+  return effectsOf(name, args.slice(1), siteOf(state, scope));
+}
+
+export function siteOf({ folder }: State, scope: Scope): Site {
   const isMade = (path: string) => scope.analysis.changed.has(path);
-  const site = { ...scope, folder: state.folder, input: scope.input, isMade, followsWrite: scope.analysis.writes };
-  return effectsOf(name, args.slice(1), site);
+  return { ...scope, folder, input: scope.input, isMade, followsWrite: scope.analysis.writes };
 }
 
 /** Makes the prefix variables unknown, because some shells keep them after a builtin or a function. */

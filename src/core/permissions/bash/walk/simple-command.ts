@@ -63,7 +63,7 @@ const LINE_FILTER = /^(sort( -[rnuV]+)*|uniq|(head|tail)( -n)?( -?\d+)?|grep( -[
 export function onlyFiltersLines(node: SyntaxNode, states: State[]): boolean {
   if (node.type !== 'Command' || !node.name || node.prefix.length > 0 || node.redirects.length > 0) return false;
   const words = [node.name, ...node.args].map(({ text }) => text);
-  return LINE_FILTER.test(words.join(' ')) && states.every(({ functions }) => functions.size === 0);
+  return LINE_FILTER.test(words.join(' ')) && states.every(({ functions }) => !functions.has(words[0] ?? ''));
 }
 
 function argsOf(word: Word, state: State, scope: Scope): Arg[] {

@@ -1,4 +1,4 @@
-import type { Function as FunctionNode } from 'unbash';
+import type { SyntaxNode } from 'unbash';
 import type { Environment } from '../../../base/workspace';
 import type { Arg } from '../options';
 
@@ -8,13 +8,18 @@ export const NUMBER = 0;
 /** The text, `NUMBER`, or undefined where nothing is known. */
 export type Value = string | number | undefined;
 
+/** Has no body where it is too long to follow. */
+export interface ShellFunction {
+  readonly body: SyntaxNode | undefined;
+}
+
 /** A possible state of the shell at one point in the line. After a branch there are several. */
 export interface State {
   folder: string | undefined;
   env: Environment;
   /** The variables that the line itself has set. */
   variables: ReadonlyMap<string, Value>;
-  functions: ReadonlyMap<string, FunctionNode>;
+  functions: ReadonlyMap<string, ShellFunction>;
   /** `$0` first. */
   positional?: readonly Arg[];
   /** The line changed how the shell expands words, so no variable or glob can be trusted. */
