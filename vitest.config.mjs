@@ -27,6 +27,7 @@ export default defineConfig({
       project('cli', built),
       project('install', built),
       project('servers', built),
+      project('windows', built),
       ...(findChromium() ? [project('editor', inWindow(1)), project('e2e', inWindow(2))] : []),
     ],
   },

@@ -10,7 +10,7 @@ const HELP = `Usage: npm test -- [--all] [FILTER...]
 
 Fetches the programs that the tests need into .tools/, then runs lint, types, the check for unused code and the tests.
 
-  --all     Also fetch the large programs: llama.cpp, Ollama and two Python MCP SDKs
+  --all     Also fetch the large programs: llama.cpp, Ollama, two Python MCP SDKs, Wine and Node for Windows
   FILTER    Passed to Vitest, such as test/unit or -t NAME`;
 
 const REPORT = join(root, 'test-results', 'report.json');

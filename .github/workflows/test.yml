@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  linux:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
@@ -24,11 +24,9 @@ jobs:
           init-shell: none
       - name: Let bubblewrap make the user namespaces that the sandbox is made of
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install Wine, which `npm test` can only do as root
+        run: sudo apt-get update && sudo apt-get install --no-install-recommends wine wine64
       - run: .ci/run
-      - name: Run the in-host suites in desktop VS Code
-        run: xvfb-run -a npx vitest run --project editor
-        env:
-          REINS_EDITOR: desktop
       - uses: actions/upload-artifact@v4
         if: always()
         with:
@@ -36,3 +34,51 @@ jobs:
           path: |
             test-results/
             dist/reins.vsix
+
+  desktop:
+    name: desktop VS Code (${{ matrix.os }})
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, install: sudo apt-get update && sudo apt-get install zsh fish, display: xvfb-run -a }
+          # The terminal's scripts run in Apple's bash 3.2 here.
+          - { os: macos-15, install: brew install fish, display: "" }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - run: ${{ matrix.install }}
+      - run: npm ci --ignore-scripts
+      - run: ${{ matrix.display }} npx vitest run --project editor
+        env:
+          REINS_EDITOR: desktop
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - run: npm ci --ignore-scripts
+      - run: npx vitest run --project unit --project scenario --project cli
+
+  windows:
+    runs-on: windows-2025
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - run: npm ci --ignore-scripts
+      # The other tests are written for a POSIX shell.
+      - run: npx vitest run test/windows test/unit/core/permissions/powershell.test.ts
