@@ -14,7 +14,7 @@ export async function runCheck({ name, command }: Check, thread: Thread): Promis
   const { tools, shells, workspace, config } = thread.session.services;
   const wanted = thread.session.history.projection.choices.shell ?? config.current().shell;
   const { kind, host } = shells.status(wanted);
-  const terminalJob = () => shells.jobs.running().find((job) => job.info.kind === 'terminal');
+  const terminalJob = () => shells.jobs.running().find((job) => job.holdsTerminal);
   // A terminal that is busy or on another host cannot check these files.
   const shell = host || terminalJob() ? 'stateless' : kind;
   const caller: Caller = {
