@@ -35,7 +35,7 @@ export interface CommandRequest {
   line: string;
   /** Absolute, or as the model gave it while on another host. Applies to this command alone. */
   workdir?: string;
-  /** It is a background job, so a subprocess gets a stdin, for `send`. */
+  /** Gives a subprocess a stdin, for `send`. */
   takesInput?: boolean;
   /** For the sandbox. Without it, a host that is not listed is refused. */
   oversight?: Oversight;

@@ -91,7 +91,7 @@ export class TerminalCommand implements RunningCommand, Occupant {
 
   /** In a job, ssh is an ordinary program. */
   private get login() {
-    return this.request.takesInput ? undefined : loginOf(this.request.line);
+    return this.request.background ? undefined : loginOf(this.request.line);
   }
 
   private get isRunning(): boolean {
@@ -131,7 +131,7 @@ export class TerminalCommand implements RunningCommand, Occupant {
   }
 
   private endWithShell(exitCode?: number): CommandEnd {
-    if (this.request.takesInput)
+    if (this.request.background)
       return exitCode === undefined && !this.stopping ? { notice: 'Its terminal was closed.' } : { exitCode };
     if (exitCode !== undefined && this.begun) return { exitCode, notice: `The shell exited. ${FRESH_START}` };
     const cause = this.stopping

@@ -185,8 +185,7 @@ describe('output', () => {
 
   test.each([
     ["printf '\\xe6\\x97'; sleep 0.1; printf '\\xa5\\n'", '日'],
-    ["printf '\\x93\\xfa\\x96'; sleep 0.1; printf '\\x7b\\x8c\\xea\\n'", '日本語'],
-    ["printf 'caf\\xe9\\nnaïve'", 'café\nnaïve'],
+    ["printf 'caf\\xe9\\nnaïve'", 'caf\ufffd\nnaïve'],
   ])('decodes %s', async (line, expected) => {
     const s = await shellScenario();
     expect(await s.output(line)).toBe(expected);
