@@ -36,9 +36,12 @@ test('after one choice, a whole task needs no approval', { tags: ['bubblewrap'] 
   expect(model.resultOf(task.tests)).toContain('PASSED');
   expect(model.resultOf(task.fetching)).toMatch(/^Hello, world/);
   expect(task.lastCommit(root)).toBe(task.expectedCommit);
-  const port = await chat.getByRole('button', { name: /^Open localhost/ }).innerText();
-  expect(await (await fetch(`http://127.0.0.1:${port.trim()}/`)).text()).toBe('Hello, world');
   await window.screenshot('sandbox-whole-task');
+  const opening = window.page.context().waitForEvent('page');
+  await chat.getByRole('button', { name: /^Open localhost/ }).click();
+  const opened = await opening;
+  await opened.getByText('Hello, world').waitFor();
+  await opened.close();
 });
 
 test('a new host asks while the command waits', { tags: ['bubblewrap'] }, async () => {

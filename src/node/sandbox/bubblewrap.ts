@@ -16,7 +16,9 @@ export function bubblewrapArguments({ file, args }: Invocation, layout: Layout, 
   return [
     ...ISOLATION,
     // A mount point cannot be renamed. These are covered again below, so moves between them stay on one file system.
-    ...pinnedFolders.flatMap((path) => ['--ro-bind-try', path, path]),
+    ...pinnedFolders
+      .filter((folder) => !zones.some(({ path }) => path === folder))
+      .flatMap((path) => ['--ro-bind-try', path, path]),
     ...zones.filter(({ path }) => path === '/').flatMap(mountOf),
     ...OWN_DEVICES,
     ...zones.filter(({ path }) => path !== '/').flatMap(mountOf),

@@ -35,13 +35,13 @@ export function explainOutput(outcome: CommandOutcome): string | undefined {
     return 'The sandbox could not start, so the command did not run.';
   const lines = output.split('\n').filter((line) => !QUOTATION.test(line));
   const stopped = onlyReads
-    ? failed && (hiddenFromGit(outcome) ?? hiddenPath(lines, outcome))
+    ? (hiddenFromGit(outcome) ?? hiddenPath(lines, outcome))
     : (signing(outcome) ??
       write(lines, outcome) ??
       hiddenFromGit(outcome) ??
       hiddenPath(lines, outcome) ??
       network(lines, outcome));
-  return stopped || undefined;
+  return stopped;
 }
 
 /** For a git command that the sandbox stopped, since the cause may well lie in a hook. */
@@ -90,8 +90,12 @@ function hiddenFromGit({ output, plan }: CommandOutcome): string | undefined {
 function hiddenPath(lines: string[], { plan }: CommandOutcome): string | undefined {
   const [refusals, misses] = [NOT_PERMITTED, NOT_THERE].map((error) => lines.filter((line) => error.test(line)));
   const isNamed = ({ path, isFolder }: Zone) =>
-    refusals?.some((line) => line.includes(basename(path))) ||
-    (isFolder && misses?.some((line) => line.includes(`${path.split('/').slice(-2).join('/')}/`)));
+    refusals?.some((line) =>
+      path === '/run'
+        ? /(^|[\s'"])(\/var)?\/run\b/.test(line)
+        : line.split(/[\s/:'"‘’`]/).includes(basename(path).split(' ').at(-1) ?? ''),
+    ) ||
+    (isFolder && path !== '/run' && misses?.some((line) => line.includes(`${path.split('/').slice(-2).join('/')}/`)));
   const hidden = plan.layout.zones.find((zone) => zone.access === 'none' && isNamed(zone))?.path;
   if (hidden) return `The sandbox stopped access to ${hidden}.`;
   if (lines.some((line) => /\/run\/\S*(sock|bus)/.test(line) && /connect|dial/i.test(line)))

@@ -156,11 +156,20 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
   });
 
   describe('notes', () => {
+    test.each(['cat .env; echo done', 'touch ../outside/a; echo done'])(
+      'there is one though the line succeeds: %s',
+      async (line) => {
+        const s = await sandboxed({ files: { '.env': 'A=1' } });
+        expect((await s.make(bash(line), UNASKED)).output).toContain('The sandbox stopped');
+      },
+    );
+
     test.each([
       'grep -rn EBUSY .',
       'cat log',
       'node -e 1; grep -n Read-only log; false',
       './log',
+      'cp log run && ./run',
       'curl -sS http://127.0.0.1:$(node -p "s = net.createServer().listen(0).unref(); s.address().port")/',
     ])('there is none where nothing was stopped: %s', async (line) => {
       const s = await sandboxed({ files: { log: "EBUSY\ntouch: cannot touch 'a': Read-only file system\n" } });

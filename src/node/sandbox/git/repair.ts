@@ -1,4 +1,4 @@
-import { type FSWatcher, readdirSync, watch, writeFileSync } from 'node:fs';
+import { type FSWatcher, readdirSync, readlinkSync, unlinkSync, watch, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { quietly } from '../../../core/base/errors';
 import type { Environment } from '../../../core/base/workspace';
@@ -30,7 +30,7 @@ export async function repairGit(comparison: Comparison): Promise<string[]> {
   const inReach = (path: string) => layout.accessTo(dirname(path)) === 'write' && entryAt(path) !== undefined;
   const moved: string[] = [];
   // Git writes through a link, so one in its folder could make it overwrite the config or a hook.
-  for (const link of after.links) if (!before.links.has(link) && inReach(link)) moved.push(moveAside(link));
+  for (const link of after.links) if (!before.links.has(link) && inReach(link)) moved.push(removeLink(link));
   for (const path of after.controls)
     if (!before.controls.has(path) && inReach(path) && !isHarmlessControl(path, after)) moved.push(moveAside(path));
   for (const [path, text] of after.texts) {
@@ -47,6 +47,13 @@ export async function repairGit(comparison: Comparison): Promise<string[]> {
     if (inReach(marker) && (!isChecked || entryAt(marker)?.isSymbolicLink())) moved.push(moveAside(marker));
   }
   return moved;
+}
+
+/** Under another name it would still work, as the log of a branch of that name. */
+function removeLink(link: string): string {
+  const target = quietly(() => readlinkSync(link));
+  const moved = moveAside(link, unlinkSync);
+  return entryAt(link) ? moved : `${link}, a link to ${target}, is removed`;
 }
 
 function isHarmlessControl(path: string, { folders, markers }: GitSurvey): boolean {

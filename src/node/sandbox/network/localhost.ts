@@ -2,7 +2,7 @@ import type { Server, Socket } from 'node:net';
 import { codeOf } from '../../../core/base/errors';
 import { type Address, authorityOf, LOCALHOST } from './hosts';
 import type { NetworkNamespace } from './namespace';
-import { connectTo, listeningPorts, listenOn, portOf, relay } from './sockets';
+import { connectTo, listeningPorts, listenOn, portOf, relay, socketCount } from './sockets';
 
 const LOOK_EVERY_MS = 200;
 const MOST_PUBLISHED = 32;
@@ -20,6 +20,8 @@ export class Localhost {
   /** By the port inside. */
   private readonly published = new Map<number, Published>();
   private readonly admitted = new Map<string, Promise<(() => void) | undefined>>();
+  /** How many of those listen already but are not yet known by their port. */
+  private opening = 0;
   private jobs = 0;
   private timer?: NodeJS.Timeout;
   private looking = Promise.resolve();
@@ -34,7 +36,8 @@ export class Localhost {
   }
 
   async listen(host: string, port: number): Promise<Server> {
-    const server = await this.namespace.listen(host, port);
+    this.opening++;
+    const server = await this.namespace.listen(host, port).finally(() => this.opening--);
     const taken = portOf(server);
     this.own.add(taken);
     return server.on('close', () => this.own.delete(taken));
@@ -75,7 +78,15 @@ export class Localhost {
   /** Publishes servers until the result is called. The ports that a test run opens on its own are of no use outside. */
   jobStarts(): () => void {
     this.jobs++;
-    this.timer ??= setInterval(() => this.look(), LOOK_EVERY_MS).unref();
+    let [ticks, seen] = [0, ''];
+    const tick = () => {
+      // The table of ports is slow to read on a machine with much memory, and the count of sockets is not.
+      const count = socketCount(this.namespace.pid);
+      if (this.opening > 0 || (count === seen && ++ticks % 10 !== 0)) return;
+      seen = count;
+      this.look();
+    };
+    this.timer ??= setInterval(tick, LOOK_EVERY_MS).unref();
     return () => {
       if (--this.jobs === 0) {
         clearInterval(this.timer);
@@ -87,7 +98,7 @@ export class Localhost {
 
   /** Says once where each server can be opened. */
   takeNews(): string | undefined {
-    const news = [...this.published].filter(([, { isAnnounced }]) => !isAnnounced);
+    const news = [...this.published].filter(([port, { isAnnounced }]) => !isAnnounced && this.serving().has(port));
     for (const [, published] of news) published.isAnnounced = true;
     const sentences = news.map(([inside, { port }]) =>
       port === inside

@@ -55,6 +55,14 @@ export function listeningPorts(pid: number | 'self'): Map<number, string> {
   return new Map([...rows].map(([, address = '', port = '']) => [Number.parseInt(port, 16), addressFrom(address)]));
 }
 
+/** Changes when a TCP socket opens or closes in a Linux process's network namespace. */
+export function socketCount(pid: number): string {
+  const tables = ['sockstat', 'sockstat6'].map((name) =>
+    quietly(() => readFileSync(`/proc/${pid}/net/${name}`, 'latin1')),
+  );
+  return String(tables.join('\n').match(/^TCP6?: inuse \d+/gm));
+}
+
 /** The kernel prints each group of four bytes in reverse. */
 function addressFrom(hex: string): string {
   const last = Buffer.from(hex.slice(-8), 'hex').reverse().join('.');

@@ -5,6 +5,7 @@ import { stateChangeOf } from '../../../../src/core/permissions/bash/state-chang
 import { ruleWarnings } from '../../../../src/core/permissions/lint';
 import { exactPattern, wildcard } from '../../../../src/core/permissions/wildcard';
 import { describeFinding, showInvisibles } from '../../../../src/protocol/explain';
+import type { Grant } from '../../../../src/protocol/permissions';
 import { type PolicySetting, policyFor } from '../../../support/policy';
 
 describe('wildcards', () => {
@@ -150,6 +151,17 @@ describe('other subjects', () => {
     const policy = policyFor({ permission: { webfetch } }).policy();
     const urls = ['https://good.example', 'https://good.example@other.example/', 'HTTPS://u@BAD.example.:443'];
     expect(urls.map((url) => policy.verdictOn('webfetch', url))).toEqual(['allow', 'ask', 'deny']);
+  });
+
+  test('a package registry is offered as one choice with the others, which covers no other host or port', async () => {
+    const { policy } = policyFor({ userConfig: { permission: 'allow' } });
+    const decide = (host: string, grants: Grant[] = []) => policy({ grants }).decide([{ kind: 'connection', host }]);
+    const grants = (await decide('pypi.org')).proposals();
+    expect(grants).toMatchObject([{ pattern: 'package-registries', choices: ['pypi.org', 'package-registries'] }]);
+    const decisions = await Promise.all(
+      ['crates.io', 'pypi.org:22', 'example.org'].map((host) => decide(host, grants)),
+    );
+    expect(decisions.map(({ verdict }) => verdict)).toEqual(['allow', 'ask', 'ask']);
   });
 
   test('only a rule that spells the subject out stands in for a person, and no project opens the sandbox', async () => {
