@@ -86,8 +86,10 @@ test("bash's functions work and are judged by their bodies, whoever defined them
 test('what the user types has their aliases, editor and prompt hook', async () => {
   homeFile('.bashrc', `export EDITOR=nano; alias note='echo "$EDITOR,$GIT_PAGER" >'`);
   const { run, folder, session } = await shellSession('terminal');
-  assert.equal((await run('echo "$EDITOR"; unset PROMPT_COMMAND')).text, 'false');
-  reinsTerminals()[0]?.sendText(`PROMPT_COMMAND='note shell/typed-alias.txt'`);
+  const hasOwnHook = (await run('(( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501 ))')).exitCode === 0;
+  assert.equal((await run(`echo "$EDITOR"${hasOwnHook ? '; unset PROMPT_COMMAND' : ''}`)).text, 'false');
+  const note = 'note shell/typed-alias.txt';
+  reinsTerminals()[0]?.sendText(hasOwnHook ? `PROMPT_COMMAND='${note}'` : note);
   const typed = join(folder, 'typed-alias.txt');
   assert.equal(await until(() => existsSync(typed) && readFileSync(typed, 'utf8')), 'nano,\n');
   assert.equal((await run('set -e; (exit 4); echo no')).exitCode, 4);

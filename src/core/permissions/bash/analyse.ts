@@ -21,7 +21,9 @@ export function analyse(need: CommandPermission, workspace: Workspace, disk: Dis
   const isRemote = host !== undefined;
   const state = { ...freshState(isRemote ? undefined : folder, env), functions: existingFunctions(need.functions) };
   const start = { depth: 0, via: [], incidental: false, exits: [], calling: [] };
-  const scope: Scope = { ...start, analysis, workspace, disk, host, isRemote, walk, walkText };
+  // Some programs take their defaults from variables, and the terminal's may differ from Reins's own.
+  const withVariables = { ...workspace, env: { ...workspace.env, ...env } };
+  const scope: Scope = { ...start, analysis, workspace: withVariables, disk, host, isRemote, walk, walkText };
   if (host !== undefined) analysis.hosts.add(host);
   if (line.includes('\0'))
     note(oneLine(line, 200), state, scope, { unknown: 'It holds a NUL, which the shell drops.' });

@@ -839,6 +839,17 @@ table(
   },
 );
 
+for (const [outcome, env] of [
+  ['allow', {}],
+  ['person', { RIPGREP_CONFIG_PATH: '/rgrc' }],
+]) {
+  table(
+    "ripgrep's config file is looked for among the shell's variables",
+    { shell: { env }, permission: { read: { 'secrets/*': 'deny' } } },
+    { [outcome]: 'rg -t js key' },
+  );
+}
+
 table(
   'an alias that renames a denied command',
   { permission: { bash: { '*': 'allow', 'git push *': 'deny' } }, shell: { unexpanded: 'git push' } },
