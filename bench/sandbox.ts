@@ -21,9 +21,10 @@ function project(files: number): Tree {
 
 /** From the end of one reply to the next request, in ms. */
 async function stepTimes(scratch: ReturnType<typeof makeScratch>, sandbox: object): Promise<number[]> {
-  const steps = Array.from({ length: STEPS }, (_, i) => bash(`echo ${i}`));
+  // The first command may write, so it waits for undo's scan of the workspace, which would slow the others at random.
+  const steps = Array.from({ length: STEPS }, (_, i) => bash(i === 0 ? 'node -p 0' : `echo ${i}`));
   const model = await startModel(steps);
-  scratch.writeUserConfig({ ...model.config(), sandbox });
+  scratch.writeUserConfig({ ...model.config(), sandbox, permission: { bash: { 'node -p 0': 'allow' } } });
   const options = { cwd: scratch.root, env: scratch.env };
   const run = promisify(execFile)(process.execPath, [`${dist}/cli.js`, 'run', '--no-auto-approve', 'Go.'], options);
   run.child.stdin?.end();
