@@ -101,13 +101,13 @@ export class ConfinedCommand {
 
   /** Brings the plan up to date, and opens the command's own proxy, so that each connection has a known source. */
   private async prepare({ background, oversight }: CommandRequest, stop: () => void) {
-    const { planner, network, workspace } = this.session;
+    const { planner, network, shell } = this.session;
     const { policy, config, programs } = this.rights;
     if (background || performance.now() - this.plannedAt > FRESH_MS)
       this.plan = await planner.plan(policy, config, { isJob: background });
     const localhost = programs.nsenter ? await network.open(programs.jail) : undefined;
     const { allowedHosts } = config;
-    const connections = new Connections({ allowedHosts, policy, oversight, localhost, env: workspace.env });
+    const connections = new Connections({ allowedHosts, policy, oversight, localhost, env: shell.info().env });
     this.connections = connections;
     const proxied = (await localhost?.admit(connections.allowed)) ?? connections.allowed.filter(({ port }) => !port);
     const listener = await (localhost?.listen('127.0.0.1', 0) ?? listenOn('127.0.0.1', 0));
@@ -147,7 +147,7 @@ export class ConfinedCommand {
     const env = {
       ...shell.env,
       ...{ PWD: folder, TMPDIR: tmp, TMP: tmp, TEMP: tmp },
-      ...cacheVariables(workspace, layout, tmp),
+      ...cacheVariables({ ...workspace, env: shell.env }, layout, tmp),
       ...proxyVariables(proxy.port, proxy.direct, preloads, shell.env),
     };
     if (!programs.nsenter) {

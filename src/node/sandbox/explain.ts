@@ -69,6 +69,9 @@ function write(lines: string[], { isMac, isJob, readOnlyAgent }: CommandOutcome)
     return "The sandbox stopped a write. This agent's workspace is read-only, but $TMPDIR is writable.";
   if (isJob && refusals.some((line) => line.includes('.git/')))
     return 'The sandbox stopped a write. A job cannot change the repository, so run git without background.';
+  const kept = refusals.flatMap((line) => /unable to unlink (?:old )?'(.+)'/.exec(line)?.[1] ?? []);
+  if (kept.length > 0)
+    return `The sandbox stopped git from changing ${kept.slice(0, 5).join(', ')}. The old content stays and shows as a change, which should not be committed.`;
   if (refusals.every((line) => /could not (write|lock|commit) config file/.test(line)))
     return "The sandbox stopped a write to git's config, so no setting, remote or upstream was saved. The rest of the command may have worked.";
   return "The sandbox stopped a write. Paths outside the workspace, config files, git's config and hooks, and denied paths are read-only, but $TMPDIR is writable.";

@@ -166,6 +166,13 @@ describe('git in the sandbox', { tags: ['bubblewrap'] }, () => {
       expect(await (await inRepository(':', setting)).script('git branch made')).toContain('stopped a write');
   });
 
+  test('a switch that cannot change a protected file names it', async () => {
+    const s = await inRepository('git branch old && echo "{ }" > kilo.json && git commit -qam second', {
+      files: { 'kilo.json': '{}' },
+    });
+    expect(await s.script('git switch -q old')).toContain('stopped git from changing kilo.json');
+  });
+
   test('what destroys work still asks', async () => {
     const s = await inRepository('git config alias.wipe "reset --hard" && echo 2 > a');
     for (const line of ['git reset --hard', 'git wipe', 'git checkout a'])
