@@ -31,6 +31,7 @@ const PROGRAMS = [
     debian: ['openssh-server', 'openssh-client'],
   },
   { name: 'bubblewrap', commands: ['bwrap'], conda: ['bubblewrap'], debian: ['bubblewrap'], linuxOnly: true },
+  { name: 'debugpy', commands: ['debugpy-adapter'], conda: ['debugpy', 'python=3.12'] },
   { name: 'chromium', debian: ['chromium', 'fonts-dejavu-core'] },
   // The two servers bring different builds of libggml, and Ollama crashes where they share a prefix.
   { name: 'llama-cpp', commands: ['llama-server'], conda: ['llama.cpp=9222=cpu*'], large: true },
@@ -139,8 +140,9 @@ function fetchProgram(program) {
   }
 }
 
-function commandThatAdds({ debian }, all) {
+function commandThatAdds({ debian, large }, all) {
   if (debian) return `sudo apt-get install ${debian.join(' ')}`;
+  if (!large) return 'npm test, with micromamba on PATH and conda-forge in reach';
   return `npm test -- --all${all ? ', with micromamba on PATH and conda-forge in reach' : ''}`;
 }
 

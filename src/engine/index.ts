@@ -12,6 +12,7 @@ import { createServices, type SharedServices } from './services';
 import { EngineSession, type Session } from './session';
 import type { ChangeLog } from './undo/change-log';
 
+export { toolsOf as externalTools } from '../core/mcp/tools';
 export { Unreachable } from '../core/models/errors/failures';
 export { OWN_NAMES as PERMISSION_NAMES } from '../core/permissions/defaults';
 export { defineTool } from '../core/tool-api/tool';

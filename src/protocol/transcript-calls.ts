@@ -21,6 +21,7 @@ const LOOKS = new Map<string, Look>([
   ['todowrite', { icon: 'checklist', verb: 'Update todos' }],
   ['webfetch', { icon: 'globe', verb: 'Fetch', subject: 'url' }],
   ['skill', { icon: 'book', verb: 'Use skill', subject: 'name' }],
+  ['debugger', { icon: 'debug-alt', verb: 'Debug' }],
   ['lsp', { icon: 'symbol-method', verb: 'Look up', subject: 'operation' }],
 ]);
 
@@ -41,6 +42,10 @@ export function describeCall({ name, input }: CallItem): { verb: string; subject
   if (name === 'lsp' && input.operation === 'rename') {
     const [from, to] = [input.symbol, input.newName].map((part) => (typeof part === 'string' ? part : ''));
     return { verb: 'Rename', subject: `${from} to ${to}`.trim() };
+  }
+  if (name === 'debugger') {
+    const words = [input.action, input.program, input.configuration, input.expression];
+    return { verb: 'Debug', subject: words.filter((word) => typeof word === 'string').join(' ') };
   }
   if (name === 'bash') {
     const command = input.command ?? input.cmd ?? '';

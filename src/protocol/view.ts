@@ -23,6 +23,7 @@ export const VIEW_COMMANDS = [
   'reins.setUpChecks',
   'reins.chooseApprovals',
   'reins.openServer',
+  'reins.openPlan',
   'reins.newSession',
   'reins.showHistory',
   'reins.showLogs',

@@ -4,8 +4,12 @@ import { actionsFeature } from './actions/actions';
 import { Chat } from './chat/chat';
 import type { TerminalWatch } from './chat/context/last-command';
 import { checksFeature } from './checks/checks-feature';
+import { commentsFeature } from './comments/comments-feature';
 import { configFeature, settingSources } from './config/editor-config';
+import { debuggerFeature } from './debugger/debugger-feature';
+import type { DebugWatch } from './debugger/watch';
 import { doctorFeature } from './doctor';
+import { extensionToolsFeature } from './extension-tools/extension-tools';
 import type { Feature } from './feature';
 import { editorFiles } from './files/editor-files';
 import { editorLanguage } from './language/editor-language';
@@ -35,11 +39,12 @@ interface Activated {
   context: vscode.ExtensionContext;
   statusBar: StatusBar;
   terminals: TerminalWatch;
+  debugging: DebugWatch;
   /** The commands that activation has already registered. */
   registered: string[];
 }
 
-export function createApp({ context, statusBar, terminals, registered }: Activated): App {
+export function createApp({ context, statusBar, terminals, debugging, registered }: Activated): App {
   const { appRoot } = vscode.env;
   const log = openLog((text) => engine.redact(text));
   const keys = new Keys(context);
@@ -50,6 +55,9 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     roots: workspaceRoots,
     trustsProject: () => vscode.workspace.isTrusted,
     reportError: (error) => log.error(error instanceof Error ? error : String(error)),
+    get tools() {
+      return [debug.tool, ...extensionTools.tools()];
+    },
     editor: {
       appRoot,
       ripgrepSetting: () => vscode.workspace.getConfiguration('reins').get('ripgrepPath'),
@@ -68,6 +76,8 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
   const sessions = new Sessions(engine, context.workspaceState);
   const config = configFeature(engine.config, sessions, log);
   const chat = new Chat({ context, sessions, log, terminals });
+  const debug = debuggerFeature({ sessions, chat, debugging, memory: context.workspaceState });
+  const extensionTools = extensionToolsFeature();
   const features: Feature[] = [
     chat,
     config,
@@ -79,6 +89,9 @@ export function createApp({ context, statusBar, terminals, registered }: Activat
     reviewFeature({ sessions, memory: context.workspaceState }),
     actionsFeature({ sessions, chat, terminals }),
     checksFeature({ sessions }),
+    commentsFeature({ sessions, chat, context }),
+    debug,
+    extensionTools,
     permissionsFeature({ sessions }),
     doctorFeature({ sessions }),
     { commands: { 'reins.showLogs': () => log.show() } },

@@ -2,7 +2,9 @@ import * as vscode from 'vscode';
 import { offerQuickFix } from './actions/quick-fix';
 import type { App } from './app';
 import { watchTerminals } from './chat/context/last-command';
+import { STORED_THREADS } from './comments/stored';
 import { onConfigDocument } from './config/documents';
+import { DebugWatch, OWN_BREAKPOINTS } from './debugger/watch';
 import { HAS_MARKS, reportSaves } from './review/saves';
 import { checkForSandbox } from './sandbox-check';
 import { StatusBar } from './status-bar';
@@ -13,16 +15,20 @@ let loading: Promise<App> | undefined;
 export function activate(context: vscode.ExtensionContext): { app(): Promise<App> } | undefined {
   const statusBar = new StatusBar(context.workspaceState);
   const terminals = watchTerminals();
+  const debugging = new DebugWatch();
   const declared: { command: string }[] = context.extension.packageJSON.contributes.commands;
   const registered = declared.map(({ command }) => command);
   const app = () => {
-    loading ??= import('./app').then(({ createApp }) => createApp({ context, statusBar, terminals, registered }));
+    loading ??= import('./app').then(({ createApp }) =>
+      createApp({ context, statusBar, terminals, debugging, registered }),
+    );
     return loading;
   };
 
   context.subscriptions.push(
     statusBar,
     terminals,
+    debugging,
     offerQuickFix(),
     reportSaves(),
     onConfigDocument(app),
@@ -39,8 +45,8 @@ export function activate(context: vscode.ExtensionContext): { app(): Promise<App
     }),
   );
   void checkForSandbox();
-  // Marks that were there before a reload come back without any command.
-  if (context.workspaceState.get(HAS_MARKS)) void app();
+  // After a reload, marks and comments come back and stray breakpoints go, without any command.
+  if ([HAS_MARKS, STORED_THREADS, OWN_BREAKPOINTS].some((key) => context.workspaceState.get(key))) void app();
   // Any other extension can read what is returned, and the app holds keys and can answer approvals.
   return process.env.REINS_TEST_API ? { app } : undefined;
 }

@@ -2,28 +2,16 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { afterTest, app, test, until, workspaceRoot, writeFile } from '../support/editor/suite';
-import { writeTree } from '../support/scratch';
-import { bash, call, type ScriptStep, startModel } from '../support/scripted-model';
+import { scriptedSession } from '../support/editor/session';
+import { test, until, workspaceRoot, writeFile } from '../support/editor/suite';
+import { bash, call, type ScriptStep } from '../support/scripted-model';
 import { LINES, readAndEdit } from '../support/undo/undo';
 
 const run = (command: string, ...args: unknown[]) => vscode.commands.executeCommand(command, ...args);
 const onDisk = (uri: vscode.Uri) => readFileSync(uri.fsPath, 'latin1');
 
 async function agent() {
-  const model = await startModel();
-  const { sessions } = await app();
-  const home = process.env.XDG_CONFIG_HOME ?? '';
-  const config = join(home, 'reins/reins.json');
-  const earlier = existsSync(config) ? readFileSync(config) : '{}';
-  writeTree(home, { 'reins/reins.json': model.config() });
-  const session = await sessions.create({ root: workspaceRoot });
-  afterTest(async () => {
-    await sessions.delete(session.id);
-    model.close();
-    writeFileSync(config, earlier);
-    while (vscode.window.activeTextEditor) await run('workbench.action.revertAndCloseActiveEditor');
-  });
+  const { model, session } = await scriptedSession();
   async function turn(...script: ScriptStep[]) {
     model.script(...script);
     assert.equal((await session.runUnattended({ text: 'Do it.' }, { autoApprove: true })).outcome, 'done');

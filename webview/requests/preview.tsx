@@ -88,6 +88,14 @@ function Switch({ from, to, reason, addedPermissions }: Extract<Preview, { kind:
   return (
     <>
       <p class="verbatim">{reason}</p>
+      {from === 'plan' && (
+        <p>
+          <button type="button" class="link" onClick={() => run('reins.openPlan')}>
+            Edit the plan
+          </button>{' '}
+          <span class="muted">or comment on it. The {to} agent gets your version.</span>
+        </p>
+      )}
       <div class="muted">
         {addedPermissions.length > 0 ? `Unlike ${from}, ${to} may:` : `${to} may do nothing that ${from} may not.`}
       </div>

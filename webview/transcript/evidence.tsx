@@ -36,8 +36,8 @@ export function EvidenceCard({ evidence }: { evidence: Evidence }) {
           {problems.length > 0 && `, ${counted(problems.length, 'new problem')}`}
         </span>
         {status === 'stale' && (
-          <span class="badge" title="This was true of the files as they were then.">
-            {isLatest ? 'Stale: files changed since' : 'Stale'}
+          <span class="badge" title="Files have changed since.">
+            Stale
           </span>
         )}
       </div>

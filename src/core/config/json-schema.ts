@@ -17,6 +17,7 @@ const PERMISSIONS = {
   question: 'Asking the user a question.',
   todowrite: 'Keeping the todo list.',
   lsp: "Using the editor's language features.",
+  debugger: "Driving the editor's debugger. Patterns match the action.",
   doom_loop: 'Repeating a call that has had the same result three times.',
 };
 

@@ -32,7 +32,7 @@ const CREDENTIALS = [
 ];
 
 const ALLOWED = ['read', 'glob', 'grep', 'question', 'task', 'todowrite', 'skill', 'lsp'];
-const ASKING = ['edit', 'bash', 'webfetch', 'external_directory', 'remote', 'doom_loop', 'leave_sandbox'];
+const ASKING = ['edit', 'bash', 'webfetch', 'external_directory', 'remote', 'doom_loop', 'leave_sandbox', 'debugger'];
 
 /** Any other name is an MCP tool's. */
 export const OWN_NAMES: ReadonlySet<string> = new Set([...ALLOWED, ...ASKING, 'switch_agent', 'network']);
@@ -44,6 +44,8 @@ export const DEFAULT_RULES: readonly Rule[] = [
   ...ASKING.map((name) => defaultRule(name, '*', 'ask')),
   ...ALLOWED.map((name) => defaultRule(name, '*', 'allow')),
   defaultRule('switch_agent', '*', 'deny'),
+  defaultRule('debugger', 'inspect', 'allow'),
+  defaultRule('debugger', 'stop', 'allow'),
   defaultRule('read', '*/.env', 'ask'),
   defaultRule('read', '*/.env.*', 'ask'),
   defaultRule('read', '*/.env.example', 'allow'),

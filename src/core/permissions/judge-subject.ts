@@ -37,14 +37,18 @@ function caseOf(name: string, subject: string): Case {
   return { ...plain, grantTest: (entry) => !hasWildcard(entry.rule.pattern) && test(entry) };
 }
 
+export const drivesProgram = (name: string, subject: string) => name === 'debugger' && subject !== 'inspect';
+
 export function judgeSubject(name: string, subject: string, evaluator: RuleEvaluator): Judged {
   const given = caseOf(name, subject);
   const rule = evaluator.ruleFor(given);
   const judged = evaluator.settle(given, rule === FALLBACK_RULE ? defaultRule(name, '*', 'ask') : rule);
-  const isLimited = (name === 'edit' || !OWN_NAMES.has(name)) && judged.finding.verdict !== 'deny';
+  const isLimited =
+    (name === 'edit' || drivesProgram(name, subject) || !OWN_NAMES.has(name)) && judged.finding.verdict !== 'deny';
   const agent = isLimited ? evaluator.readOnlyLimit(given) : undefined;
   if (!agent) return judged;
   if (name === 'edit') return withVerdict(given, 'deny', readOnlyReason(agent, 'it changes no file'));
+  if (name === 'debugger') return withVerdict(given, 'deny', readOnlyReason(agent, 'it can only inspect a program'));
   return withVerdict(given, 'ask', readOnlyReason(agent, 'each call of an MCP tool asks'));
 }
 

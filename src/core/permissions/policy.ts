@@ -6,7 +6,7 @@ import type { Decision, Policy, PolicyInputs, RequiredPermission } from './decis
 import { OWN_NAMES } from './defaults';
 import { compileGrant, type Judged, type Judgement, RuleEvaluator } from './evaluator';
 import { judgeChange, judgeOutside, judgePath, judgeRead } from './judge-path';
-import { judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
+import { drivesProgram, judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
 import { canonicalPattern, isAbsolutePattern, type Location, locationsOf, withAndWithoutFolders } from './path-rules';
 import { protectedPatterns } from './protected';
 import { type CompiledRule, isStricter } from './rulebook';
@@ -67,7 +67,10 @@ async function outcomeOf(need: RequiredPermission, evaluator: RuleEvaluator): Pr
     case 'connection':
       return { judged: [(await import('./judge-connection')).judgeConnection(need.host, evaluator)], onlyReads: true };
     case 'subject':
-      return { judged: [judgeSubject(need.name, need.subject, evaluator)], onlyReads: OWN_NAMES.has(need.name) };
+      return {
+        judged: [judgeSubject(need.name, need.subject, evaluator)],
+        onlyReads: OWN_NAMES.has(need.name) && !drivesProgram(need.name, need.subject),
+      };
     case 'person':
       return { judged: [judgeForPerson(need.name, need.subject, need.reason, evaluator)], onlyReads: true };
   }

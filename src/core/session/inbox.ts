@@ -73,6 +73,8 @@ export class PromptInbox implements Inbox {
       thread.showWorking();
       await deliverPrompt(prompt, thread);
     }
+    // A host may answer a message with a note, as the editor does with a plan that the user has edited.
+    this.deliverNotes(thread);
   }
 }
 

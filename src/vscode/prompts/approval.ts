@@ -64,7 +64,7 @@ function subjectOf({ tool, title, preview }: ApprovalRequest, root: string): str
     case 'connection':
       return `connect to ${preview.host}, for: ${preview.command}`;
     default:
-      return `use ${tool}: ${title}`;
+      return `use ${tool}: ${tool === 'debugger' && preview ? preview.text : title}`;
   }
 }
 
