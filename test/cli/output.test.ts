@@ -78,6 +78,7 @@ test('text shows how a command failed, and closes with the files, the cost and t
     '> bash kill -9 $$',
     expect.stringMatching(/SIGKILL|137/),
     '> write a',
+    'Not checked since the last edit',
     expect.stringMatching(`^1 file changed, \\$0\\.\\d+, session ${id}$`),
   ]);
 });
