@@ -63,6 +63,7 @@ export class Workbench {
   async selectLines(file: string, from: number, count: number): Promise<void> {
     const { keyboard } = this.page;
     await this.openFile(file);
+    await this.page.locator(`.monaco-editor.focused[data-uri$="/${file}"]`).waitFor();
     await keyboard.press('Control+Home');
     for (let line = 1; line < from; line++) await keyboard.press('ArrowDown');
     for (let line = 0; line < count; line++) await keyboard.press('Shift+ArrowDown');
