@@ -3,6 +3,9 @@ import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { messageOf, ReinsError } from '../../core/base/errors';
 
+// Node ignores this signal, so a file beyond `ulimit -f` is an error. The library's exit hook would make it fatal.
+process.on('SIGXFSZ', () => {});
+
 /** Replaces a small file of the store in one step, so that no reader sees half of it. */
 export function writePrivateJson(file: string, version: number, content: object): void {
   try {
