@@ -19,6 +19,7 @@ export class BackEnds {
     private readonly makeTerminal: (() => Shell) | undefined,
     private readonly changed: () => void,
     private readonly history: () => readonly Entry[] = () => [],
+    private readonly isSandboxed: () => boolean = () => false,
   ) {}
 
   shellFor(wanted: ShellKind): Shell {
@@ -67,11 +68,17 @@ export class BackEnds {
     this.changed();
   }
 
-  /** A terminal and its ssh connection end with a reload, while the model's history still shows them as open. */
+  /** The terminal, ssh, jobs and the sandbox's /tmp end with a reload, while the model's history still shows them. */
   private noticeReopening(reply: string | undefined): void {
     this.isFirstUse = false;
-    const displays = this.history().flatMap((entry) => (entry.type === 'result' && entry.display) || []);
-    const { host, terminalFolder } = displays.findLast((display) => display.kind === 'command') ?? {};
+    const commands = this.history().flatMap((entry) =>
+      entry.type === 'result' && entry.display?.kind === 'command' ? entry.display : [],
+    );
+    const { host, terminalFolder } = commands.at(-1) ?? {};
+    const usedTmp = commands.some(({ command }) => /\/tmp\b|TMPDIR/.test(command)) && this.isSandboxed();
+    const losses = [commands.some(({ job }) => job) && 'its earlier jobs have ended', usedTmp && '/tmp starts empty'];
+    if (losses.some(Boolean) && !terminalFolder)
+      this.pendingNotice = `This session was reopened, so ${losses.filter(Boolean).join(' and ')}.`;
     const loss = host
       ? `the connection to ${host} has ended. Connect again, or call again to run on this machine.`
       : `its terminal, which was in ${terminalFolder}, is gone with its variables, virtualenv and jobs. The next command starts in the workspace root. Set up again what you need.`;

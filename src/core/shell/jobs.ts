@@ -23,6 +23,14 @@ export function describeState({ execution: { end, stoppedBy } }: Job): string {
   return `has ended${end.exitCode === 0 ? ' with exit code 0' : ''}`;
 }
 
+/** Where the user's browser reaches the job's server. */
+function urlOf({ info, execution, confinement }: Job): string | undefined {
+  const url = info.host ? undefined : execution.output.address;
+  if (!url || !confinement) return url;
+  const port = confinement.portOutside(Number(/:(\d+)/.exec(url)?.[1]));
+  return port === undefined ? undefined : url.replace(/:\d+/, `:${port}`);
+}
+
 export class Jobs {
   private readonly all = new Map<string, Job>();
 
@@ -50,11 +58,11 @@ export class Jobs {
   }
 
   statuses(): JobStatus[] {
-    return this.running().map(({ id, command, info, execution }) => ({
-      id,
-      command,
-      hasTerminal: info.kind === 'terminal' || undefined,
-      url: info.host ? undefined : execution.output.address,
+    return this.running().map((job) => ({
+      id: job.id,
+      command: job.command,
+      hasTerminal: job.info.kind === 'terminal' || undefined,
+      url: urlOf(job),
     }));
   }
 

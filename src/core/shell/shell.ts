@@ -99,6 +99,8 @@ export interface Confinement {
   start(request: CommandRequest): RunningCommand;
   /** A note, where the output suggests that the sandbox stopped something. */
   explain(output: string, failed: boolean): string | undefined;
+  /** The port at which the browser reaches a server that listens on this one inside. */
+  portOutside(port: number): number | undefined;
   /** What there is to say about a job's servers since the last call. */
   takeNews(): string | undefined;
 }

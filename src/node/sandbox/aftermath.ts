@@ -42,7 +42,7 @@ export async function inspectAftermath(command: EndedCommand, planner: MountPlan
   }
   const sentences = [
     moved.length > 0 &&
-      `The sandbox moved aside what appeared while the command ran and could change rules or run code unasked: ${listed(moved)}.`,
+      `The sandbox moved aside what appeared while the command ran and could change rules or run code unasked: ${listed(moved)}. If git tracks such a file, do not commit its removal.`,
     denied.length > 0 &&
       `While the command ran, a denied path appeared, which the sandbox cannot prevent: ${listed(denied)}. Check what it contains.`,
   ];

@@ -6,11 +6,13 @@ import type { Workspace } from '../../core/base/workspace';
 import type { Policy } from '../../core/permissions/decision';
 import type { CommandEnd, CommandRequest, RunningCommand } from '../../core/shell/shell';
 import type { Invocation } from '../shell/invocation';
+import { findProgram } from '../shell/programs';
 import type { StatelessShell } from '../shell/stateless';
 import { inspectAftermath } from './aftermath';
 import { bubblewrapArguments, socketZones, withOwnTmp } from './bubblewrap';
 import { type CommandOutcome, explainOutput, hooksNote } from './explain';
 import { watchForRedirects } from './git/repair';
+import { writeGitWrapper } from './git/wrapper';
 import { isBelow, Layout } from './layout';
 import { extraFolders, type MountPlanner, type SandboxPlan } from './mount-planner';
 import { Connections } from './network/connections';
@@ -136,19 +138,27 @@ export class ConfinedCommand {
       shell: { temp },
     } = this.session;
     const { config, programs } = this.rights;
-    const [tmp, preloads] = [temp.subfolder('tmp'), temp.subfolder('node')];
+    const [tmp, helpers] = [temp.subfolder('tmp'), temp.subfolder('helpers')];
     const layout = new Layout(this.plan.layout.zones);
     layout.set({ path: temp.path, isFolder: true, access: 'none' });
     layout.set({ path: tmp, isFolder: true, access: 'write' });
-    layout.set({ path: preloads, isFolder: true, access: 'read' });
+    layout.set({ path: helpers, isFolder: true, access: 'read' });
     const { scratch } = workspace;
     const realScratch = disk.linkTarget(scratch) === undefined ? disk.realPath(scratch) : undefined;
     if (realScratch) layout.set({ path: realScratch, isFolder: true, access: 'write' });
+    const git = findProgram('git', { ...workspace, env: shell.env }, disk);
+    if (git) writeGitWrapper(helpers, git);
     const env = {
       ...shell.env,
-      ...{ PWD: folder, TMPDIR: tmp, TMP: tmp, TEMP: tmp },
+      ...{
+        PATH: `${helpers}${delimiter}${shell.env.PATH ?? '/usr/bin:/bin'}`,
+        PWD: folder,
+        TMPDIR: tmp,
+        TMP: tmp,
+        TEMP: tmp,
+      },
       ...cacheVariables({ ...workspace, env: shell.env }, layout, tmp),
-      ...proxyVariables(proxy.port, proxy.direct, preloads, shell.env),
+      ...proxyVariables(proxy.port, proxy.direct, helpers, shell.env),
     };
     if (!programs.nsenter) {
       const listed = this.connections?.allowed.filter(({ name }) => LOCALHOST.includes(name)) ?? [];

@@ -1,12 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { quietly } from '../../core/base/errors';
+import { refusedFileIn } from './git/wrapper';
 import type { Zone } from './layout';
 import type { SandboxPlan } from './mount-planner';
 
 const CANNOT_WRITE = /read-only file system|device or resource busy|resource busy or locked/i;
 const CANNOT_WRITE_ON_MAC = /operation not permitted/i;
-const NOT_PERMITTED = /permission denied|operation not permitted/i;
+const NOT_PERMITTED = /permission denied|operation not permitted|^node: .+: not found$/i;
 const NOT_THERE = /no such file/i;
 const NO_NETWORK =
   /could not resolve host|name resolution|network is unreachable|\b(getaddrinfo (EAI_AGAIN|ENOTFOUND)|connect ENETUNREACH)\b/i;
@@ -36,7 +37,8 @@ export function explainOutput(outcome: CommandOutcome): string | undefined {
   const lines = output.split('\n').filter((line) => !QUOTATION.test(line));
   const stopped = onlyReads
     ? (hiddenFromGit(outcome) ?? hiddenPath(lines, outcome))
-    : (signing(outcome) ??
+    : (protectedFromGit(outcome) ??
+      signing(outcome) ??
       write(lines, outcome) ??
       hiddenFromGit(outcome) ??
       hiddenPath(lines, outcome) ??
@@ -45,13 +47,21 @@ export function explainOutput(outcome: CommandOutcome): string | undefined {
 }
 
 /** For a git command that the sandbox stopped, since the cause may well lie in a hook. */
-export function hooksNote({ line, failed, plan }: CommandOutcome): string | undefined {
+export function hooksNote({ line, output, failed, plan }: CommandOutcome): string | undefined {
+  if (refusedFileIn(output) || output.includes('unable to unlink')) return undefined;
   if (!failed || !/\bgit\b.*\b(commit|merge|rebase|push|cherry-pick|am)\b/.test(line)) return undefined;
   const isHook = (name: string) => /^(pre-|post-|commit-msg|prepare-)[\w-]*$/.test(name);
   const hasHooks = [...plan.git.controls, ...plan.gitPaths].some((path) =>
     quietly(() => readdirSync(path))?.some(isHook),
   );
   return hasHooks ? "The repository's hooks run in the sandbox too, and may need more than it allows." : undefined;
+}
+
+function protectedFromGit({ output, line }: CommandOutcome): string | undefined {
+  const file = refusedFileIn(output);
+  if (!file) return undefined;
+  const advice = /\bstash\b/.test(line) ? ` To stash the rest: git stash push -- ':/' ':/!${file}'` : '';
+  return `The sandbox stopped git before it changed anything, since it may not rewrite ${file}.${advice}`;
 }
 
 function signing({ output, failed }: CommandOutcome): string | undefined {
@@ -71,7 +81,7 @@ function write(lines: string[], { isMac, isJob, readOnlyAgent }: CommandOutcome)
     return 'The sandbox stopped a write. A job cannot change the repository, so run git without background.';
   const kept = refusals.flatMap((line) => /unable to unlink (?:old )?'(.+)'/.exec(line)?.[1] ?? []);
   if (kept.length > 0)
-    return `The sandbox stopped git from changing ${kept.slice(0, 5).join(', ')}. The old content stays and shows as a change, which should not be committed.`;
+    return `The sandbox stopped git from changing ${kept.slice(0, 5).join(', ')}. Git may have stopped halfway, so check git status before you commit.`;
   if (refusals.every((line) => /could not (write|lock|commit) config file/.test(line)))
     return "The sandbox stopped a write to git's config, so no setting, remote or upstream was saved. The rest of the command may have worked.";
   return "The sandbox stopped a write. Paths outside the workspace, config files, git's config and hooks, and denied paths are read-only, but $TMPDIR is writable.";

@@ -69,6 +69,7 @@ export class Sandbox {
         return started;
       },
       explain: (output, failed) => command.explain(output, failed),
+      portOutside: (port) => (programs.nsenter ? network.localhost?.portOutside(port) : port),
       takeNews: () => network.localhost?.takeNews(),
     };
   }

@@ -48,7 +48,8 @@ export function createShells(services: ShellServices): Shells {
   });
   const jobs = new Jobs(changed);
   const makeTerminal = terminal && (() => terminal({ root: workspace.root, userShell, changed }));
-  const backEnds = new BackEnds(stateless, makeTerminal, changed, services.history);
+  const isSandboxed = () => sandbox.status().state === 'on';
+  const backEnds = new BackEnds(stateless, makeTerminal, changed, services.history, isSandboxed);
 
   function sandboxStatus(wanted: ShellKind): SandboxStatus {
     const status = sandbox.status();

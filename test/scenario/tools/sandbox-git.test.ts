@@ -166,11 +166,29 @@ describe('git in the sandbox', { tags: ['bubblewrap'] }, () => {
       expect(await (await inRepository(':', setting)).script('git branch made')).toContain('stopped a write');
   });
 
-  test('a switch that cannot change a protected file names it', async () => {
-    const s = await inRepository('git branch old && echo "{ }" > kilo.json && git commit -qam second', {
-      files: { 'kilo.json': '{}' },
-    });
-    expect(await s.script('git switch -q old')).toContain('stopped git from changing kilo.json');
+  const DIVERGED = `git switch -qc other && echo "{ }" > kilo.json && echo v > v && git add -A && git commit -qm other
+    git switch -q main && echo g > g && git add g && git commit -qm mine && mkdir sub`;
+  const STATE = 'git status --short --branch; git rev-parse HEAD; git stash list; cat a g kilo.json';
+
+  test.each([
+    'git switch other',
+    'git checkout -b new other',
+    'git rebase other',
+    'git merge --no-edit other',
+    'git -C sub cherry-pick other',
+  ])('%s, which would rewrite a protected file, changes nothing and names the file', async (line) => {
+    const s = await inRepository(DIVERGED, { files: { 'kilo.json': '{}' } });
+    const before = s.shell(STATE);
+    expect(await s.script(line)).toContain('before it changed anything, since it may not rewrite kilo.json');
+    expect(s.shell(STATE)).toBe(before);
+  });
+
+  test("a stash leaves the user's edits alone where one is in a protected file, and the advice works", async () => {
+    const s = await inRepository('echo mine > a && echo "{ }" > kilo.json', { files: { 'kilo.json': '{}' } });
+    const { output } = await s.make(bash('git stash'), UNASKED);
+    expect(s.text('a')).toBe('mine\n');
+    const [advice] = /git stash push [^\]]*/.exec(output) ?? [];
+    expect(await s.script(`${advice} >/dev/null; cat a; git stash pop -q; cat a`)).toBe('1\nmine');
   });
 
   test('what destroys work still asks', async () => {

@@ -10,7 +10,7 @@ const ELSEWHERE = '127.0.0.2';
 
 async function withServer(port: number, address = '127.0.0.1') {
   const s = await sandboxed();
-  const program = `http.createServer((_, r) => r.end("JOB")).listen(${port}, "${address}")`;
+  const program = `http.createServer((_, r) => r.end("JOB")).listen(${port}, "${address}", () => console.log("listening on port ${port}"))`;
   const ports = () => Object(s.session.state.shell.sandbox).ports;
   const started = await s.script(`node -e '${program}'`, { background: true });
   await expect.poll(ports, { timeout: 20_000 }).toHaveLength(1);
@@ -40,6 +40,7 @@ describe("a session's localhost", { tags: ['bubblewrap'] }, () => {
     const s = await withServer(port);
     expect([await page(port), await page(s.ports()[0])]).toEqual(['SERVED', 'JOB']);
     expect(s.said).toContain(`Port ${port} is not free outside the sandbox`);
+    await expect.poll(() => s.session.state.jobs).toMatchObject([{ url: `http://localhost:${s.ports()[0]}` }]);
   });
 
   test("the user's own server is out of reach, and the result says so", async () => {

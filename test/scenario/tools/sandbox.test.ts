@@ -156,7 +156,7 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
   });
 
   describe('notes', () => {
-    test.each(['cat .env; echo done', 'touch ../outside/a; echo done'])(
+    test.each(['cat .env; echo done', 'node --env-file=.env -e 1; echo done', 'touch ../outside/a; echo done'])(
       'there is one though the line succeeds: %s',
       async (line) => {
         const s = await sandboxed({ files: { '.env': 'A=1' } });

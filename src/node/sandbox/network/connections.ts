@@ -66,7 +66,8 @@ export class Connections {
   }
 
   end(): void {
-    for (const host of this.waiting) this.refusal(host, 'was still waiting for approval');
+    for (const host of this.waiting)
+      this.refusal(host, 'was still waiting for approval. The same call would ask again');
     this.ending.abort();
   }
 

@@ -35,6 +35,11 @@ export class Localhost {
     return [...this.published.values()].map(({ port }) => port);
   }
 
+  /** Undefined until a server on that port has been published. */
+  portOutside(inside: number): number | undefined {
+    return this.published.get(inside)?.port;
+  }
+
   async listen(host: string, port: number): Promise<Server> {
     this.opening++;
     const server = await this.namespace.listen(host, port).finally(() => this.opening--);

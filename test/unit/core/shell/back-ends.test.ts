@@ -66,3 +66,9 @@ test.each(['terminal', 'stateless'] as const)(
     expect(await setUp([ranOn('build'), ranOn()]).open(kind)).toEqual([kind, undefined]);
   },
 );
+
+test('a reopened session is told once that its jobs have ended', async () => {
+  const { open } = setUp([{ type: 'result', display: { kind: 'command', command: 'serve', job: 'job-1' } } as Entry]);
+  expect(await open('stateless')).toEqual(['stateless', 'This session was reopened, so its earlier jobs have ended.']);
+  expect(await open('stateless')).toEqual(['stateless', undefined]);
+});
