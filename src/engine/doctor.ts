@@ -1,9 +1,11 @@
 import { primaryAgent } from '../core/agents/agents';
 import type { Config } from '../core/base/config';
-import { messageOf } from '../core/base/errors';
+import { messageOf, quietly } from '../core/base/errors';
+import { standingInstructions } from '../core/context/instructions';
 import { ANY_MODEL } from '../core/gate/caller';
 import { noModelError, sessionModel, textsFor } from '../core/loop/step';
 import type { ModelInfo } from '../core/models/model';
+import { tokensIn } from '../core/models/request/size';
 import type { AgentSession } from '../core/session/session';
 import type { Services } from '../core/thread/services';
 import { Thread } from '../core/thread/thread';
@@ -39,6 +41,9 @@ export async function doctorReport(session: AgentSession, options: DoctorOptions
     Root: [workspace.root, ...workspace.roots.filter((root) => root !== workspace.root)],
     Repository: [workspace.repository?.top ?? 'none'],
     Config: config.files.length > 0 ? config.files : ['no files'],
+    Imported: config.importReport ?? [],
+    Guidance: await instructionRows(session, config),
+    Hooks: config.hooks.map(({ event, matcher, command }) => `${event}${matcher ? ` on ${matcher}` : ''}: ${command}`),
     Warnings: config.warnings.map(describeWarning),
     Store: [workspace.store],
     Agent: [agent.name],
@@ -55,6 +60,18 @@ export async function doctorReport(session: AgentSession, options: DoctorOptions
     ? await modelTexts(session, options.unattended, agent.name, config, typeof model === 'string' ? ANY_MODEL : model)
     : [];
   return services.secrets.redact([table.join('\n'), ...texts].join('\n\n'));
+}
+
+async function instructionRows(session: AgentSession, config: Config): Promise<string[]> {
+  const warnings: string[] = [];
+  const mayRead = quietly(() => session.policy().mayRead);
+  const warn = (text: string) => void warnings.push(text);
+  const { parts, scoped } = await standingInstructions({ ...session.services, config, mayRead, warn });
+  return [
+    ...parts.map(({ file, text }) => `${file} (about ${tokensIn(text)} tokens)`),
+    ...scoped.map(({ file, text }) => `${file} (about ${tokensIn(text)} tokens, with the files that it is for)`),
+    ...warnings,
+  ];
 }
 
 /** The model, or why it cannot be used. */

@@ -84,8 +84,10 @@ export class PermissionsApi {
       case 'doom_loop':
       case 'leave_sandbox':
         return { kind: 'person', name, subject, reason: 'Only a rule without wildcards can allow it.' };
-      default:
-        return { kind: 'subject', name, subject };
+      default: {
+        const servers = Object.keys(config.current().mcp).filter((server) => name.startsWith(`${server}_`));
+        return { kind: 'subject', name, subject, server: servers.sort().at(-1) };
+      }
     }
   }
 }

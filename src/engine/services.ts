@@ -3,12 +3,15 @@ import type { Config, ConfigSource } from '../core/base/config';
 import type { Files } from '../core/base/files';
 import type { Secrets } from '../core/base/secrets';
 import type { Workspace } from '../core/base/workspace';
+import { CommandChanges } from '../core/files/command-changes';
+import { SeenFiles } from '../core/files/seen';
 import { createResolver } from '../core/models/resolver';
 import type { Services } from '../core/thread/services';
 import { builtInTools } from '../core/tools';
 import { nodeDisk as disk } from '../node/disk';
 import { diskFiles } from '../node/disk-files';
 import { createMcpServers } from '../node/mcp/servers';
+import { createPrograms } from '../node/programs/programs';
 import { ripgrepSearch } from '../node/ripgrep';
 import { createShells } from '../node/shell/shells';
 import { openCatalogue } from '../node/store/catalogue';
@@ -58,8 +61,10 @@ export function createServices(
   const journal = openJournal({ workspace, sessionId, files });
   const catalogue = openCatalogue(workspace, fetch);
   const remoteHost = () => shells.status('terminal').host;
-  const common = { disk, files, shells, journal, fetch };
-  const tools = builtInTools({ ...common, language, remoteHost, history, search: ripgrepSearch(ripgrep) });
+  const programs = createPrograms(workspace, () => shells.info('stateless'));
+  const seen = new SeenFiles(history);
+  const common = { disk, files, shells, journal, fetch, programs, commandChanges: new CommandChanges(disk, seen) };
+  const tools = builtInTools({ ...common, language, remoteHost, seen, search: ripgrepSearch(ripgrep) });
   return {
     ...common,
     workspace,
@@ -74,6 +79,8 @@ export function createServices(
         return folders.saveRules(root, grants);
       }),
     defaultAutoAccept: () => (approvalMode() === 'off' ? 'off' : 'edits'),
+    transcriptPath: join(workspace.store, 'sessions', `${sessionId}.jsonl`),
+    isNews: (text) => folders.isNews(root, text),
     reportError: host.reportError,
     grants: openGrantStore(workspace),
     models: createResolver({ env: host.env, catalogue, fetch, secrets, storedKey, editorModels }),

@@ -61,7 +61,7 @@ export interface SessionState {
   /** Absent until a turn has changed files or run a check. */
   checks?: ChecksState;
   usage: Usage;
-  context: { used: number; limit?: number };
+  context: { used: number; limit?: number; instructions?: InstructionCost[] };
 }
 
 export type SessionEvent =
@@ -80,3 +80,9 @@ export type SessionEvent =
   | { type: 'ledger-changed' }
   | { type: 'request'; request: PersonRequest }
   | { type: 'request-settled'; requestId: string };
+
+/** The estimated tokens that one file of instructions adds to each request. */
+export interface InstructionCost {
+  file: string;
+  tokens: number;
+}

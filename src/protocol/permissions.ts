@@ -11,12 +11,29 @@ export interface RuleSource {
   fromProject?: boolean;
   /** A deny or ask that can only make the verdict stricter, wherever it is written. */
   onlyTightens?: boolean;
+  /** From Claude Code's files. Such an ask is not lifted by a grant, and such an allow never stands in for a person. */
+  imported?: boolean;
 }
+
+interface RuleScopes {
+  /** A gitignore pattern below `base`, which is the root where absent. `exact` leaves out a folder's contents. */
+  path: { base?: string; glob: string; exact?: boolean; onlyReading?: boolean };
+  host: { host: string };
+  mcp: { server: string };
+  /** Every permission but these. */
+  others: { except: string[] };
+}
+
+/** What an imported rule applies to, where its name and pattern cannot say it. */
+export type RuleScope<Kind extends keyof RuleScopes = keyof RuleScopes> = {
+  [K in Kind]: { kind: K } & RuleScopes[K];
+}[Kind];
 
 export interface Rule {
   name: string;
   pattern: string;
   action: Verdict;
+  scope?: RuleScope;
   source: RuleSource;
 }
 

@@ -41,6 +41,7 @@ export function makeScratch(files: Tree = {}) {
     TMPDIR: folder('tmp'),
     SHELL: '/bin/bash',
     REINS_MODELS_URL: 'off',
+    REINS_CLAUDE_MANAGED_DIR: join(base, 'managed'),
     LANG: 'C.UTF-8',
     GIT_AUTHOR_NAME: 'Test',
     GIT_AUTHOR_EMAIL: 'test@example.com',

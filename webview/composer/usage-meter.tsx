@@ -43,6 +43,16 @@ export function UsageMeter({ state: { usage, context, activity, title } }: { sta
               </div>
             ))}
           </dl>
+          {context.instructions && (
+            <dl aria-label="Tokens of instructions">
+              {context.instructions.map(({ file, tokens }) => (
+                <div key={file} class="line" title={`${file} adds about ${tokens} tokens to each request`}>
+                  <dt class="grow muted">{file.split(/[\\/]/).slice(-2).join('/')}</dt>
+                  <dd>{shortCount(tokens)}</dd>
+                </div>
+              ))}
+            </dl>
+          )}
           <Button
             disabled={activity.kind !== 'idle'}
             onClick={() => {

@@ -49,6 +49,8 @@ export interface CommandConfig {
   agent?: string;
   model?: string;
   subtask?: boolean;
+  /** As in Claude Code, `$0` is the first argument, and the last placeholder takes one word like the others. */
+  countsFromZero?: boolean;
 }
 
 export interface Skill {
@@ -81,6 +83,45 @@ export interface Check {
   command: string;
 }
 
+export const HOOK_EVENTS = [
+  'PreToolUse',
+  'PermissionRequest',
+  'PostToolUse',
+  'PostToolUseFailure',
+  'UserPromptSubmit',
+  'Stop',
+  'SubagentStop',
+  'SessionStart',
+  'SessionEnd',
+  'PreCompact',
+  'Notification',
+] as const;
+
+export interface Hook {
+  event: (typeof HOOK_EVENTS)[number];
+  matcher: string;
+  command: string;
+  /** With these, the command is started without a shell. */
+  args?: string[];
+  /** In seconds. */
+  timeout?: number;
+  async?: boolean;
+  statusMessage?: string;
+  /** Its `if`: the hook runs for a call of this tool that one of the rules matches. */
+  condition?: { tool: string; rules: Rule[] };
+  isManaged?: boolean;
+}
+
+export interface FormatterConfig {
+  command?: string[];
+  extensions?: string[];
+  environment?: Record<string, string>;
+  disabled?: boolean;
+}
+
+/** The entry of `Config.formatters` that turns on the built-in ones, or turns off all. */
+export const ALL_FORMATTERS = '*';
+
 export interface ConfigWarning {
   /** Does not repeat the file and line. */
   message: string;
@@ -109,6 +150,16 @@ export interface Config {
   limits: Limits;
   /** In the order in which they run. */
   checks: Check[];
+  hooks: Hook[];
+  formatters: Record<string, FormatterConfig>;
+  /** Claude Code's `env`, for commands, hooks and formatters. */
+  env: Record<string, string>;
+  /** The `import` key, as it holds for the user's files and for the project's. */
+  imports?: Record<'user' | 'project', boolean | undefined>;
+  /** What was found in other agents' files, a line for each. */
+  importReport?: string[];
+  /** Where Claude Code's files are read outside the project, whether or not they exist. */
+  importPlaces?: string[];
   /** The files that were read, lowest first. */
   files: string[];
   /** The folder is not trusted, so its own files, AGENTS.md included, are left out. */

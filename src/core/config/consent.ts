@@ -1,7 +1,17 @@
 import { createHash } from 'node:crypto';
+import type { FormatterConfig } from '../base/config';
 import { type ConfigFile, fingerprintOf, type Setting } from './setting';
 
 const HARMLESS_OPTIONS = new Set(['timeout', 'headerTimeout', 'chunkTimeout', 'setCacheKey']);
+
+/** Whether the setting is one of another agent's that waits in every host, for as long as `import` is unset. */
+export function awaitsImport({ product, foreign }: ConfigFile, setting: Setting): boolean {
+  if (setting.key === 'formatter') return foreign && runsFormatter(setting.value);
+  if (!product) return false;
+  return setting.key === 'rule' ? setting.value.action === 'allow' : ['mcp', 'hook', 'env'].includes(setting.key);
+}
+
+const runsFormatter = ({ disabled, ...rest }: FormatterConfig) => !disabled || Object.keys(rest).length > 0;
 
 /** Whether the editor ignores the setting until the user confirms it. */
 export function needsConsent(file: ConfigFile, setting: Setting): boolean {
@@ -23,8 +33,12 @@ export function needsConsent(file: ConfigFile, setting: Setting): boolean {
     case 'instructions':
       // A URL, or a file outside the project.
       return /^(?:[a-z]+:|[~/\\])|(?:^|[\\/])\.\.(?:[\\/]|$)/i.test(setting.value);
+    case 'import':
+      return setting.value;
+    case 'formatter':
+      return runsFormatter(setting.value);
     default:
-      return setting.key === 'pass_env' || setting.key === 'check';
+      return ['pass_env', 'check', 'hook', 'env'].includes(setting.key);
   }
 }
 
@@ -46,6 +60,12 @@ export function describeSetting(setting: Setting): { title: string; detail?: str
     const owner = setting.name === undefined ? '' : ` for the agent ${setting.name}`;
     return { title: `${action} ${name} "${pattern}"${owner}` };
   }
+  if (setting.key === 'hook') {
+    const { event, matcher } = setting.value;
+    return { title: `${event} hook${matcher ? ` on ${matcher}` : ''}`, detail: setting.written };
+  }
+  if (setting.key === 'import' && setting.value)
+    return { title: 'import', detail: "takes over other agents' allow rules, hooks and servers" };
   const kind = setting.key === 'mcp' ? 'MCP server' : setting.key;
   const title = setting.name === undefined ? kind : `${kind} "${setting.name}"`;
   const sends = setting.externalTokens && `sends ${setting.externalTokens.join(', ')} to the model's provider`;

@@ -1,8 +1,18 @@
 import type { Config } from '../base/config';
 import type { Disk, FileInfo } from '../base/disk';
-import { pathsOf } from '../base/paths';
+import { pathsOf, shownPath } from '../base/paths';
 import type { Workspace } from '../base/workspace';
-import { consentId, describeSetting, needsConsent } from './consent';
+import { awaitsImport, consentId, describeSetting, needsConsent } from './consent';
+import { claudeFolder, managedFolder } from './imports/sources';
+import {
+  brokenFileWarnings,
+  describeImports,
+  type ImportModes,
+  importModes,
+  isFatal,
+  underImportModes,
+  waitingMessage,
+} from './imports/take-over';
 import { type LayerOptions, readLayers } from './layers';
 import { mergeLayers } from './merge';
 import { changesOf, type PendingChange, type PendingChanges, withPendingChanges } from './pending-changes';
@@ -13,8 +23,9 @@ export interface FolderOptions {
   disk: Disk;
   pending: PendingChanges;
   layers(): LayerOptions;
-  /** Only the editor passes this. Without it, no setting needs confirmation. */
   isConfirmed?(id: string): boolean;
+  /** As on the command line, only other agents' settings need confirmation. So it is without `isConfirmed`, too. */
+  trustsFolder?: boolean;
   onRead?(reading: Reading): void;
 }
 
@@ -62,43 +73,77 @@ export class FolderConfig {
     const files = readLayers({ workspace, disk }, layers);
     const isDeleted = (path: string) =>
       pathsOf(workspace.platform).isAbsolute(path) && disk.info(path)?.kind !== 'file';
-    const pending = this.options.pending
+    const changes = this.options.pending
       .update({ root: workspace.root, previous: this.last?.files, files, isDeleted })
       .filter(({ before }) => layers.projectConfig || before.layer === 'user');
     const pendingVersion = this.options.pending.version();
     const consent: Consent = { unconfirmed: [], confirmed: [] };
-    const counted = withPendingChanges(files, pending).map((file) => this.confirmedPart(file, consent));
+    const held = withPendingChanges(files, changes);
+    const modes = importModes(
+      held,
+      (file, setting) => !this.asks(file, setting) || this.isConfirmed(consentId(file, setting)),
+    );
+    const pending = changes.filter(({ before }) => !before.product || modes[before.layer] !== false);
+    const taken = underImportModes(held, modes);
+    const counted = taken.map((file) => this.confirmedPart(file, consent, modes));
     const waiting = waitingOf([
       ...consent.unconfirmed,
       ...pending.flatMap((change) => changesOf(change).added.map((setting) => ({ file: change.before.path, setting }))),
     ]);
-    const config = { ...mergeLayers(counted, workspace), ignoresProject: !layers.projectConfig, waiting };
-    const reading = { config, errors: files.flatMap(({ error }) => error ?? []), ...consent, pending };
+    const merged = mergeLayers(counted, workspace);
+    const withheld = new Set(consent.unconfirmed.map(({ setting }) => setting));
+    const imported = taken.flatMap((file) =>
+      file.settings.filter((each) => withheld.has(each) && awaitsImport(file, each)),
+    );
+    merged.warnings.push(...brokenFileWarnings(files, modes));
+    if (imported.length > 0) merged.warnings.push({ message: waitingMessage(imported) });
+    const config: Config = {
+      ...merged,
+      ignoresProject: !layers.projectConfig,
+      waiting,
+      imports: modes,
+      importReport: describeImports(taken, withheld, (path) => shownPath(path, workspace)),
+      importPlaces: importPlacesOf(workspace),
+    };
+    const errors = files.flatMap((file) => (file.error && isFatal(file, modes) ? file.error : []));
+    const reading = { config, errors, ...consent, pending };
     this.last = { files, reading, changed: () => disk.changed() || this.options.pending.version() !== pendingVersion };
     this.stale = false;
     this.options.onRead?.(reading);
     return reading;
   }
 
-  private confirmedPart(file: ConfigFile, { unconfirmed, confirmed }: Consent): ConfigFile {
-    const { isConfirmed } = this.options;
-    if (!isConfirmed) return file;
+  private asks(file: ConfigFile, setting: Setting): boolean {
+    return !!this.options.isConfirmed && !this.options.trustsFolder && needsConsent(file, setting);
+  }
+
+  private isConfirmed(id: string): boolean {
+    return !!this.options.isConfirmed?.(id);
+  }
+
+  private confirmedPart(file: ConfigFile, { unconfirmed, confirmed }: Consent, modes: ImportModes): ConfigFile {
+    const waits = (setting: Setting) => this.asks(file, setting) || (!modes[file.layer] && awaitsImport(file, setting));
     const withheld = new Set<Setting>();
-    for (const setting of file.settings.filter((setting) => needsConsent(file, setting))) {
+    for (const setting of file.settings.filter(waits)) {
       const id = consentId(file, setting);
-      if (!isConfirmed(id)) withheld.add(setting);
+      if (!this.isConfirmed(id)) withheld.add(setting);
       (withheld.has(setting) ? unconfirmed : confirmed).push({ id, file: file.path, setting });
     }
-    const [first] = withheld;
-    if (!first) return file;
-    const more = withheld.size > 1 ? ` and ${withheld.size - 1} more` : '';
+    if (withheld.size === 0) return file;
+    const settings = file.settings.flatMap((setting) => (withheld.has(setting) ? harmlessPart(setting) : [setting]));
+    // The imported settings of all files share one warning.
+    const [first, ...others] = [...withheld].filter((setting) => !awaitsImport(file, setting));
+    if (!first) return { ...file, settings };
+    const more = others.length > 0 ? ` and ${others.length} more` : '';
     const message = `Not in force until you confirm it with "Reins: Review Project Config": ${describeSetting(first).title}${more}.`;
-    return {
-      ...file,
-      settings: file.settings.flatMap((setting) => (withheld.has(setting) ? harmlessPart(setting) : [setting])),
-      warnings: [...file.warnings, { message, file: file.path, line: first.line }],
-    };
+    return { ...file, settings, warnings: [...file.warnings, { message, file: file.path, line: first.line }] };
   }
+}
+
+function importPlacesOf(workspace: Workspace): string[] {
+  const { join } = pathsOf(workspace.platform);
+  const own = ['settings.json', '.claude.json', 'agents', 'commands', 'hooks'];
+  return [...own.map((name) => join(claudeFolder(workspace), name)), managedFolder(workspace)];
 }
 
 function waitingOf(items: { file: string; setting: Setting }[]): Config['waiting'] {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { HOOK_EVENTS } from '../base/config';
 import * as schemas from './schema';
 
 const PERMISSIONS = {
@@ -52,6 +53,18 @@ export function configJsonSchema(): Record<string, unknown> {
       "Confines commands. A project can tighten the user's sandbox but not loosen it.",
     ),
     checks: byName(schemas.checkSchema, 'Commands that must pass after a turn that changed files, by name.'),
+    hooks: z
+      .partialRecord(
+        z.enum(HOOK_EVENTS),
+        z.array(z.object({ matcher: z.string().optional(), hooks: z.array(schemas.hookSchema) })),
+      )
+      .describe("Commands that run at events, in Claude Code's format."),
+    formatter: z
+      .union([z.boolean(), z.record(z.string(), schemas.formatterSchema)])
+      .describe('Programs that format a file after an edit, by name.'),
+    import: schemas.importSchema.describe(
+      "true takes over all of Claude Code's, Copilot's and Cursor's setup; false ignores it.",
+    ),
     limits: schemas.limitsSchema.describe('Where a run stops.'),
   });
   const schema = z.toJSONSchema(config.partial(), { io: 'input', target: 'draft-7', unrepresentable: 'any' });

@@ -1,5 +1,6 @@
 import { absolutePath, isInside, pathsOf } from '../base/paths';
 import type { Workspace } from '../base/workspace';
+import { readImports } from './imports/sources';
 import { nodeOf } from './read/config-node';
 import { readConfig, readConfigFile, readSettingsFile } from './read/json-config';
 import { parseJsonc } from './read/jsonc';
@@ -51,6 +52,7 @@ export function readLayers(context: ReaderContext, { projectConfig, editor }: La
   const { join } = pathsOf(workspace.platform);
   const walk = new LayerWalker(context);
   const keys = editor?.keys ?? ['permission'];
+  walk.files.push(...readImports(context, projectConfig ? projectFolders(workspace) : []));
 
   for (const folder of SKILL_FOLDERS) walk.skills(join(workspace.home, folder));
   for (const { name, folders } of PRODUCTS) {

@@ -16,7 +16,16 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
 
   function byName<Key extends SettingKey>(key: Key): [string, SettingValues[Key]][] {
     const entries = new Map<string, SettingValues[Key]>();
-    for (const { name = '', value } of all(key)) entries.set(name, merged(entries.get(name), value));
+    const imported = new Set<string>();
+    for (const file of files) {
+      for (const { name = '', value } of settingsOf(file, key)) {
+        // An imported server's headers or variables must not pass to another server of the same name.
+        const isWhole = ['command', 'url', 'template'].some((field) => objectOf(value)[field]);
+        if (isWhole && imported.delete(name)) entries.delete(name);
+        if (file.product) imported.add(name);
+        entries.set(name, merged(entries.get(name), value));
+      }
+    }
     return [...entries];
   }
 
@@ -68,6 +77,9 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
     sandbox,
     limits: byName('limits')[0]?.[1] ?? {},
     checks: byName('check').flatMap(([name, command]) => (command ? { name, command } : [])),
+    hooks: all('hook').map(({ value }) => value),
+    formatters: recordOf(byName('formatter')),
+    env: recordOf(byName('env')),
     files: [...new Set(files.flatMap(({ path, includes, isSilent }) => (isSilent ? [] : [path, ...includes])))],
     warnings: uniqueBy(warnings, ({ file, line, message }) => `${file}:${line}:${message}`),
   };
@@ -104,6 +116,8 @@ function rulesOf(files: readonly ConfigFile[]) {
       const layer = agent === undefined ? file.layer : 'agent';
       const rule: Rule = { name, pattern, action, source: { layer, file: file.path, line } };
       if (agent !== undefined && file.layer === 'project') rule.source.fromProject = true;
+      if (value.scope) rule.scope = value.scope;
+      if (file.product) rule.source.imported = true;
       if (onlyTightens) rule.source.onlyTightens = true;
       if (value.derived || onlyTightens || (switchesOn && isNarrowed(file, agent, name))) derived.add(rule);
       (agent === undefined ? rules : cached(blocks, agent, () => [])).push(rule);

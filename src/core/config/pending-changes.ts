@@ -91,8 +91,8 @@ export class PendingChanges {
     });
   }
 
-  private change(key: string, { path, layer, foreign, rank, settings }: KeptFile): void {
-    const place = { path, layer, foreign, rank };
+  private change(key: string, { path, layer, foreign, product, rank, settings }: KeptFile): void {
+    const place = { path, layer, foreign, product, rank };
     const hidden = settings.map((setting) =>
       typeof setting !== 'string' && mayHoldKey(setting) ? hashOf(setting) : setting,
     );
@@ -114,7 +114,7 @@ export class PendingChanges {
 }
 
 const mayHoldKey = ({ key, externalTokens }: Setting) =>
-  externalTokens !== undefined || key === 'provider' || key === 'mcp' || key === 'instructions';
+  externalTokens !== undefined || ['provider', 'mcp', 'instructions', 'env', 'formatter'].includes(key);
 
 const hashOf = (setting: Setting) => createHash('sha256').update(fingerprintOf(setting)).digest('base64url');
 

@@ -100,3 +100,25 @@ export const shellSchema = z.enum(['stateless', 'terminal']);
 export const checkSchema = z.union([text.trim().min(1, 'the command is empty'), z.literal(false)], {
   error: 'expected a command, such as "npm test", or false',
 });
+
+export const hookSchema = z.object({
+  type: z.literal('command').optional(),
+  command: text.trim().min(1, 'the command is empty').describe("A shell line. It gets the event's JSON on stdin."),
+  args: texts.optional().describe('With these, the command is started without a shell.'),
+  timeout: z.number().positive().optional().describe('In seconds.'),
+  async: flag.optional().describe('Do not wait for it, and ignore what it answers.'),
+  if: text.optional().describe('A rule such as Bash(git *), which the call must match.'),
+  statusMessage: text.optional(),
+  shell: text.optional(),
+});
+
+export const formatterSchema = z
+  .object({
+    command: texts.min(1).describe('The program and its arguments. $FILE stands for the path.'),
+    extensions: texts.describe('Such as ".ts".'),
+    environment: headers,
+    disabled: flag,
+  })
+  .partial();
+
+export const importSchema = flag;

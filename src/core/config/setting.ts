@@ -1,10 +1,12 @@
 import type * as z from 'zod';
 import type { ShellKind } from '../../protocol/entries';
-import type { Verdict } from '../../protocol/permissions';
+import type { RuleScope, Verdict } from '../../protocol/permissions';
 import type {
   AgentConfig,
   CommandConfig,
   ConfigWarning,
+  FormatterConfig,
+  Hook,
   Limits,
   ProviderConfig,
   SandboxConfig,
@@ -17,6 +19,7 @@ export interface WrittenRule {
   name: string;
   pattern: string;
   action: Verdict;
+  scope?: RuleScope;
   onlyTightens?: boolean;
   /** Generated from another rule or setting, so the rule linter skips it. */
   derived?: boolean;
@@ -42,6 +45,12 @@ export interface SettingValues {
   limits: Limits;
   /** `false` turns off the check of that name in a lower layer. */
   check: string | false;
+  import: boolean;
+  hook: Hook;
+  formatter: FormatterConfig;
+  env: string;
+  /** One of Claude Code's switches that turn off settings in its other files. */
+  restriction: 'no-hooks' | 'no-server' | 'managed-rules-only';
 }
 
 export type SettingKey = keyof SettingValues;
@@ -68,6 +77,8 @@ export interface ConfigLocation {
   layer: 'user' | 'project';
   /** It was written for opencode or Kilo. */
   foreign: boolean;
+  /** Set for a file of Claude Code, Copilot or Cursor, which counts as the `import` key says. */
+  product?: string;
   /** A higher rank overrides a lower one. */
   rank: number;
 }
@@ -75,9 +86,13 @@ export interface ConfigLocation {
 export interface ConfigFile extends ConfigLocation {
   settings: Setting[];
   warnings: ConfigWarning[];
-  /** The files that its `{file:}` tokens name. */
+  /** What an imported file asks for that Reins does not have. */
+  unsupported?: string[];
+  /** An imported file that may hold a deny. */
+  holdsRules?: boolean;
+  /** The files that its `{file:}` tokens name, and the scripts of its hooks and formatters. */
   includes: string[];
-  /** One of VS Code's settings files, with nothing in it for Reins. */
+  /** A file that mostly serves another program, with nothing in it for Reins. */
   isSilent?: boolean;
   error?: ReinsError;
 }

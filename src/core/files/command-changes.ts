@@ -28,7 +28,7 @@ export class CommandChanges {
     return version !== undefined && version === this.versionOf(path);
   }
 
-  private async during<Result>(thread: string, command: () => Promise<Result>): Promise<Result> {
+  async during<Result>(thread: string, command: () => Promise<Result>): Promise<Result> {
     const before = this.seen.paths(thread).map((path) => [path, this.versionOf(path)] as const);
     try {
       return await command();

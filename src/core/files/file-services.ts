@@ -1,5 +1,6 @@
 import type { Disk } from '../base/disk';
 import type { Files } from '../base/files';
+import type { Programs } from '../base/programs';
 import type { Language } from '../language/language';
 import type { Journal } from '../undo/ledger/journal';
 import type { CommandChanges } from './command-changes';
@@ -12,6 +13,8 @@ export interface FileServices {
   search: Search;
   journal: Pick<Journal, 'recordWrites'>;
   seen: SeenFiles;
+  /** Runs formatters. */
+  programs?: Programs;
   commandChanges?: CommandChanges;
   /** Absent outside the editor. */
   language?: Language;

@@ -3,6 +3,7 @@ import type { Finding, Grant, GrantProposal, GrantScope, Verdict } from '../../p
 import { messageOf } from '../base/errors';
 import { newId } from '../base/ids';
 import { oneLine } from '../base/strings';
+import { runHooks } from '../hooks/hooks';
 import type { Decision } from '../permissions/decision';
 import { isCatchAll } from '../permissions/wildcard';
 import type { Thread } from '../thread/thread';
@@ -36,6 +37,14 @@ export class Refusal extends Error {
     const findings = findingsOf(decision, 'deny');
     const advice = `${noRetry(runnableParts)} or get round the rule. Go on with what is allowed, and tell the user what was blocked.`;
     return new Refusal('denied', findings, `Denied, so nothing ran.\n${told(findings)}\n${advice}`);
+  }
+
+  static byHook(finding: Finding, reason: string): Refusal {
+    return new Refusal(
+      'denied',
+      [finding],
+      `Blocked by the user's hook, so nothing ran.\n${reason}\nDo not get round the hook.`,
+    );
   }
 
   static forWantOfPerson(decision: Decision, runnableParts: readonly string[]): Refusal {
@@ -119,6 +128,10 @@ export async function askApproval(
     findings: findingsOf(decision, 'ask'),
     proposals,
   });
+  const fields = { notification_type: 'permission_prompt', message: `Reins needs your permission to use ${call.name}` };
+  void runHooks(thread, { name: 'Notification', fields, subjects: [fields.notification_type] }).catch(
+    services.reportError,
+  );
   const answer = await requests.ask(request, signal ?? thread.turn.signal, {
     expectCurrent: () => expectSameAgent(caller),
     async isCovered() {

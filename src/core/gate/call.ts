@@ -3,12 +3,14 @@ import type { ResultEntry, ResultStatus, ToolCall, Unstamped } from '../../proto
 import type { Agent } from '../agents/agent';
 import { messageOf, ReinsError, ToolError } from '../base/errors';
 import { newId } from '../base/ids';
+import { hasHooks } from '../hooks/hooks';
 import type { Decision, RequiredPermission } from '../permissions/decision';
 import type { Action, RunContext, Tool, ToolContext, ToolResult } from '../tool-api/tool';
 import { AgentChanged, asCheck, askApproval, expectSameAgent, isAccepted, Refusal } from './approval';
-import { type Attempt, type Caller, contextOf } from './caller';
+import type { CallHooks } from './call-hooks';
+import { ANY_MODEL, type Attempt, type Caller, contextOf } from './caller';
 import { oversightOf } from './oversight';
-import { bounded, withSubfolderInstructions } from './results';
+import { bounded, withInstructions } from './results';
 import { runnableParts } from './runnable-parts';
 
 /** After Stop, a call has this long to return its partial result. */
@@ -55,13 +57,16 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<CallOutco
 
   const context = contextOf(caller);
   const tool = await usableTool(attempt, context);
-  const action = await turn.waitFor(() => tool.prepare(call.input, context));
+  const hooks = takesHooks(attempt, context)
+    ? new (await import('./call-hooks')).CallHooks(attempt, tool, context)
+    : undefined;
+  const action = await (hooks?.prepare() ?? turn.waitFor(() => tool.prepare(call.input, context)));
   attempt.title = action.title;
   if (caller.missingEdit && action.needs.some(({ kind }) => kind === 'command')) {
     const output = `Not run: "${caller.missingEdit}" earlier in this reply did not go through. Settle that, then call this again if it still fits.`;
     return { status: 'interrupted', output };
   }
-  const decision = await permit(attempt, action, context);
+  const decision = await permit(attempt, action, context, hooks);
   turn.signal.throwIfAborted();
   expectSameAgent(caller);
   session.emit({ type: 'call-start', callId: call.id, title: action.title });
@@ -72,9 +77,21 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<CallOutco
     turn.signal,
   );
   // Wait until undo has recorded a command's changes. Later, the user's own saves could be mistaken for them.
-  const { failed, ...result } = await running.finally(() => session.services.journal.caughtUp());
+  const { failed, ...result } = await (hooks?.around(running) ?? running).finally(() =>
+    session.services.journal.caughtUp(),
+  );
   const status: ResultStatus = failed ? (turn.signal.aborted ? 'interrupted' : 'failed') : 'done';
-  return { status, ...withSubfolderInstructions(bounded(result, caller.model), caller.thread, context.config) };
+  return { status, ...(await withInstructions(bounded(result, caller.model), caller.thread, context)) };
+}
+
+/** The files of a prompt and the user's checks are no calls of the model's, so hooks do not see them. */
+function takesHooks({ call, caller }: Attempt, { config }: ToolContext): boolean {
+  const isAttachment = caller.model === ANY_MODEL && call.name === 'read';
+  return (
+    !isAttachment &&
+    !caller.runsCheck &&
+    hasHooks(config, 'PreToolUse', 'PermissionRequest', 'PostToolUse', 'PostToolUseFailure')
+  );
 }
 
 /** The gate: every action passes here, and only here is a verdict acted on. Throws a `Refusal`. */
@@ -82,14 +99,17 @@ async function permit(
   attempt: Attempt,
   action: Omit<Action, 'run'>,
   context = contextOf(attempt.caller),
+  hooks?: CallHooks,
 ): Promise<Decision> {
   const { session, turn } = attempt.caller.thread;
   const judge = async ({ policy }: ToolContext) => {
     const decision = await policy.decide(action.needsNow?.() ?? action.needs);
-    return attempt.caller.runsCheck ? asCheck(decision) : decision;
+    return attempt.caller.runsCheck ? asCheck(decision) : (hooks?.amend(decision) ?? decision);
   };
   const judgeAgain = () => judge(contextOf(attempt.caller));
   let decision = await turn.waitFor(() => judge(context));
+  if (hooks && decision.verdict === 'ask' && !isAccepted(decision, attempt.caller))
+    decision = await hooks.answerAsk(decision);
   session.emit({ type: 'judged', callId: attempt.call.id, findings: decision.findings });
 
   if (decision.verdict === 'ask' && !isAccepted(decision, attempt.caller)) {
@@ -148,12 +168,13 @@ async function usableTool({ call, caller }: Attempt, context: ToolContext): Prom
   const tool = caller.tools.find(({ name }) => name === call.name);
   if (!tool) {
     const offered = caller.tools.filter(
-      (known) => policy.offers(known.permission) && known.describe(context) !== undefined,
+      (known) => policy.offers(known.permission, known.mcp?.server) && known.describe(context) !== undefined,
     );
     throw new ToolError(`There is no tool "${call.name}". Use one of: ${offered.map(({ name }) => name).join(', ')}.`);
   }
-  if (!caller.runsCheck && !policy.offers(tool.permission)) {
-    const decision = await policy.decide([{ kind: 'subject', name: tool.permission, subject: '*' }]);
+  const server = tool.mcp?.server;
+  if (!caller.runsCheck && !policy.offers(tool.permission, server)) {
+    const decision = await policy.decide([{ kind: 'subject', name: tool.permission, subject: '*', server }]);
     caller.thread.session.emit({ type: 'judged', callId: call.id, findings: decision.findings });
     throw Refusal.byRule(decision);
   }
@@ -214,7 +235,8 @@ function outcomeOf(error: unknown, { call, caller, hasStarted }: Attempt): CallO
   const { turn } = caller.thread;
   if (error instanceof AgentChanged) return { status: 'interrupted', output: error.message };
   if (error instanceof Refusal) {
-    const advice = caller.tools.find(({ name }) => name === call.name)?.whenDenied;
+    const byHook = error.findings.some(({ name }) => name === 'hook');
+    const advice = byHook ? undefined : caller.tools.find(({ name }) => name === call.name)?.whenDenied;
     return {
       status: error.status,
       ...bounded({ output: advice ?? error.message }, caller.model),

@@ -1,10 +1,12 @@
 import type { Entry } from '../../protocol/entries';
-import type { Config } from '../base/config';
+import type { InstructionCost } from '../../protocol/events';
+import { shownPath } from '../base/paths';
 import { cutMiddle } from '../base/strings';
-import { subfolderInstructions } from '../context/instructions';
+import { instructionsForFile, type StandingInstructions } from '../context/instructions';
 import type { ModelInfo } from '../models/model';
+import { tokensIn } from '../models/request/size';
 import type { Thread } from '../thread/thread';
-import type { ToolResult } from '../tool-api/tool';
+import type { ToolContext, ToolResult } from '../tool-api/tool';
 
 const LONGEST_OUTPUT = 55_000;
 
@@ -16,27 +18,41 @@ export function bounded(result: ToolResult, { contextLimit = Infinity }: ModelIn
 
 const deliveredFiles = new WeakMap<readonly Entry[], { files: Set<string>; scanned: number }>();
 
-/** A subfolder's AGENTS.md comes with the first file that is read there, and again after a compaction. */
-export function withSubfolderInstructions(
+/** Instructions for a subfolder or for certain paths come with the first such file, and again after a compaction. */
+export async function withInstructions(
   result: ToolResult,
   thread: Thread,
-  config: Config,
-): ToolResult & { instructionFiles?: string[] } {
-  if (result.display?.kind !== 'file') return result;
+  { config, policy }: ToolContext,
+): Promise<ToolResult & { instructionFiles?: string[] }> {
+  const { display } = result;
+  const changed = display?.kind === 'diff' ? display.files.map(({ path, movedTo }) => movedTo ?? path) : [];
+  const paths = display?.kind === 'file' ? [display.path] : changed;
+  if (paths.length === 0) return result;
   const { workspace, disk } = thread.session.services;
+  const standing = (await thread.turn.promptContext)?.instructions;
   const known = deliveredIn(thread.entries);
-  const found = subfolderInstructions({
-    workspace,
-    disk,
-    config,
-    path: result.display.path,
-    known,
-    warn: (text) => thread.warn(text),
+  const around = { workspace, disk, config, known, standing, mayRead: policy.mayRead };
+  const found = paths.flatMap((path) => {
+    const some = instructionsForFile({ ...around, path, warn: (text) => thread.warn(text) });
+    for (const { file } of some) known.add(file);
+    return some;
   });
   if (found.length === 0) return result;
-  for (const { file } of found) known.add(file);
-  const texts = found.map(({ file, text }) => `Instructions for this folder, from ${file}:\n${text}`);
+  const isScoped = (file: string) => standing?.scoped.some((rule) => rule.file === file);
+  const texts = found.map(
+    ({ file, text }) =>
+      `Instructions for ${isScoped(file) ? 'files like this' : 'this folder'}, from ${file}:\n${text}`,
+  );
   return { ...result, output: [result.output, ...texts].join('\n\n'), instructionFiles: found.map(({ file }) => file) };
+}
+
+/** What each file of instructions adds to the thread's requests. */
+export function instructionCosts({ parts, scoped }: StandingInstructions, thread: Thread): InstructionCost[] {
+  const known = deliveredIn(thread.entries);
+  return [...parts, ...scoped.filter(({ file }) => known.has(file))].map(({ file, text }) => ({
+    file: shownPath(file, thread.session.services.workspace),
+    tokens: tokensIn(text),
+  }));
 }
 
 function deliveredIn(entries: readonly Entry[]): Set<string> {

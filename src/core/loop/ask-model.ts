@@ -1,5 +1,6 @@
 import type { ReplyEntry, ReplyPart, Unstamped } from '../../protocol/entries';
 import { compactNow, replyWithinWindow } from '../context/compaction/compaction';
+import { afterCompaction, beforeCompaction } from '../hooks/lifecycle';
 import type { ReplyListener } from '../models/model';
 import { sizeOf } from '../models/request/size';
 import type { Thread } from '../thread/thread';
@@ -22,7 +23,7 @@ export async function askModel(step: Step): Promise<Unstamped<ReplyEntry>> {
   showWaitingFor(step.model.info.name);
   session.emit({ type: 'step-start', thread: thread.id || undefined });
 
-  const reply = await replyWithinWindow(exchangeOf(step)).catch((error) => {
+  const reply = await replyWithinWindow(exchangeOf(step, 'auto')).catch((error) => {
     session.emit({ type: 'reply-dropped', thread: thread.id || undefined });
     throw error;
   });
@@ -39,19 +40,26 @@ export async function askModel(step: Step): Promise<Unstamped<ReplyEntry>> {
 }
 
 export function compact(step: Step): Promise<void> {
-  return compactNow(exchangeOf(step));
+  return compactNow(exchangeOf(step, 'manual'));
 }
 
-function exchangeOf({ caller: { thread }, model, request }: Step): Parameters<typeof replyWithinWindow>[0] {
+function exchangeOf(
+  { caller: { thread }, model, request }: Step,
+  trigger: 'manual' | 'auto',
+): Parameters<typeof replyWithinWindow>[0] {
   return {
     model,
     request,
     listener: listenerFor(thread, model.info.name),
     hooks: {
-      compacting: () => thread.session.show({ activity: { kind: 'compacting', since: Date.now() } }),
-      compacted(entry) {
+      async compacting() {
+        await beforeCompaction(thread, trigger);
+        thread.session.show({ activity: { kind: 'compacting', since: Date.now() } });
+      },
+      async compacted(entry) {
         const { used } = sizeOf({ ...request, history: [...request.history, { ...entry, id: '', time: 0 }] });
         thread.append({ ...entry, tokensAfter: used });
+        await afterCompaction(thread);
         thread.showWorking(model.info.name);
       },
     },

@@ -3,6 +3,7 @@ import { CUT_OFF } from '../../protocol/transcript';
 import { ReinsError, ToolError } from '../base/errors';
 import { type Delegate, runCall } from '../gate/call';
 import type { Caller } from '../gate/caller';
+import { stopHooks } from '../hooks/lifecycle';
 import { ADVICE } from '../models/errors/advice';
 import { Thread } from '../thread/thread';
 import { askModel } from './ask-model';
@@ -84,7 +85,11 @@ const runSubagent: Delegate = async ({ caller, above, callId, agent, description
   const thread = new Thread(session, turn, { callId, description, ancestors, model: caller.model.name });
   thread.append({ type: 'user', agent: agent.name, text: prompt });
   try {
-    return await runLoop(thread);
+    const goesOn = stopHooks(thread);
+    for (;;) {
+      const answer = await runLoop(thread);
+      if (!(await goesOn(answer))) return answer;
+    }
   } catch (error) {
     const parentCanGoOn = error instanceof ReinsError && ['provider', 'refusal', 'key'].includes(error.kind);
     throw parentCanGoOn ? new ToolError(`The subagent failed: ${error.message}`) : error;

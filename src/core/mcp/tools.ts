@@ -64,7 +64,7 @@ function toolOf(tool: McpTool, name: string, permission: string): Tool {
     describe: () => description,
     prepare: (input, { signal, model }) => ({
       title: oneLine(`${tool.server}: ${tool.name} ${Object.keys(input).length ? JSON.stringify(input) : ''}`, 120),
-      needs: [{ kind: 'subject', name: permission, subject: '*' }],
+      needs: [{ kind: 'subject', name: permission, subject: '*', server: tool.server }],
       preview: () => ({ kind: 'text', text: JSON.stringify(input, null, 2) }),
       async run(running) {
         // A server may change files, config included, just as a command may.

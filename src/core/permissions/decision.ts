@@ -33,7 +33,8 @@ export type RequiredPermission =
   | { kind: 'switch'; target: Agent }
   /** A connection out of the sandbox. `host` has a port unless that is 80 or 443. */
   | { kind: 'connection'; host: string }
-  | { kind: 'subject'; name: string; subject: string }
+  /** `server` is set for an MCP tool. */
+  | { kind: 'subject'; name: string; subject: string; server?: string }
   /** Needs the user unless a rule allows this exact subject. Used for `doom_loop` and `leave_sandbox`. */
   | { kind: 'person'; name: string; subject: string; reason: string };
 
@@ -69,7 +70,7 @@ export interface Policy {
   /** Throws a `ToolError` for a line that is refused outright, such as one too long or too deep. */
   decide(needs: readonly RequiredPermission[]): Promise<Decision>;
   /** False where the name's last rule is a `*` deny, which hides its tools from the model. */
-  offers(name: string): boolean;
+  offers(name: string, server?: string): boolean;
   /** The verdict on a subject that is no path and no command line. */
   verdictOn(name: string, subject: string): Verdict;
   verdictOnSwitch(target: Agent): Finding;

@@ -70,7 +70,7 @@ export class RuleEvaluator {
   settle(given: Case, rule = this.ruleFor(given)): Judged {
     const { name, subject, proposal, grantTest: coveredBy = given.test } = given;
     const finding: Finding = { name, subject, verdict: rule.action, rule };
-    if (rule.action !== 'ask' || !proposal) return { finding };
+    if (rule.action !== 'ask' || !proposal || rule.source.imported) return { finding };
     const root = given.root === this.workspace.root ? undefined : given.root;
     const grant = this.inputs.grants
       .filter((grant) => grant.name === name && (grant.root ?? this.workspace.root) === (root ?? this.workspace.root))
@@ -104,7 +104,8 @@ export class RuleEvaluator {
    * `ignoresProject`, the project's rules are ignored, because the user's own deny or sandbox is at stake.
    */
   allowsExactly({ name, root, test }: Pick<Case, 'name' | 'root' | 'test'>, ignoresProject = false): boolean {
-    const counts = ({ rule }: CompiledRule) => !hasWildcard(rule.pattern) && !(ignoresProject && isFromProject(rule));
+    const counts = ({ rule }: CompiledRule) =>
+      !hasWildcard(rule.pattern) && !rule.source.imported && !(ignoresProject && isFromProject(rule));
     return this.rules(name, root).last((entry) => test(entry) && counts(entry))?.action === 'allow';
   }
 }

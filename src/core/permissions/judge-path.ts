@@ -1,3 +1,4 @@
+import type { Rule } from '../../protocol/permissions';
 import { isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import { outputFolder } from '../base/workspace';
 import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason, withVerdict } from './evaluator';
@@ -78,7 +79,8 @@ export function judgeOutside(location: Location, evaluator: RuleEvaluator, acces
   if (location.root !== undefined) return [];
   const isFolder = evaluator.disk.info(location.absolute)?.kind === 'folder';
   const outside = pathCase('external_directory', location, evaluator, isFolder);
-  const rule = evaluator.rules(outside.name).winner(outside.test);
+  const fitsAccess = ({ scope }: Rule) => access === 'read' || scope?.kind !== 'path' || !scope.onlyReading;
+  const rule = evaluator.rules(outside.name).winner((entry) => fitsAccess(entry.rule) && outside.test(entry));
   if (rule.pattern === '*' && access === 'read' && isOutputOrSkill(location, evaluator)) return [];
   if (rule.pattern === '*' && isInScratch(location, evaluator)) return [];
   if (rule.source.layer === 'default' && access === 'read' && DESCRIBES_SYSTEM.test(location.absolute)) return [];

@@ -1,6 +1,7 @@
 import type { Agent } from '../agents/agent';
 import { defaultRule, FALLBACK_RULE, OWN_NAMES } from './defaults';
 import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason, withVerdict } from './evaluator';
+import { fitsServer } from './imported-rules';
 import type { Test } from './rulebook';
 import { exactPattern, hasWildcard } from './wildcard';
 
@@ -39,8 +40,9 @@ function caseOf(name: string, subject: string): Case {
 
 export const drivesProgram = (name: string, subject: string) => name === 'debugger' && subject !== 'inspect';
 
-export function judgeSubject(name: string, subject: string, evaluator: RuleEvaluator): Judged {
-  const given = caseOf(name, subject);
+export function judgeSubject(name: string, subject: string, evaluator: RuleEvaluator, server?: string): Judged {
+  const plain = caseOf(name, subject);
+  const given: Case = { ...plain, test: (entry) => fitsServer(entry.rule, server) && plain.test(entry) };
   const rule = evaluator.ruleFor(given);
   const judged = evaluator.settle(given, rule === FALLBACK_RULE ? defaultRule(name, '*', 'ask') : rule);
   const isLimited =

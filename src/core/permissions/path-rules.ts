@@ -2,6 +2,7 @@ import { cached } from '../base/collections';
 import type { Disk } from '../base/disk';
 import { absolutePath, comparablePath, isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import type { Workspace } from '../base/workspace';
+import { globTest } from './imported-rules';
 import type { CompiledRule, PathPattern, Test } from './rulebook';
 import { fixedStart, needleOf, wildcard } from './wildcard';
 
@@ -103,6 +104,7 @@ export function pathTest(location: Location, machine: Machine, asFolder = false)
 type Compiled = Pick<PathPattern, 'needle' | 'matches'>;
 
 function compile({ rule }: CompiledRule, machine: Machine, root: string): Compiled {
+  if (rule.scope?.kind === 'path') return { needle: '', matches: globTest(rule, rule.scope, machine, root) };
   const allows = rule.action === 'allow';
   const pattern = canonicalPattern(rule.pattern, machine.workspace, root);
   if (allows || !pattern.includes('/**/')) return compilePattern(pattern, allows, machine, root);

@@ -5,6 +5,7 @@ import { outputFolder } from '../base/workspace';
 import type { Decision, Policy, PolicyInputs, RequiredPermission } from './decision';
 import { OWN_NAMES } from './defaults';
 import { compileGrant, type Judged, type Judgement, RuleEvaluator } from './evaluator';
+import { coveringPattern } from './imported-rules';
 import { judgeChange, judgeOutside, judgePath, judgeRead } from './judge-path';
 import { drivesProgram, judgeForPerson, judgeSubject, judgeSwitch } from './judge-subject';
 import { canonicalPattern, isAbsolutePattern, type Location, locationsOf, withAndWithoutFolders } from './path-rules';
@@ -23,10 +24,10 @@ export function createPolicy(inputs: PolicyInputs): Policy {
     async decide(needs) {
       return decisionOf(await Promise.all(needs.map((need) => outcomeOf(need, evaluator))));
     },
-    offers(name) {
+    offers(name, server) {
       // With several roots, a tool that one of them permits is still of use.
       const roots = ['read', 'edit', 'bash'].includes(name) ? inputs.workspace.roots : [inputs.workspace.root];
-      if (roots.every((root) => evaluator.rules(name, root).deniesAll())) return false;
+      if (roots.every((root) => evaluator.rules(name, root).deniesAll(server))) return false;
       const test = ({ rule, catchAll }: CompiledRule) => catchAll || rule.action !== 'deny';
       return name !== 'edit' || !evaluator.readOnlyLimit({ name, test });
     },
@@ -68,7 +69,7 @@ async function outcomeOf(need: RequiredPermission, evaluator: RuleEvaluator): Pr
       return { judged: [(await import('./judge-connection')).judgeConnection(need.host, evaluator)], onlyReads: true };
     case 'subject':
       return {
-        judged: [judgeSubject(need.name, need.subject, evaluator)],
+        judged: [judgeSubject(need.name, need.subject, evaluator, need.server)],
         onlyReads: OWN_NAMES.has(need.name) && !drivesProgram(need.name, need.subject),
       };
     case 'person':
@@ -121,6 +122,8 @@ function deniedPathsOf(evaluator: RuleEvaluator): ReturnType<Policy['deniedPaths
     workspace.roots.flatMap((root) =>
       entriesIn(root).flatMap(({ rule, catchAll }) => {
         if (catchAll) return `${root}/*`;
+        if (rule.scope?.kind === 'path')
+          return withAndWithoutFolders(coveringPattern(rule.scope, root)).flatMap((path) => [path, `${path}/*`]);
         const pattern = canonicalPattern(rule.pattern, workspace, root);
         const isAnchored = pattern.startsWith('*') || isAbsolutePattern(pattern);
         const whole = isAnchored ? pattern : `${root}/${pattern.replace(/^\.\//, '')}`;

@@ -6,12 +6,27 @@ import type { Location } from './path-rules';
 import { wildcard } from './wildcard';
 
 const PRODUCTS = ['reins', 'opencode', 'kilo'];
-const FOLDERS = ['.git', '.reins', '.opencode', '.kilo', '.kilocode', '.claude/skills', '.agents/skills'];
+const FOLDERS = [
+  '.git',
+  '.reins',
+  '.opencode',
+  '.kilo',
+  '.kilocode',
+  '.agents/skills',
+  '.github/prompts',
+  ...['skills', 'agents', 'commands', 'hooks'].map((name) => `.claude/${name}`),
+];
 const FILES = [
   ...PRODUCTS.flatMap((product) => [`${product}.json`, `${product}.jsonc`]),
   '.kilocodeignore',
   '.vscode/settings.json',
   '.vscode/tasks.json',
+  '.vscode/mcp.json',
+  '.cursor/mcp.json',
+  '.mcp.json',
+  '.claude.json',
+  '.claude/settings.json',
+  '.claude/settings.local.json',
 ];
 
 /** Protected at any depth, since any folder may be opened as a root. */
@@ -35,7 +50,7 @@ function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root = workspac
   const config = inputs.configOf(root);
   return cached(placesByConfig, config, () => {
     const inRoot = [...FOLDERS, ...FILES, '.git/hooks'].map((name) => absolutePath(name, workspace, root));
-    const named = [...userFolders(workspace), ...config.files];
+    const named = [...userFolders(workspace), ...config.files, ...(config.importPlaces ?? [])];
     const real = [...named, ...inRoot].flatMap((place) => disk.realPath(place) ?? []);
     return [...new Set([...named, ...real])];
   });
@@ -57,7 +72,7 @@ export function isProtected({ absolute, root, relative }: Location, evaluator: R
 /** Whether removing or replacing the folder as a whole would change a protected file. */
 export function containsProtected({ absolute, root }: Location, evaluator: RuleEvaluator): boolean {
   const { workspace, disk } = evaluator;
-  if (/[\\/]\.(vscode|claude|agents)$/i.test(absolute)) return true;
+  if (/[\\/]\.(vscode|claude|agents|cursor)$/i.test(absolute)) return true;
   const below = [...knownPlaces(evaluator, root), ...[...FOLDERS, ...FILES].map((name) => `${absolute}/${name}`)];
   return below.some((place) => isInside(place, absolute, workspace.platform) && disk.info(place));
 }

@@ -2,6 +2,7 @@ import type { Rule, Verdict } from '../../protocol/permissions';
 import type { Agent } from '../agents/agent';
 import { cached } from '../base/collections';
 import { DEFAULT_RULES, FALLBACK_RULE } from './defaults';
+import { fitsServer, importedMatcher, isMeantFor } from './imported-rules';
 import { isCatchAll, type Matcher, needleOf, wildcard } from './wildcard';
 
 /** A rule, ready for matching. */
@@ -40,12 +41,15 @@ export function compileRule(rule: Rule): CompiledRule {
   return {
     rule,
     catchAll: isCatchAll(rule.pattern),
-    needle: needleOf(rule.pattern),
+    needle: rule.scope ? '' : needleOf(rule.pattern),
     path: undefined,
     matches(subject) {
       // Escapes apply only in allow rules, so that a deny written for another product matches no less than it did
       // there.
-      matcher ??= wildcard(rule.pattern, { escapes: rule.action === 'allow' });
+      if (!matcher) {
+        const plain = wildcard(rule.pattern, { escapes: rule.action === 'allow' });
+        matcher = rule.source.imported ? importedMatcher(rule, plain) : plain;
+      }
       return matcher(subject);
     },
   };
@@ -62,7 +66,9 @@ const namedRulesCache = new WeakMap<readonly Rule[], Map<string, NamedRules>>();
 function rulesNamed(rules: readonly Rule[], name: string): NamedRules {
   const byName = cached(namedRulesCache, rules, () => new Map());
   return cached(byName, name, () => {
-    const named = rules.filter((rule) => rule.name === name || (/[*?]/.test(rule.name) && wildcard(rule.name)(name)));
+    const named = rules.filter(
+      (rule) => (rule.name === name || (/[*?]/.test(rule.name) && wildcard(rule.name)(name))) && isMeantFor(rule, name),
+    );
     return {
       ordered: named.filter((rule) => !rule.source.onlyTightens).map(compileRule),
       tightening: named.filter((rule) => rule.source.onlyTightens).map(compileRule),
@@ -124,7 +130,8 @@ export class Rulebook {
     }
     for (const entry of this.tightening) {
       const { action } = entry.rule;
-      const outranks = isStricter(action, winner.action) || winner.source.layer === 'default';
+      const outranks =
+        isStricter(action, winner.action) || winner.source.layer === 'default' || entry.rule.source.imported;
       if (outranks && !isStricter(winner.action, action) && test(entry)) winner = entry.rule;
     }
     return winner;
@@ -148,8 +155,9 @@ export class Rulebook {
     return this.ordered.findLast(test)?.rule;
   }
 
-  deniesAll(): boolean {
-    return this.winner(({ rule, catchAll }) => catchAll || rule.action !== 'deny').action === 'deny';
+  deniesAll(server?: string): boolean {
+    const test: Test = ({ rule, catchAll }) => (catchAll || rule.action !== 'deny') && fitsServer(rule, server);
+    return this.winner(test).action === 'deny';
   }
 }
 

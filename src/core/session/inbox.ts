@@ -2,12 +2,14 @@ import { type Prompt, type QueuedPrompt, typedText } from '../../protocol/comman
 import type { JsonObject, NoteEntry, ToolCall, Unstamped } from '../../protocol/entries';
 import { NO_USAGE } from '../../protocol/usage';
 import { defaultAgentName } from '../agents/agents';
+import { ReinsError } from '../base/errors';
 import { newId } from '../base/ids';
 import { oneLine } from '../base/strings';
 import type { Workspace } from '../base/workspace';
 import { describeEnvironment } from '../context/environment';
 import { keptAfterEdit } from '../context/mentions';
 import { ANY_MODEL, contextOf } from '../gate/caller';
+import { addHookContext, promptHooks, sessionStartHooks } from '../hooks/lifecycle';
 import { type Inbox, runCalls } from '../loop/loop';
 import { prepareStep } from '../loop/step';
 import type { Thread } from '../thread/thread';
@@ -81,6 +83,12 @@ export class PromptInbox implements Inbox {
 async function deliverPrompt(prompt: QueuedPrompt, thread: Thread): Promise<void> {
   const { history, services } = thread.session;
   let { standingAgent: agent, title } = history.projection;
+  const atStart = await sessionStartHooks(thread);
+  const { block, context } = await promptHooks(thread, typedText(prompt));
+  if (block !== undefined) {
+    addHookContext(thread, 'SessionStart', atStart);
+    return refusePrompt(prompt, block, thread);
+  }
   let task: JsonObject | undefined;
   try {
     agent ??= defaultAgentName(services.config.current());
@@ -89,6 +97,8 @@ async function deliverPrompt(prompt: QueuedPrompt, thread: Thread): Promise<void
     const { policy } = contextOf({ thread, agent, model: ANY_MODEL });
     const environment = await describeEnvironment(thread.entries, services.workspace, policy);
     thread.append({ ...composed.message, environment }, prompt.id);
+    addHookContext(thread, 'SessionStart', atStart);
+    addHookContext(thread, 'UserPromptSubmit', context);
     for (const text of composed.problems ?? []) thread.append({ type: 'note', audience: 'person', text });
   } catch (error) {
     if (history.projection.message?.id !== prompt.id) thread.append(bareMessage(prompt, agent ?? ''), prompt.id);
@@ -97,6 +107,18 @@ async function deliverPrompt(prompt: QueuedPrompt, thread: Thread): Promise<void
     if (!title) thread.append({ type: 'title', title: titleOf(prompt) });
   }
   if (task) await runAsTask(task, thread);
+}
+
+/** The text stays in the transcript, where the model does not see it. A turn that is under way goes on. */
+function refusePrompt(prompt: Prompt, reason: string, thread: Thread): void {
+  const message = `A UserPromptSubmit hook blocked your message. ${reason}`;
+  const isUnderWay = thread.steps > 0 || thread.entries.at(-1)?.type === 'user';
+  thread.append({
+    type: 'note',
+    audience: 'person',
+    text: `${isUnderWay ? `${message}\n` : ''}Not sent: ${typedText(prompt)}`,
+  });
+  if (!isUnderWay) throw new ReinsError('usage', message);
 }
 
 function titleOf(prompt: Prompt): string {

@@ -1,6 +1,7 @@
 import type { Evidence } from '../../protocol/checks';
 import type { Failure, TurnChanges, TurnEndEntry, Usage } from '../../protocol/entries';
 import { failureOf, messageOf } from '../base/errors';
+import { stopHooks } from '../hooks/lifecycle';
 import { compact } from '../loop/ask-model';
 import { runLoop } from '../loop/loop';
 import { prepareStep } from '../loop/step';
@@ -77,10 +78,11 @@ async function work(thread: Thread, inbox: PromptInbox, kind: TurnKind, checks: 
   if (kind === 'compact') return compact(await prepareStep(thread)).then(() => '');
   // A request cannot end with a reply of the model's, so a note follows it, which the user sees too.
   if (kind === 'resume' && endsWithReply(thread)) thread.append({ type: 'note', audience: 'both', text: RESUME });
+  const goesOn = stopHooks(thread);
   for (;;) {
     const answer = await runLoop(thread, inbox);
     await endTools(thread);
-    if (!(await checks.sendBackFailures())) return answer;
+    if (!(await checks.sendBackFailures()) && !(await goesOn(answer))) return answer;
   }
 }
 

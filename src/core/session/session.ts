@@ -10,6 +10,7 @@ import type { Config } from '../base/config';
 import { ReinsError } from '../base/errors';
 import { oneLine } from '../base/strings';
 import { policyIn } from '../gate/policy';
+import { sessionEndHooks } from '../hooks/lifecycle';
 import type { Policy } from '../permissions/decision';
 import { SessionHistory } from '../thread/history';
 import { Requests } from '../thread/requests';
@@ -178,8 +179,8 @@ export class AgentSession {
     this.closed = true;
     this.running?.turn.stop();
     await this.idle();
-    const { shells, mcp, journal } = this.services;
-    await Promise.allSettled([shells.close(), mcp.close()]);
+    const { shells, mcp, journal, programs } = this.services;
+    await Promise.allSettled([shells.close(), mcp.close(), sessionEndHooks(this.parts).finally(programs.close)]);
     await journal.close();
   }
 

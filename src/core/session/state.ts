@@ -1,6 +1,6 @@
 import { checkOutcome } from '../../protocol/checks';
 import type { QueuedPrompt } from '../../protocol/commands';
-import type { Activity, SessionState } from '../../protocol/events';
+import type { Activity, InstructionCost, SessionState } from '../../protocol/events';
 import { agentsOf, defaultAgentName, findAgent } from '../agents/agents';
 import type { Config } from '../base/config';
 import { sessionModel } from '../loop/step';
@@ -10,6 +10,7 @@ interface Moment {
   config?: Config;
   activity: Activity;
   contextLimit?: number;
+  instructions?: InstructionCost[];
   queue: QueuedPrompt[];
   unattended: boolean;
   /** When a file was last known to change. */
@@ -46,7 +47,7 @@ export function stateOf({ id, services, history: { projection } }: SessionParts,
       stale: moment.filesChangedAt > evidence.time,
     },
     usage: projection.usage,
-    context: { used: projection.contextUsed, limit: moment.contextLimit },
+    context: { used: projection.contextUsed, limit: moment.contextLimit, instructions: moment.instructions },
   };
 }
 

@@ -2,8 +2,10 @@ import type { AutoAccept, Grant } from '../../protocol/permissions';
 import type { ConfigSource } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Files } from '../base/files';
+import type { Programs } from '../base/programs';
 import type { Secrets } from '../base/secrets';
 import type { Workspace } from '../base/workspace';
+import type { CommandChanges } from '../files/command-changes';
 import type { Language } from '../language/language';
 import type { McpServers } from '../mcp/mcp';
 import type { Models } from '../models/model';
@@ -21,6 +23,10 @@ export interface Services {
   grants: GrantStore;
   models: Models;
   shells: Shells;
+  programs: Programs;
+  commandChanges: CommandChanges;
+  /** The session's log, for hooks. */
+  transcriptPath: string;
   journal: Journal;
   mcp: McpServers;
   secrets: Secrets;
@@ -30,6 +36,8 @@ export interface Services {
   language?: Language;
   /** What a session accepts until it makes a choice of its own. */
   defaultAutoAccept?(): AutoAccept;
+  /** True the first time that a text comes up in this project. */
+  isNews?(text: string): boolean;
   reportError?(error: unknown): void;
   /** Writes "Always" into the workspace's settings, where the host has any. */
   saveRules?(grants: Grant[]): Promise<void>;

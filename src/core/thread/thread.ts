@@ -1,5 +1,5 @@
 import type { Entry, Unstamped, UserEntry } from '../../protocol/entries';
-import type { Activity, SessionEvent } from '../../protocol/events';
+import type { Activity, InstructionCost, SessionEvent } from '../../protocol/events';
 import type { Agent } from '../agents/agent';
 import { agentsOf, findAgent } from '../agents/agents';
 import type { SessionHistory } from './history';
@@ -14,7 +14,7 @@ export interface SessionParts {
   history: SessionHistory;
   requests: Requests;
   emit(event: SessionEvent): void;
-  show(change: { activity?: Activity; contextLimit?: number }): void;
+  show(change: { activity?: Activity; contextLimit?: number; instructions?: InstructionCost[] }): void;
 }
 
 interface Delegation {

@@ -6,6 +6,7 @@ import type { Limits } from '../base/config';
 import { ReinsError } from '../base/errors';
 import { newId } from '../base/ids';
 import { timerDelay } from '../base/time';
+import type { StandingInstructions } from '../context/instructions';
 
 /** How an unattended turn answers its asks. */
 export interface Unattended {
@@ -25,7 +26,7 @@ export class Turn {
   limits: Limits = {};
   wantedPerson = false;
   /** The parts of the system prompt that come from disk, read once so that each request extends the last. */
-  promptContext?: Promise<{ workspace: string; instructions: string }>;
+  promptContext?: Promise<{ workspace: string; instructions: StandingInstructions }>;
   private steps = 0;
   private deadline?: ReturnType<typeof setTimeout>;
   private readonly controller = new AbortController();

@@ -100,6 +100,8 @@ export interface Tool {
   parameters(context: ToolContext): JsonObject;
   /** The text for the model, which must not change from step to step; undefined where the tool is not on offer. */
   describe(context: ToolContext): string | undefined;
+  /** The input under the tool's own parameter names. */
+  normalise?(input: JsonObject): JsonObject;
   /** Changes nothing. Must not tell the model anything about a file that the gate would keep from it. */
   prepare(input: JsonObject, context: ToolContext): Action | Promise<Action>;
   /** Ends what the tool has left running, while undo still records the turn. Takes a bounded time. */
@@ -133,6 +135,7 @@ export function defineTool<Schema extends z.ZodType>(definition: ToolDefinition<
   return {
     ...tool,
     parameters,
+    normalise: (given) => normaliseArguments(given, jsonSchema(), synonyms).input,
     prepare(given, context) {
       const { input, faults } = normaliseArguments(given, jsonSchema(), synonyms);
       const parsed = schema.safeParse(input);

@@ -1,6 +1,6 @@
 import type { Entry } from '../../protocol/entries';
 import type { Disk } from '../base/disk';
-import { CommandChanges } from '../files/command-changes';
+import type { CommandChanges } from '../files/command-changes';
 import type { FileServices } from '../files/file-services';
 import { SeenFiles } from '../files/seen';
 import { type Tool, withNote } from '../tool-api/tool';
@@ -21,14 +21,13 @@ import { todowriteTool } from './todowrite';
 import { webfetchTool } from './webfetch';
 
 type ToolServices = Parameters<typeof fileTools>[0] &
-  Parameters<typeof bashTool>[0] & { disk: Disk; fetch: typeof fetch };
+  Parameters<typeof bashTool>[0] & { disk: Disk; fetch: typeof fetch; commandChanges: CommandChanges };
 
 /** One session's tools. The order is fixed, because it is part of what providers cache. */
 export function builtInTools(services: ToolServices): Tool[] {
-  const seen = new SeenFiles(services.history);
-  const commandChanges = new CommandChanges(services.disk, seen);
+  const { commandChanges } = services;
   return [
-    ...fileTools({ ...services, seen, commandChanges }),
+    ...fileTools(services),
     commandChanges.watch(bashTool(services)),
     commandChanges.watch(jobTool(services)),
     todowriteTool,

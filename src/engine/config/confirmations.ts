@@ -5,14 +5,14 @@ import { readPrivateJson, writePrivateJson } from '../../node/store/private-file
 const VERSION = 1;
 
 /**
- * Hashes of the settings that the user has confirmed or declined, shared by all windows. If the file is damaged, the
+ * Hashes of the settings that the user has confirmed, declined or been told of, shared by all windows. If the file is damaged, the
  * user is simply asked again.
  */
 export class Confirmations {
   private readonly file: string;
   private known: { version: string | undefined; ids: Set<string> } = { version: undefined, ids: new Set() };
 
-  constructor(store: string, answer: 'confirmed' | 'declined') {
+  constructor(store: string, answer: 'confirmed' | 'declined' | 'announced') {
     this.file = join(store, `${answer}-config.json`);
   }
 

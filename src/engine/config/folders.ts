@@ -1,8 +1,9 @@
+import { createHash } from 'node:crypto';
 import { cached, uniqueBy } from '../../core/base/collections';
 import type { Check, ConfigSource, ConfigWarning } from '../../core/base/config';
 import { quietly } from '../../core/base/errors';
 import type { Workspace } from '../../core/base/workspace';
-import { consentId, describeSetting, needsConsent } from '../../core/config/consent';
+import { awaitsImport, consentId, describeSetting, needsConsent } from '../../core/config/consent';
 import { FolderConfig, type Reading } from '../../core/config/folder-config';
 import type { LayerOptions } from '../../core/config/layers';
 import {
@@ -38,7 +39,7 @@ export interface ReviewItem {
 /** `text` is the line that the problem is about. */
 export type ConfigProblem = ConfigWarning & { severity: 'error' | 'warning'; text: string };
 
-export type ConfigApi = Omit<ConfigFolders, 'sourceFor' | 'saveRules'>;
+export type ConfigApi = Omit<ConfigFolders, 'sourceFor' | 'saveRules' | 'isNews'>;
 
 /** The config of every open folder. All sessions share it, so that a new one cannot escape a pending change. */
 export class ConfigFolders {
@@ -47,13 +48,12 @@ export class ConfigFolders {
   private readonly folders = new Map<string, FolderConfig>();
   private readonly pending: PendingChanges;
   private readonly changesAsShown = new WeakMap<ReviewItem, PendingChange>();
-  private readonly answers?: Record<'confirmed' | 'declined', Confirmations>;
+  private readonly answers: Record<'confirmed' | 'declined', Confirmations>;
   private settings: LayerOptions['editor'];
 
   constructor(private readonly host: Host) {
     const { store } = userFolders(host.env);
     this.pending = new PendingChanges(openPendingChangeStore({ store }));
-    if (!host.editor) return;
     this.answers = { confirmed: new Confirmations(store, 'confirmed'), declined: new Confirmations(store, 'declined') };
     this.answers.confirmed.refresh();
     this.editorChanged();
@@ -71,7 +71,8 @@ export class ConfigFolders {
         disk: nodeDisk,
         pending: this.pending,
         layers: () => ({ projectConfig: host.trustsProject(), editor: this.settings }),
-        isConfirmed: answers && ((id) => answers.confirmed.has(id)),
+        isConfirmed: (id) => answers.confirmed.has(id),
+        trustsFolder: !host.editor,
         onRead: host.editor?.configChanged,
       });
     return cached(this.folders, root, open);
@@ -98,7 +99,7 @@ export class ConfigFolders {
    */
   reviewItems(): ReviewItem[] {
     const readings = this.readings();
-    this.answers?.declined.refresh();
+    this.answers.declined.refresh();
     const held = this.pendingChanges().map((change) => {
       const details = describeChange(change);
       const title = "Changed while the agent's command ran";
@@ -110,7 +111,7 @@ export class ConfigFolders {
     const settings = (state: ReviewItem['state']) =>
       readings
         .flatMap((reading) => (state === 'confirmed' ? reading.confirmed : reading.unconfirmed))
-        .filter(({ id }) => state === 'confirmed' || this.answers?.declined.has(id) === (state === 'declined'))
+        .filter(({ id }) => state === 'confirmed' || this.answers.declined.has(id) === (state === 'declined'))
         .map(({ id, file, setting }): ReviewItem => {
           const { title, detail } = describeSetting(setting);
           return { id, state, file, line: setting.line, title, details: detail ? [detail] : [] };
@@ -134,11 +135,13 @@ export class ConfigFolders {
     // The settings that a pending change adds were shown with it, so they are confirmed too.
     const added = released.flatMap((change) =>
       changesOf(change).added.flatMap((each) =>
-        needsConsent(change.before, each) ? consentId(change.before, each) : [],
+        (this.host.editor && needsConsent(change.before, each)) || awaitsImport(change.before, each)
+          ? consentId(change.before, each)
+          : [],
       ),
     );
-    this.answers?.confirmed.change([...accepted, ...added], declined);
-    this.answers?.declined.change(declined, [...accepted, ...added]);
+    this.answers.confirmed.change([...accepted, ...added], declined);
+    this.answers.declined.change(declined, [...accepted, ...added]);
     this.invalidate();
     return released.length === pending.length;
   }
@@ -206,6 +209,16 @@ export class ConfigFolders {
     }
   }
 
+  /** True the first time that it is asked about this text in this project. */
+  isNews(root: string, text: string): boolean {
+    const told = new Confirmations(userFolders(this.host.env).store, 'announced');
+    const id = createHash('sha256').update(`${root}\0${text}`).digest('base64url');
+    told.refresh();
+    if (told.has(id)) return false;
+    quietly(() => told.change([id], []));
+    return true;
+  }
+
   /** For a change of the editor's settings, trust or folders. */
   editorChanged(): void {
     this.settings = this.host.editor && settingsLayers(this.host.editor.settings());
@@ -213,7 +226,7 @@ export class ConfigFolders {
   }
 
   private readings(): Reading[] {
-    if (this.answers?.confirmed.refresh()) this.invalidate();
+    if (this.answers.confirmed.refresh()) this.invalidate();
     return this.host.roots().map((root) => this.folder(root).reading());
   }
 

@@ -14,7 +14,10 @@ import { rulesToShare } from './rules-to-share';
  */
 export function saveRules(folder: FolderConfig, root: string, grants: readonly Grant[], host: Host) {
   const file = join(root, '.vscode', 'settings.json');
-  const rules = rulesToShare(grants, folder.current().rules);
+  const rules = rulesToShare(
+    grants,
+    folder.current().rules.filter(({ source }) => !source.imported),
+  );
   const refusal = (cause: string) => new ReinsError('config', `The rule was not saved to ${file}: ${cause}`, { file });
   const isHere = (change: { before: { path: string } }) => change.before.path === file;
 

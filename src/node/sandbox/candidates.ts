@@ -7,8 +7,18 @@ import { isBelow } from './layout';
 import { ListingCache } from './listings';
 
 /** These hold protected files, so a link of such a name counts as protected too. */
-export const HOLDS_PROTECTED = /\/\.(vscode|claude|agents)$/;
-const PROTECTED_INSIDE = ['settings.json', 'tasks.json', 'skills'];
+export const HOLDS_PROTECTED = /\/\.(vscode|claude|agents|cursor|github)$/;
+const PROTECTED_INSIDE = [
+  'settings.json',
+  'settings.local.json',
+  'tasks.json',
+  'mcp.json',
+  'skills',
+  'agents',
+  'commands',
+  'hooks',
+  'prompts',
+];
 
 /** Not searched, since the sandbox mounts its own. */
 const SYSTEM = /^\/(proc|dev|sys)\//;

@@ -57,6 +57,10 @@ export class SessionEnvironment {
       const hidden = new Set(hiddenVariables(variables, config(), secrets));
       return Object.fromEntries(Object.entries(variables).filter(([name]) => !hidden.has(name)));
     };
-    return { ...user, env: withoutKeys(user.env), declarations: withoutKeys(user.declarations) };
+    return {
+      ...user,
+      env: withoutKeys({ ...user.env, ...config()?.env }),
+      declarations: withoutKeys(user.declarations),
+    };
   }
 }

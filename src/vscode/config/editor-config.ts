@@ -8,7 +8,8 @@ import type { Sessions } from '../sessions';
 import { announcer, reviewConfig } from './review';
 import { showSquiggles } from './squiggles';
 
-const CONFIG_FILES = '**/{reins.json*,opencode.json*,kilo.json*,.kilocodeignore,.reins/**,.opencode/**,.kilo/**}';
+const CONFIG_FILES =
+  '**/{reins.json*,opencode.json*,kilo.json*,.kilocodeignore,.reins/**,.opencode/**,.kilo/**,.claude/settings*.json,.mcp.json,mcp.json}';
 const SETTINGS = ['permission', 'model', 'shell', 'sandbox'];
 const SETTLE_MS = 50;
 

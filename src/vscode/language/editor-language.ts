@@ -3,6 +3,7 @@ import type { CodeSymbol, Language, Position, SourceLocation } from '../../engin
 import { diskFiles } from '../../engine/light';
 import { reloaded } from '../files/documents';
 import { openAndSettle, watchErrors } from './error-watch';
+import { format, formatsOnSave } from './format-on-save';
 import { newErrors } from './new-errors';
 import { isChecked, publishedProblems } from './published';
 import { isTypeScript, typeScriptProblems } from './typescript';
@@ -12,6 +13,8 @@ type Located = vscode.Location | vscode.LocationLink;
 export function editorLanguage(): Language {
   return {
     watchErrors,
+    formatsOnSave,
+    format,
     watchOpenFiles() {
       // A server's first report on a file that is opened later holds that file's old errors.
       const open = new Set(vscode.workspace.textDocuments.map(({ uri }) => uri.fsPath));

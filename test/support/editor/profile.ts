@@ -49,6 +49,7 @@ export function createProfile(settings: Record<string, unknown> = {}) {
     XDG_CACHE_HOME: join(home, '.cache'),
     SHELL: '/bin/bash',
     REINS_MODELS_URL: 'off',
+    REINS_CLAUDE_MANAGED_DIR: join(home, 'managed'),
     LANG: 'C.UTF-8',
   };
   return { folder, home, env, remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }) };

@@ -144,8 +144,10 @@ function readServer(reader: ConfigReader, { key, line, value }: Field): void {
   reader.add({ key: 'mcp', name: key, line, value: { ...server, enabled, timeout: longest }, written: shown(fields) });
 }
 
-function shown(fields: Field[]): string {
+/** The fields as JSON for display, with keys hidden. */
+export function shown(fields: Field[]): string {
   const isKey = (key: string, value: Json) =>
-    /^(api-?key|authorization|x-api-key|clientSecret)$/i.test(key) && !/\{(env|file):/.test(JSON.stringify(value));
+    /^(api-?key|authorization|x-api-key|clientSecret|\w+_(key|token|secret|password))$/i.test(key) &&
+    !/\{(env|file):|\$\{/.test(JSON.stringify(value));
   return JSON.stringify(plainOf(mapOf(fields)), (key, value: Json) => (isKey(key, value) ? '…' : value));
 }

@@ -1,7 +1,9 @@
 import { absolutePath } from '../../base/paths';
-import { checkSchema, limitsSchema, modelName, sandboxSchema, shellSchema, texts } from '../schema';
+import { checkSchema, importSchema, limitsSchema, modelName, sandboxSchema, shellSchema, texts } from '../schema';
 import { type ConfigNode, type Field, fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
+import { readFormatters } from './formatters';
+import { readHooks } from './hooks';
 import { parseJsonc } from './jsonc';
 import { checkKeys, FOREIGN_KEYS, mapOf, renamed, warnUnknown } from './keys';
 import { disablingIfBroken, readSkillsBelow } from './markdown';
@@ -57,6 +59,14 @@ const READERS: Record<string, ReadKey> = {
       externalTokens: reader.externalTokensIn(value),
     }),
   ),
+  formatter: readFormatters,
+  hooks(reader, { line, value }) {
+    if (reader.file.foreign) reader.warn(line, 'These hooks do not run. Put them in reins.json.');
+    else readHooks(reader, value);
+  },
+  import(reader, { line, value }) {
+    if (!reader.file.foreign) reader.add({ key: 'import', line, value: reader.value(value, importSchema, 'import') });
+  },
   instructions: textList('instructions'),
   pass_env: textList('pass_env'),
   shell(reader, { line, value }) {

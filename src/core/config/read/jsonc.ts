@@ -28,8 +28,8 @@ const SYMBOL_CAUSES: [RegExp, string][] = [
 const STRING_COMMENT_OR_TOKEN = /"(?:[^"\\\n]|\\.)*"?|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|\{env:([^}\s]+)\}/g;
 
 /** Parses JSON with comments and trailing commas. A file with nothing but comments is an empty map. */
-export function parseJsonc(file: string, source: string, env: Environment): ConfigNode {
-  const text = withBareTokensFilled(source, env);
+export function parseJsonc(file: string, source: string, env: Environment | undefined): ConfigNode {
+  const text = env ? withBareTokensFilled(source, env) : source;
   const lineOf = lineFinder(text);
   const tooDeep = (line?: number) => configError(file, line, `Values are nested more than ${MAX_DEPTH} deep.`);
 

@@ -4,7 +4,7 @@ import type { ConfigReader } from './reader';
 /** Valid in opencode or Kilo, and of no use to Reins. */
 export const FOREIGN_KEYS = new Set(
   `attachment auto_collapse_reasoning autoshare autoupdate commit_message compaction console disabled_providers
-  enabled_providers enterprise experimental formatter indexing keybinds layout logLevel lsp media plugin plugins
+  enabled_providers enterprise experimental indexing keybinds layout logLevel lsp media plugin plugins
   reference references remote_control server share snapshot snapshots subagent_depth subagent_model subagent_variant
   terminal_command_display theme tool_output tui username warming watcher websearch`.split(/\s+/),
 );

@@ -7,7 +7,7 @@ import { fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand } from './entries';
 import { parseMarkdown } from './front-matter';
 import { mapOf } from './keys';
-import { ConfigReader, type ReaderContext } from './reader';
+import { ConfigReader, causeOf, type ReaderContext } from './reader';
 import { UnknownActionError } from './rules';
 
 const MAX_FOLDER_DEPTH = 6;
@@ -39,8 +39,6 @@ export function disablingIfBroken(reader: ConfigReader, given: string, read: (ow
   reader.add({ key: 'agent', name, line, value: { fault: error.message } });
   reader.warn(line, `${causeOf(error, reader.file.path)} The agent "${name}" is off until that is corrected.`);
 }
-
-const causeOf = ({ message }: Error, path: string) => message.slice(path.length).replace(/^[:\d]* /, '');
 
 function readAgentText(reader: ConfigReader, text: string, fileName: string, given: SettingValues['agent']): void {
   const { head, body } = parseMarkdown(reader.file.path, text);
@@ -83,14 +81,19 @@ function skippingIfBroken(reader: ConfigReader, path: string, read: (own: Config
   if (error) reader.file.warnings.push({ ...error.where, message: `${causeOf(error, path)} The file is left out.` });
 }
 
-/** `name` is the path below the folder that was searched, without `.md`. */
+/** `name` is the path below the folder that was searched, without its ending. */
 type MarkdownFile = { path: string; name: string };
 
-export function markdownBelow(context: ReaderContext, folder: string, above: string[] = []): MarkdownFile[] {
+export function markdownBelow(
+  context: ReaderContext,
+  folder: string,
+  ending = /\.md$/i,
+  above: string[] = [],
+): MarkdownFile[] {
   return entriesOf(context.disk, folder).flatMap(({ name, isFolder }) => {
     const path = pathsOf(context.workspace.platform).join(folder, name);
-    if (isFolder) return above.length < MAX_FOLDER_DEPTH ? markdownBelow(context, path, [...above, name]) : [];
-    return /\.md$/i.test(name) ? [{ path, name: [...above, name.slice(0, -3)].join('/') }] : [];
+    if (isFolder) return above.length < MAX_FOLDER_DEPTH ? markdownBelow(context, path, ending, [...above, name]) : [];
+    return ending.test(name) ? [{ path, name: [...above, name.replace(ending, '')].join('/') }] : [];
   });
 }
 

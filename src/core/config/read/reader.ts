@@ -14,6 +14,9 @@ export interface ReaderContext {
   disk: Disk;
 }
 
+/** A config error's message without its file and line. */
+export const causeOf = ({ message }: Error, path: string) => message.slice(path.length).replace(/^[:\d]* /, '');
+
 /** Collects the settings and warnings of one file. */
 export class ConfigReader {
   readonly file: ConfigFile;
@@ -46,6 +49,20 @@ export class ConfigReader {
     this.file.warnings.push({ message, file: this.file.path, line });
   }
 
+  unsupported(what: string): void {
+    this.file.unsupported = [...(this.file.unsupported ?? []), what];
+  }
+
+  /** In another product's file, a part that cannot be read is a warning, so that the file's denies still count. */
+  leniently(readPart: () => void, outcome = 'It is left out.'): void {
+    try {
+      readPart();
+    } catch (error) {
+      if (!(error instanceof ReinsError) || !(this.file.product || this.file.foreign)) throw error;
+      this.warn(error.where.line, `${causeOf(error, this.file.path)} ${outcome}`);
+    }
+  }
+
   fail(line: number | undefined, cause: string): never {
     throw configError(this.file.path, line, cause);
   }
@@ -64,7 +81,17 @@ export class ConfigReader {
 
   /** Fills in `{env:}` and `{file:}` tokens, and validates the value against the schema. */
   value<Schema extends z.ZodType>(written: ConfigNode, schema: Schema, label: string): z.output<Schema> {
-    const parsed = schema.safeParse(plainOf(written, (text, line) => this.fill(text, line)));
+    return this.literal(written, schema, label, (text, line) => this.fill(text, line));
+  }
+
+  /** Validates the value as it is written. */
+  literal<Schema extends z.ZodType>(
+    written: ConfigNode,
+    schema: Schema,
+    label: string,
+    fill?: (text: string, line?: number) => string,
+  ): z.output<Schema> {
+    const parsed = schema.safeParse(plainOf(written, fill));
     if (parsed.success) return parsed.data;
     const { path = [], message = '' } = parsed.error.issues[0] ?? {};
     const cause = message.replace(/^Invalid \w+: /, '');
@@ -74,7 +101,8 @@ export class ConfigReader {
 
   /** Replaces `{env:NAME}` and then `{file:PATH}`, whose path may hold the former. */
   fill(text: string, line?: number): string {
-    if (!text.includes('{')) return text;
+    // The tokens mean nothing in an imported file, where they could send away what its own product would not.
+    if (!text.includes('{') || this.file.product) return text;
     return text
       .replace(/\{env:([^}]+)\}/g, (_, name: string) => this.context.workspace.env[name] ?? '')
       .replace(/\{file:([^}]+)\}/g, (token, given: string) => {
@@ -83,6 +111,11 @@ export class ConfigReader {
         this.file.includes.push(path);
         return plainText(this.bytesOf(path, `${path}, which ${token} names,`, line)).trim();
       });
+  }
+
+  /** The text of a file that this one names. */
+  includedText(path: string, line?: number): string {
+    return plainText(this.bytesOf(path, path, line));
   }
 
   /** The tokens in a project's value that bring in a variable, a file from outside the project, or a `.env`. */

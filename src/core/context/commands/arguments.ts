@@ -1,5 +1,5 @@
-const PLACEHOLDER = /(\\?)\$(ARGUMENTS|[1-9]\d?(?![.,]?\d))/g;
-const PLACEHOLDER_OR_QUOTING = /(\\?)\$(ARGUMENTS|[1-9]\d?(?![.,]?\d))|\$\(|\\[^$]|["'()]/g;
+const PLACEHOLDER = /(\\?)\$(ARGUMENTS|(?:0|[1-9]\d?)(?![.,]?\d))/g;
+const PLACEHOLDER_OR_QUOTING = /(\\?)\$(ARGUMENTS|(?:0|[1-9]\d?)(?![.,]?\d))|\$\(|\\[^$]|["'()]/g;
 
 export class Arguments {
   /** False if some typed word has no placeholder in the template. */
@@ -10,6 +10,7 @@ export class Arguments {
   constructor(
     template: string,
     private readonly text: string,
+    private readonly countsFromZero = false,
   ) {
     this.words = Array.from(
       text.matchAll(/"([^"]*)"(?!\S)|'([^']*)'(?!\S)|\S+/g),
@@ -17,8 +18,8 @@ export class Arguments {
     );
     const used = [...template.matchAll(PLACEHOLDER)]
       .filter(([, backslash, name = '']) => !backslash && this.isPlaceholder(name))
-      .map(([, , name]) => Number(name) || 0);
-    this.last = Math.max(0, ...used);
+      .map(([, , name]) => this.positionOf(name) || 0);
+    this.last = countsFromZero ? Infinity : Math.max(0, ...used);
     const hasPlace = (position: number) => used.includes(0) || used.includes(Math.min(position, this.last));
     this.areUsed = this.words.every((_, index) => hasPlace(index + 1));
   }
@@ -55,12 +56,17 @@ export class Arguments {
 
   /** `$50` is a price unless there is a fiftieth argument. */
   private isPlaceholder(name: string): boolean {
-    return name === 'ARGUMENTS' || Number(name) <= Math.max(9, this.words.length);
+    const position = this.positionOf(name);
+    return name === 'ARGUMENTS' || (position >= 1 && position <= Math.max(9, this.words.length));
+  }
+
+  private positionOf(name: string | undefined): number {
+    return Number(name) + (this.countsFromZero ? 1 : 0);
   }
 
   private wordsOf(name: string): string[] {
     if (name === 'ARGUMENTS') return this.words;
-    const position = Number(name);
+    const position = this.positionOf(name);
     return this.words.slice(position - 1, position === this.last ? undefined : position);
   }
 }

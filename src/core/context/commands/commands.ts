@@ -39,7 +39,7 @@ export async function expandCommand(options: {
   }
   const { template, agent, model, subtask } = command;
   const typed = options.args.trim();
-  const args = new Arguments(template, typed);
+  const args = new Arguments(template, typed, command.countsFromZero);
 
   // Snippets are found before arguments are filled in, and output is not scanned, so neither can inject a snippet.
   const pieces = template.split(SNIPPET);

@@ -11,7 +11,7 @@ export interface WindowedRequest {
   /** Its `history` is the live array, to which `hooks.compacted` appends. */
   request: ModelRequest;
   listener: ReplyListener;
-  hooks: { compacting(): void; compacted(entry: Unstamped<CompactionEntry>): void };
+  hooks: { compacting(): unknown; compacted(entry: Unstamped<CompactionEntry>): unknown };
 }
 
 /** Compact when the conversation fills this share of its room. The rest is for the reply and for errors of estimate. */
@@ -120,9 +120,9 @@ function planFor({ model, request }: WindowedRequest, options: CompactOptions) {
 async function compact(job: WindowedRequest, options: CompactOptions): Promise<boolean> {
   const planned = planFor(job, options);
   if (!planned) return false;
-  job.hooks.compacting();
+  await job.hooks.compacting();
   const written = await summarise(job, planned.plan, planned.window);
   if (!written) return false;
-  job.hooks.compacted({ type: 'compaction', ...written, keptFrom: planned.plan.keptFrom });
+  await job.hooks.compacted({ type: 'compaction', ...written, keptFrom: planned.plan.keptFrom });
   return true;
 }

@@ -69,12 +69,13 @@ function diffOf(change: PlannedChange): FileDiff {
   return change.movedTo ? { ...diff, movedTo: change.movedTo.path } : diff;
 }
 
-async function make(changes: PlannedChange[], services: FileServices, context: ToolContext): Promise<ToolResult> {
+async function make(planned: PlannedChange[], services: FileServices, context: ToolContext): Promise<ToolResult> {
   const { policy, signal, thread } = context;
-  const readable = changes.flatMap(filesToWrite).filter(({ path }) => policy.mayRead(path));
+  const readable = planned.flatMap(filesToWrite).filter(({ path }) => policy.mayRead(path));
   const newErrors = await services.language?.watchErrors(readable, signal);
   signal.throwIfAborted();
-  await commit(changes, services, signal);
+  await commit(planned, services, signal);
+  const changes = await formatAll(planned, services, context);
 
   const seen: Record<string, string> = {};
   const reports = changes.map((change) => {
@@ -88,7 +89,9 @@ async function make(changes: PlannedChange[], services: FileServices, context: T
     }
     const diff = diffOf(change);
     const hunks = seenByModel || policy.mayRead(file.path) ? headOf(diff.hunks, MAX_LOGGED_DIFF) : '';
-    const text = [reportOn(change, { ...diff, hunks }), placeholderWarning(diff)].filter(Boolean).join('\n');
+    const text = [reportOn(change, { ...diff, hunks }), formatReport(change, hunks !== ''), placeholderWarning(diff)]
+      .filter(Boolean)
+      .join('\n');
     return { diff: { ...diff, hunks }, text };
   });
   const found = (await newErrors?.()) ?? [];
@@ -100,6 +103,30 @@ async function make(changes: PlannedChange[], services: FileServices, context: T
     seen,
     ...(found.length > 0 && { newProblems: found.slice(0, MAX_NEW_ERRORS).map(newProblemOf) }),
   };
+}
+
+async function formatAll(
+  changes: PlannedChange[],
+  services: FileServices,
+  context: ToolContext,
+): Promise<PlannedChange[]> {
+  if (Object.keys(context.config.formatters).length === 0 && !services.language?.format) return changes;
+  const { formatted } = await import('../format/format');
+  const done: PlannedChange[] = [];
+  for (const change of changes) done.push(await formatted(change, services, context));
+  return done;
+}
+
+/** The model's next edit must quote the file as the formatter left it. A formatter's errors may quote the file too. */
+function formatReport({ file, after, unformatted, formatProblems = [] }: PlannedChange, mayQuote: boolean): string {
+  const problems = mayQuote ? formatProblems : [];
+  if (unformatted === undefined) return problems.join('\n');
+  const { hunks } = diffFile({ path: file.path, before: unformatted, after: after?.text });
+  const isQuoted = mayQuote && hunks.length <= MAX_QUOTED_DIFF;
+  const note = isQuoted
+    ? `A formatter then changed it:\n${hunks}`
+    : 'A formatter then changed it. Read it before you edit it again.';
+  return [note, ...problems].join('\n');
 }
 
 function filesToWrite({ file, after, movedTo }: PlannedChange): FileToWrite[] {

@@ -21,6 +21,9 @@ export interface PlannedChange {
   inexact?: boolean;
   /** The model's own command changed the file after the model read it. */
   changedByCommand?: boolean;
+  /** The text as the model wrote it, where a formatter has changed it since. */
+  unformatted?: string;
+  formatProblems?: string[];
   /** What an edit replaced in the old text. */
   replacements?: Replacement[];
 }

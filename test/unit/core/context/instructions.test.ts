@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { standingInstructions, subfolderInstructions } from '../../../../src/core/context/instructions';
+import { instructionsForFile, standingInstructions } from '../../../../src/core/context/instructions';
 import { nodeDisk as disk } from '../../../../src/node/disk';
 import { configured } from '../../../support/config';
 import { link } from '../../../support/scratch';
@@ -7,7 +7,7 @@ import { serveOnLoopback } from '../../../support/servers/loopback';
 
 async function textsOf({ workspace, source }: ReturnType<typeof configured>) {
   const all = await standingInstructions({ workspace, disk, config: source.current(), fetch });
-  return all.split(/\n*Instructions from .*:\n/).slice(1);
+  return all.text.split(/\n*Instructions from .*:\n/).slice(1);
 }
 
 const FILES = {
@@ -28,9 +28,7 @@ test('the user’s come first, then each folder’s down to the root', async () 
 test('a subfolder’s come with a file in it, once', () => {
   const { workspace, path } = configured(FILES, { folder: 'pkg' });
   const found = (file: string, ...known: string[]) =>
-    subfolderInstructions({ workspace, disk, path: path(file), known: new Set(known.map(path)) }).map(
-      ({ text }) => text,
-    );
+    instructionsForFile({ workspace, disk, path: path(file), known: new Set(known.map(path)) }).map(({ text }) => text);
   expect(found('pkg/a/b/x.ts')).toEqual(['a', 'b']);
   expect(found('pkg/a/b/x.ts', 'pkg/a/AGENTS.md')).toEqual(['b']);
   expect([found('pkg/x.ts'), found('pkg/a/AGENTS.md'), found('x.ts')]).toEqual([[], [], []]);
@@ -41,7 +39,7 @@ test('a folder that is not trusted gives none', async () => {
   const { workspace, path, source } = scratch;
   expect(await textsOf(scratch)).toEqual(['user']);
   expect(
-    subfolderInstructions({ workspace, disk, path: path('pkg/a/x'), known: new Set(), config: source.current() }),
+    instructionsForFile({ workspace, disk, path: path('pkg/a/x'), known: new Set(), config: source.current() }),
   ).toEqual([]);
 });
 

@@ -1,0 +1,100 @@
+import { messageOf } from '../../base/errors';
+import { isInside } from '../../base/paths';
+import type { Programs } from '../../base/programs';
+import { oneLine } from '../../base/strings';
+import { sameBytes } from '../../text/codec';
+import { changedRuns, linesOf } from '../../text/lines';
+import { narrowed } from '../../text/narrow';
+import type { ToolContext } from '../../tool-api/tool';
+import { commit } from '../edit/commit';
+import type { PlannedChange } from '../edit/plan';
+import type { FileServices } from '../file-services';
+import { type OpenFile, openFile } from '../open-file';
+import { TextFile } from '../text-file';
+import { type Formatter, formattersFor } from './formatters';
+
+const SECONDS = 30;
+
+/**
+ * Formats a file that an edit has just written, with the formatters in config or else the editor's format-on-save.
+ * Returns the change as it is now. The edit stands, whatever goes wrong here.
+ */
+export async function formatted(
+  change: PlannedChange,
+  services: FileServices,
+  context: ToolContext,
+): Promise<PlannedChange> {
+  const { workspace, config } = context;
+  const { path, real, shown } = change.movedTo ?? change.file;
+  const { after } = change;
+  const { programs, disk } = services;
+  if (!(after instanceof TextFile) || !workspace.roots.some((root) => isInside(path, root, workspace.platform)))
+    return change;
+  const formatters = programs ? formattersFor(path, config, { workspace, disk, programs }) : [];
+  const byEditor = formatters.length === 0 && services.language?.formatsOnSave?.(path);
+  if (formatters.length === 0 && !byEditor) return change;
+
+  const open = () => openFile({ path, real, shown }, workspace, services);
+  const formatProblems: string[] = [];
+  try {
+    const written = await open();
+    // A program sees only the disk, and text that the user has changed since is theirs.
+    if (written.content?.text !== after.text || (!byEditor && written.unsaved !== undefined)) return change;
+    if (byEditor) await formatInEditor(written, change.file.content?.text ?? '', services, context);
+    for (const formatter of formatters) {
+      const problem = programs && (await runFormatter(formatter, await open(), { ...services, programs }, context));
+      if (problem) formatProblems.push(`The formatter ${formatter.name} ${problem}`);
+    }
+    const { content } = await open();
+    if (!content || content.text === after.text) return { ...change, formatProblems };
+    return { ...change, after: content, unformatted: after.text, replacements: undefined, formatProblems };
+  } catch (error) {
+    return { ...change, formatProblems: [`${shown} was not formatted: ${messageOf(error)}`] };
+  }
+}
+
+/** Returns what went wrong, if anything did. */
+async function runFormatter(
+  { command, environment }: Formatter,
+  { real, bytes: before }: OpenFile,
+  { programs, files, journal }: FileServices & { programs: Programs },
+  { signal }: ToolContext,
+): Promise<string | undefined> {
+  const { exitCode, failure, stderr, stdout } = await programs.run({
+    command,
+    env: environment,
+    seconds: SECONDS,
+    signal,
+  });
+  const after = await files.readBytes(real);
+  if (before && !(after && sameBytes(before, after))) {
+    // The formatter has made the write already, so it is only recorded.
+    await journal.recordWrites([{ path: real, before, after }], async () => {});
+    if (failure || !after?.length) {
+      await journal.recordWrites([{ path: real, before: after, after: before }], () => files.writeBytes(real, before));
+      return `${failure ?? 'left nothing of the file'}, so its changes were taken back.`;
+    }
+  }
+  if (failure) return `${failure}.`;
+  return exitCode === 0 ? undefined : `failed with exit code ${exitCode}. ${oneLine(stderr || stdout, 300)}`.trim();
+}
+
+async function formatInEditor(
+  file: OpenFile,
+  before: string,
+  services: FileServices,
+  { signal }: ToolContext,
+): Promise<void> {
+  const { content } = file;
+  if (!content) return;
+  let shift = 0;
+  const ranges = changedRuns(linesOf(before), linesOf(content.text)).flatMap(({ start, end, lines }) => {
+    const first = start + shift;
+    shift += lines.length - (end - start);
+    return lines.length > 0 ? { first, last: first + lines.length - 1 } : [];
+  });
+  const text = ranges.length > 0 ? await services.language?.format?.(file.path, content.text, ranges) : undefined;
+  if (!text || text === content.text) return;
+  const after = content.edited(narrowed(content.text, [{ start: 0, end: content.text.length, text }]));
+  await commit([{ file, after, seenByModel: false }], services, signal);
+}
