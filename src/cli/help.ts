@@ -26,7 +26,7 @@ reins undo                     Take back the files that the last turn changed, k
   --also-kept                  Also undo changes that you kept in the editor
   --skip                       Give up on conflicts, so that the next undo goes further back
   --redo                       Put back what the last undo took
-reins confirm                  Accept config that changed while an agent's command ran
+reins confirm                  Accept held changes of config, and other agents' settings
 
 Every command takes --dir DIR (the workspace root) and --no-project-config.
 

@@ -8,7 +8,7 @@ const unsavedDocument = (path: string) => showing(path, unsavedDocuments())[0];
 
 /**
  * A file with unsaved typing is changed in its buffer and left unsaved. Any other is written to disk, and the editor
- * takes that up as one undo step. Saving through the editor would run formatters and even out mixed line endings.
+ * takes that up as one undo step. Saving through the editor would format the whole file and even out mixed line endings.
  */
 export function editorFiles(): Files {
   return {
