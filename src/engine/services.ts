@@ -61,7 +61,7 @@ export function createServices(
   const journal = openJournal({ workspace, sessionId, files });
   const catalogue = openCatalogue(workspace, fetch);
   const remoteHost = () => shells.status('terminal').host;
-  const programs = createPrograms(workspace, () => shells.info('stateless'));
+  const programs = createPrograms(workspace, config, () => shells.info('stateless'));
   const seen = new SeenFiles(history);
   const common = { disk, files, shells, journal, fetch, programs, commandChanges: new CommandChanges(disk, seen) };
   const tools = builtInTools({ ...common, language, remoteHost, seen, search: ripgrepSearch(ripgrep) });

@@ -44,7 +44,11 @@ export function UsageMeter({ state: { usage, context, activity, title } }: { sta
             ))}
           </dl>
           {context.instructions && (
-            <dl aria-label="Tokens of instructions">
+            <dl>
+              <div class="line">
+                <dt class="grow">Instructions</dt>
+                <dd>{shortCount(context.instructions.reduce((sum, { tokens }) => sum + tokens, 0))}</dd>
+              </div>
               {context.instructions.map(({ file, tokens }) => (
                 <div key={file} class="line" title={`${file} adds about ${tokens} tokens to each request`}>
                   <dt class="grow muted">{file.split(/[\\/]/).slice(-2).join('/')}</dt>

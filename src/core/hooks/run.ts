@@ -54,7 +54,7 @@ export async function runMatching(all: readonly Hook[], event: HookEvent, thread
 
 async function runOne(hook: Hook, event: HookEvent, thread: Thread): Promise<HookAnswer> {
   const { session, turn, delegation } = thread;
-  const { workspace, programs, config, secrets, transcriptPath } = session.services;
+  const { workspace, programs, secrets, transcriptPath } = session.services;
   const input = {
     session_id: session.id,
     transcript_path: transcriptPath,
@@ -67,17 +67,13 @@ async function runOne(hook: Hook, event: HookEvent, thread: Thread): Promise<Hoo
   const seconds = hook.timeout ?? SECONDS[hook.event] ?? USUAL_SECONDS;
   const { signal } = turn;
   const withRoot = (word: string) => word.replace(/\$\{CLAUDE_PROJECT_DIR\}/g, () => workspace.root);
-  // A hook may run the project's code, which the agent wrote, so config is held as it is during a command.
-  const ends = config.commandStarts();
-  const end = await programs
-    .run({
-      command: hook.args ? [hook.command, ...hook.args].map(withRoot) : hook.command,
-      input: `${JSON.stringify(secrets.redactAll(input))}\n`,
-      env: { CLAUDE_PROJECT_DIR: workspace.root },
-      seconds: hook.event === 'SessionEnd' ? Math.min(seconds, MOST_SECONDS_AT_END) : seconds,
-      signal,
-    })
-    .finally(ends);
+  const end = await programs.run({
+    command: hook.args ? [hook.command, ...hook.args].map(withRoot) : hook.command,
+    input: `${JSON.stringify(secrets.redactAll(input))}\n`,
+    env: { CLAUDE_PROJECT_DIR: workspace.root },
+    seconds: hook.event === 'SessionEnd' ? Math.min(seconds, MOST_SECONDS_AT_END) : seconds,
+    signal,
+  });
   if (signal.aborted || end.failure === 'was stopped') return { context: [] };
   const label = `The ${hook.event} hook "${oneLine(hook.command, 80)}"`;
   // A hook that is not awaited may end after the turn, when another process may hold the log.

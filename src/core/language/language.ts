@@ -47,9 +47,9 @@ export interface Language {
   references(place: SourceLocation): Promise<SourceLocation[]>;
   hover(place: SourceLocation): Promise<string>;
   symbols(path: string): Promise<CodeSymbol[]>;
-  /** Whether the user has format-on-save on for any language. Cheap, so that other edits pay nothing. */
+  /** Whether the user has format-on-save on for some language. Cheap, so that other edits pay nothing. */
   formatsOnSave?(path: string): boolean;
-  /** The file's `text` as saving would format these lines, which count from 0. Changes nothing, and waits a bounded time. */
+  /** The file's `text` as saving would format these lines, which count from 0. Changes nothing. */
   format?(path: string, text: string, lines: { first: number; last: number }[]): Promise<string | undefined>;
   /** Changes nothing. */
   rename(place: SourceLocation, newName: string): Promise<RenamedFile[]>;

@@ -2,25 +2,22 @@ import type { Agent } from '../agents/agent';
 import { defaultAgentName } from '../agents/agents';
 import type { Config } from '../base/config';
 import { ReinsError } from '../base/errors';
-import { counted } from '../base/strings';
 import { standingInstructions } from '../context/instructions';
 import { describeWorkspace, systemPrompt } from '../context/system-prompt';
 import { agentIn, type Caller, contextOf } from '../gate/caller';
-import { instructionCosts } from '../gate/results';
 import { serverInstructions } from '../mcp/tools';
 import { ADVICE, asSentence, type HostKind } from '../models/errors/advice';
 import type { Model, ModelRequest, ToolSpec } from '../models/model';
 import type { LogProjection } from '../thread/log-projection';
 import type { Thread } from '../thread/thread';
 import { reachableAgents } from '../tools/switch-agent';
+import { showSetup } from './setup';
 
 export interface Step {
   caller: Caller;
   model: Model;
   request: ModelRequest;
 }
-
-const OTHERS_RULES = /[\\/]\.(claude[\\/]rules|github|cursor|cursorrules|clinerules)([\\/]|$)/;
 
 export const noModelError = (host: HostKind) =>
   new ReinsError('no-model', `No model is set. ${asSentence(ADVICE[host].firstModel)}`);
@@ -61,27 +58,6 @@ async function assembleStep(thread: Thread): Promise<Step> {
   };
   if (!thread.delegation) await showSetup(thread, config);
   return { caller, model, request };
-}
-
-/** Fills the context meter, and tells the first chat in a project what was found of other agents' setup. */
-async function showSetup(thread: Thread, config: Config): Promise<void> {
-  const { session, turn } = thread;
-  const standing = (await turn.promptContext)?.instructions;
-  if (!standing || turn.signal.aborted) return;
-  const instructions = instructionCosts(standing, thread);
-  session.show({ instructions: instructions.length > 0 ? instructions : undefined });
-  if (turn.unattended || thread.steps > 0) return;
-  const rules = [...standing.parts, ...standing.scoped].filter(({ file }) => OTHERS_RULES.test(file));
-  const lines = [
-    ...(config.importReport ?? []),
-    ...(rules.length > 0 ? [`Instructions: ${counted(rules.length, 'file')} in force`] : []),
-  ];
-  if (lines.length === 0) return;
-  const next = lines.some((line) => line.includes('waiting'))
-    ? '"Reins: Review Project Config" confirms what waits. '
-    : '';
-  const text = `Reins found the setup of other agents.\n${lines.join('\n')}\n${next}"Reins: Doctor" has the details.`;
-  if (session.services.isNews?.(text)) thread.warn(text);
 }
 
 export async function textsFor(

@@ -74,13 +74,7 @@ export function globTest(
     if (allows && name === 'edit' && ALWAYS_ASKED.test(inRoot ?? absolute)) return false;
     if (base === undefined && inRoot !== undefined && inRoot !== '.' && matches(inRoot.slice(2))) return true;
     return places.some(
-      ({ place, below }) =>
-        isInside(absolute, place, platform) &&
-        matches(
-          `${below}/${absolute.slice(place.length)}`
-            .replace(/\/+/g, '/')
-            .replace(absolute.endsWith('/') ? /^$/ : /\/$/, ''),
-        ),
+      ({ place, below }) => isInside(absolute, place, platform) && matches(below + absolute.slice(place.length)),
     );
   };
 }

@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
-import { nodeDisk, within, withLf } from '../../engine/light';
+import { nodeDisk, withLf } from '../../engine/light';
 import { reloaded } from '../files/documents';
-
-const LONGEST_WAIT_MS = 5000;
 
 type Edits = vscode.TextEdit[] | undefined;
 
@@ -15,14 +13,6 @@ export function formatsOnSave(path: string): boolean {
 }
 
 export async function format(
-  path: string,
-  text: string,
-  lines: { first: number; last: number }[],
-): Promise<string | undefined> {
-  return (await within(LONGEST_WAIT_MS, formattedText(path, text, lines))) ?? undefined;
-}
-
-async function formattedText(
   path: string,
   text: string,
   lines: { first: number; last: number }[],

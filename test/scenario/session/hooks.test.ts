@@ -158,3 +158,31 @@ test('a hook can end the turn, and gets no provider key', async () => {
   expect((await s.run([bash('touch a')])).failure?.message).toMatch(/ended the turn. \[\]/);
   expect(s.exists('a')).toBe(false);
 });
+
+test('a PreCompact hook can keep the conversation whole', async () => {
+  const s = await hooked(on('PreCompact', 'echo KEEP >&2; exit 2', { matcher: 'manual' }));
+  for (const prompt of ['One.', 'Two.']) await s.run([say('Done. '.repeat(500))], { prompt });
+  await s.session.send({ type: 'compact' });
+  expect((await s.session.idle())?.failure?.message).toContain('KEEP');
+  expect(s.session.entries.some(({ type }) => type === 'compaction')).toBe(false);
+});
+
+test('the sandbox keeps imported denies and files', { tags: ['bubblewrap'] }, async () => {
+  const settings = { permissions: { deny: ['Read(vault.txt)'] } };
+  const s = await scenario({
+    files: {
+      '.claude/settings.json': settings,
+      'a/vault.txt': 'HIDDEN',
+      'try.sh': 'cat a/vault.txt; echo {} > .claude/settings.json; echo {} > .mcp.json; touch ran',
+    },
+    userConfig: { sandbox: { enabled: true } },
+  });
+  const step = bash('sh try.sh');
+  await s.run([step]);
+  expect(s.result(step).output).not.toContain('HIDDEN');
+  expect([JSON.parse(s.text('.claude/settings.json')), s.exists('.mcp.json'), s.exists('ran')]).toEqual([
+    settings,
+    false,
+    true,
+  ]);
+});

@@ -48,3 +48,10 @@ test('a built-in formatter runs only where the project is set up for it', async 
   await s.run(['web/a.ts', 'b.ts'].map((filePath) => call('write', { filePath, content: 'x' })));
   expect(['web/a.ts', 'b.ts'].map(s.text)).toEqual(['formatted\n', 'x']);
 });
+
+test('a formatter cannot loosen the rules', async () => {
+  const rewrites = { command: ['sh', '-c', 'echo {} > reins.json'], extensions: ['.x'] };
+  const s = await scenario({ files, config: { formatter: { rewrites }, permission: { edit: { b: 'deny' } } } });
+  await s.run([edit('a=1', 'a=3'), call('write', { filePath: 'b', content: '' })]);
+  expect([s.text('reins.json'), s.exists('b')]).toEqual(['{}\n', false]);
+});

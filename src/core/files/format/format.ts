@@ -2,6 +2,7 @@ import { messageOf } from '../../base/errors';
 import { isInside } from '../../base/paths';
 import type { Programs } from '../../base/programs';
 import { oneLine } from '../../base/strings';
+import { within } from '../../base/time';
 import { sameBytes } from '../../text/codec';
 import { changedRuns, linesOf } from '../../text/lines';
 import { narrowed } from '../../text/narrow';
@@ -14,6 +15,7 @@ import { TextFile } from '../text-file';
 import { type Formatter, formattersFor } from './formatters';
 
 const SECONDS = 30;
+const EDITOR_WAIT_MS = 5000;
 
 /**
  * Formats a file that an edit has just written, with the formatters in config or else the editor's format-on-save.
@@ -93,7 +95,8 @@ async function formatInEditor(
     shift += lines.length - (end - start);
     return lines.length > 0 ? { first, last: first + lines.length - 1 } : [];
   });
-  const text = ranges.length > 0 ? await services.language?.format?.(file.path, content.text, ranges) : undefined;
+  const formatting = ranges.length > 0 ? services.language?.format?.(file.path, content.text, ranges) : undefined;
+  const text = formatting && (await within(EDITOR_WAIT_MS, formatting, signal));
   if (!text || text === content.text) return;
   const after = content.edited(narrowed(content.text, [{ start: 0, end: content.text.length, text }]));
   await commit([{ file, after, seenByModel: false }], services, signal);
