@@ -153,7 +153,9 @@ test('a line comment survives a reload and an edit above it, and the model acts 
   await window.statusItem('reins.comments').click();
   await chat.answered('Renamed.');
   expect(message).toMatch(/- cart.js:3: Call it amount.[\s\S]*let sum/);
-  expect([await evidence.getAttribute('data-status'), await thread.count()]).toEqual(['passed', 0]);
+  expect(await evidence.getAttribute('data-status')).toBe('passed');
+  await window.statusItem('reins.comments').waitFor({ state: 'hidden' });
+  await thread.getByText('Call it amount.').waitFor({ state: 'hidden' });
   await inBothThemes('comment-done');
 });
 
@@ -162,8 +164,14 @@ test('/review puts its findings on their lines, and "Fix this" sends one', async
   await chat.send('/review');
   await thread.getByText('gives NaN').waitFor();
   await inBothThemes('review-finding');
+  await thread.locator('.review-thread-reply-button').click();
+  await page.keyboard.type('Half a thought');
   await thread.getByRole('button', { name: 'Fix this' }).click();
   await chat.answered('Defaulted.');
+  await window.command('Comments: Expand All Comments');
+  await page.locator('.review-widget').getByText('Half a thought').waitFor();
+  await window.screenshot('review-draft-kept');
+  await window.command('Comments: Collapse All Comments');
   expect(lastMessage()).toMatch(/^Fix this finding.*\n- cart.js:5: .*gives NaN/);
 });
 

@@ -84,7 +84,7 @@ export function commentsFeature({ sessions, chat, context }: Parts): Feature {
     };
     const { findingsIn } = await import('./findings');
     const outdated = threads.where(({ finding, comments }) => finding?.session === session.id && comments.length === 0);
-    for (const [thread] of outdated) threads.change(thread, undefined);
+    for (const [thread] of outdated) threads.retire(thread, 'From an earlier review');
     // A binary file cannot be opened, and its finding stays in the chat.
     const findings = findingsIn(replyText(answer?.parts ?? []), fileAt);
     await Promise.allSettled(
@@ -151,6 +151,7 @@ export function commentsFeature({ sessions, chat, context }: Parts): Feature {
       'reins.comment.add': addComment,
       'reins.comment.send': onThread(() => sender.sendAll()),
       'reins.comment.fix': onThread((thread) => sender.fix(thread)),
+      'reins.comment.replyAndFix': onThread((thread) => sender.fix(thread)),
       'reins.comment.delete': onThread((thread) => threads.change(thread, undefined)),
       'reins.comment.edit': editComment,
       'reins.comment.save': (comment) => endEdit(comment, true),

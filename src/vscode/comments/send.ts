@@ -22,7 +22,7 @@ type Listed = [vscode.CommentThread, Remark][];
 
 const remarksOf = (listed: Listed) => listed.map(([, remark]) => remark);
 
-/** Takes comments, findings and edited plans to the model. A thread is removed once its session has taken it. */
+/** Takes comments, findings and edited plans to the model. A thread is collapsed once its session has taken it. */
 export class CommentSender {
   private readonly underWay = new Set<vscode.CommentThread>();
 
@@ -59,7 +59,7 @@ export class CommentSender {
       note('person', 'The model was given your edited plan.');
     }
     if (listed.length > 0) note('both', planComments(remarksOf(listed)));
-    for (const [thread] of listed) threads.change(thread, undefined);
+    for (const [thread] of listed) threads.retire(thread);
   }
 
   private async sendOnPlan(id: string, listed: Listed): Promise<Session> {
@@ -97,7 +97,7 @@ export class CommentSender {
     for (const [thread] of listed) this.underWay.add(thread);
     try {
       const session = await send();
-      for (const [thread] of listed) threads.change(thread, undefined);
+      for (const [thread] of listed) threads.retire(thread);
       await chat.reveal(session);
     } finally {
       for (const [thread] of listed) this.underWay.delete(thread);

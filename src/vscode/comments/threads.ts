@@ -82,6 +82,15 @@ export class Threads implements vscode.Disposable {
     this.save();
   }
 
+  /** Collapses a thread that is done with. Removing it would lose a reply that is being typed, which no API shows us. */
+  retire(thread: vscode.CommentThread, label = 'Sent'): void {
+    this.remarks.delete(thread);
+    thread.comments = thread.comments.map((comment) => ({ ...comment, contextValue: 'retired' }));
+    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Collapsed;
+    Object.assign(thread, { label, contextValue: 'retired', state: vscode.CommentThreadState.Resolved });
+    this.save();
+  }
+
   dispose(): void {
     clearTimeout(this.restoring);
     for (const part of [this.listeners, this.changes, this.controller]) part.dispose();
@@ -114,6 +123,7 @@ export class Threads implements vscode.Disposable {
       contextValue: index === undefined ? 'finding' : 'own',
     });
     this.remarks.set(thread, remark);
+    thread.state = vscode.CommentThreadState.Unresolved;
     thread.contextValue = finding ? 'finding' : 'comment';
     thread.label = finding ? 'Review finding' : 'Not sent yet';
     thread.comments = [
