@@ -154,3 +154,24 @@ test('Stop ends the wait and the program', async () => {
   await allEnded();
   assert.equal(vscode.debug.breakpoints.length, 0);
 });
+
+test('a task that fails before the launch is named at once', async () => {
+  const { turn } = await agent();
+  const settings = vscode.workspace.getConfiguration('debug');
+  await settings.update('onTaskErrors', 'abort', vscode.ConfigurationTarget.Global);
+  const configuration = { name: 'Built', type: 'node', request: 'launch', program: 'x.js', preLaunchTask: 'compile' };
+  const tasks = [{ label: 'compile', type: 'process', command: 'sh', args: ['-c', 'exit 2'], problemMatcher: [] }];
+  const [launch, taskList] = ['launch', 'tasks'].map((section) =>
+    vscode.workspace.getConfiguration(section, vscode.Uri.file(workspaceRoot)),
+  );
+  await taskList.update('version', '2.0.0');
+  await taskList.update('tasks', tasks);
+  await launch.update('configurations', [configuration]);
+  afterTest(async () => {
+    await launch.update('configurations', undefined);
+    await taskList.update('tasks', undefined);
+    await settings.update('onTaskErrors', undefined, vscode.ConfigurationTarget.Global);
+  });
+  const [result] = await turn(debug('start', { configuration: 'Built' }));
+  assert.match(result, /The task "compile" failed with exit code 2/);
+});

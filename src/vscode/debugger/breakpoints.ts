@@ -61,6 +61,10 @@ export class Breakpoints {
     return { changed: [...removed, ...added].map((each) => placeOf(each).path), taken };
   }
 
+  isAt(place: WantedBreakpoint): boolean {
+    return inFiles(vscode.debug.breakpoints).some((each) => isOnLine(placeOf(each), place));
+  }
+
   /** VS Code restores all breakpoints after a reload, and tells an extension of them once it first asks. */
   private removeLeftovers(restored: readonly vscode.Breakpoint[]): void {
     if (this.leftovers.length === 0 || restored.length === 0) return;

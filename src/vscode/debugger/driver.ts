@@ -1,4 +1,4 @@
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import type { RunContext, ToolResult } from '../../engine';
 import { shownPath, ToolError } from '../../engine/light';
 import type { Breakpoints, WantedBreakpoint } from './breakpoints';
@@ -119,8 +119,20 @@ export class DebugDriver {
     this.restoreView ??= this.rememberView();
     this.debuggee = new Debuggee(this.watch);
     const { notes } = this.setBreakpoints({ ...call, breakpoints: call.breakpoints ?? (wanted && [...wanted]) });
-    this.debuggee.launch(launch, call.folders.root);
-    return this.waitAndReport(call, notes);
+    const { debuggee } = this;
+    const taskFailed = new AbortController();
+    const listener = vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) => {
+      if (!launch.preLaunchTask || !exitCode || debuggee.hasStarted) return;
+      const failure = `The task "${execution.task.name}" failed with exit code ${exitCode}, so the program did not start.`;
+      taskFailed.abort(new ToolError(`${failure} Run the task's command with bash to see why.`));
+    });
+    try {
+      debuggee.launch(launch, call.folders.root);
+      return await this.waitAndReport({ ...call, signal: AbortSignal.any([call.signal, taskFailed.signal]) }, notes);
+    } finally {
+      listener.dispose();
+      if (taskFailed.signal.aborted) await this.leave();
+    }
   }
 
   private setBreakpoints({ breakpoints, folders }: DebugCall): { changed: string[]; notes: string[] } {
@@ -167,6 +179,10 @@ export class DebugDriver {
     const parts = [
       ...notes,
       text,
+      pause?.reason === 'breakpoint' &&
+        place &&
+        !this.breakpoints.isAt(place) &&
+        'No breakpoint was set on this line. The debugger moved one here from a line that has not run, or the code asks for a pause.',
       unbound.length > 0 &&
         `Breakpoints ${ending ? 'that never bound' : 'not bound so far'}: ${unbound.join(', ')}. ${why}`,
       output && `Output:\n${output}`,
