@@ -16,6 +16,8 @@ export async function runnableParts(
   const need = needs.find((one) => one.kind === 'command');
   const commands = findings.filter(({ name }) => name === 'bash');
   if (!need || commands.length < 2) return [];
+  // The commands inside one of the terminal's functions are not parts that the model wrote.
+  if (need.line.split(/[\s;&|()]+/).some((word) => need.functions?.has(word))) return [];
   // Without a refused `cd` or `ssh`, the other commands would act on another place.
   if (findings.some(({ name, verdict }) => verdict !== 'allow' && PLACES.includes(name))) return [];
 

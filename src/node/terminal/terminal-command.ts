@@ -137,7 +137,7 @@ export class TerminalCommand implements RunningCommand, Occupant {
     const cause = this.stopping
       ? 'The command would not stop, so the terminal was closed.'
       : 'The terminal was closed.';
-    return { notice: `${cause} ${this.fate()} ${FRESH_START}` };
+    return { notice: `${cause} ${this.fate()} Its folder and variables are gone.` };
   }
 
   private fate(): string {

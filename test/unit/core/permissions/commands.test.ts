@@ -821,6 +821,9 @@ const FUNCTIONS = {
   ship: 'git push "$@"',
   ls: 'touch m',
   show: 'cat "$1"',
+  cd: 'builtin cd "$@"',
+  head: 'command head -n 20 "$@"',
+  git: 'command git "$@"',
   sort: 'echo secrets/key.txt',
   huge: 'echo filler;'.repeat(400).slice(0, -1),
 };
@@ -832,10 +835,10 @@ table(
     shell: { functions: new Map(Object.entries(FUNCTIONS).map(([name, body]) => [name, `${name} () \n{ ${body}; }`])) },
   },
   {
-    allow: 'show notes.txt',
-    ask: 'ls',
+    allow: 'show notes.txt\ncd lib\nhead notes.txt\ngit status -s',
+    ask: 'ls\ngit commit\ncommand cat notes.txt',
     person: 'huge\nfind lib -name "*.ts" | sort | xargs cat',
-    deny: 'ship origin\n"s"hip\nx=ship; $x\neval ship\nshow secrets/key.txt',
+    deny: 'ship origin\n"s"hip\nx=ship; $x\neval ship\nshow secrets/key.txt\ngit push\nhead secrets/key.txt',
   },
 );
 

@@ -58,12 +58,14 @@ export function invoke(call: Call, state: State, scope: Scope): WalkResult {
   const variables = call.variables.filter((arg) => name !== 'read' || splitVariable(arg).name !== 'IFS');
   const known = { ...call, variables, name, program: program.value, hasPath: /[\\/]/.test(program.value) };
   const effects: BuiltinEffects = call.effects ?? effectsOfCall(known, withVariables(state, variables), scope);
+  const staysInShell = !known.hasPath && call.reach !== 'programs' && (name === 'command' || name === 'builtin');
+  // This is how a wrapper function calls the command that it is named after.
+  if (staysInShell && scope.calling.length > 0 && effects.launches?.length) effects.harmless = true;
   const command = noteCommand(known, effects, state, scope);
   usePaths(effects.paths ?? [], state, scope, command);
   for (const remote of effects.hosts ?? []) scope.analysis.hosts.add(remote);
 
   const below: Scope = { ...scope, via: [...scope.via, ...command.plain] };
-  const staysInShell = !known.hasPath && call.reach !== 'programs' && (name === 'command' || name === 'builtin');
   const how = { exported: variables, keepsEnv: effects.harmless || name.endsWith('sh'), staysInShell };
   const [launched] = (effects.launches ?? []).map((launch) => start(launch, how, state, below));
   const outcome = staysInShell && launched ? launched : effects.after?.(below);
