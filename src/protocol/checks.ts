@@ -6,6 +6,8 @@ export interface CheckRun {
   /** Absent where the command was killed or never ran. */
   exitCode?: number;
   output: string;
+  /** A rule or a person kept it from running, which the model cannot repair. */
+  refused?: boolean;
   /** The model ran it on the same files, so Reins did not. */
   reused?: boolean;
   /** The exit code is that of a later command in the line, such as `tail`, and says nothing about the tests. */

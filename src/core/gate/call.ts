@@ -196,6 +196,7 @@ function runContextFor(
     oversight: oversightOf(attempt, decision, line),
     showOutput: (tail) => session.emit({ type: 'call-output', callId: call.id, tail }),
     async commandStarts(options) {
+      if (!decision.onlyReads) turn.writingCalls.add(call.id);
       const command = { line, paths: decision.changedPaths };
       const warn = (text: string) => caller.thread.append({ type: 'note', audience: 'person', text });
       const start = options.background ? options : { ...options, command, warn };

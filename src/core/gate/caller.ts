@@ -38,7 +38,7 @@ export interface Attempt {
 export const ANY_MODEL: ModelInfo = { name: '', hasPrice: false, takesImages: true, prefersPatches: false };
 
 export function contextOf(
-  { thread, agent: name, model, shell }: Omit<Caller, 'tools'>,
+  { thread, agent: name, model, shell, runsCheck }: Omit<Caller, 'tools'>,
   config = thread.session.services.config.current(),
 ): ToolContext {
   const { session, turn, delegation } = thread;
@@ -58,6 +58,7 @@ export function contextOf(
     session: session.id,
     thread: thread.id,
     reply: `${turn.id}/${thread.id}/${thread.steps}`,
+    runsCheck,
     depth: ancestors?.length ?? 0,
     unattended: turn.unattended,
     signal: turn.signal,

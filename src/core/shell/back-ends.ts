@@ -28,7 +28,8 @@ export class BackEnds {
     return this.terminal;
   }
 
-  open: Shells['open'] = async (wanted, { signal, reply, forJob }) => {
+  open: Shells['open'] = async (wanted, { signal, reply, forJob, runsCheck }) => {
+    if (runsCheck) return { shell: await this.openForCheck(wanted, signal) };
     if (reply === undefined || reply !== this.refusal?.reply) this.refusal = undefined;
     if (this.isFirstUse) this.noticeReopening(reply);
     if (this.refusal) throw new ToolError(this.refusal.message);
@@ -57,6 +58,13 @@ export class BackEnds {
 
   async close(): Promise<void> {
     await Promise.all([this.terminal?.close(), this.stateless.close()]);
+  }
+
+  /** The refusals of `open` are news for the model. They wait for its next command, and must not fail a check. */
+  private async openForCheck(wanted: ShellKind, signal: AbortSignal): Promise<Shell> {
+    await this.stateless.ready(signal);
+    const shell = this.shellFor(wanted);
+    return shell.isUnavailable || (await shell.ready(signal)) ? this.stateless : shell;
   }
 
   private async fallBack(cause: string): Promise<void> {

@@ -79,6 +79,8 @@ export interface Shell {
    * A job does not need the shell to be idle.
    */
   ready(signal: AbortSignal, reply?: string, forJob?: boolean): Promise<{ unusable: string } | undefined>;
+  /** `ready` would refuse a command now. */
+  readonly isUnavailable?: boolean;
   start(request: CommandRequest): RunningCommand;
   /** Opens another terminal with this one's folder and variables, for one background command. */
   openForJob?(line: string, signal: AbortSignal): Promise<Pick<Shell, 'start'>>;

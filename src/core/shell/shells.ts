@@ -20,7 +20,7 @@ export interface Shells {
   /** The shell for the next command, made ready. `notice` says why it is not the one wanted. Throws as `ready` does. */
   open(
     wanted: ShellKind,
-    call: { signal: AbortSignal; reply?: string; forJob?: boolean },
+    call: { signal: AbortSignal; reply?: string; forJob?: boolean; runsCheck?: boolean },
   ): Promise<{ shell: Shell; notice?: string }>;
   retryTerminal(): void;
   newOutput(): CommandOutput;

@@ -25,6 +25,8 @@ export class Turn {
   usage: Usage = NO_USAGE;
   limits: Limits = {};
   wantedPerson = false;
+  /** The calls that ran a program which is not known only to read. */
+  readonly writingCalls = new Set<string>();
   /** The parts of the system prompt that come from disk, read once so that each request extends the last. */
   promptContext?: Promise<{ workspace: string; instructions: StandingInstructions }>;
   private steps = 0;

@@ -29,6 +29,8 @@ export interface ToolContext {
   thread: string;
   /** The same for all calls of one reply, which the model wrote before it saw any of their results. */
   reply: string;
+  /** Reins runs one of the user's checks. The model did not make this call. */
+  runsCheck?: boolean;
   /** How many agents stand above this one. */
   depth: number;
   /** Set where nobody can be asked. */

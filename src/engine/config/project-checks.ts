@@ -19,6 +19,9 @@ type Read = (name: string) => string | undefined;
 type Proposer = (text: string, read: Read) => [name: string, command: string][];
 
 const SCRIPTS = ['lint', 'typecheck', 'type-check', 'check', 'build', 'test'];
+/** npm's placeholder always fails, and a watcher never ends. */
+const NEVER_PASSES =
+  /no test specified|\bnodemon\b|(--watch(All)?|\b(tsc|webpack|rollup|babel|mocha|sass)\b[^&|;]* -w)(\s|$)/;
 const LOCK_FILES = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
 
 const PROPOSERS: Record<string, Proposer> = {
@@ -26,8 +29,7 @@ const PROPOSERS: Record<string, Proposer> = {
     const { scripts, packageManager } = objectOf(parse(text));
     const locked = Object.entries(LOCK_FILES).find(([file]) => read(file) !== undefined)?.[1];
     const manager = /^(pnpm|yarn|bun)@/.exec(textOf(packageManager) ?? '')?.[1] ?? locked ?? 'npm';
-    // npm's placeholder always fails, and a watcher never ends.
-    const ends = (script?: string) => script && !/no test specified|--watch(All)?(\s|$)/.test(script);
+    const ends = (script?: string) => script && !NEVER_PASSES.test(script);
     return SCRIPTS.filter((name) => ends(textOf(objectOf(scripts)[name]))).map((name) => [
       name,
       name === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${name}`,

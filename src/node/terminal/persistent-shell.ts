@@ -48,6 +48,10 @@ export class PersistentShell implements Shell {
     return { kind: 'terminal', dialect: 'bash', program, ...state };
   }
 
+  get isUnavailable(): boolean {
+    return this.news !== undefined || (this.current !== undefined && this.current.shell.state !== 'idle');
+  }
+
   async ready(signal: AbortSignal, reply?: string, forJob = false): Promise<{ unusable: string } | undefined> {
     this.lastReply = reply;
     this.tellNews(reply);

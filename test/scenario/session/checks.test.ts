@@ -38,10 +38,11 @@ test('no check runs for an answer, and one does for a change by a command', asyn
 test.each([
   ['on the same files', [bash(CHECK), bash('ls')], 1],
   ['before a command changed one', [bash(CHECK), bash('echo b > b.txt')], 2],
+  ['before a command changed an ignored file', [bash(CHECK), bash('echo b > b.log')], 2],
   ['before an edit', [bash(CHECK), put('b', 'b.txt')], 2],
   ['in another folder', [bash(CHECK, { workdir: 'sub' })], 1],
 ])('a check that the model ran %s', async (name, steps, runs) => {
-  const s = await project({}, { 'sub/a.txt': 'right' });
+  const s = await project({}, { 'sub/a.txt': 'right', '.gitignore': '*.log' });
   const { evidence } = await s.run([put('right'), ...steps]);
   expect([s.runs(), evidence?.checks[0].reused ?? false]).toEqual([runs, name === 'on the same files']);
 });
@@ -52,6 +53,13 @@ test('checks ask nobody and run without bash, but a deny that names one holds', 
   const report = await s.run([put('right')], { autoApprove: false });
   expect(linesOf(report)).toEqual(['1 of 2 checks failed', 'test: passed', 'clean: failed']);
   expect([report.wantedPerson, existsSync(s.path('a.txt'))]).toEqual([false, true]);
+  expect(s.model.requests, 'the model cannot repair a deny').toHaveLength(2);
+});
+
+test('a check that changes files sends the earlier ones round again', async () => {
+  const s = await project({ checks: { test: CHECK, format: 'echo formatted > a.txt' } });
+  const report = await s.run([put('right')]);
+  expect([linesOf(report), s.runs()]).toEqual([['1 of 2 checks failed', 'test: failed, exit 7', 'format: passed'], 2]);
 });
 
 test('a check runs in the sandbox', { tags: ['bubblewrap'] }, async () => {

@@ -20,6 +20,7 @@ const TASKS = `\uFEFF{ // comment\r\n "tasks": [
 test.each([
   [{ 'package.json': { scripts: { test: 'echo "Error: no test specified" && exit 1' } } }, []],
   [{ 'package.json': { scripts: { test: 'jest', lint: 'x' } }, 'yarn.lock': '' }, ['yarn run lint', 'yarn test']],
+  [{ 'package.json': { scripts: { build: 'tsc -p . -w', test: 'npm test -w api' } } }, ['npm test']],
   [{ 'pyproject.toml': '[tool.pytest.ini_options]', 'uv.lock': '' }, ['uv run pytest']],
   [{ 'Cargo.toml': '', 'go.mod': '' }, ['cargo test', 'go vet ./...', 'go test ./...']],
   [{ Makefile: 'build := 1\r\ntest: all\r\n\t./t\r\n' }, ['make test']],

@@ -39,6 +39,7 @@ export async function runCheck({ name, command }: Check, thread: Thread): Promis
     command,
     status: status === 'done' && exitCode === 0 ? 'passed' : 'failed',
     exitCode,
+    refused: status === 'denied' || status === 'rejected' || undefined,
     output: cutMiddle(output, LONGEST_CHECK_OUTPUT) + ending,
   };
 }

@@ -1,5 +1,5 @@
 import type { CheckRun, Evidence } from '../../../protocol/checks';
-import type { Entry } from '../../../protocol/entries';
+import type { Entry, ResultEntry } from '../../../protocol/entries';
 import type { Check } from '../../base/config';
 import { quietly } from '../../base/errors';
 import { ANY_MODEL, contextOf } from '../../gate/caller';
@@ -52,7 +52,7 @@ export class TurnChecks {
     const hasActed = !this.round || this.entries.slice(this.round.entries).some(({ type }) => type === 'result');
     if (hasActed || this.round?.changedAt !== progress.changedAt) await this.runRound(due, progress);
 
-    const failed = this.round?.runs.filter(({ status }) => status === 'failed') ?? [];
+    const failed = this.round?.runs.filter(({ status, refused }) => status === 'failed' && !refused) ?? [];
     if (failed.length === 0 || this.roundsSentBack === MOST_ROUNDS || !this.canRepair()) return false;
     const text = failureNote(failed, MOST_ROUNDS - ++this.roundsSentBack, this.unsaved(progress));
     thread.append({ type: 'note', audience: 'model', text, checks: failed });
@@ -110,23 +110,35 @@ export class TurnChecks {
     const { thread, entries } = this;
     const [{ runCheck }, { modelRuns }] = await Promise.all([import('./run-check'), import('./observations')]);
     const round: Round = { runs: [], since: Date.now(), changedAt, entries: entries.length };
-    const lastResult = entries.findLast(({ type }) => type === 'result');
-    this.round = round;
-    for (const check of due) {
-      const earlier = modelRuns(entries, round.changedAt).findLast(
-        ({ run, isInRoot }) => isInRoot && run.command === check.command,
-      );
-      // After a failure the model may have repaired something that is no tracked file, say by installing a package.
-      if (earlier && (earlier.run.status === 'passed' || earlier.result === lastResult)) {
-        round.since = Math.min(round.since, earlier.started);
-        round.runs.push({ ...earlier.run, name: check.name, reused: true });
-        continue;
-      }
+    const results = entries.filter((entry) => entry.type === 'result');
+    const isCheck = ({ display }: ResultEntry) =>
+      display?.kind === 'command' && due.some(({ command }) => command === display.command.trim());
+    // Undo does not see ignored files, so any later command that can write may have broken or repaired the check.
+    const lastWriter = results.findLastIndex(
+      (result) => thread.turn.writingCalls.has(result.callId) && !isCheck(result),
+    );
+    const reusable = modelRuns(entries, changedAt).filter(
+      ({ run, result, isInRoot }) =>
+        isInRoot && results.indexOf(result) > lastWriter && (run.status === 'passed' || result === results.at(-1)),
+    );
+    const runNow = async (check: Check) => {
       const run = await runCheck(check, thread);
       round.changedAt = (await thread.session.services.journal.progress()).changedAt;
       thread.turn.signal.throwIfAborted();
-      round.runs.push(run);
+      return run;
+    };
+    this.round = round;
+    let outdated = 0;
+    for (const [index, check] of due.entries()) {
+      const before = round.changedAt;
+      const earlier = before === changedAt && reusable.findLast(({ run }) => run.command === check.command);
+      if (earlier) round.since = Math.min(round.since, earlier.started);
+      round.runs.push(earlier ? { ...earlier.run, name: check.name, reused: true } : await runNow(check));
+      if (round.changedAt !== before) outdated = index;
     }
+    // A check such as `lint --fix` changed files, so the ones before it saw other files. They run once more.
+    round.runs.splice(0, outdated);
+    for (const [index, check] of due.slice(0, outdated).entries()) round.runs.splice(index, 0, await runNow(check));
   }
 
   private canRepair(): boolean {

@@ -72,3 +72,10 @@ test('a reopened session is told once that its jobs have ended', async () => {
   expect(await open('stateless')).toEqual(['stateless', 'This session was reopened, so its earlier jobs have ended.']);
   expect(await open('stateless')).toEqual(['stateless', undefined]);
 });
+
+test('a check runs in a reopened session, and leaves the news to the next command', async () => {
+  const { backEnds, open } = setUp([ranOn('build')]);
+  const { shell } = await backEnds.open('terminal', { signal: new AbortController().signal, runsCheck: true });
+  expect(shell.info().kind).toBe('terminal');
+  await expect(open('terminal')).rejects.toThrow('connection to build has ended');
+});
