@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -7,7 +8,7 @@ import { describeChange, PendingChanges, releaseAsShown } from '../../../../src/
 import { nodeDisk } from '../../../../src/node/disk';
 import { openPendingChangeStore } from '../../../../src/node/store/pending-change-store';
 import { configured, spelled, USER } from '../../../support/config';
-import { link, type Tree } from '../../../support/scratch';
+import { link, type Tree, writeTree } from '../../../support/scratch';
 
 const DENY = { permission: { bash: { '*': 'allow', 'rm *': 'deny' } } };
 const BEFORE = ['bash * allow', 'bash rm * deny'];
@@ -245,4 +246,17 @@ test.each<[string, object, boolean]>([
     'PRIVATE',
   );
   expect(JSON.stringify(editorView(scratch, () => true).folder.current()).includes('PRIVATE')).toBe(waits);
+});
+
+test('a pending change in format 1 still holds its deny, and can be confirmed', () => {
+  const scratch = configured({ 'reins.json': { permission: 'allow' } });
+  const fixture = readFileSync(join(import.meta.dirname, '../../../fixtures/held-config-format-1.json'), 'utf8');
+  const stored = fixture.replaceAll('{root}', scratch.root);
+  const name = createHash('sha256').update(JSON.parse(stored).key).digest('hex').slice(0, 32);
+  writeTree(scratch.workspace.store, { [`held-config/${name}.json`]: stored });
+  const { pending, folder } = editorView(scratch);
+  const state = () => [spelled(folder.reading().config.rules), folder.reading().config.model];
+  expect(state()).toEqual([BEFORE, 'a/b']);
+  for (const change of folder.reading().pending) releaseAsShown(pending, change, folder.reading().pending);
+  expect(state()).toEqual([['* * allow'], undefined]);
 });
