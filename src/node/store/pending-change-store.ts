@@ -6,7 +6,8 @@ import type { KeptFile, PendingChangeStore } from '../../core/config/pending-cha
 import { nodeDisk } from '../disk';
 import { readPrivateJson, writePrivateJson } from './private-file';
 
-const VERSION = 1;
+/** Version 2 only adds fields and kinds of setting, so a file of version 1 is read as it is. */
+const VERSION = 2;
 
 /** One file for each pending change, so that windows and runs never overwrite each other's. */
 export function openPendingChangeStore({ store }: Pick<Workspace, 'store'>): PendingChangeStore {
@@ -17,7 +18,7 @@ export function openPendingChangeStore({ store }: Pick<Workspace, 'store'>): Pen
     all() {
       const names = nodeDisk.list(folder).filter(({ name }) => name.endsWith('.json'));
       const stored = names.map(({ name }) =>
-        readPrivateJson<{ key: string; kept: KeptFile }>(join(folder, name), VERSION),
+        readPrivateJson<{ key: string; kept: KeptFile }>(join(folder, name), 1, VERSION),
       );
       return new Map(
         stored.flatMap((change) =>

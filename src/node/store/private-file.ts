@@ -20,11 +20,11 @@ export function writePrivateJson(file: string, version: number, content: object)
   }
 }
 
-/** Undefined where the file is missing, damaged or of another version. */
-export function readPrivateJson<Content>(file: string, version: number): Partial<Content> | undefined {
+/** Undefined where the file is missing, damaged or of none of these versions. */
+export function readPrivateJson<Content>(file: string, ...versions: number[]): Partial<Content> | undefined {
   try {
     const content = JSON.parse(readFileSync(file, 'utf8'));
-    return content.version === version ? content : undefined;
+    return versions.includes(content.version) ? content : undefined;
   } catch {
     return undefined;
   }
