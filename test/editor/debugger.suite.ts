@@ -172,6 +172,7 @@ test('a task that fails before the launch is named at once', async () => {
     await taskList.update('tasks', undefined);
     await settings.update('onTaskErrors', undefined, vscode.ConfigurationTarget.Global);
   });
+  await until(async () => (await vscode.tasks.fetchTasks()).some(({ name }) => name === 'compile'));
   const [result] = await turn(debug('start', { configuration: 'Built' }));
   assert.match(result, /The task "compile" failed with exit code 2/);
 });

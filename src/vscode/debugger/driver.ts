@@ -128,7 +128,12 @@ export class DebugDriver {
     });
     try {
       debuggee.launch(launch, call.folders.root);
-      return await this.waitAndReport({ ...call, signal: AbortSignal.any([call.signal, taskFailed.signal]) }, notes);
+      const signal = AbortSignal.any([call.signal, taskFailed.signal]);
+      const result = await this.waitAndReport({ ...call, signal }, notes);
+      // VS Code can report that the launch failed before it reports how the task ended.
+      if (launch.preLaunchTask && !debuggee.hasStarted) await debuggee.until(() => false, 2000, signal);
+      signal.throwIfAborted();
+      return result;
     } finally {
       listener.dispose();
       if (taskFailed.signal.aborted) await this.leave();

@@ -256,7 +256,7 @@ test('a pending change in format 1 still holds its deny, and can be confirmed', 
   writeTree(scratch.workspace.store, { [`held-config/${name}.json`]: stored });
   const { pending, folder } = editorView(scratch);
   const state = () => [spelled(folder.reading().config.rules), folder.reading().config.model];
-  expect(state()).toEqual([BEFORE, 'a/b']);
+  expect(state()).toEqual([WITHOUT_ALLOW, 'a/b']);
   for (const change of folder.reading().pending) releaseAsShown(pending, change, folder.reading().pending);
   expect(state()).toEqual([['* * allow'], undefined]);
 });
