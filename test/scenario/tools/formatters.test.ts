@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { scenario } from '../../support/scenario';
-import { call } from '../../support/scripted-model';
+import { bash, call } from '../../support/scripted-model';
 
 const spaces = { command: ['sed', '-i.bak', 's/ *= */ = /', '$FILE'], extensions: ['.x'] };
 const edit = (oldString: string, newString: string) => call('edit', { filePath: 'a.x', oldString, newString });
@@ -21,6 +21,7 @@ test("a formatter's change is in the diff, in the turn's changes and in what the
 test.each([
   [['sh', '-c', 'echo BAD >&2; exit 3'], /exit code 3. BAD/],
   [['sh', '-c', ': > "$0"', '$FILE'], /taken back/],
+  [['sh', '-c', 'printf ha > "$0"; exit 1', '$FILE'], /exit code 1.*taken back/],
   [['no-such-formatter'], /could not start \(ENOENT\)/],
 ])('the edit stands where the formatter %j fails', async (command, told) => {
   const s = await scenario({ files, config: { formatter: { broken: { command, extensions: ['.x'] } } } });
@@ -54,4 +55,14 @@ test('a formatter cannot loosen the rules', async () => {
   const s = await scenario({ files, config: { formatter: { rewrites }, permission: { edit: { b: 'deny' } } } });
   await s.run([edit('a=1', 'a=3'), call('write', { filePath: 'b', content: '' })]);
   expect([s.text('reins.json'), s.exists('b')]).toEqual(['{}\n', false]);
+});
+
+test("between two commands, a formatter's change is still known as the agent's", async () => {
+  const s = await scenario({
+    files,
+    config: { formatter: { spaces: { ...spaces, command: ['sed', '-i', 's/=/ = /', '$FILE'] } } },
+  });
+  await s.run([bash('touch q'), edit('a=1', 'a=3'), bash('touch r')]);
+  expect(s.text('a.x')).toBe('a = 3\nb = 2\n');
+  expect(s.session.entries.findLast((entry) => entry.type === 'turn-end')?.changes?.uncovered).toEqual([]);
 });

@@ -69,16 +69,18 @@ async function runFormatter(
     signal,
   });
   const after = await files.readBytes(real);
-  if (before && !(after && sameBytes(before, after))) {
-    // The formatter has made the write already, so it is only recorded.
-    await journal.recordWrites([{ path: real, before, after }], async () => {});
-    if (failure || !after?.length) {
-      await journal.recordWrites([{ path: real, before: after, after: before }], () => files.writeBytes(real, before));
-      return `${failure ?? 'left nothing of the file'}, so its changes were taken back.`;
-    }
-  }
-  if (failure) return `${failure}.`;
-  return exitCode === 0 ? undefined : `failed with exit code ${exitCode}. ${oneLine(stderr || stdout, 300)}`.trim();
+  const problem =
+    failure ??
+    (exitCode === 0 ? undefined : `failed with exit code ${exitCode}. ${oneLine(stderr || stdout, 300)}`.trim());
+  if (!before || (after && sameBytes(before, after))) return problem;
+  // Undo records a write before it is made, so the formatter's write is taken back and made again.
+  await files.writeBytes(real, before);
+  const write = (from: Uint8Array, to: Uint8Array) =>
+    journal.recordWrites([{ path: real, before: from, after: to }], () => files.writeBytes(real, to));
+  if (after) await write(before, after);
+  if (!problem && after?.length) return undefined;
+  if (after) await write(after, before);
+  return `${problem ?? 'left nothing of the file'} (its changes were taken back)`;
 }
 
 async function formatInEditor(
