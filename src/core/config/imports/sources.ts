@@ -16,6 +16,20 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   win32: 'C:\\Program Files\\ClaudeCode',
 };
 
+/** Files that can hold denies or guards, and that Reins does not read. */
+const UNREAD = [
+  ['Cursor', '.cursorignore'],
+  ['Cursor', '.cursor/cli.json'],
+  ['Cursor', '.cursor/hooks.json'],
+  ['Cline', '.clineignore'],
+] as const;
+
+const warnUnread = (reader: ConfigReader) =>
+  reader.warn(1, 'Reins does not read this file, so nothing that it denies is denied. Copy that to reins.json.');
+
+const warnAboveRoot = (reader: ConfigReader) =>
+  reader.warn(1, 'As in Claude Code, this file counts only in its own folder. Its denies and hooks do not hold here.');
+
 type Read = (reader: ConfigReader, name: string) => void;
 
 export const claudeFolder = (workspace: Workspace) =>
@@ -79,7 +93,9 @@ export function readImports(context: ReaderContext, folders: readonly string[]):
     file(join(root, '.cursor', 'mcp.json'), 'Cursor', readMcpFile);
     file(join(root, '.vscode', 'mcp.json'), 'Copilot', readMcpFile);
     markdown(join(root, '.github', 'prompts'), 'Copilot', readCopilotPrompt, /\.prompt\.md$/i);
+    for (const [product, name] of UNREAD) add(join(root, name), product, warnUnread);
     for (const folder of folders) {
+      if (folder !== root) add(join(folder, '.claude', 'settings.json'), CLAUDE, warnAboveRoot);
       file(join(folder, '.mcp.json'), CLAUDE, readMcpFile);
       const shared = folder === root ? ['settings.json'] : [];
       const local = folder === root || folder === folders[0] ? ['settings.local.json'] : [];

@@ -327,3 +327,12 @@ test.each<[Tree, string]>([
   });
   expect(text).toBe(expected);
 });
+
+test.each([
+  ['.cursorignore', 'does not read this file'],
+  ['.cursor/cli.json', 'does not read this file'],
+  ['../.claude/settings.json', 'counts only in its own folder'],
+])('%s, whose denies do not hold, gets a warning', (file, message) => {
+  const { source, path } = configured({ '../.git/HEAD': 'ref: refs/heads/main\n', [file]: '{}' });
+  expect(source.current().warnings).toMatchObject([{ file: path(file), message: expect.stringContaining(message) }]);
+});
