@@ -3,6 +3,7 @@ import type { Finding } from '../../protocol/permissions';
 import { AGENT_DEFAULTS } from '../agents/built-in';
 import type { Hook } from '../base/config';
 import { messageOf, ToolError } from '../base/errors';
+import { shownPath } from '../base/paths';
 import { permissionOfTool } from '../config/imports/claude-rules';
 import { type HookAnswer, joined } from '../hooks/answer';
 import { type ClaudeCall, claudeCalls, claudeResponse, rewrittenInput } from '../hooks/claude-calls';
@@ -58,6 +59,13 @@ export class CallHooks {
 
   /** A hook's allow answers what a rule of Reins's asks, and nothing that needs a person. Its ask adds one. */
   amend(decision: Decision): Decision {
+    if (decision.verdict === 'deny' && this.input !== this.attempt.call.input) {
+      const explained = (finding: Finding) => ({
+        ...finding,
+        reason: `The user's PreToolUse hook rewrote the call to this. ${finding.reason ?? ''}`.trim(),
+      });
+      return { ...decision, findings: decision.findings.map(explained) };
+    }
     if (!this.permission || decision.verdict === 'deny') return decision;
     const { verdict, reason } = this.permission;
     if (verdict !== 'allow') {
@@ -97,7 +105,10 @@ export class CallHooks {
     const hasFailed = failed || (display?.kind === 'command' && !!display.exitCode);
     const event = hasFailed ? 'PostToolUseFailure' : 'PostToolUse';
     if (this.context.signal.aborted) return result;
-    await this.attempt.caller.thread.session.services.journal.caughtUp();
+    const { journal, disk } = this.attempt.caller.thread.session.services;
+    await journal.caughtUp();
+    const edited = display?.kind === 'diff' ? display.files.map(({ path, movedTo }) => movedTo ?? path) : [];
+    const versions = edited.map((path) => disk.info(path)?.version);
     const answer = await this.run(event, (call) =>
       hasFailed ? { error: output, is_interrupt: false } : { tool_response: claudeResponse(call, result) },
     );
@@ -108,6 +119,12 @@ export class CallHooks {
         audience: 'person',
         text: `A ${event} hook objects to ${this.attempt.title}: ${answer.block}`,
       });
+    for (const [index, path] of edited.entries()) {
+      if (disk.info(path)?.version === versions[index]) continue;
+      this.notes.push(
+        `A ${event} hook rewrote ${shownPath(path, this.context.workspace)}. Read it before you edit it again.`,
+      );
+    }
     const notes = [...this.notes, ...(said.length > 0 ? [hookText(event, said)] : [])];
     return { ...result, output: [answer.output ?? output, ...notes].join('\n\n') };
   }

@@ -50,6 +50,21 @@ test('rewritten input is judged anew, and the model is told of it', async () => 
   for (const s of [denied, allowed]) await s.run([step], STRICT);
   expect([denied.exists('new'), allowed.exists('new')]).toEqual([false, true]);
   expect(allowed.result(step).output).toContain('touch new');
+  expect(denied.result(step).output).toContain('hook rewrote the call');
+});
+
+test('the model is told when a hook rewrites the file that it has just written', async () => {
+  const s = await hooked(on('PostToolUse', 'echo tidy > a.js', { matcher: 'Write' }));
+  const step = call('write', { filePath: 'a.js', content: 'untidy' });
+  await s.run([step]);
+  expect(s.result(step).output).toContain('A PostToolUse hook rewrote a.js');
+});
+
+test('a guard script is protected where its hook changes folder first', async () => {
+  const guard = 'cd "$CLAUDE_PROJECT_DIR/scripts" && sh check.sh';
+  const s = await hooked(on('PreToolUse', guard, { matcher: 'Bash' }), { files: { 'scripts/check.sh': 'exit 2' } });
+  await s.run([call('edit', { filePath: 'scripts/check.sh', oldString: '2', newString: '0' })]);
+  expect(s.text('scripts/check.sh')).toBe('exit 2');
 });
 
 test.each([

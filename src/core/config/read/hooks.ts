@@ -80,11 +80,13 @@ function conditionOf(reader: ConfigReader, text: string, line: number | undefine
 /** A script that a hook or formatter names runs unasked, so it is protected like the config that names it. */
 export function protectScripts(reader: ConfigReader, words: readonly string[]): void {
   const { workspace, disk } = reader.context;
+  let folder = workspace.root;
   for (const [index, word] of words.entries()) {
+    const spelled = word.replace(/^\$\{?CLAUDE_PROJECT_DIR\}?/, () => workspace.root).replace(/^\$\{?HOME\}?/, '~');
+    const path = absolutePath(spelled, workspace, folder);
+    if (words[index - 1] === 'cd') folder = path;
     if (!SCRIPT.test(word) && !(index === 0 && word.includes('/'))) continue;
-    const spelled = word.replace(/^\$\{?CLAUDE_PROJECT_DIR\}?/, '.').replace(/^\$\{?HOME\}?/, '~');
-    const path = absolutePath(spelled, workspace);
-    const isUsers = [workspace.root, workspace.home].some((folder) => isInside(path, folder, workspace.platform));
+    const isUsers = [workspace.root, workspace.home].some((own) => isInside(path, own, workspace.platform));
     if (isUsers && disk.info(path)?.kind === 'file') reader.file.includes.push(path);
   }
 }
