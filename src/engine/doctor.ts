@@ -3,7 +3,7 @@ import type { Config } from '../core/base/config';
 import { messageOf, quietly } from '../core/base/errors';
 import { standingInstructions } from '../core/context/instructions';
 import { ANY_MODEL } from '../core/gate/caller';
-import { noModelError, sessionModel, textsFor } from '../core/loop/step';
+import { noModelError, sessionModel, textsFor, withTools } from '../core/loop/step';
 import type { ModelInfo } from '../core/models/model';
 import { tokensIn } from '../core/models/request/size';
 import type { AgentSession } from '../core/session/session';
@@ -101,10 +101,7 @@ async function modelTexts(
 ): Promise<string[]> {
   const thread = new Thread(session.parts, new Turn(unattended ? { autoApprove: true } : undefined));
   const mcpTools = await session.services.mcp.tools(config, thread.turn.signal);
-  const { system, tools } = await textsFor(
-    { thread, agent, model, tools: [...session.services.tools, ...mcpTools] },
-    config,
-  );
+  const { system, tools } = await textsFor(withTools({ thread, agent, model }, mcpTools, config), config);
   return [
     `=== System prompt ===\n${system}`,
     ...tools.map(

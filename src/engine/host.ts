@@ -1,4 +1,6 @@
+import type { Config } from '../core/base/config';
 import type { Files } from '../core/base/files';
+import type { SecretStorage } from '../core/base/secrets';
 import type { Environment } from '../core/base/workspace';
 import type { Language } from '../core/language/language';
 import type { EditorModels, StoredKey } from '../core/models/resolver';
@@ -20,6 +22,13 @@ export interface Host {
   editor?: Editor;
 }
 
+/** What a host brings for one session alone. */
+export interface SessionSupplies {
+  files?(sessionId: string): Files;
+  /** Beside those of config, which win where a name is in both. */
+  mcpServers?: Config['mcp'];
+}
+
 /** What only an editor has. With one, a project's permissive settings count only once a person confirms them. */
 export interface Editor {
   /** Where it is installed, and so where its own ripgrep is. */
@@ -35,6 +44,8 @@ export interface Editor {
   readUserShell(root: string): Promise<UserShell>;
   models: EditorModels;
   storedKey: StoredKey;
+  /** For the sign-ins to MCP servers. */
+  secretStorage: SecretStorage;
   /** What the person chose for this workspace in the approval picker. */
   approvalMode?(): Exclude<ApprovalMode, 'all'>;
   /** When each path was last saved in the editor. The engine adds its own writes. */

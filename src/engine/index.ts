@@ -5,7 +5,7 @@ import { locateRipgrep, ripgrepSearch } from '../node/ripgrep';
 import { openSessionStore } from '../node/store/session-store';
 import { userFolders } from '../node/workspace';
 import { type ConfigApi, ConfigFolders } from './config/folders';
-import type { Host } from './host';
+import type { Host, SessionSupplies } from './host';
 import { ReinsError } from './light';
 import type { ModelsApi } from './models';
 import { createServices, type SharedServices } from './services';
@@ -24,12 +24,12 @@ export type * from './types';
 /** All that a host can reach of Reins. What goes in and comes out is plain data. */
 export interface Engine {
   /** Nothing is stored until the first message. */
-  create(at: { root: string }): Session;
+  create(at: { root: string; supplies?: SessionSupplies }): Session;
   /**
    * A stored session, in the folder where it began unless `choose` names another. `root` stands in for that folder
    * where a crash cut the log short.
    */
-  open(id: string, at: { root: string; choose?(firstRoot: string): string }): Session;
+  open(id: string, at: { root: string; choose?(firstRoot: string): string; supplies?: SessionSupplies }): Session;
   history: Pick<SessionStore, 'list' | 'search' | 'fork' | 'delete'>;
   config: ConfigApi;
   /** For setting a model up, with a folder's providers or else the user's alone. */
@@ -50,20 +50,21 @@ export function createEngine(host: Host): Engine {
     host,
     config: new ConfigFolders(host),
     secrets: new Secrets(),
+    mcpPool: new Map(),
     // VS Code applies its own proxy and certificate settings.
     fetch: createFetch(editor ? {} : env),
     ripgrep: () => locateRipgrep({ setting: editor?.ripgrepSetting(), appRoot: editor?.appRoot, env }),
   };
-  function sessionOf(log: SessionLog, root = log.header.root): Session {
-    const services = createServices(shared, root, log.header.id, () => session.entries);
+  function sessionOf(log: SessionLog, supplies: SessionSupplies = {}, root = log.header.root): Session {
+    const services = createServices(shared, root, log.header.id, () => session.entries, supplies);
     const session: Session = new EngineSession(log, services);
     return session;
   }
   return {
-    create: ({ root }) => sessionOf(store.create(root)),
-    open(id, { root, choose }) {
+    create: ({ root, supplies }) => sessionOf(store.create(root), supplies),
+    open(id, { root, choose, supplies }) {
       const log = store.open(id, root);
-      return sessionOf(log, choose?.(log.header.root));
+      return sessionOf(log, supplies, choose?.(log.header.root));
     },
     history: store,
     config: shared.config,

@@ -4,6 +4,8 @@ import { absolutePath, shownPath } from '../core/base/paths';
 import type { Workspace } from '../core/base/workspace';
 import { commandsOf } from '../core/context/commands/commands';
 import { keptAfterEdit } from '../core/context/mentions';
+import { isPromptCommand, promptCommands } from '../core/mcp/content';
+import type { McpServers } from '../core/mcp/mcp';
 import { COULD_NOT_ATTACH, NOT_ATTACHED } from '../core/session/compose';
 import type { FileReference, SessionCommand } from '../protocol/commands';
 import type { Attachment, Entry } from '../protocol/entries';
@@ -12,19 +14,25 @@ import { type Chip, type Described, type Draft, liveSourceOf } from '../protocol
 const COMPACT: Described = { name: 'compact', description: 'Summarise the conversation to free up context' };
 const CHECK: Described = { name: 'check', description: 'Set a command that must pass at the end of each turn' };
 
-export function slashCommands(config: Config): Described[] {
+export function slashCommands(config: Config, mcp: McpServers): Described[] {
   const commands = commandsOf(config).filter(({ name }) => name !== COMPACT.name);
-  return [COMPACT, ...commands, ...(config.commands[CHECK.name] ? [] : [CHECK])];
+  const prompts = promptCommands(mcp.prompts()).filter(({ name }) => !config.commands[name]);
+  return [COMPACT, ...commands, ...(config.commands[CHECK.name] ? [] : [CHECK]), ...prompts];
+}
+
+/** A server's prompt counts by its prefix, since the server may not have started yet. */
+export function isCommandName(name: string, config: Config, mcp: McpServers): boolean {
+  return commandsOf(config).some((command) => command.name === name) || isPromptCommand(name, mcp.names(config));
 }
 
 /** A `/word` that names no command is ordinary text, as a path would be. */
-export function parseMessage(text: string, config: () => Config): SessionCommand {
+export function parseMessage(text: string, config: () => Config, mcp: McpServers): SessionCommand {
   const [, name, args = ''] = /^\/(\S+)\s*(.*)$/s.exec(text) ?? [];
   if (name === COMPACT.name) {
     if (args) throw new ReinsError('usage', '/compact takes nothing after it. Send it alone.');
     return { type: 'compact' };
   }
-  const isCommand = name !== undefined && commandsOf(config()).some((command) => command.name === name);
+  const isCommand = name !== undefined && isCommandName(name, config(), mcp);
   if (name === CHECK.name && !isCommand) {
     const goal = args.trim();
     if (!goal) throw new ReinsError('usage', 'Name the command, as in "/check npm test". "/check off" removes it.');

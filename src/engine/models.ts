@@ -5,11 +5,13 @@ import { asSentence } from '../core/models/errors/advice';
 import { explained } from '../core/models/errors/failures';
 import type { Catalogue } from '../core/models/metadata/catalogue';
 import { mergeMetadata } from '../core/models/metadata/metadata';
+import { isCloud, withCloudAccount } from '../core/models/providers/cloud';
 import { checkEndpoint, type Endpoint, endpointOf, isLocal } from '../core/models/providers/endpoint';
 import { EDITOR, KNOWN_PROVIDERS } from '../core/models/providers/known';
 import { type ListedModel, labelOf, listModels } from '../core/models/providers/listing';
 import { LocalServer, SMALL_WINDOW } from '../core/models/providers/local-server';
 import { packageOf } from '../core/models/providers/packages';
+import { cloudLogins } from '../node/cloud/logins';
 import { nodeDisk as disk } from '../node/disk';
 import { openCatalogue } from '../node/store/catalogue';
 import { openWorkspace, userFolders } from '../node/workspace';
@@ -32,6 +34,8 @@ export interface ProviderSummary {
   baseURL: string;
   isBuiltIn: boolean;
   needsKey: boolean;
+  /** It is reached with a cloud's login, which is set up outside Reins. */
+  usesLogin: boolean;
   /** Where its key comes from, if it has one. */
   keySource?: string;
   /** Absent where config does not name the provider. */
@@ -71,12 +75,21 @@ export class ModelsApi {
   }
 
   async describe(server: ModelServer): Promise<ProviderSummary> {
-    const { provider: id, label, baseURL, key } = await this.endpointOf(server);
+    const { provider: id, label, baseURL, key, npm } = await this.endpointOf(server);
     const known = KNOWN_PROVIDERS.get(id);
     const block = this.blocks[id];
     const configured = block && Object.entries(block.models).map(([name, model]) => ({ ...model, id: name }));
     const needsKey = known?.keyVariables.length !== 0;
-    return { id, label, baseURL, isBuiltIn: !!known, needsKey, keySource: key?.source, configured };
+    return {
+      id,
+      label,
+      baseURL,
+      isBuiltIn: !!known,
+      needsKey,
+      usesLogin: isCloud(npm),
+      keySource: key?.source,
+      configured,
+    };
   }
 
   /** The server at a URL that the user typed. It gets an unused provider name, so it never receives another's key. */
@@ -106,19 +119,21 @@ export class ModelsApi {
 
   /** Throws where no request to the server could succeed. */
   async validate(server: ModelServer): Promise<void> {
-    checkEndpoint(await this.endpointOf(server), this.blockOf(server));
+    checkEndpoint(await this.withAccount(server), this.blockOf(server));
   }
 
   /** The provider's own list, with limits and prices from config and the catalogue. */
   async list(server: ModelServer): Promise<ListedModel[]> {
     const { provider } = server;
-    const endpoint = await this.endpointOf(server);
-    const [models, catalogued] = await Promise.all([
-      listModels(endpoint, this.shared.fetch, AbortSignal.timeout(LIST_LIMIT_MS)),
+    const endpoint = await this.withAccount(server);
+    const [listed, catalogued] = await Promise.all([
+      endpoint.account ? undefined : listModels(endpoint, this.shared.fetch, AbortSignal.timeout(LIST_LIMIT_MS)),
       isLocal(endpoint) ? undefined : (this.catalogue.cached(provider) ?? this.catalogue.current(provider)),
     ]);
     const configured = this.blocks[provider]?.models;
-    return models.map(({ id, ...listed }) => ({ id, ...mergeMetadata(configured?.[id], listed, catalogued?.get(id)) }));
+    // A cloud lists its models through another API, with rights that a developer seldom has.
+    const models = listed ?? [...(catalogued?.keys() ?? [])].map((id) => ({ id }));
+    return models.map(({ id, ...own }) => ({ id, ...mergeMetadata(configured?.[id], own, catalogued?.get(id)) }));
   }
 
   /** Sends one short, real request. */
@@ -133,8 +148,8 @@ export class ModelsApi {
       });
       return { name };
     }
-    const endpoint = await this.endpointOf(server);
-    await checkModel(await packageOf(endpoint).load(endpoint, id, fetch), signal).catch((error) => {
+    const endpoint = await this.withAccount(server);
+    await checkModel(await packageOf(endpoint, id).load(endpoint, id, fetch), signal).catch((error) => {
       throw explained(error, labelOf(endpoint, id), endpoint.key?.value);
     });
     const local = LocalServer.isAt(endpoint) ? new LocalServer(endpoint, id, fetch) : undefined;
@@ -154,6 +169,11 @@ export class ModelsApi {
   private blockOf({ provider, baseURL }: ModelServer): ProviderConfig | undefined {
     const block = this.blocks[provider];
     return baseURL ? { models: {}, ...block, options: { ...block?.options, baseURL } } : block;
+  }
+
+  private async withAccount(server: ModelServer): Promise<Endpoint> {
+    const { host, fetch, secrets } = this.shared;
+    return withCloudAccount(await this.endpointOf(server), host.env, cloudLogins(fetch, secrets));
   }
 
   private async endpointOf(server: ModelServer): Promise<Endpoint> {

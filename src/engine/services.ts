@@ -8,9 +8,10 @@ import { SeenFiles } from '../core/files/seen';
 import { createResolver } from '../core/models/resolver';
 import type { Services } from '../core/thread/services';
 import { builtInTools } from '../core/tools';
+import { cloudLogins } from '../node/cloud/logins';
 import { nodeDisk as disk } from '../node/disk';
 import { diskFiles } from '../node/disk-files';
-import { createMcpServers } from '../node/mcp/servers';
+import { createMcpServers, type McpPool } from '../node/mcp/servers';
 import { createPrograms } from '../node/programs/programs';
 import { ripgrepSearch } from '../node/ripgrep';
 import { createShells } from '../node/shell/shells';
@@ -20,31 +21,34 @@ import { openJournal } from '../node/undo/track/journal';
 import { openWorkspace } from '../node/workspace';
 import type { Entry } from '../protocol/entries';
 import type { ConfigFolders } from './config/folders';
-import type { Host } from './host';
+import type { Host, SessionSupplies } from './host';
 
 /** What all sessions of one engine use together. */
 export interface SharedServices extends Pick<Services, 'fetch' | 'ripgrep'> {
   host: Host;
   config: ConfigFolders;
   secrets: Secrets;
+  mcpPool: McpPool;
 }
 
 export function createServices(
-  { host, config: folders, secrets, fetch, ripgrep }: SharedServices,
+  { host, config: folders, secrets, fetch, ripgrep, mcpPool }: SharedServices,
   root: string,
   sessionId: string,
   history: () => readonly Entry[],
+  supplied: SessionSupplies,
 ): Services {
   const {
     terminal,
     readUserShell,
     language,
     storedKey,
+    secretStorage,
     models: editorModels,
     approvalMode = () => 'off',
   } = host.editor ?? {};
   const ownWrites = host.editor?.ownWrites ?? new Map<string, number>();
-  const files = notingWrites(host.editor?.files ?? diskFiles, ownWrites);
+  const files = notingWrites(supplied.files?.(sessionId) ?? host.editor?.files ?? diskFiles, ownWrites);
   const sandboxHost = { ownWrites, isChosen: () => approvalMode() === 'free' };
   const workspace = liveWorkspace(root, host);
   const config = remembering(folders.sourceFor(workspace), root);
@@ -63,7 +67,18 @@ export function createServices(
   const remoteHost = () => shells.status('terminal').host;
   const programs = createPrograms(workspace, config, () => shells.info('stateless'));
   const seen = new SeenFiles(history);
-  const common = { disk, files, shells, journal, fetch, programs, commandChanges: new CommandChanges(disk, seen) };
+  const logins = cloudLogins(fetch, secrets);
+  const models = createResolver({ env: host.env, catalogue, fetch, secrets, logins, storedKey, editorModels });
+  const common = {
+    models,
+    disk,
+    files,
+    shells,
+    journal,
+    fetch,
+    programs,
+    commandChanges: new CommandChanges(disk, seen),
+  };
   const tools = builtInTools({ ...common, language, remoteHost, seen, search: ripgrepSearch(ripgrep) });
   return {
     ...common,
@@ -83,8 +98,8 @@ export function createServices(
     isNews: (text) => folders.isNews(root, text),
     reportError: host.reportError,
     grants: openGrantStore(workspace),
-    models: createResolver({ env: host.env, catalogue, fetch, secrets, storedKey, editorModels }),
-    mcp: createMcpServers({ workspace, fetch, secrets }),
+    secretStorage,
+    mcp: createMcpServers({ workspace, fetch, secrets, secretStorage }, mcpPool, supplied.mcpServers),
     get tools() {
       return [...tools, ...(host.tools ?? [])];
     },

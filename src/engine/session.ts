@@ -15,7 +15,7 @@ import type { Described, Draft } from '../protocol/view';
 import { type CommitMessageRequest, writeCommitMessage } from './commit-message';
 import { type DoctorOptions, doctorReport } from './doctor';
 import { McpApi } from './mcp';
-import { draftOf, parseMessage, slashCommands } from './messages';
+import { draftOf, isCommandName, parseMessage, slashCommands } from './messages';
 import { PermissionsApi } from './permissions';
 import type { UndoApi } from './undo/undo-api';
 
@@ -52,7 +52,9 @@ export interface Session {
   /** The agents that a person can pick. */
   agents(): Described[];
   slashCommands(): Described[];
-  settings(): Pick<Config, 'model' | 'limits' | 'warnings' | 'checks'>;
+  /** The models that config names, as PROVIDER/MODEL. */
+  configuredModels(): string[];
+  settings(): Pick<Config, 'model' | 'fallbackModels' | 'attendedClients' | 'limits' | 'warnings' | 'checks'>;
   /** Throws where a run could not begin with these, before anything is logged. */
   checkChoices(choices: { agent?: string; model?: string; command?: string }): Promise<void>;
   /** What sending this text from a message box means. */
@@ -74,12 +76,20 @@ export class EngineSession extends AgentSession implements Session {
   readonly mcp = new McpApi(this.services);
 
   settings = () => this.services.config.current();
-  slashCommands = () => slashCommands(this.settings());
-  parseMessage = (text: string) => parseMessage(text, this.settings);
+  slashCommands = () => slashCommands(this.settings(), this.services.mcp);
+  parseMessage = (text: string) => parseMessage(text, this.settings, this.services.mcp);
   draftOf = (entryId: string, edited?: string) => draftOf(this.entries, entryId, edited, this.services.workspace);
   trySandbox = () => this.services.shells.trySandbox();
   doctor = (options: DoctorOptions) => doctorReport(this, options);
   writeCommitMessage = (request: CommitMessageRequest) => writeCommitMessage(this, request);
+
+  configuredModels(): string[] {
+    const { model, providers, fallbackModels } = this.settings();
+    const listed = Object.entries(providers).flatMap(([id, { models }]) =>
+      Object.keys(models).map((name) => `${id}/${name}`),
+    );
+    return [...new Set([...(model ? [model] : []), ...listed, ...fallbackModels])];
+  }
 
   async undo(others: readonly Session[] = []): Promise<UndoApi> {
     const { UndoApi } = await import('./undo/undo-api');
@@ -104,7 +114,7 @@ export class EngineSession extends AgentSession implements Session {
       return;
     }
     const names = commandsOf(config).map((each) => each.name);
-    if (!names.includes(command))
+    if (!isCommandName(command, config, this.services.mcp))
       throw new ReinsError('usage', `There is no command "${command}". Choose one of: ${names.join(', ')}.`);
   }
 }

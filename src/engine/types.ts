@@ -14,7 +14,7 @@ export type { ShellView } from '../node/terminal/job-terminals';
 export type { LiveShell } from '../node/terminal/live-shell';
 export type { HiddenTerminals } from '../node/terminal/user-shell';
 export type { ConfigApi, ConfigProblem, ReviewItem } from './config/folders';
-export type { EditorSettingSources } from './host';
+export type { EditorSettingSources, SessionSupplies } from './host';
 export type { McpApi } from './mcp';
 export type { CheckedModel, ModelServer, ModelsApi, ProviderSummary } from './models';
 export type { Folders, Session } from './session';

@@ -144,6 +144,8 @@ export interface ResultEntry extends Stamp {
   seen?: Record<string, string>;
   /** The errors that the editor found after an edit and not before. */
   newProblems?: NewProblem[];
+  /** What the call's own request to the provider cost. */
+  usage?: Usage;
   started: number;
 }
 

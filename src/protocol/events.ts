@@ -30,6 +30,8 @@ export interface McpStatus {
   name: string;
   state: 'connecting' | 'ready' | 'needs-sign-in' | 'failed' | 'disabled';
   tools: number;
+  /** Absent where it has none. */
+  prompts?: number;
   reason?: string;
 }
 

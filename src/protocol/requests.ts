@@ -6,6 +6,8 @@ export interface Question {
   header: string;
   options: { label: string; description: string }[];
   multiple?: boolean;
+  /** It may stay unanswered. */
+  optional?: boolean;
 }
 
 interface Asking {
@@ -38,4 +40,5 @@ export type ApprovalAnswer =
 /** One list of labels or free text for each question. */
 export type QuestionAnswer = { kind: 'answers'; answers: string[][] } | { kind: 'dismiss' };
 
-export type Answer = ApprovalAnswer | QuestionAnswer;
+/** `no-person` rejects an approval for a host that has nobody to ask. */
+export type Answer = ApprovalAnswer | QuestionAnswer | { kind: 'no-person' };

@@ -20,6 +20,8 @@ const LOOKS = new Map<string, Look>([
   ['task', { icon: 'type-hierarchy-sub', verb: 'Delegate', subject: 'description' }],
   ['todowrite', { icon: 'checklist', verb: 'Update todos' }],
   ['webfetch', { icon: 'globe', verb: 'Fetch', subject: 'url' }],
+  ['websearch', { icon: 'search', verb: 'Search the web', subject: 'query' }],
+  ['load_tools', { icon: 'plug', verb: 'Load tools', subject: 'query' }],
   ['skill', { icon: 'book', verb: 'Use skill', subject: 'name' }],
   ['debugger', { icon: 'debug-alt', verb: 'Debug' }],
   ['lsp', { icon: 'symbol-method', verb: 'Look up', subject: 'operation' }],
@@ -38,7 +40,11 @@ export function commandTitle(command: string, folder?: string): string {
 }
 
 /** A call in a few words. They come from its input, so they stay the same before, while and after it runs. */
-export function describeCall({ name, input }: CallItem): { verb: string; subject: string; folder?: string } {
+export function describeCall({ name, input }: Pick<CallItem, 'name' | 'input'>): {
+  verb: string;
+  subject: string;
+  folder?: string;
+} {
   if (name === 'lsp' && input.operation === 'rename') {
     const [from, to] = [input.symbol, input.newName].map((part) => (typeof part === 'string' ? part : ''));
     return { verb: 'Rename', subject: `${from} to ${to}`.trim() };

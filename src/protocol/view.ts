@@ -82,7 +82,9 @@ export interface Mention {
   label: string;
   detail: string;
   icon: string;
-  chip: Chip;
+  /** Without one, `text` goes into the message and attaches it. */
+  chip?: Chip;
+  text?: string;
 }
 
 export interface Described {
@@ -154,6 +156,8 @@ export type ViewMessage =
   | { type: 'session'; command: ViewSessionCommand }
   | { type: 'run'; command: ViewCommand; args?: CommandArguments }
   | { type: 'mentions'; query: string }
+  /** The list of slash commands has opened. */
+  | { type: 'commands' }
   | { type: 'drop'; uris: string[] }
   | { type: 'rewind'; entryId: string; text?: string }
   | { type: 'fork'; entryId: string }

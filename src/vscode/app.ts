@@ -69,6 +69,7 @@ export function createApp({ context, statusBar, terminals, debugging, registered
       readUserShell: userShellReader(hiddenTerminals),
       models: editorModels,
       storedKey: keys.get,
+      secretStorage: context.secrets,
       approvalMode: () => mode.value,
       ownWrites,
     },

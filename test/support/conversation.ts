@@ -4,6 +4,7 @@ import { Secrets } from '../../src/core/base/secrets';
 import { createConfigSource } from '../../src/core/config/source';
 import type { ModelRequest, Reply, ReplyListener } from '../../src/core/models/model';
 import { createResolver } from '../../src/core/models/resolver';
+import { cloudLogins } from '../../src/node/cloud/logins';
 import { nodeDisk } from '../../src/node/disk';
 import { createFetch } from '../../src/node/http/fetch';
 import { openCatalogue } from '../../src/node/store/catalogue';
@@ -83,7 +84,15 @@ export function modelsWith(
   const source = createConfigSource({ workspace, disk: nodeDisk, projectConfig: false });
   const secrets = new Secrets();
   const { fetch = createFetch(env) } = host;
-  const restart = () => createResolver({ env, secrets, fetch, catalogue: openCatalogue(workspace, fetch), ...host });
+  const restart = () =>
+    createResolver({
+      env,
+      secrets,
+      fetch,
+      logins: cloudLogins(fetch, secrets),
+      catalogue: openCatalogue(workspace, fetch),
+      ...host,
+    });
   const reported = { text: '', warnings: [] as string[], retries: [] as Parameters<ReplyListener['retrying']>[0][] };
   const listener: ReplyListener = {
     delta: (_, text) => {

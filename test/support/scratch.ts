@@ -3,6 +3,9 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 
+/** Without these, the clouds' libraries would ask a metadata address for a login. */
+export const NO_CLOUD_METADATA = { AWS_EC2_METADATA_DISABLED: 'true', METADATA_SERVER_DETECTION: 'none' };
+
 class Link {
   constructor(readonly target: string) {}
 }
@@ -41,6 +44,7 @@ export function makeScratch(files: Tree = {}) {
     TMPDIR: folder('tmp'),
     SHELL: '/bin/bash',
     REINS_MODELS_URL: 'off',
+    ...NO_CLOUD_METADATA,
     REINS_CLAUDE_MANAGED_DIR: join(base, 'managed'),
     LANG: 'C.UTF-8',
     GIT_AUTHOR_NAME: 'Test',

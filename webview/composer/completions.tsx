@@ -13,7 +13,7 @@ export interface Completion {
   chip?: Chip;
 }
 
-const isSymbol = ({ chip }: Mention) => chip.kind === 'file' && chip.lines !== undefined;
+const isSymbol = ({ chip }: Mention) => chip?.kind === 'file' && chip.lines !== undefined;
 
 /** `settled` is false while the list still answers an earlier query. */
 export function useCompletions(trigger: Trigger | undefined, commands: Described[]) {
@@ -25,6 +25,10 @@ export function useCompletions(trigger: Trigger | undefined, commands: Described
     if (query === undefined) setFound(undefined);
     else post({ type: 'mentions', query });
   }, [query]);
+  const listsCommands = trigger?.sign === '/';
+  useEffect(() => {
+    if (listsCommands) post({ type: 'commands' });
+  }, [listsCommands]);
 
   let completions: Completion[] = [];
   if (trigger?.sign === '/') {
@@ -37,7 +41,7 @@ export function useCompletions(trigger: Trigger | undefined, commands: Described
   } else if (trigger && found) {
     completions = found.mentions.map((mention) => ({
       ...mention,
-      text: `${isSymbol(mention) ? `${mention.label} ` : ''}${mentionOf(mention.chip, root)} `,
+      text: `${isSymbol(mention) ? `${mention.label} ` : ''}${mention.chip ? mentionOf(mention.chip, root) : mention.text} `,
     }));
   }
   return { completions, settled: query === undefined || found?.query === query };

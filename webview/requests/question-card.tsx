@@ -26,7 +26,7 @@ export function QuestionCard({
     questions.map(() => noReply),
   );
   const answers = questions.map((_, index) => answersOf(replies[index] ?? noReply));
-  const complete = answers.every((answer) => answer.length > 0);
+  const complete = answers.every((answer, index) => answer.length > 0 || questions[index]?.optional);
   const submit = () => complete && onAnswer({ kind: 'answers', answers });
   const change = (next: Reply[]) => {
     setReplies(next);

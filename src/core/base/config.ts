@@ -59,7 +59,7 @@ export interface Skill {
   file: string;
 }
 
-export type McpServerConfig = { enabled: boolean; timeout?: number } & (
+export type McpServerConfig = { enabled: boolean; timeout?: number; shared?: boolean } & (
   | { type: 'local'; command: string[]; cwd?: string; environment?: Record<string, string> }
   | { type: 'remote'; url: string; headers?: Record<string, string>; oauth?: false | JsonObject }
 );
@@ -133,6 +133,9 @@ export interface ConfigWarning {
 export interface Config {
   model?: string;
   smallModel?: string;
+  fallbackModels: string[];
+  /** The ACP clients at which, by the user's own config, a person answers. */
+  attendedClients: string[];
   defaultAgent?: string;
   providers: Record<string, ProviderConfig>;
   /** The top-level rules of the user and project layers, lowest first. */

@@ -12,6 +12,8 @@ export interface Files {
   move(from: string, to: string): Promise<void>;
   /** Removes a file, a link or an empty folder, and with a file its unsaved text. */
   remove(path: string): Promise<void>;
+  /** For an editor in another process: asks it for the file, so that `unsavedText` is up to date. */
+  refresh?(path: string): Promise<void>;
   /** The editor's text, where it has changes that are not saved. */
   unsavedText(path: string): string | undefined;
   unsavedPaths(): string[];

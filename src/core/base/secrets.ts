@@ -3,6 +3,13 @@ export const REDACTED = '[key hidden by Reins]';
 /** Local servers take placeholders such as "ollama" for a key; hiding those would garble ordinary text. */
 const SHORTEST_KEY = 12;
 
+/** An editor's encrypted store, which the command line cannot read. */
+export interface SecretStorage {
+  get(key: string): PromiseLike<string | undefined>;
+  store(key: string, value: string): PromiseLike<void>;
+  delete(key: string): PromiseLike<void>;
+}
+
 /** The keys in use, so that none reaches a log, a session or the screen. */
 export class Secrets {
   /** Each key as it is and as a JSON file spells it. The longest come first, since one may contain another. */

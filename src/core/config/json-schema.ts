@@ -12,6 +12,7 @@ const PERMISSIONS = {
   external_directory: 'Any path outside the workspace.',
   remote: 'Commands on another machine. Patterns match the host.',
   webfetch: 'Patterns match the URL.',
+  websearch: 'Searching the web through the provider. Patterns match the query.',
   task: "Starting a subagent. Patterns match the subagent's name.",
   switch_agent: "Patterns match the target's name.",
   skill: "Patterns match the skill's name.",
@@ -37,6 +38,10 @@ export function configJsonSchema(): Record<string, unknown> {
     $schema: z.string(),
     model: schemas.modelName,
     small_model: schemas.modelName.describe('A cheaper model for small jobs, as provider/model.'),
+    fallback_models: schemas.fallbackSchema.describe(
+      'The models that take over, in order, when a provider stays down.',
+    ),
+    acp: schemas.acpSchema.describe('For "reins acp". It counts only in your own config.'),
     default_agent: z.string().describe('The agent of a new session.'),
     permission,
     provider: byName(schemas.providerSchema, 'Model providers, by id.'),

@@ -64,6 +64,8 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
   return {
     model: all('model').at(-1)?.value,
     smallModel: all('small_model').at(-1)?.value,
+    fallbackModels: all('fallback_models').at(-1)?.value ?? [],
+    attendedClients: all('attended_clients').at(-1)?.value ?? [],
     defaultAgent: all('default_agent').at(-1)?.value,
     providers: recordOf(byName('provider')),
     rules,
@@ -142,9 +144,9 @@ function keptReadOnly(files: readonly ConfigFile[], warnings: ConfigWarning[]): 
 }
 
 function serverOf(entry: McpEntry): McpServerConfig | undefined {
-  const { type, enabled = true, timeout, command, cwd, environment, url, headers, oauth } = entry;
-  if (command && type !== 'remote') return { type: 'local', enabled, timeout, command, cwd, environment };
-  return url && type !== 'local' ? { type: 'remote', enabled, timeout, url, headers, oauth } : undefined;
+  const { type, enabled = true, timeout, shared, command, cwd, environment, url, headers, oauth } = entry;
+  if (command && type !== 'remote') return { type: 'local', enabled, timeout, shared, command, cwd, environment };
+  return url && type !== 'local' ? { type: 'remote', enabled, timeout, shared, url, headers, oauth } : undefined;
 }
 
 /** Objects merge key by key; anything else is replaced. */

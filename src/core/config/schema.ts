@@ -72,6 +72,7 @@ export const mcpSchema = z
     type: z.enum(['local', 'remote']),
     enabled: flag,
     timeout: count.describe('Milliseconds to wait for the server to start, and for each call.'),
+    shared: flag.describe('Whether the sessions of a folder share it. By default they do if all its tools only read.'),
     command: texts.min(1).describe('The program and its arguments.'),
     cwd: text,
     environment: headers,
@@ -119,6 +120,12 @@ export const formatterSchema = z
     environment: headers,
     disabled: flag,
   })
+  .partial();
+
+export const fallbackSchema = z.array(text.trim().regex(/^[^/]+\/./, 'expected PROVIDER/MODEL'));
+
+export const acpSchema = z
+  .object({ attended_clients: texts.describe('The clients at which a person answers, by the names that they give.') })
   .partial();
 
 export const importSchema = flag;

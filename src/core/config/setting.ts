@@ -32,6 +32,8 @@ export interface SettingValues {
   rule: WrittenRule;
   model: string;
   small_model: string;
+  fallback_models: string[];
+  attended_clients: string[];
   default_agent: string;
   provider: ProviderConfig;
   agent: Omit<AgentConfig, 'rules'>;

@@ -50,6 +50,7 @@ export const isNotebook = ({ path }: Target) => /\.ipynb$/i.test(path);
 
 export async function openFile(target: Target, workspace: Workspace, services: FileServices): Promise<OpenFile> {
   const { files, disk } = services;
+  if (files.refresh) await files.refresh(target.real);
   const unsaved = files.unsavedText(target.real);
   const setting = await encodingSetting(target, workspace, services);
   if (unsaved !== undefined) {

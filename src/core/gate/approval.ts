@@ -139,6 +139,7 @@ export async function askApproval(
       return now.verdict === 'allow' || (now.verdict === 'ask' && isAccepted(now, caller));
     },
   });
+  if (answer.kind === 'no-person') throw Refusal.forWantOfPerson(decision, []);
   if (answer.kind === 'reject') throw Refusal.byPerson(decision, answer.note);
   if (answer.kind !== 'always') return;
   const grants = answer.grants.flatMap((grant, index) => asOffered(grant, [proposals[index] ?? [], proposals].flat()));

@@ -206,10 +206,11 @@ function runContextFor(
       };
     },
     permit: async (title, needs) => void (await permit(attempt, { title, needs })),
-    async ask(questions) {
+    async ask(questions, withdrawn) {
       if (turn.unattended) return { kind: 'dismiss' };
       const asking = { id: newId('req'), callId: call.id, agent: caller.agent, task: delegation?.description };
-      const answer = await session.requests.ask({ kind: 'question', ...asking, questions }, turn.signal);
+      const signal = withdrawn ? AbortSignal.any([turn.signal, withdrawn]) : turn.signal;
+      const answer = await session.requests.ask({ kind: 'question', ...asking, questions }, signal);
       return answer.kind === 'answers' ? answer : { kind: 'dismiss' };
     },
     switchAgent({ name }, reason) {

@@ -8,6 +8,7 @@ import { ADVICE } from '../models/errors/advice';
 import { Thread } from '../thread/thread';
 import { askModel } from './ask-model';
 import { Corrections } from './corrections';
+import { fallBack } from './fallback';
 import { prepareStep } from './step';
 
 const MOST_CALLS_AT_ONCE = 8;
@@ -29,7 +30,9 @@ export async function runLoop(thread: Thread, inbox?: Inbox): Promise<string> {
     await inbox?.deliver(thread);
     if (!thread.turn.promptContext) thread.showWorking('instructions and MCP servers');
     const step = await prepareStep(thread);
-    const { parts, finish } = await askModel(step);
+    const reply = await askModel(step).catch((error) => fallBack(error, step));
+    if (!reply) continue;
+    const { parts, finish } = reply;
     const calls = parts.filter((part) => part.type === 'call');
     await runCalls(calls, step.caller);
     signal.throwIfAborted();

@@ -5,11 +5,13 @@ import { ReinsError } from '../base/errors';
 import { standingInstructions } from '../context/instructions';
 import { describeWorkspace, systemPrompt } from '../context/system-prompt';
 import { agentIn, type Caller, contextOf } from '../gate/caller';
+import { DEFERRED, LOADER, withDeferredTools } from '../mcp/deferred';
 import { serverInstructions } from '../mcp/tools';
 import { ADVICE, asSentence, type HostKind } from '../models/errors/advice';
 import type { Model, ModelRequest, ToolSpec } from '../models/model';
 import type { LogProjection } from '../thread/log-projection';
 import type { Thread } from '../thread/thread';
+import type { Tool } from '../tool-api/tool';
 import { reachableAgents } from '../tools/switch-agent';
 import { showSetup } from './setup';
 
@@ -41,10 +43,14 @@ async function assembleStep(thread: Thread): Promise<Step> {
     config,
   );
   const [model, mcpTools] = await Promise.all([
-    modelFor(thread, agent, config),
+    modelFor(thread, agent, config).then((chosen) => standInFor(chosen, thread, config)),
     services.mcp.tools(config, thread.turn.signal),
   ]);
-  const caller = { thread, agent: agent.name, model: model.info, tools: [...services.tools, ...mcpTools] };
+  // How many of the tools fit depends on the window, which a local server has to be asked for.
+  if (mcpTools.length > 0 && !model.info.contextLimit)
+    await model.prepare({ warn: (text) => thread.warn(text) }, thread.turn.signal);
+  const caller = withTools({ thread, agent: agent.name, model: model.info }, mcpTools, config);
+  if (caller.tools.some(({ name }) => name === LOADER)) thread.warn(DEFERRED);
   const request: ModelRequest = {
     ...(await textsFor(caller, config, (text) => thread.warn(text))),
     history: thread.entries,
@@ -58,6 +64,19 @@ async function assembleStep(thread: Thread): Promise<Step> {
   };
   if (!thread.delegation) await showSetup(thread, config);
   return { caller, model, request };
+}
+
+export function withTools(caller: Omit<Caller, 'tools'>, mcpTools: readonly Tool[], config: Config): Caller {
+  const { entries: history, session } = caller.thread;
+  const own = session.services.tools;
+  if (mcpTools.length === 0) return { ...caller, tools: own };
+  const context = contextOf(caller, config);
+  return { ...caller, tools: [...own, ...withDeferredTools(mcpTools, { context, history, ownTools: own.length })] };
+}
+
+async function standInFor(model: Model, thread: Thread, config: Config): Promise<Model> {
+  const next = thread.turn.fallbacks.get(model.info.name);
+  return next ? standInFor(await resolveModel(next, thread, config), thread, config) : model;
 }
 
 export async function textsFor(
@@ -119,7 +138,11 @@ const waitingError = (what: string) =>
     { awaitsReview: true },
   );
 
-async function resolveModel(name: string | undefined, { session, turn }: Thread, config: Config): Promise<Model> {
+export async function resolveModel(
+  name: string | undefined,
+  { session, turn }: Thread,
+  config: Config,
+): Promise<Model> {
   if (!name)
     throw config.waiting?.hasModel ? waitingError('The model') : noModelError(session.services.models.hostKind);
   const provider = name.split('/')[0] ?? '';

@@ -6,6 +6,8 @@ import { objectOf, parsedOrNothing } from '../base/json';
 import { headOf, oneLine } from '../base/strings';
 import { portableSchema } from '../models/request/tool-schema';
 import type { Tool, ToolResult } from '../tool-api/tool';
+import { LOADER } from './deferred';
+import type { Elicit } from './elicitation';
 
 const LONGEST_NAME = 64;
 const LONGEST_DESCRIPTION = 4000;
@@ -13,7 +15,7 @@ const LONGEST_INSTRUCTIONS = 4000;
 /** In base64, about what providers accept. */
 const LARGEST_IMAGE = 5_000_000;
 /** Built-in tool and permission names that an MCP tool's SERVER_TOOL name could collide with. */
-const RESERVED = ['apply_patch', 'switch_agent', 'external_directory', 'doom_loop'];
+const RESERVED = ['apply_patch', 'switch_agent', 'external_directory', 'doom_loop', LOADER];
 
 export interface McpTool {
   server: string;
@@ -22,7 +24,13 @@ export interface McpTool {
   name: string;
   description?: string;
   inputSchema: JsonObject;
-  call(input: JsonObject, signal: AbortSignal): Promise<unknown>;
+  call(input: JsonObject, signal: AbortSignal, caller: McpCaller): Promise<unknown>;
+}
+
+export interface McpCaller {
+  session: string;
+  /** Absent where nobody may be asked. */
+  elicit?: Elicit;
 }
 
 export function toolsOf(offered: readonly McpTool[]): Tool[] {
@@ -62,15 +70,18 @@ function toolOf(tool: McpTool, name: string, permission: string): Tool {
     mcp: { server: tool.server, instructions: tool.instructions },
     parameters: () => parameters,
     describe: () => description,
-    prepare: (input, { signal, model }) => ({
+    prepare: (input, { signal, model, session, policy }) => ({
       title: oneLine(`${tool.server}: ${tool.name} ${Object.keys(input).length ? JSON.stringify(input) : ''}`, 120),
       needs: [{ kind: 'subject', name: permission, subject: '*', server: tool.server }],
       preview: () => ({ kind: 'text', text: JSON.stringify(input, null, 2) }),
       async run(running) {
         // A server may change files, config included, just as a command may.
         const ended = await running.commandStarts({ background: false });
+        const elicit: Elicit = async (request, over) =>
+          (await import('./elicitation')).fillForm(tool.server, request, (questions) => running.ask(questions, over));
+        const caller = { session, elicit: policy.offers('question') ? elicit : undefined };
         try {
-          return resultOf(await tool.call(input, signal), model.takesImages);
+          return resultOf(await tool.call(input, signal, caller), model.takesImages);
         } finally {
           ended();
         }
@@ -78,6 +89,9 @@ function toolOf(tool: McpTool, name: string, permission: string): Tool {
     }),
   };
 }
+
+export const isUsableImage = (mediaType: string, base64: string) =>
+  base64.length <= LARGEST_IMAGE && /^image\/(png|jpeg|gif|webp)$/.test(mediaType);
 
 function resultOf(answer: unknown, takesImages: boolean): ToolResult {
   const text = z.string().optional().catch(undefined);
@@ -96,7 +110,7 @@ function resultOf(answer: unknown, takesImages: boolean): ToolResult {
     if (type === 'text') return text ?? '';
     if (resource?.text !== undefined) return `${resource.uri}:\n${resource.text}`;
     if (type === 'resource_link') return `[Resource: ${uri}]`;
-    if (takesImages && data && data.length <= LARGEST_IMAGE && /^image\/(png|jpeg|gif|webp)$/.test(mimeType)) {
+    if (takesImages && data && isUsableImage(mimeType, data)) {
       images.push({ mediaType: mimeType, base64: data });
       return '[An image is attached.]';
     }

@@ -22,6 +22,8 @@ export interface ModelInfo {
   takesImages: boolean;
   /** Gets `apply_patch` in place of `edit` and `write`. */
   prefersPatches: boolean;
+  /** Its provider can search the web. */
+  canSearch?: boolean;
   /** How the user gets a larger window, as the rest of a sentence. */
   moreRoom?: string;
 }
@@ -61,16 +63,25 @@ export interface Reply {
   windowFull?: true;
 }
 
+export interface SearchResult {
+  text: string;
+  sources: { url: string; title?: string }[];
+  /** Its cost includes the provider's fee for searching. */
+  usage: Usage;
+}
+
 export interface Model {
   /** Limits and prices may be added later, once the catalogue or the server has reported them. */
   readonly info: ModelInfo;
   /** Asks a local server for its window, so that `info` is right before a request is sized. Never rejects. */
-  prepare(listener: ReplyListener, signal: AbortSignal): Promise<void>;
+  prepare(listener: Pick<ReplyListener, 'warn'>, signal: AbortSignal): Promise<void>;
   /**
    * One reply, retried within bounds. An abort resolves with the text so far, no calls and the finish
    * reason "interrupted". Anything else that goes wrong is a `ReinsError`.
    */
   reply(request: ModelRequest, listener: ReplyListener): Promise<Reply>;
+  /** Has the provider search the web, where `info.canSearch`. One attempt, whose failure is a `ReinsError`. */
+  search(query: string, signal: AbortSignal): Promise<SearchResult>;
 }
 
 export interface Models {

@@ -17,7 +17,7 @@ import { looksTruncated, SMALLEST_WINDOW, truncatingWindow } from './errors/trun
 import { guessWorkaround, LearnedWorkarounds, type Workaround, workaroundForMessage } from './errors/workarounds';
 import { usageOf, withCost } from './metadata/metadata';
 import type { MetadataCache } from './metadata/metadata-cache';
-import type { Model, ModelRequest, Reply, ReplyListener } from './model';
+import type { Model, ModelRequest, Reply, ReplyListener, SearchResult } from './model';
 import type { Dialect } from './providers/packages';
 import { callOptions, fullOutputLimit, outputLimitFor } from './request/call-options';
 import { type Conversation, conversationOf, expiredImageCount, imageCount } from './request/conversation';
@@ -26,6 +26,7 @@ import { PromptWriter } from './request/prompt';
 import { ReplyBuilder } from './request/reply-builder';
 import { BYTES_A_TOKEN, promptTokens, type RequestSize, sizeOf, tokensIn } from './request/size';
 import { streamInto, TimedOut, type TimeLimits } from './request/stream';
+import type { SearchApi } from './search/apis';
 
 export interface ModelConnection {
   language: LanguageModelV4;
@@ -35,6 +36,7 @@ export interface ModelConnection {
   limits: TimeLimits;
   metadataCache: MetadataCache;
   options?: JsonObject;
+  search?: SearchApi;
   redact(text: string): string;
 }
 
@@ -71,7 +73,7 @@ export class ProviderModel implements Model {
     return this.connection.metadataCache.info;
   }
 
-  async prepare(listener: ReplyListener, signal: AbortSignal): Promise<void> {
+  async prepare(listener: Pick<ReplyListener, 'warn'>, signal: AbortSignal): Promise<void> {
     const { metadataCache } = this.connection;
     await metadataCache.askServer(signal);
     this.warnOnce(listener, metadataCache.windowWarning());
@@ -111,6 +113,15 @@ export class ProviderModel implements Model {
     }
     const usage = usageOf(undefined, metadataCache.metadata.cost);
     return { origin: this.connection.origin, parts: [], finish: 'interrupted', usage };
+  }
+
+  async search(query: string, signal: AbortSignal): Promise<SearchResult> {
+    const { search: api, language, metadataCache, providerLabel, redact } = this.connection;
+    if (!api) throw new ReinsError('provider', `${this.info.name} cannot search the web.`);
+    const { search } = await import('./search/search');
+    return search(api, { query, language, signal, prices: metadataCache.metadata.cost }).catch((error) => {
+      throw error instanceof ReinsError ? error : failureFor(redactedError(error, redact), providerLabel, 1);
+    });
   }
 
   private workaroundsOf({ trying }: Exchange): Set<Workaround> {
@@ -253,7 +264,7 @@ export class ProviderModel implements Model {
       this.warnOnce(listener, 'The conversation holds many images, so the oldest are no longer sent to the model.');
   }
 
-  private warnOnce(listener: ReplyListener, warning: string | undefined, key = warning ?? ''): void {
+  private warnOnce(listener: Pick<ReplyListener, 'warn'>, warning: string | undefined, key = warning ?? ''): void {
     if (!warning || this.warned.has(key)) return;
     this.warned.add(key);
     listener.warn(warning);

@@ -10,12 +10,15 @@ import type { ModelMetadata } from './metadata/metadata';
 import { MetadataCache, type MetadataSource } from './metadata/metadata-cache';
 import type { Model, Models } from './model';
 import { type ModelConnection, ProviderModel } from './provider-model';
+import { withCloudAccount } from './providers/cloud';
 import { checkEndpoint, endpointOf, isLocal, isOpenRouter, secretsOf } from './providers/endpoint';
 import { EDITOR, KNOWN_PROVIDERS } from './providers/known';
 import { labelOf } from './providers/listing';
 import { LocalServer } from './providers/local-server';
+import type { CloudLogins } from './providers/logins';
 import { openRouterDialect, packageOf } from './providers/packages';
 import { timeLimitsOf } from './request/stream';
+import { searchApiOf } from './search/apis';
 
 export type StoredKey = (provider: string) => Promise<string | undefined>;
 
@@ -27,6 +30,7 @@ export interface ModelSources {
   fetch: typeof globalThis.fetch;
   secrets: Secrets;
   catalogue: Catalogue;
+  logins: CloudLogins;
   /** Asked at every step, so that a new key counts at once. */
   storedKey?: StoredKey;
   editorModels?: EditorModels;
@@ -88,23 +92,35 @@ async function connect(
   const configured = block?.models[name];
   const model = configured?.id ?? name;
   const host = hostKindOf(sources);
-  const endpoint = endpointOf(provider, block, { env: sources.env, hostKind: host }, storedKey);
+  const { env, logins } = sources;
+  const endpoint = await withCloudAccount(endpointOf(provider, block, { env, hostKind: host }, storedKey), env, logins);
   Object.assign(endpoint.headers, configured?.headers);
-  const dialect = packageOf(endpoint);
+  const dialect = packageOf(endpoint, model);
   checkEndpoint(endpoint, block);
-  const server = LocalServer.isAt(endpoint)
-    ? new LocalServer(endpoint, model, sources.fetch, !configured?.limit?.context)
-    : undefined;
+  const server =
+    !endpoint.account && LocalServer.isAt(endpoint)
+      ? new LocalServer(endpoint, model, sources.fetch, !configured?.limit?.context)
+      : undefined;
   const needsCatalogue = !isLocal(endpoint) && !(configured?.limit?.context && configured.cost);
   const source = needsCatalogue ? catalogueSource(provider, model, sources.catalogue) : undefined;
+  const search = searchApiOf(endpoint, model, dialect, sources.fetch);
   return {
     language: await dialect.load(endpoint, model, sources.fetch),
     origin: { provider, package: endpoint.npm, model },
     dialect: isOpenRouter(endpoint) ? openRouterDialect(dialect, model) : dialect,
     providerLabel: labelOf(endpoint, model),
     limits: timeLimitsOf(endpoint.options),
-    metadataCache: new MetadataCache({ name: `${provider}/${name}`, id: model, host, configured, source, server }),
+    metadataCache: new MetadataCache({
+      name: `${provider}/${name}`,
+      id: model,
+      host,
+      configured,
+      source,
+      server,
+      canSearch: !!search,
+    }),
     options: configured?.options,
+    search,
     redact: (text) => sources.secrets.redact(withoutKey(text, endpoint.key?.value)),
   };
 }

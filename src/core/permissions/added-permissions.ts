@@ -9,6 +9,7 @@ const ABILITIES: Record<string, string> = {
   external_directory: 'use files outside the workspace',
   remote: 'run commands on other hosts',
   webfetch: 'fetch web pages',
+  websearch: 'search the web',
   task: 'start subagents',
   switch_agent: 'switch to other agents',
 };

@@ -32,7 +32,17 @@ const CREDENTIALS = [
 ];
 
 const ALLOWED = ['read', 'glob', 'grep', 'question', 'task', 'todowrite', 'skill', 'lsp'];
-const ASKING = ['edit', 'bash', 'webfetch', 'external_directory', 'remote', 'doom_loop', 'leave_sandbox', 'debugger'];
+const ASKING = [
+  'edit',
+  'bash',
+  'webfetch',
+  'websearch',
+  'external_directory',
+  'remote',
+  'doom_loop',
+  'leave_sandbox',
+  'debugger',
+];
 
 /** Any other name is an MCP tool's. */
 export const OWN_NAMES: ReadonlySet<string> = new Set([...ALLOWED, ...ASKING, 'switch_agent', 'network']);

@@ -33,6 +33,7 @@ function caseOf(name: string, subject: string): Case {
   const test = spellingTest([subject], name === 'remote' ? [subject.toLowerCase()] : []);
   const plain: Case = { name, subject, test, proposal: only(OWN_NAMES.has(name) ? exactPattern(subject) : '*') };
   if (name === 'webfetch') return { ...plain, ...urlCase(subject) };
+  if (name === 'websearch') return { ...plain, proposal: only('*') };
   if (name !== 'switch_agent') return plain;
   // A wildcard grant would let the model switch to any agent, and so gain any permission.
   return { ...plain, grantTest: (entry) => !hasWildcard(entry.rule.pattern) && test(entry) };

@@ -5,10 +5,11 @@ import { rangeLabel } from '../../protocol/view';
 import { findAgent, leadsSessions, primaryAgent, takesTasks } from '../agents/agents';
 import { newId } from '../base/ids';
 import { absolutePath, shownPath } from '../base/paths';
-import { expandCommand } from '../context/commands/commands';
+import { commandsOf, expandCommand } from '../context/commands/commands';
 import { filesIn } from '../context/mentions';
 import { runCall } from '../gate/call';
 import { ANY_MODEL, type Caller, contextOf } from '../gate/caller';
+import { expandPrompt, isPromptCommand, mentionedResources } from '../mcp/content';
 import type { Thread } from '../thread/thread';
 
 export interface Composed {
@@ -28,8 +29,8 @@ export async function compose(prompt: Prompt, agent: string, thread: Thread): Pr
     files = [],
   } = prompt.command
     ? await fromCommand(prompt.command, prompt.text, caller)
-    : { message: { type: 'user', agent, text: prompt.text } as const };
-  const attachments: Attachment[] = [];
+    : { message: { type: 'user', agent, text: prompt.text } as Composed['message'] };
+  const attachments: Attachment[] = [...(message.attachments ?? [])];
   const problems: string[] = [];
   const { services } = thread.session;
   const mentioned = prompt.mentions && !prompt.command ? filesIn(prompt.text, services) : [];
@@ -42,6 +43,16 @@ export async function compose(prompt: Prompt, agent: string, thread: Thread): Pr
       attached.add(key);
     }
     attachments.push(await attach(given, { ...caller, attaches: own.includes(given) }, problems));
+  }
+  const mayNameResource = prompt.mentions && !prompt.command && prompt.text.includes('@');
+  const resources = mayNameResource ? await mentionedResources(prompt.text, services.mcp, contextOf(caller)) : [];
+  for (const { label, attachments: read, problem } of resources) {
+    // A message that is sent again brings its earlier copy, which the fresh one replaces.
+    const others = attachments.filter((attachment) => attachment.label !== label);
+    attachments.splice(0, attachments.length, ...others, ...read);
+    if (!problem) continue;
+    problems.push(`${label} was not attached. ${problem}`);
+    attachments.push({ kind: 'text', label, text: `The resource could not be read. ${problem}` });
   }
   return { message: attachments.length > 0 ? { ...message, attachments } : message, task, problems };
 }
@@ -60,8 +71,16 @@ async function fromCommand(
   args: string,
   caller: Caller,
 ): Promise<Composed & { files?: FileReference[] }> {
-  const { workspace, disk } = caller.thread.session.services;
-  const { config, agents } = contextOf(caller);
+  const { workspace, disk, mcp } = caller.thread.session.services;
+  const context = contextOf(caller);
+  const { config, agents } = context;
+  const typed = typedText({ command: name, text: args });
+  if (isPromptCommand(name, mcp.names(config)) && !commandsOf(config).some((own) => own.name === name)) {
+    const { text, attachments } = await expandPrompt(name, args, mcp, context);
+    return {
+      message: { type: 'user', agent: caller.agent, text, typed, ...(attachments.length > 0 && { attachments }) },
+    };
+  }
   const runSnippet = (command: string) => snippetOutput(command, caller);
   const {
     text,
@@ -75,7 +94,7 @@ async function fromCommand(
   const leader = !delegates && agent && leadsSessions(agent) ? agent.name : caller.agent;
   const subagent = agent && takesTasks(agent) ? agent.name : 'general';
   return {
-    message: { type: 'user', agent: leader, text, typed: typedText({ command: name, text: args }), model },
+    message: { type: 'user', agent: leader, text, typed, model },
     task: delegates ? { description: `/${name}`, prompt: text, subagent_type: subagent } : undefined,
     files,
   };

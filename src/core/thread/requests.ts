@@ -15,7 +15,7 @@ interface Waiting extends Checks {
 }
 
 const ANSWER_KINDS: Record<PersonRequest['kind'], readonly Answer['kind'][]> = {
-  approval: ['once', 'always', 'reject'],
+  approval: ['once', 'always', 'reject', 'no-person'],
   question: ['answers', 'dismiss'],
 };
 

@@ -3,7 +3,7 @@ import type { ConfigSource } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Files } from '../base/files';
 import type { Programs } from '../base/programs';
-import type { Secrets } from '../base/secrets';
+import type { SecretStorage, Secrets } from '../base/secrets';
 import type { Workspace } from '../base/workspace';
 import type { CommandChanges } from '../files/command-changes';
 import type { Language } from '../language/language';
@@ -30,6 +30,7 @@ export interface Services {
   journal: Journal;
   mcp: McpServers;
   secrets: Secrets;
+  secretStorage?: SecretStorage;
   fetch: typeof fetch;
   ripgrep(): string | undefined;
   tools: readonly Tool[];

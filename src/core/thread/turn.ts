@@ -27,6 +27,8 @@ export class Turn {
   wantedPerson = false;
   /** The calls that ran a program which is not known only to read. */
   readonly writingCalls = new Set<string>();
+  /** For each model that is down, the one that has taken over. */
+  readonly fallbacks = new Map<string, string>();
   /** The parts of the system prompt that come from disk, read once so that each request extends the last. */
   promptContext?: Promise<{ workspace: string; instructions: StandingInstructions }>;
   private steps = 0;

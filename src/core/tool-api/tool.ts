@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { NewProblem } from '../../protocol/checks';
 import type { Display, Preview } from '../../protocol/display';
-import type { Image, JsonObject, ShellKind } from '../../protocol/entries';
+import type { Image, JsonObject, ShellKind, Usage } from '../../protocol/entries';
 import type { Question, QuestionAnswer } from '../../protocol/requests';
 import type { Agent } from '../agents/agent';
 import type { Config } from '../base/config';
@@ -57,7 +57,8 @@ export interface RunContext {
   /** Asks for a permission that only comes up while running, such as for a redirect. Throws if it is refused. */
   permit(title: string, needs: RequiredPermission[]): Promise<void>;
   oversight: Oversight;
-  ask(questions: Question[]): Promise<QuestionAnswer>;
+  /** `withdrawn` takes the questions back. */
+  ask(questions: Question[], withdrawn?: AbortSignal): Promise<QuestionAnswer>;
   /** Takes effect once all calls of the reply have their results. */
   switchAgent(target: Agent, reason: string): void;
   /** Runs a subagent and resolves with its answer. */
@@ -73,6 +74,8 @@ export interface ToolResult {
   /** The versions of the files that the model has now seen, by real path. See `SeenFiles`. */
   seen?: Record<string, string>;
   newProblems?: NewProblem[];
+  /** What a request of the tool's own to the provider cost. */
+  usage?: Usage;
 }
 
 export interface Action {

@@ -19,8 +19,10 @@ import { switchAgentTool } from './switch-agent';
 import { taskTool } from './task';
 import { todowriteTool } from './todowrite';
 import { webfetchTool } from './webfetch';
+import { websearchTool } from './websearch';
 
 type ToolServices = Parameters<typeof fileTools>[0] &
+  Parameters<typeof websearchTool>[0] &
   Parameters<typeof bashTool>[0] & { disk: Disk; fetch: typeof fetch; commandChanges: CommandChanges };
 
 /** One session's tools. The order is fixed, because it is part of what providers cache. */
@@ -32,6 +34,7 @@ export function builtInTools(services: ToolServices): Tool[] {
     commandChanges.watch(jobTool(services)),
     todowriteTool,
     webfetchTool(services),
+    websearchTool(services),
     skillTool(services),
     questionTool,
     taskTool,

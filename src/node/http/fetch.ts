@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import nodeFetch, { type Response as NodeResponse } from 'node-fetch';
 import type { Environment } from '../../core/base/workspace';
+import { REDIRECTED_POST } from '../../core/models/errors/provider-error';
 import { createRouter, type Route } from './fetch-route';
 
 const MOST_REDIRECTS = 20;
@@ -37,7 +38,12 @@ export function createFetch(env: Environment): typeof fetch {
         if (redirect === 'error') throw new Error('unexpected redirect');
         const next = new URL(location, url);
         if (next.origin !== url.origin) headers = headers.filter(([name]) => CROSS_ORIGIN_HEADER.test(name));
-        if (response.status === 303 || (response.status < 303 && method === 'POST')) [method, body] = ['GET', null];
+        if (response.status < 303 && method === 'POST') {
+          // Following it would drop the body. The target's query is left out, since it may hold a key.
+          const message = `HTTP ${response.status} redirects the request to ${next.origin}${next.pathname}`;
+          throw Object.assign(new Error(message), { code: REDIRECTED_POST });
+        }
+        if (response.status === 303) [method, body] = ['GET', null];
         url = next;
       }
       throw new Error('too many redirects');

@@ -1,12 +1,13 @@
 import { createMCPClient, type MCPClient, type MCPClientConfig, MCPClientError, UnauthorizedError } from '@ai-sdk/mcp';
 import type { Config, McpServerConfig } from '../../core/base/config';
 import { messageOf } from '../../core/base/errors';
-import type { McpTool } from '../../core/mcp/tools';
+import type { McpCaller } from '../../core/mcp/tools';
 import type { JsonObject } from '../../protocol/entries';
 import { Calls } from './calls';
 import { CallTimedOut, type McpHost, SignInNeeded } from './host';
 import { lenientResponse } from './lenient';
 import { type RemoteServer, storedSignIn, usesOAuth } from './oauth';
+import { listOffers, type McpOffers } from './offers';
 import { followingOwnRedirects } from './redirects';
 import type { StdioTransport } from './stdio';
 
@@ -14,12 +15,14 @@ const START_MS = 60_000;
 const CALL_MS = 120_000;
 const CHECK_MS = 5000;
 const CLOSE_TIMEOUT_MS = 1000;
-const MOST_PAGES = 50;
 
 export interface McpConnection {
-  /** Sorted by name. */
-  tools: Omit<McpTool, 'server' | 'call'>[];
-  call(tool: string, input: JsonObject, signal: AbortSignal): Promise<unknown>;
+  /** As of the start. */
+  offers: McpOffers;
+  listAgain(): Promise<McpOffers>;
+  call(tool: string, input: JsonObject, signal: AbortSignal, caller?: McpCaller): Promise<unknown>;
+  getPrompt(name: string, values: Record<string, string>, signal: AbortSignal): Promise<unknown>;
+  readResource(uri: string, signal: AbortSignal): Promise<unknown>;
   /** Older Python servers break on a cancellation. This finds that out, as a lost connection, before a call is sent. */
   checkAfterCancellation(signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
@@ -34,6 +37,8 @@ interface Options {
   signal: AbortSignal;
   /** Called when the connection has broken. */
   lost(error: unknown): void;
+  /** Called when the server says that its tools, prompts or resources have changed. */
+  listChanged(): void;
 }
 
 export async function openConnection(options: Options): Promise<McpConnection> {
@@ -44,7 +49,7 @@ export async function openConnection(options: Options): Promise<McpConnection> {
   let local: StdioTransport | undefined;
   let client: MCPClient | undefined;
   let calls: Calls | undefined;
-  const explained = (error: unknown) => local?.failure ?? (needsSignIn(entry, error) ? new SignInNeeded() : error);
+  const explained = (error: unknown) => local?.failure ?? (needsSignIn(entry, error) ? new SignInNeeded(host) : error);
 
   async function close(): Promise<void> {
     await calls?.cancellationsSent();
@@ -53,7 +58,13 @@ export async function openConnection(options: Options): Promise<McpConnection> {
 
   async function handshake(protocolVersionDiscovery: boolean): Promise<MCPClient> {
     const connect: Connect = (transport) =>
-      createMCPClient({ transport, clientName: 'reins', protocolVersionDiscovery, initializationOptions: { signal } });
+      createMCPClient({
+        transport,
+        clientName: 'reins',
+        capabilities: { elicitation: {} },
+        protocolVersionDiscovery,
+        initializationOptions: { signal },
+      });
     if (entry.type === 'remote') return overHttp(entry, host, connect);
     local = new (await import('./stdio')).StdioTransport(entry, config, host, (error) => client && lost(error));
     return connect(local);
@@ -66,10 +77,15 @@ export async function openConnection(options: Options): Promise<McpConnection> {
       await local.close();
       return handshake(false);
     });
-    const [connected, opened] = [client, new Calls(client)];
+    const [connected, opened] = [client, new Calls(client, options.listChanged)];
+    const timeout = entry.timeout ?? CALL_MS;
     calls = opened;
     return {
-      tools: await listTools(client, signal),
+      offers: await listOffers(client, signal),
+      listAgain: () => listOffers(connected, AbortSignal.any([options.signal, AbortSignal.timeout(startTimeout)])),
+      getPrompt: (name, values, stop) =>
+        connected.getPrompt({ name, arguments: values, options: { signal: stop, timeout } }),
+      readResource: (uri, stop) => connected.readResource({ uri, options: { signal: stop, timeout } }),
       close,
       async checkAfterCancellation(stop) {
         if (!opened.hasCancelled) return;
@@ -82,9 +98,9 @@ export async function openConnection(options: Options): Promise<McpConnection> {
           if (!stop.aborted && !/timed out/.test(messageOf(error))) lost(explained(error));
         }
       },
-      async call(name, input, callSignal) {
+      async call(name, input, callSignal, caller) {
         try {
-          return await opened.call(name, input, entry.timeout ?? CALL_MS, callSignal);
+          return await opened.call(name, input, timeout, callSignal, caller);
         } catch (error) {
           if (error instanceof CallTimedOut) throw error;
           // An HTTP error or a network fault, as after a server's restart, and not the tool's own refusal.
@@ -109,7 +125,7 @@ async function overHttp(server: RemoteServer, host: McpHost, connect: Connect): 
     init?.method === 'DELETE' ? { ...init, signal: AbortSignal.timeout(CLOSE_TIMEOUT_MS) } : init;
   const following = followingOwnRedirects(host.fetch);
   const fetch: typeof following = (input, init) => following(input, limited(init)).then(lenientResponse);
-  const transport = { url: server.url, headers: server.headers, authProvider: storedSignIn(server, host), fetch };
+  const transport = { url: server.url, headers: server.headers, authProvider: await storedSignIn(server, host), fetch };
   try {
     return await connect({ type: 'http', ...transport });
   } catch (error) {
@@ -123,19 +139,4 @@ function needsSignIn(entry: McpServerConfig, error: unknown): boolean {
   const isRefused =
     error instanceof UnauthorizedError || (MCPClientError.isInstance(error) && error.statusCode === 401);
   return isRefused && entry.type === 'remote' && usesOAuth(entry);
-}
-
-async function listTools(client: MCPClient, signal: AbortSignal): Promise<McpConnection['tools']> {
-  if (!client.initializeResult.capabilities.tools) return [];
-  const tools = new Map<string, McpConnection['tools'][number]>();
-  let cursor: string | undefined;
-  for (let pages = 0; pages < MOST_PAGES; pages++) {
-    const page = await client.listTools({ params: cursor ? { cursor } : undefined, options: { signal } });
-    for (const { name, description, inputSchema } of page.tools) {
-      tools.set(name, { name, description, inputSchema: inputSchema as JsonObject, instructions: client.instructions });
-    }
-    cursor = page.nextCursor;
-    if (!cursor) break;
-  }
-  return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -34,20 +34,29 @@ function lenientLines(text: string): string {
 }
 
 function lenientResult(result: JsonObject): JsonObject {
-  const { tools, content, capabilities, serverInfo } = result;
+  const { tools, content, capabilities, serverInfo, prompts, resources, contents } = result;
   return {
     ...withoutNulls(result),
     ...(isObject(capabilities) && { capabilities: withoutNulls(capabilities) }),
     ...(isObject(serverInfo) && { serverInfo: withoutNulls(serverInfo) }),
     ...(Array.isArray(content) && { content: objectsOf(content).map(withoutNulls) }),
+    ...(Array.isArray(contents) && { contents: objectsOf(contents).map(withoutNulls) }),
+    ...(Array.isArray(resources) && { resources: objectsOf(resources).map(withoutNulls) }),
+    ...(Array.isArray(prompts) && {
+      prompts: objectsOf(prompts).map((prompt) => ({
+        ...withoutNulls(prompt),
+        arguments: objectsOf(prompt.arguments).map(withoutNulls),
+      })),
+    }),
     ...(Array.isArray(tools) && { tools: objectsOf(tools).flatMap(usableTool) }),
   };
 }
 
-function usableTool({ name, description, inputSchema, execution }: JsonObject): JsonObject[] {
+function usableTool({ name, description, inputSchema, execution, annotations }: JsonObject): JsonObject[] {
   // Such a tool can only be called as a task, which Reins does not do.
   if (!textOf(name) || objectOf(execution).taskSupport === 'required') return [];
   const { properties, ...schema } = objectOf(inputSchema);
   const usableSchema = { ...schema, ...(isObject(properties) && { properties }) };
-  return [{ name, description: textOf(description), inputSchema: usableSchema }];
+  const readOnlyHint = objectOf(annotations).readOnlyHint === true;
+  return [{ name, description: textOf(description), inputSchema: usableSchema, annotations: { readOnlyHint } }];
 }

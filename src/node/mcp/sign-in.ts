@@ -3,7 +3,7 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { auth } from '@ai-sdk/mcp';
 import type { McpHost } from './host';
-import { type Credentials, oauthProvider, oauthSetting, type RemoteServer, saveCredentials } from './oauth';
+import { type Credentials, oauthProvider, oauthSetting, type RemoteServer, saveSignIn } from './oauth';
 import { followingOwnRedirects } from './redirects';
 
 const SIGN_IN_TIMEOUT_MS = 5 * 60_000;
@@ -18,7 +18,12 @@ export interface SignInBrowser {
 }
 
 /** The authorization code flow with PKCE. Nothing is stored unless it succeeds. */
-export async function signIn(server: RemoteServer, host: McpHost, browser: SignInBrowser): Promise<void> {
+export async function signIn(
+  server: RemoteServer,
+  host: McpHost,
+  browser: SignInBrowser,
+  forCommandLine = false,
+): Promise<void> {
   if (oauthSetting(server, 'clientSecret') && !oauthSetting(server, 'issuer')) {
     throw new Error(
       'A "clientSecret" is sent only to the authorization server that you name. Add its URL as "oauth.issuer".',
@@ -29,8 +34,9 @@ export async function signIn(server: RemoteServer, host: McpHost, browser: SignI
   try {
     const credentials: Credentials = { redirectUrl: returnUrl };
     const provider = oauthProvider(server, host, {
-      load: () => credentials,
-      save: (changed) => Object.assign(credentials, changed),
+      redirectUrl: returnUrl,
+      load: async () => credentials,
+      save: async (changed) => void Object.assign(credentials, changed),
       async open(page) {
         if (!/^https?:$/.test(page.protocol)) throw new Error("The server's sign-in page is not a web address.");
         await browser.open(page, returnUrl, arrival.arrive);
@@ -45,7 +51,7 @@ export async function signIn(server: RemoteServer, host: McpHost, browser: SignI
       throw new Error(`The sign-in was refused (${answer.get('error_description') ?? answer.get('error')}).`);
     const callbackIssuer = answer.get('iss') ?? undefined;
     await auth(provider, { ...options, authorizationCode, callbackState: provider.state(), callbackIssuer });
-    saveCredentials(server, host, credentials);
+    await saveSignIn(server, host, credentials, forCommandLine);
   } finally {
     listener.close();
   }

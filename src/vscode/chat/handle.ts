@@ -4,7 +4,7 @@ import { typedText } from '../../protocol/commands';
 import type { Draft, Mention, ViewMessage } from '../../protocol/view';
 import { insertAtCursor, openFile } from './context/editor';
 import type { TerminalWatch } from './context/last-command';
-import type { Mentions } from './context/mentions';
+import { type Mentions, startServers } from './context/mentions';
 import { commandOf } from './context/prompt';
 import type { Surface, SurfaceParts } from './surface';
 
@@ -52,6 +52,8 @@ async function handleInSession(
     case 'focused':
       parts.sessions.focus(session);
       return surface.sendOffers();
+    case 'commands':
+      return startServers(session).then(() => surface.sendOffers());
     case 'earlier':
       return surface.post(parts.feedOf(session).earlier(message.before));
     case 'session': {

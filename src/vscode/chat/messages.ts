@@ -76,6 +76,7 @@ const viewMessage: z.ZodType<ViewMessage> = z.discriminatedUnion('type', [
   type('session', { command: sessionCommand }),
   type('run', { command: z.enum(VIEW_COMMANDS), args: commandArguments.optional() }),
   type('mentions', { query: text.max(200) }),
+  type('commands', {}),
   type('drop', { uris: z.array(text) }),
   type('rewind', { entryId: text, text: text.optional() }),
   type('fork', { entryId: text }),

@@ -130,7 +130,8 @@ export class Surface {
           void this.sendUndone();
         if (event.type !== 'state') return;
         if ('title' in event.changed) this.showTitle();
-        if ('model' in event.changed || event.changed.activity?.kind === 'idle') this.sendOffers();
+        if ('model' in event.changed || 'mcp' in event.changed || event.changed.activity?.kind === 'idle')
+          this.sendOffers();
       }),
     );
     if (this.stage === 'none') return;

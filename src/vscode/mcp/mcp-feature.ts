@@ -14,7 +14,15 @@ const STATES: Record<McpStatus['state'], { icon: string; text: string }> = {
   disabled: { icon: 'circle-slash', text: 'disabled in config' },
 };
 
-type Account = NonNullable<ReturnType<McpApi['account']>>;
+const SIGN_IN = { label: 'Sign in', description: "keeps the tokens in the editor's secret storage" };
+const SIGN_IN_FOR_BOTH = {
+  label: 'Sign in for the command line too',
+  description: 'keeps them in a file that only you can read',
+};
+const SIGN_OUT = { label: 'Sign out' };
+const RESTART = { label: 'Restart' };
+
+type Account = NonNullable<Awaited<ReturnType<McpApi['account']>>>;
 type Row = vscode.QuickPickItem & { status: McpStatus };
 
 export function mcpFeature({ sessions }: { sessions: Sessions }): Feature {
@@ -22,23 +30,22 @@ export function mcpFeature({ sessions }: { sessions: Sessions }): Feature {
     const session = await sessions.named(argument);
     const { mcp } = session;
     // Opening the list starts the servers, so that their state can be seen before a first prompt.
-    mcp.start();
+    void mcp.start();
     if (mcp.status().length === 0) return sayNoneIsSet();
 
     const status = await pickServer(session);
     if (!status || status.state === 'disabled') return;
     const { name } = status;
-    const account = mcp.account(name);
-    const signing = account && (status.state !== 'needs-sign-in' && account.isSignedIn ? 'Sign out' : 'Sign in');
-    const actions = status.state === 'needs-sign-in' ? [signing, 'Restart'] : ['Restart', signing];
-    const action = await vscode.window.showQuickPick(
-      actions.flatMap((each) => each ?? []),
-      { title: plainText(`MCP server ${name}`) },
-    );
+    const account = await mcp.account(name);
+    const needsSignIn = status.state === 'needs-sign-in';
+    const signedIn = account?.isSignedIn && !needsSignIn;
+    const signing = account ? [signedIn ? SIGN_OUT : SIGN_IN, SIGN_IN_FOR_BOTH] : [];
+    const actions = needsSignIn ? [...signing, RESTART] : [RESTART, ...signing];
+    const action = await vscode.window.showQuickPick(actions, { title: plainText(`MCP server ${name}`) });
     if (!action) return;
-    if (account && action === 'Sign in') await signInWithBrowser(name, account);
-    if (action === 'Sign out') account?.signOut();
-    const affected = action === 'Restart' ? [session] : sessions.all();
+    if (action === SIGN_OUT) await account?.signOut();
+    else if (account && action !== RESTART) await signInWithBrowser(name, account, action === SIGN_IN_FOR_BOTH);
+    const affected = action === RESTART ? [session] : sessions.all();
     await Promise.all(affected.map((each) => each.mcp.restart(name)));
     const after = mcp.status().find((each) => each.name === name);
     if (after) say(plainText(`MCP server ${name}: ${summaryOf(after)}. ${after.reason ?? ''}`));
@@ -81,7 +88,7 @@ function pickServer(session: Session): Promise<McpStatus | undefined> {
     .finally(unsubscribe);
 }
 
-async function signInWithBrowser(name: string, account: Account): Promise<void> {
+async function signInWithBrowser(name: string, account: Account, forCommandLine: boolean): Promise<void> {
   const title = plainText(`Signing in to ${name}`);
   await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },
@@ -107,7 +114,7 @@ async function signInWithBrowser(name: string, account: Account): Promise<void> 
         );
       }
       try {
-        await account.signIn({ open, signal: cancel.signal });
+        await account.signIn({ open, signal: cancel.signal }, forCommandLine);
       } catch (error) {
         if (!cancel.signal.aborted)
           throw new ReinsError('config', `Signing in to the MCP server "${name}" failed: ${messageOf(error)}`);

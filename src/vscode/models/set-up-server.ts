@@ -8,15 +8,22 @@ import { askFor, modelItem, pickFrom, whileWaiting } from './picker';
 export type ModelSetUp = CheckedModel & { tried: ModelServer };
 
 const ANOTHER_SERVER = { label: 'Another server…', description: 'any OpenAI-compatible URL', id: '', url: '' };
+/** The two rows that name no provider come after this many, where they are seen without scrolling. */
+const FIRST_PROVIDERS = 5;
 const FORGET = { label: 'Forget a stored key…', id: '', url: '' };
 
 export async function setUpWithKey(models: ModelsApi, keys: Keys): Promise<ModelSetUp | undefined> {
-  const providers = (await models.providers()).filter(({ needsKey }) => needsKey);
+  const providers = (await models.providers()).filter(({ needsKey, usesLogin }) => needsKey && !usesLogin);
   const items = providers.map(({ id, label, baseURL }) => ({ id, label: plainText(label), url: baseURL }));
   const storedKeys = await Promise.all(items.map(({ id }) => keys.get(id)));
   const stored = items.filter((_, index) => storedKeys[index]);
   const picked = await pickFrom(
-    [...items, ANOTHER_SERVER, ...(stored.length > 0 ? [FORGET] : [])],
+    [
+      ...items.slice(0, FIRST_PROVIDERS),
+      ANOTHER_SERVER,
+      ...(stored.length > 0 ? [FORGET] : []),
+      ...items.slice(FIRST_PROVIDERS),
+    ],
     'Whose key do you have?',
   );
   if (picked === FORGET) {
@@ -30,7 +37,7 @@ export async function setUpWithKey(models: ModelsApi, keys: Keys): Promise<Model
 
 /** The only time that Reins looks for servers which config does not name. */
 export async function setUpLocal(models: ModelsApi): Promise<ModelSetUp | undefined> {
-  const providers = (await models.providers()).filter(({ needsKey }) => !needsKey);
+  const providers = (await models.providers()).filter(({ needsKey, usesLogin }) => !needsKey && !usesLogin);
   const lists = providers.map(async ({ id, label, baseURL }) => {
     const server = { provider: id, baseURL };
     const offers = await models.list(server).catch(() => []);

@@ -185,7 +185,10 @@ describe('set-up', () => {
     ['azure/m', {}, 'config', /AZURE_RESOURCE_NAME/],
     ['vscode/copilot/m', {}, 'no-model', /works only there/],
     ['x/m', { x: { options: { baseURL: 'localhost:8080' } } }, 'config', /starts with http/],
-    ['x/m', { x: { npm: '@ai-sdk/amazon-bedrock' } }, 'config', /amazon-bedrock.*not bundled/],
+    ['x/m', { x: { npm: '@ai-sdk/replicate' } }, 'config', /replicate.*not bundled/],
+    ['x/m', { x: { npm: '@ai-sdk/groq' } }, 'key', /Set GROQ_API_KEY/],
+    ['google-vertex/m', {}, 'config', /needs a project.*GOOGLE_CLOUD_PROJECT/],
+    ['amazon-bedrock/m', {}, 'config', /is not a region/, { AWS_REGION: 'example.com/' }],
   ])('%s with %j fails before any request', async (name, provider, kind, message, env) => {
     await expect(modelsWith({ provider }, env).resolve(name)).rejects.toMatchObject({
       kind,

@@ -87,7 +87,7 @@ test.each([
   const offered = mcpTools(model.requests[0]?.tools);
   expect(offered).toEqual(offered.toSorted());
   expect(offered).not.toContain('all_get-env');
-  expect(session.state.mcp).toEqual([{ name: 'all', state: 'ready', tools: offered.length + 1 }]);
+  expect(session.state.mcp).toEqual([{ name: 'all', state: 'ready', prompts: 4, tools: offered.length + 1 }]);
 });
 
 test('dead servers stop nothing, and each says why', async () => {

@@ -1,5 +1,15 @@
 import { absolutePath } from '../../base/paths';
-import { checkSchema, importSchema, limitsSchema, modelName, sandboxSchema, shellSchema, texts } from '../schema';
+import {
+  acpSchema,
+  checkSchema,
+  fallbackSchema,
+  importSchema,
+  limitsSchema,
+  modelName,
+  sandboxSchema,
+  shellSchema,
+  texts,
+} from '../schema';
 import { type ConfigNode, type Field, fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
 import { readFormatters } from './formatters';
@@ -41,6 +51,16 @@ const textList =
 const READERS: Record<string, ReadKey> = {
   model: oneName('model', withoutVariant),
   small_model: oneName('small_model', withoutVariant),
+  fallback_models(reader, { line, value }) {
+    const names = reader.value(value, fallbackSchema, 'fallback_models').map(withoutVariant);
+    reader.add({ key: 'fallback_models', line, value: names, externalTokens: reader.externalTokensIn(value) });
+  },
+  acp(reader, { line, value }) {
+    checkKeys(reader, reader.fields(value, '"acp"'), Object.keys(acpSchema.shape));
+    const { attended_clients = [] } = reader.value(value, acpSchema, 'acp');
+    if (reader.file.layer === 'user') reader.add({ key: 'attended_clients', line, value: attended_clients });
+    else reader.warn(line, '"acp" counts only in your own config, not in a project\'s.');
+  },
   default_agent: oneName('default_agent', agentNamed),
   provider: each(readProvider),
   agent: each((reader, entry) => disablingIfBroken(reader, entry.key, (own) => readAgent(own, entry))),

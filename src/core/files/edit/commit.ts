@@ -39,6 +39,7 @@ async function checkUnchanged({ file, movedTo }: PlannedChange, services: FileSe
 }
 
 async function isAsOpened({ real, bytes, unsaved }: OpenFile, { files }: FileServices): Promise<boolean> {
+  if (files.refresh) await files.refresh(real);
   if (files.unsavedText(real) !== unsaved) return false;
   if (unsaved !== undefined) return true;
   const now = await files.readBytes(real);

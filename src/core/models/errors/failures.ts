@@ -11,8 +11,19 @@ export class WindowOverflow extends ReinsError {
   }
 }
 
+/** The provider stays down or is out of quota, so another one may do better. */
+export class Unavailable extends ReinsError {
+  constructor(
+    message: string,
+    /** The cause alone, without advice. */
+    readonly reason: string,
+  ) {
+    super('provider', message);
+  }
+}
+
 /** No connection to the provider could be made. */
-export class Unreachable extends ReinsError {}
+export class Unreachable extends Unavailable {}
 
 /** What error messages say about the provider and the model. */
 export interface ProviderLabel {
@@ -29,6 +40,7 @@ export interface ProviderLabel {
 const LONGEST_WAIT = 10 * 60_000;
 const LONGEST_PAUSE = 30_000;
 const LONGEST_QUOTE = 400;
+const OUTAGES: ProviderErrorKind[] = ['quota', 'rate', 'server', 'broken', 'timeout'];
 
 /** How often a request is sent in all, and the first pause in milliseconds, which then doubles. */
 const RETRIES: Partial<Record<ProviderErrorKind, { attempts: number; pause: number }>> = {
@@ -117,6 +129,7 @@ const EXPLANATIONS: Record<ProviderErrorKind, (target: ProviderLabel, problem: P
     `cannot be reached at ${host}`,
     'Check that the server runs, and your URL, network and proxy.',
   ],
+  redirect: () => ['has moved', "Set the provider's URL to the new address, if you trust it."],
   proxy: ({ hostKind }) => [
     'is behind a proxy that wants a sign-in',
     `Put your name and password in the proxy's URL, in ${ADVICE[hostKind].proxy}.`,
@@ -138,15 +151,17 @@ export function failureFor(problem: ProviderError, target: ProviderLabel, attemp
   const minutes = Math.round((problem.wait ?? 0) / 60_000);
   const span = minutes < 120 ? `${minutes} minutes` : `${Math.round(minutes / 60)} hours`;
   const needsRoom = problem.kind === 'overflow' && !ABOVE_ALLOWANCE.test(problem.fullText);
+  const reason = reasonOf(problem, target);
   const sentences = [
-    `${reasonOf(problem, target)}.`,
+    `${reason}.`,
     (problem.wait ?? 0) > LONGEST_WAIT && `It asks for a wait of ${span}.`,
     attempts > 1 && `Reins tried ${attempts} times.`,
     needsRoom && moreRoom ? asSentence(moreRoom) : EXPLANATIONS[problem.kind](target, problem)[1],
   ];
   const message = sentences.filter(Boolean).join(' ');
   if (problem.kind === 'overflow') return new WindowOverflow(message);
-  if (problem.kind === 'unreachable' || problem.kind === 'certificate') return new Unreachable('provider', message);
+  if (problem.kind === 'unreachable' || problem.kind === 'certificate') return new Unreachable(message, reason);
+  if (OUTAGES.includes(problem.kind)) return new Unavailable(message, reason);
   return new ReinsError(problem.kind === 'key' ? 'key' : 'provider', message);
 }
 

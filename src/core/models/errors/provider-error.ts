@@ -18,6 +18,7 @@ export type ProviderErrorKind =
   | 'unreadable'
   | 'timeout'
   | 'unreachable'
+  | 'redirect'
   | 'proxy'
   | 'certificate';
 
@@ -34,6 +35,9 @@ export interface ProviderError {
   /** The time limit that ran out. */
   option?: string;
 }
+
+/** The `code` of the error for a POST that a redirect would turn into a GET. */
+export const REDIRECTED_POST = 'REDIRECTED_POST';
 
 const anyOf = (...patterns: string[]) => new RegExp(patterns.join('|'), 'i');
 
@@ -97,6 +101,7 @@ export function providerErrorOf(error: unknown): ProviderError {
   if (error instanceof Error && error.name === 'AI_TypeValidationError')
     return plain('unreadable', 'an event is not of the expected form');
   const code = codeOf(cause) ?? '';
+  if (code === REDIRECTED_POST) return plain('redirect', messageOf(cause));
   if (CERTIFICATE.test(code)) return plain('certificate', messageOf(cause));
   if (UNREACHABLE.test(code)) return plain('unreachable', messageOf(cause) || code);
 

@@ -20,6 +20,7 @@ interface Origins {
   configured?: ModelMetadata;
   source?: MetadataSource;
   server?: LocalServer;
+  canSearch?: boolean;
 }
 
 /** How long the first reply waits for a look-up, so that it too has a price. */
@@ -104,13 +105,13 @@ export class MetadataCache {
   }
 
   private merged(): ModelInfo {
-    const { name, id, host, configured, server } = this.origins;
+    const { name, id, host, configured, server, canSearch } = this.origins;
     const windows = [this.refusedAbove, server?.window, configured?.limit?.context].flatMap((n) => positive(n) ?? []);
     const context = windows.length > 0 ? Math.min(...windows) : undefined;
     this.metadata = mergeMetadata({ limit: { context } }, configured, { attachment: server?.takesImages }, this.found);
     const isConfigured = context !== undefined && context !== this.refusedAbove && context !== server?.window;
     const cure = isConfigured ? 'raise limit.context in config if the model takes more' : server?.advice;
     const moreRoom = [cure, ADVICE[host].largerModel].filter(Boolean).join(', or ');
-    return { ...infoOf(name, id, this.metadata), moreRoom };
+    return { ...infoOf(name, id, this.metadata), moreRoom, canSearch };
   }
 }

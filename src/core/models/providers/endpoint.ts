@@ -4,7 +4,8 @@ import { ReinsError } from '../../base/errors';
 import { textOf, textsOf } from '../../base/json';
 import type { Environment } from '../../base/workspace';
 import { ADVICE, asSentence, type HostKind } from '../errors/advice';
-import { ANTHROPIC_TOKEN, COMPATIBLE, KNOWN_PROVIDERS } from './known';
+import { ANTHROPIC_TOKEN, COMPATIBLE, KNOWN_PROVIDERS, providerWithAlias } from './known';
+import type { CloudAccount } from './logins';
 
 /** Where a provider's requests go, and with what key. */
 export interface Endpoint {
@@ -17,10 +18,8 @@ export interface Endpoint {
   options: JsonObject;
   /** Where the user is, for the wording of errors. */
   hostKind: HostKind;
+  account?: CloudAccount;
 }
-
-/** Packages that other products name for a provider which Reins reaches through a bundled one. */
-const PACKAGE_ALIASES = new Map([['@openrouter/ai-sdk-provider', COMPATIBLE]]);
 
 const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 const NOT_IN_A_HEADER = /[^\t\x20-\x7e]/;
@@ -47,7 +46,7 @@ export function endpointOf(
     hostKind,
     provider,
     label: config?.name ?? known?.label ?? provider,
-    npm: PACKAGE_ALIASES.get(npm) ?? npm,
+    npm: providerWithAlias(npm)?.npm ?? npm,
     baseURL: baseUrlOf(provider, npm, config?.options ?? {}, env) ?? '',
     key: keysOf(provider, config, env, storedKey)[0],
     headers: { ...(token && { authorization: `Bearer ${token}` }), ...textsOf(config?.options.headers) },
@@ -63,7 +62,7 @@ function baseUrlOf(provider: string, npm: string, options: JsonObject, env: Envi
     textOf(options.baseURL) ||
     (resource && `https://${resource}.openai.azure.com/openai`) ||
     (known?.urlVariable && urlFromVariable(known.urlVariable, env)) ||
-    (known ?? maker)?.baseURL;
+    (known ?? maker ?? providerWithAlias(npm))?.baseURL;
   return url?.trim().replace(/\/+$/, '');
 }
 
@@ -76,7 +75,9 @@ function urlFromVariable(name: string, env: Environment): string | undefined {
 }
 
 function keyVariablesOf(provider: string, config: ProviderConfig | undefined): readonly string[] {
-  return config?.env ?? KNOWN_PROVIDERS.get(provider)?.keyVariables ?? [];
+  // A package's usual key goes only to its usual URL.
+  const maker = config?.options.baseURL ? undefined : providerWithAlias(config?.npm);
+  return config?.env ?? (KNOWN_PROVIDERS.get(provider) ?? maker)?.keyVariables ?? [];
 }
 
 /** The available API keys, highest priority first. */
@@ -109,7 +110,7 @@ export function checkEndpoint(endpoint: Endpoint, config: ProviderConfig | undef
     throw new ReinsError('config', `${label} has no valid URL. ${advice}`);
   }
   const [variable] = keyVariablesOf(provider, config);
-  if (variable && !key && !endpoint.options.baseURL && secretsInHeaders(headers).length === 0) {
+  if (variable && !key && !endpoint.account && !endpoint.options.baseURL && secretsInHeaders(headers).length === 0) {
     throw new ReinsError('key', `${label} needs an API key. ${asSentence(ADVICE[hostKind].key(variable))}`);
   }
   const problem = 'holds a line break or a character outside ASCII';

@@ -3,7 +3,7 @@ import type { Effort, JsonObject } from '../../../protocol/entries';
 import { ReinsError } from '../../base/errors';
 import { textOf } from '../../base/json';
 import type { Endpoint } from './endpoint';
-import { ANTHROPIC_TOKEN, COMPATIBLE } from './known';
+import { ANTHROPIC_TOKEN, BEDROCK, COMPATIBLE, VERTEX, VERTEX_CLAUDE } from './known';
 
 /** How one API differs from the others. */
 export interface Dialect {
@@ -57,6 +57,39 @@ const RESPONSES: Omit<Dialect, 'namespace'> = {
   }),
 };
 
+const CLAUDE: Dialect = {
+  namespace: 'anthropic',
+  validId: /^[\w-]+$/,
+  imagesInResults: true,
+  signsPrefix: true,
+  cacheMarks: true,
+  defaults: ({ model, effort, showsThinking }) => ({
+    includePings: true,
+    ...(effort === 'default' &&
+      showsThinking &&
+      CLAUDE_THAT_THINKS.test(model) && { thinking: { type: 'adaptive', display: 'summarized' } }),
+  }),
+};
+
+const GEMINI: Dialect = {
+  namespace: 'google',
+  validId: /^[\w-]{1,64}$/,
+  imagesInResults: true,
+  defaults: ({ model, effort }) =>
+    effort !== 'none' && /^gemini-(2\.5|[3-9])/.test(model) ? { thinkingConfig: { includeThoughts: true } } : {},
+};
+
+const CLAUDE_ON_VERTEX: Package = {
+  ...CLAUDE,
+  load: async (...args) => (await import('./vertex')).claudeOnVertex(...args),
+};
+
+const ON_BEDROCK: Package = {
+  namespace: 'amazonBedrock',
+  validId: /^[\w-]{1,64}$/,
+  load: async (...args) => (await import('./bedrock')).bedrockModel(...args),
+};
+
 const PACKAGES: Record<string, Package> = {
   [COMPATIBLE]: {
     namespace: 'compatible',
@@ -66,17 +99,7 @@ const PACKAGES: Record<string, Package> = {
     load: async (...args) => (await import('./compatible')).compatibleModel(...args),
   },
   '@ai-sdk/anthropic': {
-    namespace: 'anthropic',
-    validId: /^[\w-]+$/,
-    imagesInResults: true,
-    signsPrefix: true,
-    cacheMarks: true,
-    defaults: ({ model, effort, showsThinking }) => ({
-      includePings: true,
-      ...(effort === 'default' &&
-        showsThinking &&
-        CLAUDE_THAT_THINKS.test(model) && { thinking: { type: 'adaptive', display: 'summarized' } }),
-    }),
+    ...CLAUDE,
     async load(endpoint, model, fetch) {
       const { createAnthropic } = await import('@ai-sdk/anthropic');
       const { apiKey, ...settings } = settingsOf(endpoint);
@@ -104,16 +127,15 @@ const PACKAGES: Record<string, Package> = {
     },
   },
   '@ai-sdk/google': {
-    namespace: 'google',
-    validId: /^[\w-]{1,64}$/,
-    imagesInResults: true,
-    defaults: ({ model, effort }) =>
-      effort !== 'none' && /^gemini-(2\.5|[3-9])/.test(model) ? { thinkingConfig: { includeThoughts: true } } : {},
+    ...GEMINI,
     async load(endpoint, model, fetch) {
       const { createGoogle } = await import('@ai-sdk/google');
       return createGoogle({ ...settingsOf(endpoint), fetch })(model);
     },
   },
+  [BEDROCK]: ON_BEDROCK,
+  [VERTEX]: { ...GEMINI, load: async (...args) => (await import('./vertex')).geminiOnVertex(...args) },
+  [VERTEX_CLAUDE]: CLAUDE_ON_VERTEX,
 };
 
 /** OpenRouter passes on the rules of the model's maker, and keeps a session with the provider that has its cache. */
@@ -128,7 +150,12 @@ export function openRouterDialect(dialect: Dialect, model: string): Dialect {
   };
 }
 
-export function packageOf({ npm, provider }: Endpoint): Package {
+export function packageOf({ npm, provider }: Endpoint, model: string): Package {
+  if (npm === VERTEX && model.startsWith('claude')) return CLAUDE_ON_VERTEX;
+  if (npm === BEDROCK && model.includes('anthropic.claude')) {
+    // Bedrock refuses a cache point for the Claude models from before 3.7.
+    return { ...ON_BEDROCK, imagesInResults: true, signsPrefix: true, cacheMarks: !/claude-(3-(?!7)|v2)/.test(model) };
+  }
   const found = Object.hasOwn(PACKAGES, npm) && PACKAGES[npm];
   if (found) return found;
   throw new ReinsError(

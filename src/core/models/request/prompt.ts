@@ -18,7 +18,10 @@ interface CachedMessages {
 
 const GO_ON: Message = { role: 'user', content: [textPart('Go on.')] };
 const BRIDGE: Message = { role: 'assistant', content: [textPart('I have the results.')] };
-const CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } };
+const CACHE_MARK = {
+  anthropic: { cacheControl: { type: 'ephemeral' } },
+  amazonBedrock: { cachePoint: { type: 'default' } },
+};
 
 /** Turns a history into a prompt that providers accept, even if the log has gaps such as a call with no result. */
 export class PromptWriter {

@@ -7,6 +7,7 @@ import { indexFolder, type PathIndex } from './path-index';
 
 const MAX_PATHS = 20;
 const MAX_SYMBOLS = 10;
+const MAX_RESOURCES = 20;
 const FRESH_MS = 3000;
 
 const live = (label: string, source: LiveSource, icon: string, detail: string): Mention => ({
@@ -32,6 +33,7 @@ export class Mentions {
   async *complete(query: string, session: Session): AsyncGenerator<Mention[]> {
     const { roots } = session.folders;
     const listings = roots.flatMap((root) => this.refresh(root) ?? []);
+    const [resourceCount, servers] = [session.mcp.resources().length, startServers(session)];
     let known = this.known(query, session);
     if (known.length > 0 || listings.length === 0) yield known;
     if (listings.length > 0) {
@@ -41,6 +43,8 @@ export class Mentions {
     }
     const symbols = query.length < 2 ? [] : await symbolMentions(query, session);
     if (symbols.length > 0) yield [...known, ...symbols];
+    await servers;
+    if (session.mcp.resources().length !== resourceCount) yield [...this.known(query, session), ...symbols];
   }
 
   private refresh(root: string): Promise<void> | undefined {
@@ -74,8 +78,24 @@ export class Mentions {
         const icon = /[\\/]$/.test(path) ? 'folder' : 'file';
         return { label: basename(path), detail: folder === '.' ? '' : folder, icon, chip: { kind: 'file', path } };
       }),
+      ...resourceMentions(query, session),
     ];
   }
+}
+
+/** MCP servers have prompts and resources to offer only once they run. Broken config is reported elsewhere. */
+export async function startServers({ mcp }: Session): Promise<void> {
+  try {
+    await mcp.start();
+  } catch {}
+}
+
+function resourceMentions(query: string, { mcp }: Session): Mention[] {
+  return mcp
+    .resources()
+    .filter(({ name, mention }) => `${mention} ${name}`.toLowerCase().includes(query.toLowerCase()))
+    .slice(0, MAX_RESOURCES)
+    .map(({ name, mention }) => ({ label: name, detail: mention.slice(1), icon: 'plug', text: mention }));
 }
 
 function openFiles(): string[] {

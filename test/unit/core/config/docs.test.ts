@@ -28,8 +28,8 @@ test('the three dialects of the migration page mean the same', () => {
   );
 });
 
-test('the examples of the page on extending', () => {
-  expect(examplesIn('extending')).toMatchObject([
+test('the examples of the pages on extending and MCP', () => {
+  expect([...examplesIn('extending'), ...examplesIn('mcp')]).toMatchObject([
     { instructions: { length: 3 } },
     { commands: { changes: { agent: 'plan' } } },
     { skills: [{ name: 'release' }] },
