@@ -27,8 +27,9 @@ reins undo                     Take back the files that the last turn changed, k
   --skip                       Give up on conflicts, so that the next undo goes further back
   --redo                       Put back what the last undo took
 reins confirm                  Accept held changes of config, and other agents' settings
+reins acp                      Serve an editor such as Zed over the Agent Client Protocol, on stdin and stdout
 
-Every command takes --dir DIR (the workspace root) and --no-project-config.
+Every command takes --no-project-config, and all but acp take --dir DIR (the workspace root).
 
 Exit codes: 0 done, 1 failed, 2 bad usage or config, 3 a call needed a person, 4 a limit or a loop,
 5 a check still fails, 130 and 143 interrupted.

@@ -8,13 +8,16 @@ export type Subcommand = (args: string[]) => Promise<number>;
 /** The command line trusts its one folder wholly, or with --no-project-config not at all. */
 export function openEngine(flags: WorkspaceFlags): { engine: Engine; root: string } {
   const root = rootOf(flags);
-  const engine = createEngine({
+  return { engine: engineOver([root], flags), root };
+}
+
+export function engineOver(roots: string[], flags: WorkspaceFlags): Engine {
+  return createEngine({
     env: process.env,
-    roots: () => [root],
+    roots: () => roots,
     trustsProject: () => !flags['no-project-config'],
     reportError: (error) => tell(`reins: ${failureOf(error).message}`),
   });
-  return { engine, root };
 }
 
 export const latestSession = (engine: Engine, root: string) =>

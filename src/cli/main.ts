@@ -13,6 +13,7 @@ import { sessions } from './sessions';
 const SUBCOMMANDS = new Map<string, Subcommand>(
   Object.entries({
     run,
+    acp: async (args) => (await import('./acp')).acp(args),
     doctor,
     sessions,
     explain,
