@@ -38,6 +38,7 @@ await withSetUp(async () => {
     platform: 'node',
     mainFields: ['module', 'main'],
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    define: { __filename: 'import.meta.filename' },
     plugins: [keepInPlace],
   });
   run(process.execPath, [outfile, ...args]);

@@ -20,7 +20,7 @@ export function Welcome({ state, offers }: { state: SessionState; offers: Offers
       {offers.failure ? (
         <FailureCard failure={offers.failure} />
       ) : state.model ? (
-        <Ready root={state.root} />
+        <Ready state={state} />
       ) : (
         <ModelSetUp />
       )}
@@ -50,11 +50,18 @@ export function Unavailable({ failure }: { failure?: Failure }) {
   );
 }
 
-function Ready({ root }: { root: string }) {
+function Ready({ state: { root, worktree } }: { state: SessionState }) {
   return (
     <>
-      <h1>What shall we do in {baseName(root)}?</h1>
-      <p>Your rules decide what runs unasked, and a turn's changes can be undone.</p>
+      <h1>
+        What shall we do in {worktree && 'a worktree of '}
+        {baseName(worktree?.project ?? root)}?
+      </h1>
+      <p>
+        {worktree
+          ? 'Your files stay as they are until you apply the work.'
+          : "Your rules decide what runs unasked, and a turn's changes can be undone."}
+      </p>
       <ul class="hints">
         <li>
           <kbd>@</kbd> attaches files, problems or changes
@@ -63,6 +70,11 @@ function Ready({ root }: { root: string }) {
           <kbd>/</kbd> runs a command or skill
         </li>
       </ul>
+      {!worktree && (
+        <button type="button" class="link" onClick={() => run('reins.newWorktreeSession')}>
+          Work in a separate worktree
+        </button>
+      )}
     </>
   );
 }

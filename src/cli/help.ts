@@ -10,6 +10,7 @@ reins run [PROMPT | -]         Do a task unattended. Piped input is added to the
   --format text|json
   --no-auto-approve            Reject what would ask, instead of approving it once
   --check COMMAND              Must pass at the end; failures go back to the model; may be repeated
+  --worktree                   Work in a git worktree of its own, and leave this folder alone
   --max-steps N, --max-cost DOLLARS, --timeout SECONDS
 reins explain NAME SUBJECT     Show the verdict, its rule and what "Always" would save; runs nothing
   --agent NAME, --format text|json
@@ -26,6 +27,14 @@ reins undo                     Take back the files that the last turn changed, k
   --also-kept                  Also undo changes that you kept in the editor
   --skip                       Give up on conflicts, so that the next undo goes further back
   --redo                       Put back what the last undo took
+reins apply                    Merge a worktree's work into this folder; reins undo takes it back
+  -s, --session ID             That session's, not the latest worktree's
+  --dry-run                    Only show what would happen
+  --update                     Instead merge this folder's changes into the worktree, marking conflicts
+reins discard                  Remove a worktree whose work is applied
+  -s, --session ID
+  --branch NAME                First commit its work to a new branch
+  --force                      Even with work that was not applied
 reins confirm                  Accept held changes of config, and other agents' settings
 reins acp                      Serve an editor such as Zed over the Agent Client Protocol, on stdin and stdout
 

@@ -22,3 +22,8 @@ export function engineOver(roots: string[], flags: WorkspaceFlags): Engine {
 
 export const latestSession = (engine: Engine, root: string) =>
   engine.history.list({ roots: [root] }).find((summary) => summary.root !== '')?.id;
+
+export function latestInWorktree(engine: Engine, root: string): string | undefined {
+  const ids = engine.worktrees([root]).flatMap(({ sessions }) => sessions);
+  return engine.history.list({ roots: [root] }).find(({ id }) => ids.includes(id))?.id;
+}

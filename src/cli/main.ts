@@ -17,6 +17,8 @@ const SUBCOMMANDS = new Map<string, Subcommand>(
     doctor,
     sessions,
     explain,
+    apply: async (args) => (await import('./worktrees')).apply(args),
+    discard: async (args) => (await import('./worktrees')).discard(args),
     confirm: async (args) => (await import('./confirm')).confirm(args),
     undo: async (args) => (await import('./undo')).undo(args),
   } satisfies Record<string, Subcommand>),

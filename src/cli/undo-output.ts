@@ -22,7 +22,7 @@ interface Options {
   skip?: boolean;
 }
 
-const withReason = ({ name, reason }: FileNote) => `${name}: ${reason}`;
+export const withReason = ({ name, reason }: FileNote) => `${name}: ${reason}`;
 const stepLines = ({ steps }: UndoReport) => steps.map(({ kind, name }) => `${WORDS[kind].padEnd(9)}${name}`);
 
 export function describeUndo(report: UndoReport, { title, dryRun, skip }: Options): string {
@@ -77,13 +77,13 @@ export function describeResumed(report: UndoReport): string {
   return `${showInvisibles(lines.join('\n'))}\n`;
 }
 
-function section(heading: string, rows: string[], advice?: string): string[] {
+export function section(heading: string, rows: string[], advice?: string): string[] {
   if (rows.length === 0) return [];
   const more = rows.length > MOST_ROWS ? [`and ${rows.length - MOST_ROWS} more`] : [];
   return [heading, ...[...rows.slice(0, MOST_ROWS), ...more].map((row) => `  ${row}`), ...(advice ? [advice] : [])];
 }
 
-function regionLines({ regions }: UndoReport['conflicts'][number], direction: string): string[] {
+export function regionLines({ regions }: UndoReport['conflicts'][number], direction: string): string[] {
   const quoted = (label: string, text: string) =>
     (text.match(/[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g) ?? ['(nothing)'])
       .slice(0, MOST_REGION_LINES)

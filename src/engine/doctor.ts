@@ -40,6 +40,8 @@ export async function doctorReport(session: AgentSession, options: DoctorOptions
     Node: [`${process.version} on ${workspace.platform}`],
     Root: [workspace.root, ...workspace.roots.filter((root) => root !== workspace.root)],
     Repository: [workspace.repository?.top ?? 'none'],
+    Branch: [workspace.repository?.branch() ?? []].flat(),
+    Worktree: state.worktree ? [`of ${state.worktree.project} (${state.worktree.status})`] : [],
     Config: config.files.length > 0 ? config.files : ['no files'],
     Imported: config.importReport ?? [],
     Guidance: await instructionRows(session, config),

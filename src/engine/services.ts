@@ -22,6 +22,7 @@ import { openWorkspace } from '../node/workspace';
 import type { Entry } from '../protocol/entries';
 import type { ConfigFolders } from './config/folders';
 import type { Host, SessionSupplies } from './host';
+import type { SessionWorktree } from './worktrees/session-worktree';
 
 /** What all sessions of one engine use together. */
 export interface SharedServices extends Pick<Services, 'fetch' | 'ripgrep'> {
@@ -37,6 +38,7 @@ export function createServices(
   sessionId: string,
   history: () => readonly Entry[],
   supplied: SessionSupplies,
+  worktree?: SessionWorktree,
 ): Services {
   const {
     terminal,
@@ -50,8 +52,10 @@ export function createServices(
   const ownWrites = host.editor?.ownWrites ?? new Map<string, number>();
   const files = notingWrites(supplied.files?.(sessionId) ?? host.editor?.files ?? diskFiles, ownWrites);
   const sandboxHost = { ownWrites, isChosen: () => approvalMode() === 'free' };
-  const workspace = liveWorkspace(root, host);
-  const config = remembering(folders.sourceFor(workspace), root);
+  const workspace = worktree?.workspace() ?? liveWorkspace(root, host);
+  const project = worktree ? { root: worktree.place.project, roots: [worktree.place.project] } : workspace;
+  const source = folders.sourceFor(project);
+  const config = remembering(worktree?.configFrom(source) ?? source, root);
   const shells = createShells({
     workspace,
     config: config.last,
@@ -83,6 +87,7 @@ export function createServices(
   return {
     ...common,
     workspace,
+    worktree,
     config,
     secrets,
     ripgrep,
@@ -90,14 +95,15 @@ export function createServices(
     saveRules:
       host.editor &&
       ((grants) => {
-        for (const grant of grants) ownWrites.set(join(grant.root ?? root, '.vscode/settings.json'), Date.now());
-        return folders.saveRules(root, grants);
+        for (const grant of grants)
+          ownWrites.set(join(grant.root ?? project.root, '.vscode/settings.json'), Date.now());
+        return folders.saveRules(project.root, grants);
       }),
     defaultAutoAccept: () => (approvalMode() === 'off' ? 'off' : 'edits'),
     transcriptPath: join(workspace.store, 'sessions', `${sessionId}.jsonl`),
-    isNews: (text) => folders.isNews(root, text),
+    isNews: (text) => folders.isNews(project.root, text),
     reportError: host.reportError,
-    grants: openGrantStore(workspace),
+    grants: openGrantStore(worktree ? { ...project, store: workspace.store } : workspace),
     secretStorage,
     mcp: createMcpServers({ workspace, fetch, secrets, secretStorage }, mcpPool, supplied.mcpServers),
     get tools() {

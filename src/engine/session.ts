@@ -18,6 +18,8 @@ import { McpApi } from './mcp';
 import { draftOf, isCommandName, parseMessage, slashCommands } from './messages';
 import { PermissionsApi } from './permissions';
 import type { UndoApi } from './undo/undo-api';
+import { SessionWorktree } from './worktrees/session-worktree';
+import type { WorktreeApi } from './worktrees/worktree-api';
 
 export type Folders = Pick<Workspace, 'root' | 'roots' | 'home' | 'configHome' | 'platform'>;
 
@@ -42,11 +44,16 @@ export interface Session {
   subscribe(listener: (event: SessionEvent) => void): () => void;
   /** Keep, undo, rewind and redo, for this session and `others` together. */
   undo(others?: readonly Session[]): Promise<UndoApi>;
+  /** Apply, update and discard. Rejects for a session that has no worktree. */
+  worktree(): Promise<WorktreeApi>;
   /** Takes in changes to config and grants that were made elsewhere. */
   refresh(): Promise<void>;
   /** Marks the latest evidence as stale if one of these paths, or without them any file, has changed since. */
   noticeChanges(paths?: readonly string[]): Promise<void>;
-  /** Stops the turn and ends every process that the session started. No turn can begin afterwards. */
+  /**
+   * Stops the turn and ends every process that the session started. No turn can begin afterwards.
+   * A worktree with nothing new is removed.
+   */
   close(): Promise<void>;
 
   /** The agents that a person can pick. */
@@ -74,6 +81,7 @@ export class EngineSession extends AgentSession implements Session {
   readonly folders = this.services.workspace;
   readonly permissions = new PermissionsApi(this);
   readonly mcp = new McpApi(this.services);
+  private readonly ownWorktree = this.services.worktree instanceof SessionWorktree ? this.services.worktree : undefined;
 
   settings = () => this.services.config.current();
   slashCommands = () => slashCommands(this.settings(), this.services.mcp);
@@ -94,6 +102,43 @@ export class EngineSession extends AgentSession implements Session {
   async undo(others: readonly Session[] = []): Promise<UndoApi> {
     const { UndoApi } = await import('./undo/undo-api');
     return new UndoApi(await this.undoCommands(others.filter((other) => other instanceof EngineSession)));
+  }
+
+  override send(command: SessionCommand): Promise<void> {
+    return super.send(command.type === 'prompt' ? (this.ownWorktree?.withOwnFiles(command) ?? command) : command);
+  }
+
+  override runUnattended(prompt: Prompt, unattended: Unattended): Promise<TurnReport> {
+    return super.runUnattended(this.ownWorktree?.withOwnFiles(prompt) ?? prompt, unattended);
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    if (!this.ownWorktree) return;
+    await this.ownWorktree.close();
+    this.parts.show({});
+  }
+
+  async openWorktree(): Promise<void> {
+    await this.ownWorktree?.open(this.settings());
+    await this.refresh();
+  }
+
+  async worktree(): Promise<WorktreeApi> {
+    const own = this.ownWorktree;
+    if (!own)
+      throw new ReinsError('usage', `The session ${this.id} has no worktree. It works in ${this.state.root} itself.`);
+    const { WorktreeApi } = await import('./worktrees/worktree-api');
+    return new WorktreeApi(await own.load(), {
+      session: this.forUndo(),
+      config: this.services.config,
+      title: () => this.state.title,
+      stopJobs: () => Promise.all(this.state.jobs.map(({ id }) => this.send({ type: 'stop-job', id }))),
+      changed: () => {
+        own.readState();
+        this.parts.show({});
+      },
+    });
   }
 
   async noticeChanges(paths?: readonly string[]): Promise<void> {

@@ -21,3 +21,4 @@ export type { Folders, Session } from './session';
 export type { ChangeLog, ChangeQuery } from './undo/change-log';
 export type { Comparison, DiffSide } from './undo/comparisons';
 export type { FileNote, UndoApi, UndoReport } from './undo/undo-api';
+export type { ApplyReport, WorktreeApi } from './worktrees/worktree-api';

@@ -50,15 +50,19 @@ export function isSameFolder(a: string, b: string): boolean {
   return a === b || (nodeDisk.realPath(a) ?? a) === (nodeDisk.realPath(b) ?? b);
 }
 
-function looksForRepository(env: Environment): boolean {
+export function looksForRepository(env: Environment): boolean {
   return ![env.REINS_DISABLE_WORKTREES, env.OPENCODE_DISABLE_WORKTREES].some((value) =>
     /^(true|1)$/i.test(value ?? ''),
   );
 }
 
 function repositoryAbove(folder: string, env: Environment): Workspace['repository'] {
+  if (existsSync(join(folder, '.git'))) return repositoryAt(folder, env);
+  return dirname(folder) === folder ? undefined : repositoryAbove(dirname(folder), env);
+}
+
+export function repositoryAt(folder: string, env: Environment): NonNullable<Workspace['repository']> {
   const marker = join(folder, '.git');
-  if (!existsSync(marker)) return dirname(folder) === folder ? undefined : repositoryAbove(dirname(folder), env);
   return {
     top: folder,
     branch: () => branchOf(marker),

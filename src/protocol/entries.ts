@@ -14,6 +14,8 @@ export interface LogHeader {
   version: number;
   id: string;
   root: string;
+  /** Where `root` is in a worktree: the folder that it was made from. */
+  project?: string;
   time: number;
 }
 
@@ -223,6 +225,7 @@ export type Unstamped<E extends Entry = Entry> = E extends Entry ? Omit<E, keyof
 
 export interface SessionSummary {
   id: string;
+  /** For a session in a worktree, its project. */
   root: string;
   title: string;
   updated: number;

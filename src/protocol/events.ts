@@ -4,6 +4,7 @@ import type { Todo } from './display';
 import type { Effort, Entry, ShellKind, Usage } from './entries';
 import type { AutoAccept, Finding } from './permissions';
 import type { PersonRequest } from './requests';
+import type { WorktreeState } from './worktrees';
 
 export type SandboxStatus =
   | { state: 'off' }
@@ -45,6 +46,8 @@ export type Activity =
 export interface SessionState {
   id: string;
   root: string;
+  /** Set where the root is in a git worktree of the session's own. */
+  worktree?: WorktreeState;
   title: string;
   activity: Activity;
   agent: string;

@@ -25,6 +25,10 @@ export const VIEW_COMMANDS = [
   'reins.openServer',
   'reins.openPlan',
   'reins.newSession',
+  'reins.newWorktreeSession',
+  'reins.applyWorktree',
+  'reins.showWorktreeChanges',
+  'reins.discardWorktree',
   'reins.showHistory',
   'reins.showLogs',
 ] as const;

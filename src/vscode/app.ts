@@ -20,6 +20,7 @@ import { modelsFeature } from './models/feature';
 import { Keys } from './models/keys';
 import { permissionsFeature } from './permissions/manage';
 import { promptsFeature } from './prompts/prompts';
+import { Diffs } from './review/diffs';
 import { reviewFeature } from './review/review';
 import { sandboxFeature, WorkspaceMode } from './sandbox';
 import { sessionCommands } from './session-commands';
@@ -28,6 +29,7 @@ import { showFailure } from './show-failure';
 import type { StatusBar } from './status-bar';
 import { hiddenTerminals } from './terminal/hidden';
 import { TerminalView } from './terminal/view';
+import { worktreesFeature } from './worktrees/worktrees-feature';
 
 export interface App {
   sessions: Sessions;
@@ -79,6 +81,7 @@ export function createApp({ context, statusBar, terminals, debugging, registered
   const chat = new Chat({ context, sessions, log, terminals });
   const debug = debuggerFeature({ sessions, chat, debugging, memory: context.workspaceState });
   const extensionTools = extensionToolsFeature();
+  const diffs = new Diffs();
   const features: Feature[] = [
     chat,
     config,
@@ -87,7 +90,8 @@ export function createApp({ context, statusBar, terminals, debugging, registered
     sessionCommands({ sessions, chat }),
     modelsFeature({ sessions, keys, log }),
     sandboxFeature({ sessions, mode, ownWrites }),
-    reviewFeature({ sessions, memory: context.workspaceState }),
+    reviewFeature({ sessions, diffs, memory: context.workspaceState }),
+    worktreesFeature({ sessions, chat, diffs, memory: context.workspaceState }),
     actionsFeature({ sessions, chat, terminals }),
     checksFeature({ sessions }),
     commentsFeature({ sessions, chat, context }),
@@ -110,6 +114,7 @@ export function createApp({ context, statusBar, terminals, debugging, registered
 
   context.subscriptions.push(
     log,
+    diffs,
     ...features.flatMap(({ subscriptions = [] }) => subscriptions),
     ...internal.map((id) => vscode.commands.registerCommand(id, (...args) => run(id, args))),
     ...statusBar.follow(sessions),

@@ -8,6 +8,7 @@ import { DebugWatch, OWN_BREAKPOINTS } from './debugger/watch';
 import { HAS_MARKS, reportSaves } from './review/saves';
 import { checkForSandbox } from './sandbox-check';
 import { StatusBar } from './status-bar';
+import { SHOWS_SESSIONS } from './worktrees/stored';
 
 let loading: Promise<App> | undefined;
 
@@ -45,8 +46,9 @@ export function activate(context: vscode.ExtensionContext): { app(): Promise<App
     }),
   );
   void checkForSandbox();
-  // After a reload, marks and comments come back and stray breakpoints go, without any command.
-  if ([HAS_MARKS, STORED_THREADS, OWN_BREAKPOINTS].some((key) => context.workspaceState.get(key))) void app();
+  // After a reload, marks, comments and worktrees come back and stray breakpoints go, without any command.
+  if ([HAS_MARKS, STORED_THREADS, OWN_BREAKPOINTS, SHOWS_SESSIONS].some((key) => context.workspaceState.get(key)))
+    void app();
   // Any other extension can read what is returned, and the app holds keys and can answer approvals.
   return process.env.REINS_TEST_API ? { app } : undefined;
 }

@@ -18,6 +18,9 @@ export function workspaceRoots(): string[] {
     .map(({ uri }) => uri.fsPath);
 }
 
+/** The folder that the user opened, also for a session that works in a worktree of it. */
+export const projectOf = ({ state }: Session) => state.worktree?.project ?? state.root;
+
 export class Sessions {
   focused?: Session;
   private readonly opened = new Map<string, Session>();
@@ -57,6 +60,12 @@ export class Sessions {
 
   async create({ root, choices }: { root?: string; choices?: Choices } = {}): Promise<Session> {
     const session = this.adopt(this.engine.create({ root: root ?? defaultRoot() }));
+    if (choices) await session.send({ type: 'choose', choices });
+    return session;
+  }
+
+  async createInWorktree({ choices, ...at }: { root: string; group?: string; choices?: Choices }): Promise<Session> {
+    const session = this.adopt(await this.engine.createInWorktree(at));
     if (choices) await session.send({ type: 'choose', choices });
     return session;
   }

@@ -9,7 +9,8 @@ const SHOWN_EVENTS: SessionEvent['type'][] = ['state', 'request', 'request-settl
 
 const ACCEPTS: Record<AutoAccept, string | undefined> = { off: undefined, edits: 'accepts edits', all: 'accepts all' };
 
-type Status = Pick<SessionState, 'agent'> & Partial<Pick<SessionState, 'model' | 'autoAccept' | 'shell' | 'activity'>>;
+type Status = Pick<SessionState, 'agent'> &
+  Partial<Pick<SessionState, 'model' | 'autoAccept' | 'shell' | 'activity' | 'root' | 'worktree'>>;
 
 const NO_SESSION: Status = { agent: 'code' };
 
@@ -40,9 +41,11 @@ export class StatusBar implements vscode.Disposable {
   }
 
   private show(status: Status, waiting: number): void {
-    const { agent, model, activity, autoAccept = 'off', shell } = status;
+    const { agent, model, activity, autoAccept = 'off', shell, root, worktree } = status;
     const sandbox = shell?.sandbox;
     const marks = [
+      worktree &&
+        `$(git-branch) ${plainText(worktree.branch ?? (worktree.status === 'ready' ? 'worktree' : `worktree ${worktree.status}`))}`,
       shell?.host && `$(remote) ${plainText(shell.host)}`,
       sandbox?.state === 'on' && '$(shield) sandbox',
       sandbox?.state === 'unavailable' && '$(warning) no sandbox',
@@ -53,6 +56,7 @@ export class StatusBar implements vscode.Disposable {
     const label = [`Reins: ${plainText(agent)}`, ...marks].filter(Boolean).join('  ');
     const tips = [
       `Agent: ${agent}`,
+      root && `Root: ${root}${worktree ? `, a worktree of ${worktree.project}` : ''}`,
       model && `Model: ${model}`,
       shell && `Shell: ${shell.kind}${shell.host ? `, connected to ${shell.host}` : ''}`,
       sandbox?.state === 'unavailable' && sandbox.reason,

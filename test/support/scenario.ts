@@ -64,7 +64,7 @@ export async function scenario(setting: Setting = {}) {
 
 const promptOf = (prompt: string | Prompt) => (typeof prompt === 'string' ? { text: prompt } : prompt);
 
-function drive(session: Session, model: ScriptedModel) {
+export function drive(session: Session, model: ScriptedModel) {
   const events: SessionEvent[] = [];
   session.subscribe((event) => events.push(event));
   return {

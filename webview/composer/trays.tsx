@@ -2,19 +2,21 @@ import type { QueuedPrompt } from '../../src/protocol/commands';
 import type { Todo } from '../../src/protocol/display';
 import type { JobStatus, SessionState } from '../../src/protocol/events';
 import { showInvisibles } from '../../src/protocol/explain';
+import { describeTotals, type WorktreeState } from '../../src/protocol/worktrees';
 import { Icon, IconButton } from '../controls/button';
 import { Fold } from '../controls/fold';
 import { JobLinks } from '../controls/job-links';
 import { InlineEditor } from '../controls/text-area';
 import { counted } from '../format';
-import { keepUnsent, tell, tellAndLeave, useKept } from '../host';
+import { keepUnsent, run, tell, tellAndLeave, useKept } from '../host';
 import { TodoList } from '../transcript/todo-list';
 
 const isSettled = ({ status }: Todo) => status === 'completed' || status === 'cancelled';
 
-export function Trays({ state: { todos, jobs, queue, activity, goal } }: { state: SessionState }) {
+export function Trays({ state: { todos, jobs, queue, activity, goal, root, worktree } }: { state: SessionState }) {
   return (
     <div class="trays">
+      {worktree && <Worktree worktree={worktree} root={root} isIdle={activity.kind === 'idle'} />}
       {todos.some((todo) => !isSettled(todo)) && <Todos todos={todos} />}
       {goal && <Goal goal={goal} />}
       {jobs.length > 0 && <Jobs jobs={jobs} />}
@@ -24,6 +26,37 @@ export function Trays({ state: { todos, jobs, queue, activity, goal } }: { state
             <Queued key={prompt.id} prompt={prompt} isPaused={index === 0 && activity.kind === 'idle'} />
           ))}
         </ul>
+      )}
+    </div>
+  );
+}
+
+const ABSENT = { removed: 'The next message makes a new worktree', missing: 'The worktree was removed outside Reins' };
+
+function Worktree({ worktree, root, isIdle }: { worktree: WorktreeState; root: string; isIdle: boolean }) {
+  const { status, branch = 'worktree', totals } = worktree;
+  const work = isIdle && totals?.files ? describeTotals(totals) : undefined;
+  return (
+    <div class="line">
+      <Icon name="git-branch" />
+      <span class="grow clip" title={showInvisibles(root)}>
+        {status === 'ready' ? showInvisibles(branch) : ABSENT[status]}
+      </span>
+      {work && (
+        <>
+          <button
+            type="button"
+            class="link fixed"
+            title="Show the changes"
+            onClick={() => run('reins.showWorktreeChanges')}
+          >
+            {work}
+          </button>
+          <IconButton icon="git-merge" label="Apply to the project" onClick={() => run('reins.applyWorktree')} />
+        </>
+      )}
+      {isIdle && status !== 'removed' && (
+        <IconButton icon="trash" label="Discard the worktree" onClick={() => run('reins.discardWorktree')} />
       )}
     </div>
   );

@@ -4,10 +4,11 @@ import type { Limits, Session, TurnReport } from '../../engine';
 import { failureOf, isSameFolder, ReinsError, timerDelay } from '../../engine/light';
 import type { FileReference, Prompt } from '../../protocol/commands';
 import { NO_USAGE } from '../../protocol/usage';
+import { describeTotals } from '../../protocol/worktrees';
 import { formatOf, parseArguments, positiveNumber, usageError } from '../arguments';
 import { flushed, tell } from '../console';
 import { EXIT_BY_FAILURE, EXIT_BY_SIGNAL, EXIT_FOR_FAILED_CHECK, EXIT_FOR_WANT_OF_PERSON } from '../exit-codes';
-import { latestSession, openEngine, type Subcommand } from '../host';
+import { latestInWorktree, latestSession, openEngine, type Subcommand } from '../host';
 import { tellUncovered } from '../undo-output';
 import { warner } from '../warnings';
 import { jsonOutput } from './json-output';
@@ -28,6 +29,7 @@ const FLAGS = {
   'max-steps': { type: 'string' },
   'max-cost': { type: 'string' },
   timeout: { type: 'string' },
+  worktree: { type: 'boolean' },
   check: { type: 'string', multiple: true },
 } as const;
 
@@ -49,13 +51,13 @@ export const run: Subcommand = async (args) => {
     const limits = limitsOf(flags);
     const checks = flags.check?.map((command) => command.trim());
     if (checks?.includes('')) throw usageError('--check takes a command, as in: --check "npm test"');
-    session = sessionFor(flags);
+    session = await sessionFor(flags);
     const warn = warner(session);
     warn();
     checkModelName(flags.model);
     await session.checkChoices(flags);
     deadline = withDeadline(interrupts.signal, limits.seconds ?? session.settings().limits.seconds);
-    const prompt = await promptOf(words, flags, session.state.root, deadline);
+    const prompt = await promptOf(words, flags, session.state.worktree?.project ?? session.state.root, deadline);
     interrupts.signal.throwIfAborted();
     await session.send({ type: 'choose', choices: { agent: flags.agent, model: flags.model } });
     session.subscribe(output.event);
@@ -69,6 +71,7 @@ export const run: Subcommand = async (args) => {
     result = { exitCode: EXIT_BY_FAILURE[failure.kind], failure, text: '', usage: NO_USAGE };
   }
   await session?.close();
+  if (session?.state.title) tellOfWorktree(session);
   if (interrupts.exitCode) result = { ...result, exitCode: interrupts.exitCode, failure: undefined };
   output.end(result);
   if (await flushed(deadline)) return result.exitCode;
@@ -85,12 +88,30 @@ function limitsOf(flags: Flags): Limits {
   return Object.fromEntries(Object.entries(limits).filter(([, limit]) => limit !== undefined));
 }
 
-function sessionFor(flags: Flags): Session {
+async function sessionFor(flags: Flags): Promise<Session> {
   const { engine, root } = openEngine(flags);
-  const id = flags.session ?? (flags.continue ? latestSession(engine, root) : undefined);
-  if (id !== undefined) return engine.open(id, { root, choose: (firstRoot) => goOnIn(root, firstRoot) });
-  if (flags.continue) tell('reins: warning: this folder has no session to continue, so a new one begins.');
-  return engine.create({ root });
+  const latest = flags.worktree ? latestInWorktree : latestSession;
+  const id = flags.session ?? (flags.continue ? latest(engine, root) : undefined);
+  if (id === undefined) {
+    if (flags.continue) tell('reins: warning: this folder has no session to continue, so a new one begins.');
+    return flags.worktree ? engine.createInWorktree({ root }) : engine.create({ root });
+  }
+  const session = engine.open(id, { root, choose: (firstRoot) => goOnIn(root, firstRoot) });
+  if (!flags.worktree || session.state.worktree) return session;
+  await session.close();
+  throw usageError(
+    'That session works in the folder itself, and cannot move to a worktree. Leave out --worktree or --session.',
+  );
+}
+
+function tellOfWorktree({ id, state: { root, worktree } }: Session): void {
+  if (worktree?.status === 'removed') tell('reins: the worktree had nothing new, so it was removed.');
+  if (worktree?.status !== 'ready') return;
+  const { totals, branch } = worktree;
+  tell(
+    `reins: the worktree is ${root}${branch ? `, on branch ${branch}` : ''}${totals ? `: ${describeTotals(totals)}` : ''}.`,
+  );
+  if (totals?.files !== 0) tell(`reins: to take its work, run: reins apply --session ${id}`);
 }
 
 function goOnIn(root: string, firstRoot: string): string {

@@ -153,6 +153,10 @@ export interface Config {
   limits: Limits;
   /** In the order in which they run. */
   checks: Check[];
+  /** What a new worktree needs: ignored files to bring, and a command to run. */
+  worktree: { copy: string[]; setup?: string };
+  /** For a session in a worktree, its copies of `files`. */
+  protectedCopies?: string[];
   hooks: Hook[];
   formatters: Record<string, FormatterConfig>;
   /** Claude Code's `env`, for commands, hooks and formatters. */

@@ -2,12 +2,25 @@ import { join } from 'node:path';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+/** A git worktree that Reins made for a session. */
+export interface WorktreePlace {
+  /** The folder that the user opened. Config, grants and history are its. */
+  project: string;
+  /** The top of the project's repository, with links resolved. */
+  top: string;
+  /** The worktree's counterparts of `project` and `top`. */
+  root: string;
+  folder: string;
+}
+
 /** Where a session works. Every path is absolute. */
 export interface Workspace {
   /** The folder that the user opened, against which relative paths resolve. */
   root: string;
   /** Every folder of the workspace, `root` included. */
   roots: readonly string[];
+  /** Set where `root` lies in a worktree of the session's own. */
+  worktree?: WorktreePlace;
   /** The enclosing git work tree, unless there is none or the look-up is off. */
   repository?: {
     top: string;
@@ -30,3 +43,6 @@ export interface Workspace {
 
 /** Where output that is too long for a result is kept. The model may read it unasked. */
 export const outputFolder = (workspace: Pick<Workspace, 'store'>): string => join(workspace.store, 'output');
+
+/** Beside the store and not in it, since the store is hidden from the agent. */
+export const worktreesFolder = (workspace: Pick<Workspace, 'store'>): string => `${workspace.store}-worktrees`;

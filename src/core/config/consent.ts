@@ -38,7 +38,7 @@ export function needsConsent(file: ConfigFile, setting: Setting): boolean {
     case 'formatter':
       return runsFormatter(setting.value);
     default:
-      return ['pass_env', 'check', 'hook', 'env'].includes(setting.key);
+      return ['pass_env', 'check', 'worktree.setup', 'hook', 'env'].includes(setting.key);
   }
 }
 

@@ -70,6 +70,7 @@ export function configJsonSchema(): Record<string, unknown> {
     import: schemas.importSchema.describe(
       "true takes over all of Claude Code's, Copilot's and Cursor's setup; false ignores it.",
     ),
+    worktree: schemas.worktreeSchema.describe('What a new worktree needs to run the project.'),
     limits: schemas.limitsSchema.describe('Where a run stops.'),
   });
   const schema = z.toJSONSchema(config.partial(), { io: 'input', target: 'draft-7', unrepresentable: 'any' });

@@ -82,6 +82,10 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
     hooks: all('hook').map(({ value }) => value),
     formatters: recordOf(byName('formatter')),
     env: recordOf(byName('env')),
+    worktree: {
+      copy: all('worktree.copy').map(({ value }) => value),
+      setup: all('worktree.setup').at(-1)?.value || undefined,
+    },
     files: [...new Set(files.flatMap(({ path, includes, isSilent }) => (isSilent ? [] : [path, ...includes])))],
     warnings: uniqueBy(warnings, ({ file, line, message }) => `${file}:${line}:${message}`),
   };

@@ -129,3 +129,19 @@ export const acpSchema = z
   .partial();
 
 export const importSchema = flag;
+
+export const worktreeSchema = z
+  .object({
+    copy: z
+      .array(
+        text
+          .min(1)
+          .refine(
+            (path) => !/^([a-z]:|[~/\\])|(^|[\\/])\.\.([\\/]|$)/i.test(path),
+            'expected a path inside the project, such as ".env"',
+          ),
+      )
+      .describe('Ignored files, folders or globs to bring, such as ".env".'),
+    setup: checkSchema.describe('A command that runs before the first turn, such as "npm ci".'),
+  })
+  .partial();

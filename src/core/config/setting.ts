@@ -47,6 +47,8 @@ export interface SettingValues {
   limits: Limits;
   /** `false` turns off the check of that name in a lower layer. */
   check: string | false;
+  'worktree.copy': string;
+  'worktree.setup': string | false;
   import: boolean;
   hook: Hook;
   formatter: FormatterConfig;

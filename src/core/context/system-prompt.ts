@@ -43,7 +43,7 @@ export function systemPrompt(situation: Situation): string {
   return [GROUND_RULES, role.filter(Boolean).join(' '), workspace, instructions].filter(Boolean).join('\n\n');
 }
 
-export function describeWorkspace({ root, roots, repository, scratch, platform }: Workspace): string {
+export function describeWorkspace({ root, roots, repository, worktree, scratch, platform }: Workspace): string {
   const others = roots.filter((folder) => folder !== root);
   const branch = repository?.branch();
   const lines = [
@@ -51,6 +51,8 @@ export function describeWorkspace({ root, roots, repository, scratch, platform }
     others.length > 0 && `Other workspace folders (use absolute paths): ${others.join(', ')}`,
     repository &&
       `Git repository: ${repository.top === root ? 'the root' : repository.top}${branch ? `, on branch ${branch}` : ''}`,
+    worktree &&
+      `This is your own git worktree of ${worktree.project}. Change files only here; the user applies your work there.`,
     `Scratch folder (for logs and throwaway files, instead of /tmp): ${scratch}`,
     `System: ${SYSTEM_NAMES[platform] ?? platform}`,
   ];

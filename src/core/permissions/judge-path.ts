@@ -5,6 +5,7 @@ import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason, 
 import { type Location, locationsOf, pathTest } from './path-rules';
 import { isProtected } from './protected';
 import { exactPattern } from './wildcard';
+import { isInOtherWorktree, OTHER_WORKTREE_REASON } from './worktree-paths';
 
 export const PROTECTED_REASON = "It holds Reins's rules, or code that runs without approval.";
 
@@ -94,6 +95,8 @@ export function judgeChange(location: Location, evaluator: RuleEvaluator): Judge
   if (rule.action !== 'deny' && isProtected(location, evaluator) && !evaluator.allowsExactly(change)) {
     return forPerson(change, PROTECTED_REASON);
   }
+  if (rule.action !== 'deny' && isInOtherWorktree(location.absolute, evaluator) && !evaluator.allowsExactly(change))
+    return forPerson(change, OTHER_WORKTREE_REASON);
   if (rule.action !== 'ask' || !isInScratch(location, evaluator)) return evaluator.settle(change, rule);
   return withVerdict(change, 'allow', 'It is in the scratch folder.');
 }
@@ -109,8 +112,14 @@ export function judgeEdit(location: Location, evaluator: RuleEvaluator): Judged 
   return agent ? refused(readOnlyReason(agent, 'it changes no file')) : judged;
 }
 
-export const judgeRead = (location: Location, evaluator: RuleEvaluator): Judged =>
-  evaluator.settle(pathCase('read', location, evaluator));
+export function judgeRead(location: Location, evaluator: RuleEvaluator): Judged {
+  const read = pathCase('read', location, evaluator);
+  const rule = evaluator.ruleFor(read);
+  const isForeign = rule.action !== 'deny' && isInOtherWorktree(location.absolute, evaluator);
+  return isForeign && !evaluator.allowsExactly(read)
+    ? forPerson(read, OTHER_WORKTREE_REASON)
+    : evaluator.settle(read, rule);
+}
 
 /** A path is judged as given and wherever links take it. */
 export function judgePath(name: 'read' | 'edit', path: string, evaluator: RuleEvaluator): Judged[] {

@@ -5,6 +5,7 @@ import type { Workspace } from '../base/workspace';
 import { globTest } from './imported-rules';
 import type { CompiledRule, PathPattern, Test } from './rulebook';
 import { fixedStart, needleOf, wildcard } from './wildcard';
+import { twinsOf } from './worktree-paths';
 
 interface Machine {
   workspace: Workspace;
@@ -83,6 +84,17 @@ export function withAndWithoutFolders(glob: string): string[] {
 
 /** `asFolder` asks about what is inside the location, so that `secrets/*` applies to `secrets` itself. */
 export function pathTest(location: Location, machine: Machine, asFolder = false): Test {
+  const own = testAt(location, machine, asFolder);
+  const twins = twinsOf(location.absolute, machine.workspace);
+  if (!twins) return own;
+  // A rule that names the project's file covers the worktree's copy. The other way round, it can only restrict.
+  const isInWorktree = twins.inWorktree === location.absolute;
+  const twin = isInWorktree ? { ...location, absolute: twins.inProject } : locate(twins.inWorktree, machine);
+  const other = testAt(twin, machine, asFolder);
+  return (entry) => own(entry) || ((isInWorktree || entry.rule.action !== 'allow') && other(entry));
+}
+
+function testAt(location: Location, machine: Machine, asFolder: boolean): Test {
   const { workspace } = machine;
   const root = location.root ?? workspace.root;
   const absolute = comparablePath(location.absolute, workspace.platform);

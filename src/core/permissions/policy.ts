@@ -11,6 +11,7 @@ import { drivesProgram, judgeForPerson, judgeSubject, judgeSwitch } from './judg
 import { canonicalPattern, isAbsolutePattern, type Location, locationsOf, withAndWithoutFolders } from './path-rules';
 import { protectedPatterns } from './protected';
 import { type CompiledRule, isStricter } from './rulebook';
+import { withTwinPatterns } from './worktree-paths';
 
 export function createPolicy(inputs: PolicyInputs): Policy {
   const evaluator = new RuleEvaluator(inputs);
@@ -138,7 +139,7 @@ function deniedPathsOf(evaluator: RuleEvaluator): ReturnType<Policy['deniedPaths
   const guarded = protectedPatterns(evaluator);
   return {
     protected: guarded,
-    unreadable: [...new Set([...unreadable, `${workspace.store}/*`])],
-    unwritable: [...new Set([...unwritable, ...guarded])],
+    unreadable: [...new Set([...withTwinPatterns(unreadable, workspace), `${workspace.store}/*`])],
+    unwritable: [...new Set([...withTwinPatterns(unwritable, workspace), ...guarded])],
   };
 }

@@ -50,7 +50,12 @@ function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root = workspac
   const config = inputs.configOf(root);
   return cached(placesByConfig, config, () => {
     const inRoot = [...FOLDERS, ...FILES, '.git/hooks'].map((name) => absolutePath(name, workspace, root));
-    const named = [...userFolders(workspace), ...config.files, ...(config.importPlaces ?? [])];
+    const named = [
+      ...userFolders(workspace),
+      ...config.files,
+      ...(config.importPlaces ?? []),
+      ...(config.protectedCopies ?? []),
+    ];
     const real = [...named, ...inRoot].flatMap((place) => disk.realPath(place) ?? []);
     return [...new Set([...named, ...real])];
   });

@@ -31,8 +31,9 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
   const checks = new TurnChecks(thread, kind === 'resume');
   let text = '';
   try {
-    services.journal.turnStarts(id);
     limitByConfig(thread);
+    if (services.worktree) await (await import('./open-worktree')).openWorktree(thread, services.worktree);
+    services.journal.turnStarts(id);
     text = services.secrets.redact(await work(thread, inbox, kind, checks));
   } catch (error) {
     turn.fail(error);

@@ -269,7 +269,7 @@ export class AgentSession {
     this.publishState();
   }
 
-  private forUndo(): UndoSession {
+  protected forUndo(): UndoSession {
     const { history } = this.parts;
     return {
       id: this.id,
@@ -283,8 +283,8 @@ export class AgentSession {
       rewind: (to) => this.rewind(to),
       mayRead: (path) => this.policy().mayRead(path),
       changed: () => this.emit({ type: 'ledger-changed' }),
-      exclusive: async (work) => {
-        this.expectIdle('undo');
+      exclusive: async (work, wish = 'undo') => {
+        this.expectIdle(wish);
         history.acquire();
         this.undoing = true;
         try {

@@ -25,6 +25,7 @@ export function stateOf({ id, services, history: { projection } }: SessionParts,
   return {
     id,
     root: services.workspace.root,
+    worktree: services.worktree?.state,
     title: projection.title,
     activity,
     agent,

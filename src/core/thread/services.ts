@@ -1,5 +1,6 @@
 import type { AutoAccept, Grant } from '../../protocol/permissions';
-import type { ConfigSource } from '../base/config';
+import type { WorktreeState } from '../../protocol/worktrees';
+import type { Config, ConfigSource } from '../base/config';
 import type { Disk } from '../base/disk';
 import type { Files } from '../base/files';
 import type { Programs } from '../base/programs';
@@ -13,6 +14,14 @@ import type { GrantStore } from '../permissions/decision';
 import type { Shells } from '../shell/shells';
 import type { Tool } from '../tool-api/tool';
 import type { Journal } from '../undo/ledger/journal';
+
+export interface WorktreeService {
+  readonly state: WorktreeState;
+  /** Makes the worktree unless it is there. Resolves with whether it did. */
+  open(config: Config): Promise<boolean>;
+  /** Calls `run` unless it has already run to its end in this worktree. */
+  setUp(run: () => Promise<void>): Promise<void>;
+}
 
 /** All that one session uses of its host. */
 export interface Services {
@@ -35,6 +44,7 @@ export interface Services {
   ripgrep(): string | undefined;
   tools: readonly Tool[];
   language?: Language;
+  worktree?: WorktreeService;
   /** What a session accepts until it makes a choice of its own. */
   defaultAutoAccept?(): AutoAccept;
   /** True the first time that a text comes up in this project. */

@@ -14,7 +14,7 @@ export interface SessionLog {
 
 export interface SessionStore {
   /** Nothing is written until the first entry. */
-  create(root: string): SessionLog;
+  create(root: string, project?: string): SessionLog;
   /** `fallbackRoot` stands in where a crash cut the log short inside its header. */
   open(id: string, fallbackRoot?: string): SessionLog;
   list(filter?: { roots?: readonly string[] }): SessionSummary[];

@@ -36,7 +36,7 @@ export interface UndoSession {
   services: { workspace: Workspace; files: Files; disk: Disk };
   entries(): readonly Entry[];
   /** Throws where the session is busy. Until `work` has ended, nothing else can use the session. */
-  exclusive<Result>(work: () => Promise<Result>): Promise<Result>;
+  exclusive<Result>(work: () => Promise<Result>, wish?: string): Promise<Result>;
   note(audience: NoteEntry['audience'], text: string): void;
   rewind(to: string): void;
   mayRead(path: string): boolean;

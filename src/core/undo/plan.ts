@@ -119,7 +119,11 @@ function movesFor({ direction, changes: all }: Selection, versions: FileVersions
 }
 
 /** Edits go into the editor's unsaved buffer if there is one. Files are created and removed on disk. */
-async function planPath(path: string, moves: RecordedMove[], versions: FileVersions): Promise<UndoStep[] | Conflict> {
+export async function planPath(
+  path: string,
+  moves: RecordedMove[],
+  versions: FileVersions,
+): Promise<UndoStep[] | Conflict> {
   const recorded = moves.at(-1)?.to;
   let present: PathContent | undefined;
   try {

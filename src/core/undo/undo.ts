@@ -26,7 +26,10 @@ export interface HunkReference {
 
 /** Some of the unreviewed changes. */
 export type ReviewScope =
-  { kind: 'all' } | { kind: 'file'; path: string } | { kind: 'hunk'; path: string; hunk: HunkReference };
+  /** `except` lists folders. */
+  | { kind: 'all'; except?: readonly string[] }
+  | { kind: 'file'; path: string }
+  | { kind: 'hunk'; path: string; hunk: HunkReference };
 
 /** Plans and applies undo, redo and keep on the ledgers of one or more sessions, and derives the editor's marks. */
 export class Undo {
@@ -198,7 +201,10 @@ export class Undo {
   }
 
   private changesOf(scope: ReviewScope): RecordedChange[] {
-    return scope.kind === 'all' ? this.unreviewed() : this.withRelated(this.unreviewed(scope.path));
+    if (scope.kind !== 'all') return this.withRelated(this.unreviewed(scope.path));
+    return this.unreviewed().filter(
+      ({ path }) => !scope.except?.some((folder) => isInside(path, folder, process.platform)),
+    );
   }
 
   /** A rename is kept or undone whole, and a new file with the folders that were made for it. */

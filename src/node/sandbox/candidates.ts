@@ -45,7 +45,7 @@ export class Candidates {
 
   constructor(
     patterns: readonly string[],
-    private readonly workspace: Pick<Workspace, 'roots' | 'home'>,
+    private readonly workspace: Pick<Workspace, 'roots' | 'home' | 'worktree'>,
   ) {
     const trimmed = patterns.map((pattern) => ({ pattern, path: pattern.replace(/\/\*+$/, '') }));
     // The roots are checked anyway, and a pattern that covers all of them would only list every file.
@@ -63,9 +63,10 @@ export class Candidates {
 
   /** Outer paths come first. */
   async find(): Promise<string[]> {
-    const { roots, home } = this.workspace;
+    const { roots, home, worktree } = this.workspace;
     const found = [...this.named];
-    const folders = new Set(roots);
+    // The project's denies hold in its own folder too, while a session works in a worktree of it.
+    const folders = new Set(worktree ? [...roots, worktree.top] : roots);
     for (const start of this.starts) {
       const base = dirname(`${start}x`);
       const listing = this.listings.of(base);

@@ -4,7 +4,7 @@ import { cached } from '../../core/base/collections';
 import type { SandboxConfig } from '../../core/base/config';
 import type { Disk } from '../../core/base/disk';
 import { quietly } from '../../core/base/errors';
-import { outputFolder, type Workspace } from '../../core/base/workspace';
+import { outputFolder, type Workspace, worktreesFolder } from '../../core/base/workspace';
 import type { Policy } from '../../core/permissions/decision';
 import { anyFileIn, Candidates, matcherOf } from './candidates';
 import { type GitSurvey, GitSurveyor } from './git/survey';
@@ -66,7 +66,13 @@ export class MountPlanner {
     const writableGit = new Set(policy.readOnly || isJob ? [] : [...new Set(tops)].filter((top) => !isDenied(top)));
     const outerGit = git.own.filter((folder) => writableGit.has(folder));
     const outside = [...extra, ...outerGit].flatMap((path) => this.zoneAt(path, 'write'));
+    const worktrees = this.zoneAt(worktreesFolder(workspace), 'none');
+    const ownWorktree = this.zoneAt(workspace.repository?.top ?? workspace.root, 'read').filter(({ path }) =>
+      worktrees.some((all) => isBelow(path, all.path)),
+    );
     const open = new Layout([
+      ...worktrees,
+      ...ownWorktree,
       ...outside.filter(({ path }) => !roots.some((root) => isBelow(path, root))),
       ...(policy.readOnly
         ? roots.flatMap((root) => this.zoneAt(root, 'read'))

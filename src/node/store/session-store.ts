@@ -12,11 +12,12 @@ import { LogFile } from './log-file';
 import { entriesIn, headerIn, lineOf, wholeLength } from './log-format';
 import { LOG_ENDING, summariesIn } from './summaries';
 
-const newHeader = (root: string, id = newId('ses')): LogHeader => ({
+const newHeader = (root: string, project?: string): LogHeader => ({
   type: 'session',
   version: LOG_VERSION,
-  id,
+  id: newId('ses'),
   root,
+  ...(project && { project }),
   time: Date.now(),
 });
 
@@ -49,8 +50,8 @@ export function openSessionStore(store: string): SessionStore {
 
   return {
     open,
-    create(root) {
-      const header = newHeader(root);
+    create(root, project) {
+      const header = newHeader(root, project);
       return new LogFile(fileOf(header.id), header);
     },
     list({ roots } = {}) {
@@ -77,7 +78,7 @@ export function openSessionStore(store: string): SessionStore {
       const cut = entries.findIndex((entry) => entry.id === before);
       const kept = cut < 0 ? entries : entries.slice(0, cut);
       const title = `${entries.findLast((entry) => entry.type === 'title')?.title ?? 'Untitled'} (fork)`;
-      const copy = newHeader(header.root);
+      const copy = newHeader(header.root, header.project);
       const lines = [copy, ...kept, { type: 'title', id: newId('ent'), time: Date.now(), title } as const].map(lineOf);
       writeFileSync(fileOf(copy.id), lines.join(''), { flag: 'wx', mode: 0o600 });
       return copy.id;

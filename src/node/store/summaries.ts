@@ -43,7 +43,8 @@ export function summariesIn(folder: string): SessionSummary[] {
 
 function rowOf(file: string, size: number, updated: number): Indexed {
   const bytes = readFileSync(file);
-  return [size, updated, headerIn(bytes, file)?.root ?? '', titleIn(bytes), endingIn(bytes)];
+  const header = headerIn(bytes, file);
+  return [size, updated, header?.project ?? header?.root ?? '', titleIn(bytes), endingIn(bytes)];
 }
 
 function namesIn(folder: string): string[] {

@@ -19,7 +19,7 @@ import { textItem } from '../../core/undo/versions';
 import { statsOf } from './baseline/entry';
 
 /** Recorded paths have their links resolved. A link that has appeared above one since would redirect a write. */
-function isReachedDirectly(path: string): boolean {
+export function isReachedDirectly(path: string): boolean {
   const folder = dirname(path);
   if (!statsOf(folder)) return folder === path || isReachedDirectly(folder);
   return quietly(() => realpathSync.native(folder).toLowerCase()) === folder.toLowerCase();

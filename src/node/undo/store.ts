@@ -16,11 +16,13 @@ import { withWriteLock } from './write-lock';
 export function openUndoStore(workspace: Workspace, files: Files): UndoStore {
   const { store } = workspace;
   const ledgers = new Map<string, Ledger>();
+  // A session in a worktree also undoes what was applied to its project.
+  const project = workspace.worktree ? [workspace.worktree.top] : [];
+  const roots = () => outermostRoots({ ...workspace, roots: [...workspace.roots, ...project] });
 
   async function finishAbandoned(): Promise<Resumed | undefined> {
     let resumed: Resumed | undefined;
-    for (const intent of abandonedIntents(store, outermostRoots(workspace)))
-      resumed = await finishIntent(intent, store, files);
+    for (const intent of abandonedIntents(store, roots())) resumed = await finishIntent(intent, store, files);
     return resumed;
   }
 
@@ -50,7 +52,7 @@ export function openUndoStore(workspace: Workspace, files: Files): UndoStore {
       return existsSync(folder) ? folder : undefined;
     },
     async perform(intent, steps) {
-      saveIntent(store, outermostRoots(workspace), intent);
+      saveIntent(store, roots(), intent);
       const applied = await performSteps(intent, steps, { store, files });
       dropIntent(store, intent);
       return applied;

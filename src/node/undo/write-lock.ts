@@ -9,12 +9,19 @@ const RETRY_MS = 2;
 const MOST_WAIT_MS = 30_000;
 
 /** Runs `work` while no other session or process that uses this store checks and writes files. */
-export async function withWriteLock<Result>(
+export function withWriteLock<Result>(
   store: string,
   work: () => Promise<Result>,
   signal?: AbortSignal,
 ): Promise<Result> {
-  const file = writeLockFile(store);
+  return withLock(writeLockFile(store), work, signal);
+}
+
+export async function withLock<Result>(
+  file: string,
+  work: () => Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result> {
   const deadline = Date.now() + MOST_WAIT_MS;
   mkdirSync(dirname(file), PRIVATE_FOLDER);
   while (!tryLease(file, file)) {

@@ -5,7 +5,7 @@ import { failureOf, messageOf } from '../../engine/light';
 import type { PromptAttachment } from '../../protocol/commands';
 import type { Feature } from '../feature';
 import type { Log } from '../log';
-import type { Sessions } from '../sessions';
+import { projectOf, type Sessions } from '../sessions';
 import { plainText } from '../ui';
 import type { TerminalWatch } from './context/last-command';
 import { Mentions } from './context/mentions';
@@ -59,6 +59,8 @@ export class Chat implements Feature {
   private readonly view: Surface;
   private readonly tabs = new Set<Surface>();
   private badge?: vscode.ViewBadge;
+  private waiting = 0;
+  private isBadgeHidden = false;
   private readonly lastInSideBar?: string;
 
   constructor(private readonly options: ChatOptions) {
@@ -138,7 +140,16 @@ export class Chat implements Feature {
     await this.revealSurface(surface, true);
   }
 
-  setBadge(count: number): void {
+  /** The activity bar adds up the badges of its views, so only one of them may count a request. */
+  hideBadge(isHidden: boolean): void {
+    if (isHidden === this.isBadgeHidden) return;
+    this.isBadgeHidden = isHidden;
+    this.setBadge(this.waiting);
+  }
+
+  setBadge(waiting: number): void {
+    this.waiting = waiting;
+    const count = this.isBadgeHidden ? 0 : waiting;
     this.badge = { value: count, tooltip: count > 0 ? `${count} waiting for you` : '' };
     if (this.view.frame && 'show' in this.view.frame) this.view.frame.badge = this.badge;
   }
@@ -210,21 +221,22 @@ export class Chat implements Feature {
       sessions: this.sessions,
       open: (id) => this.open(id),
       openInTab: (session) => this.openInTab(session),
-      delete: (id) => this.delete(id),
+      delete: (id) => this.close(id, 'delete'),
       isUnseen: (id) => this.endings.isUnseen(id),
       report: (error) => vscode.window.showErrorMessage(plainText(failureOf(error).message)),
     });
   }
 
-  private async delete(id: string): Promise<void> {
+  /** Ends the session and takes it off the screen. */
+  async close(id: string, how: 'close' | 'delete' = 'close'): Promise<void> {
     try {
-      await this.sessions.delete(id);
+      await this.sessions[how](id);
     } finally {
       // The session is closed by now, even where its log could not be removed.
       for (const { session, frame } of this.tabs)
         if (session?.id === id && frame && 'dispose' in frame) frame.dispose();
       const shown = this.view.session;
-      if (shown?.id === id) this.showInSideBar(await this.sessions.create({ root: shown.state.root }));
+      if (shown?.id === id) this.showInSideBar(await this.sessions.create({ root: projectOf(shown) }));
       if (!this.sessions.focused && this.view.session) this.sessions.focus(this.view.session);
       this.sendRecent();
     }
@@ -239,7 +251,7 @@ export class Chat implements Feature {
       this.mountTab(panel, session);
       if (this.view.session === session) {
         this.tabOf(session)?.addToDraft(this.view.takeDraft());
-        this.showInSideBar(await this.sessions.create({ root: session.state.root }));
+        this.showInSideBar(await this.sessions.create({ root: projectOf(session) }));
       }
     }
     await this.reveal(session, { focus: true });

@@ -100,7 +100,9 @@ export class Surface {
       offers.commands = session.slashCommands();
       const earlier = session.state.title
         ? []
-        : this.parts.sessions.engine.history.list({ roots: session.folders.roots });
+        : this.parts.sessions.engine.history.list({
+            roots: session.state.worktree ? [session.state.worktree.project] : session.folders.roots,
+          });
       offers.recent = earlier.filter(({ title, unreadable }) => title && !unreadable).slice(0, RECENT_SESSIONS);
     } catch (error) {
       offers.failure = failureOf(error);

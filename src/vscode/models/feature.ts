@@ -3,7 +3,7 @@ import type { Session } from '../../engine';
 import { ReinsError } from '../../engine/light';
 import type { Feature } from '../feature';
 import type { Log } from '../log';
-import { type Sessions, workspaceRoots } from '../sessions';
+import { projectOf, type Sessions, workspaceRoots } from '../sessions';
 import { onClick, plainText } from '../ui';
 import type { Keys } from './keys';
 import { selectModel } from './select';
@@ -17,7 +17,7 @@ export function modelsFeature({ sessions, keys, log }: { sessions: Sessions; key
     );
 
   async function setUp(session: Session | undefined, way: Way): Promise<void> {
-    const checked = await way.run(await engine.models(session?.state.root), keys);
+    const checked = await way.run(await engine.models(session && projectOf(session)), keys);
     if (!checked) return;
     const { name, server, tried } = checked;
     if (server) await engine.config.saveProvider(server);
@@ -50,7 +50,7 @@ export function modelsFeature({ sessions, keys, log }: { sessions: Sessions; key
       },
       async 'reins.selectModel'(argument) {
         const session = await sessions.named(argument);
-        const choices = await selectModel(session.state, await engine.models(session.state.root));
+        const choices = await selectModel(session.state, await engine.models(projectOf(session)));
         if (choices === 'set-up') return setUpWithRetry(session);
         if (!choices) return;
         if (choices.model && !session.settings().model) await saveDefault(choices.model);

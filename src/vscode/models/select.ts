@@ -98,7 +98,10 @@ async function pickModel(current: Current, models: ModelsApi): Promise<Item | un
   return picked?.[0];
 }
 
-async function modelsOf({ id: provider, configured, keySource }: Provider, models: ModelsApi): Promise<ListedModel[]> {
+export async function modelsOf(
+  { id: provider, configured, keySource }: Provider,
+  models: ModelsApi,
+): Promise<ListedModel[]> {
   if (provider === EDITOR_PROVIDER) return listEditorModels();
   if (!configured && !keySource) return [];
   await models.validate({ provider });

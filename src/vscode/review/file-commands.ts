@@ -61,9 +61,9 @@ export function fileCommands(changes: WindowChanges, diffs: Diffs): Record<strin
     'reins.reviewFile': reviewFile,
     'reins.keepHunk': (argument) => keep(hunkAt(argument)),
     'reins.keepFile': (argument) => keep(fileAt(argument)),
-    'reins.keepAll': () => keep({ kind: 'all' }),
+    'reins.keepAll': () => keep(changes.all()),
     'reins.undoHunk': (argument) => undoAtOnce(hunkAt(argument)),
     'reins.undoFile': (argument) => undoAtOnce(fileAt(argument)),
-    'reins.undoAll': () => undo({ kind: 'all' }),
+    'reins.undoAll': () => undo(changes.all()),
   };
 }

@@ -6,7 +6,7 @@ import type { SessionEvent } from '../../protocol/events';
 import type { Feature } from '../feature';
 import type { Sessions } from '../sessions';
 import { say } from '../ui';
-import { Diffs } from './diffs';
+import type { Diffs } from './diffs';
 import { fileCommands } from './file-commands';
 import { showMarks } from './marks-view';
 import { UndoDialog } from './undo-dialog';
@@ -17,8 +17,15 @@ function textIn(argument: unknown, name: string): string | undefined {
   return typeof value === 'string' ? value : undefined;
 }
 
-export function reviewFeature({ sessions, memory }: { sessions: Sessions; memory: vscode.Memento }): Feature {
-  const diffs = new Diffs();
+export function reviewFeature({
+  sessions,
+  diffs,
+  memory,
+}: {
+  sessions: Sessions;
+  diffs: Diffs;
+  memory: vscode.Memento;
+}): Feature {
   const changes = new WindowChanges(sessions, memory);
   const previews = new Map<string, string>();
 
@@ -85,6 +92,6 @@ export function reviewFeature({ sessions, memory }: { sessions: Sessions; memory
       'reins.rewind': rewind,
       ...fileCommands(changes, diffs),
     },
-    subscriptions: [diffs, changes, showMarks(changes), sessions.onEvent(({ event }) => closePreview(event))],
+    subscriptions: [changes, showMarks(changes), sessions.onEvent(({ event }) => closePreview(event))],
   };
 }

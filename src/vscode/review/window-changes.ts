@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { ChangeLog, ChangeQuery, Mark, UndoApi } from '../../engine';
+import type { ChangeLog, ChangeQuery, Mark, ReviewScope, UndoApi } from '../../engine';
 import { inRealFolder, nodeDisk } from '../../engine/light';
-import type { Sessions } from '../sessions';
+import { type Sessions, workspaceRoots } from '../sessions';
 import { HAS_MARKS } from './saves';
 
 const SESSIONS = 'reins.sessionsWithChanges';
@@ -28,6 +28,8 @@ export class WindowChanges implements vscode.Disposable {
         const entry = event.type === 'entry' ? event.entry : undefined;
         if (entry?.type === 'turn-end' && entry.changes?.files.length) this.add(session.id);
         else if (event.type === 'ledger-changed' && this.has(session.id)) void this.publish();
+        // Applying a worktree changes files without a turn.
+        else if (event.type === 'ledger-changed' && session.state.worktree && session.state.title) this.add(session.id);
       }),
       sessions.onDidClose(() => this.changed.fire()),
       workspace.onDidRenameFiles(({ files: renamed }) => this.followRenames(renamed)),
@@ -39,6 +41,11 @@ export class WindowChanges implements vscode.Disposable {
   log(): Promise<ChangeLog> {
     this.opened ??= this.sessions.engine.changeLog(this.ids);
     return this.opened;
+  }
+
+  /** All that waits for review, except work in worktrees, which is not in the user's files yet. */
+  all(): ReviewScope {
+    return { kind: 'all', except: this.sessions.engine.worktrees(workspaceRoots()).map(({ folder }) => folder) };
   }
 
   has(id: string): boolean {

@@ -9,6 +9,7 @@ import {
   sandboxSchema,
   shellSchema,
   texts,
+  worktreeSchema,
 } from '../schema';
 import { type ConfigNode, type Field, fieldsNamed } from './config-node';
 import { agentNamed, readAgent, readCommand, readProvider, readServers, withoutVariant } from './entries';
@@ -86,6 +87,13 @@ const READERS: Record<string, ReadKey> = {
   },
   import(reader, { line, value }) {
     if (!reader.file.foreign) reader.add({ key: 'import', line, value: reader.value(value, importSchema, 'import') });
+  },
+  worktree(reader, { line, value }) {
+    if (reader.file.foreign) return;
+    const { copy = [], setup } = reader.value(value, worktreeSchema, 'worktree');
+    checkKeys(reader, reader.fields(value, '"worktree"'), Object.keys(worktreeSchema.shape));
+    for (const path of copy) reader.add({ key: 'worktree.copy', line, value: path });
+    if (setup !== undefined) reader.add({ key: 'worktree.setup', line, value: setup });
   },
   instructions: textList('instructions'),
   pass_env: textList('pass_env'),

@@ -1,4 +1,5 @@
 import type { CheckRun } from '../../../protocol/checks';
+import { defaultAgentName } from '../../agents/agents';
 import type { Check } from '../../base/config';
 import { newId } from '../../base/ids';
 import { cutMiddle, oneLine } from '../../base/strings';
@@ -10,7 +11,11 @@ const TIMEOUT_MS = 600_000;
 export const LONGEST_CHECK_OUTPUT = 12_000;
 
 /** Runs a check as a `bash` call in the workspace root, so that it has the agent's shell, sandbox and undo. */
-export async function runCheck({ name, command }: Check, thread: Thread): Promise<CheckRun> {
+export async function runCheck(
+  { name, command }: Check,
+  thread: Thread,
+  label = `the check "${oneLine(name, 60)}"`,
+): Promise<CheckRun> {
   const { tools, shells, workspace, config } = thread.session.services;
   const wanted = thread.session.history.projection.choices.shell ?? config.current().shell;
   const { kind, host } = shells.status(wanted);
@@ -19,7 +24,7 @@ export async function runCheck({ name, command }: Check, thread: Thread): Promis
   const shell = host || terminalJob() ? 'stateless' : kind;
   const caller: Caller = {
     thread,
-    agent: thread.message?.agent ?? '',
+    agent: thread.message?.agent || defaultAgentName(config.current()),
     model: ANY_MODEL,
     tools,
     runsCheck: true,
@@ -27,7 +32,7 @@ export async function runCheck({ name, command }: Check, thread: Thread): Promis
   };
   const input = { command, timeout: TIMEOUT_MS, ...(shell === 'terminal' && { workdir: workspace.root }) };
 
-  thread.showWorking(`the check "${oneLine(name, 60)}"`);
+  thread.showWorking(label);
   thread.repeats.forgive();
   const { status, output, display } = await runCall({ type: 'call', id: newId('check'), name: 'bash', input }, caller);
   const unfinished = shell === 'terminal' ? terminalJob() : undefined;

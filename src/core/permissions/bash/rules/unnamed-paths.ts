@@ -7,6 +7,7 @@ import { judgeOutside, judgeRead, PROTECTED_REASON, pathCase, subjectOf } from '
 import { type Location, locationsOf, pathTest } from '../../path-rules';
 import { containsProtected } from '../../protected';
 import { type CompiledRule, hasUsersDeny } from '../../rulebook';
+import { isInOtherWorktree, OTHER_WORKTREE_REASON } from '../../worktree-paths';
 import type { PathUse } from '../analysis';
 import { filesBelow, filterOf } from '../disk/descend';
 import { hasUnstagedChange, trackedBelow } from '../disk/git-index';
@@ -73,6 +74,8 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
     if (file.root === undefined && top.root !== undefined && found.length < MAX_FOUND)
       found.push(...judgeOutside(file, evaluator, 'read'));
     const inner = evaluator.rules('read', file.root).winner(pathTest(file, evaluator));
+    if (file.root === undefined && isInOtherWorktree(file.absolute, evaluator) && !isAllowedExactly(use, evaluator))
+      return [forPerson(whole, OTHER_WORKTREE_REASON)];
     if (inner.action === 'allow' || (inner.action === 'ask' && found.length >= MAX_FOUND)) continue;
     // Which files differ between revisions is not known, so there only a default ask is waived for an unchanged one.
     const isWaivable = descent.onlyChanged === 'unstaged' || (descent.onlyChanged && inner.source.layer === 'default');

@@ -1,0 +1,246 @@
+import { join, relative } from 'node:path';
+import type { ConfigSource } from '../../core/base/config';
+import { ReinsError } from '../../core/base/errors';
+import { counted } from '../../core/base/strings';
+import type { UndoSession } from '../../core/undo/commands';
+import type { Uncovered } from '../../core/undo/ledger/change';
+import type { Applied } from '../../core/undo/plan';
+import { isFolderStep } from '../../core/undo/report';
+import { Undo } from '../../core/undo/undo';
+import { type Difference, isSameForGit, survey } from '../../node/worktrees/differences';
+import { Git } from '../../node/worktrees/git';
+import { saveAsBranch } from '../../node/worktrees/remove';
+import { markConflicts, performTransfer, planTransfer } from '../../node/worktrees/transfer';
+import type { Inspection, Worktree } from '../../node/worktrees/worktree';
+import type { ChangedFile } from '../../protocol/display';
+import { type Comparison, conflictsOf, previewOf } from '../undo/comparisons';
+import type { FileNote, UndoReport } from '../undo/undo-api';
+
+const MOST_NAMED = 40;
+
+/** What applying a worktree would do to the project, or what it did. */
+export interface ApplyReport {
+  files: { name: string; kind: ChangedFile['kind'] }[];
+  /** The project's files that are left as they are. */
+  conflicts: UndoReport['conflicts'];
+  /** What may be new in the worktree, but cannot be applied. */
+  left: FileNote[];
+}
+
+interface Owner {
+  session: UndoSession;
+  config: ConfigSource;
+  title(): string;
+  stopJobs(): Promise<unknown>;
+  /** Called when the worktree's state may have changed. */
+  changed(): void;
+}
+
+/** What a person can do with a session's worktree. All but looking needs the session to be idle. */
+export class WorktreeApi {
+  private readonly sources = new WeakMap<ApplyReport, Applied & { inspection: Inspection; layers: number }>();
+  private readonly undo: Undo;
+
+  constructor(
+    private readonly worktree: Worktree,
+    private readonly owner: Owner,
+  ) {
+    this.undo = new Undo(worktree.store, owner.session.services.files, []);
+  }
+
+  /** Brings `SessionState.worktree` up to date. A worktree that cannot be inspected says why when it is used. */
+  async refresh(): Promise<void> {
+    await this.worktree.inspect().catch(() => {});
+    this.owner.changed();
+  }
+
+  /** Returns the worktree's root for opening as a folder. From then on it is never cleaned up unasked. */
+  async pin(): Promise<string> {
+    await this.inspect();
+    this.worktree.stored.change({ isPinned: true });
+    return this.place.root;
+  }
+
+  async preview(): Promise<ApplyReport> {
+    const inspection = await this.inspect();
+    const { steps, conflicts } = await this.planApply(inspection);
+    return this.report({ done: steps, conflicts }, inspection);
+  }
+
+  /** Merges the work into the project's files as they are now. With a preview, only the work that it showed. */
+  apply(preview?: ApplyReport): Promise<ApplyReport> {
+    return this.exclusive('apply its worktree', async () => {
+      const shown = preview && this.sources.get(preview);
+      const inspection = shown?.inspection ?? (await this.inspect());
+      if (shown && shown.layers !== inspection.parts.base.layers().length)
+        throw new ReinsError('usage', 'The worktree was applied or updated since the preview, so no file was changed.');
+      // Config that the agent wrote can only tighten the rules until a person confirms it, as after a command.
+      const ends = this.owner.config.commandStarts();
+      const applied = await this.worktree.store
+        .locked(async () => performTransfer(await this.planApply(inspection), this.owner.session.id, inspection.parts))
+        .finally(ends);
+      const report = this.report(applied, inspection);
+      if (report.files.length + report.conflicts.length > 0) this.owner.session.note('both', appliedNote(report));
+      return report;
+    });
+  }
+
+  /**
+   * Merges what is new in the project into the worktree, with markers where both changed the same lines. Resolves with
+   * a prompt that asks the agent to resolve the conflicts, if there are any.
+   */
+  update(): Promise<string | undefined> {
+    return this.exclusive('update its worktree', async () => {
+      const { git, parts } = await this.inspect();
+      const { top, folder, root } = this.place;
+      const { differences } = await survey(await Git.at(top, this.worktree.env), parts);
+      const names = (all: readonly { path: string }[]) => listed(all.map(({ path }) => relative(root, path)));
+      return this.worktree.store.locked(async () => {
+        const transfer = await planTransfer(differences, { source: top, target: folder }, parts);
+        const marked = await markConflicts(transfer, differences, git, this.worktree.stored.folder);
+        const { done, conflicts } = await performTransfer(transfer, this.owner.session.id, parts);
+        const files = done.filter((step) => !isFolderStep(step));
+        const withMarkers = files.filter(({ path }) => marked.includes(path));
+        if (files.length > 0)
+          this.owner.session.note('both', `The project's changes were merged into the worktree: ${names(files)}.`);
+        const requests = [
+          withMarkers.length > 0 &&
+            `Resolve the conflict markers in ${names(withMarkers)}. "project" is my version and "worktree" is yours. Keep what both meant, and check the result.`,
+          conflicts.length > 0 &&
+            `These differ from the project in a way that cannot be merged: ${names(conflicts)}. Tell me what you changed there, so that I can choose.`,
+        ];
+        return requests.filter(Boolean).join('\n\n') || undefined;
+      });
+    });
+  }
+
+  /** Both sides of each step or conflict of a report. */
+  compare(report: ApplyReport, part: 'steps' | 'conflicts'): Promise<Comparison[]> {
+    const { done = [], conflicts = [] } = this.sources.get(report) ?? {};
+    return part === 'steps' ? previewOf(this.undo, done) : conflictsOf(this.undo, conflicts);
+  }
+
+  /** The work that is not applied, beside what it started from or beside another worktree's version of the files. */
+  async changes(other?: WorktreeApi): Promise<Comparison[]> {
+    const byName = async (api?: WorktreeApi) =>
+      new Map<string, Difference>((await api?.inspect())?.differences.map((each) => [each.name, each]));
+    const [own, others] = await Promise.all([byName(this), byName(other)]);
+    const steps = [...new Set([...own.keys(), ...others.keys()])].sort().map((name) => {
+      const [mine, theirs] = [own.get(name), others.get(name)];
+      return {
+        path: join(this.place.top, name),
+        present: theirs ? theirs.now : mine?.base,
+        wanted: mine ? mine.now : theirs?.base,
+      };
+    });
+    return previewOf(
+      this.undo,
+      steps.filter(({ present, wanted }) => !isSameForGit(present, wanted)),
+    );
+  }
+
+  /** What a discard would lose, as a phrase. Undefined where nothing would be lost. */
+  async loss(): Promise<string | undefined> {
+    const { stored } = this.worktree;
+    const { status } = stored.state();
+    if (status === 'removed' || !this.owner.session.services.disk.info(this.place.folder)) return undefined;
+    const report = await this.preview().catch(() => undefined);
+    if (!report) return 'files that Reins cannot compare with the project';
+    const names = [...report.files, ...report.conflicts, ...report.left].map(({ name }) => name);
+    if (names.length > 0) return `work in ${counted(names.length, 'file')} that was not applied: ${listed(names, 10)}`;
+    return stored.isHeldByOthers() ? 'another session or window that is using it' : undefined;
+  }
+
+  /** Resolves with a sentence on what happened. Without `force`, refuses where anything would be lost. */
+  discard({ force = false } = {}): Promise<string> {
+    return this.exclusive('discard its worktree', async () => {
+      const loss = force ? undefined : await this.loss();
+      if (loss) throw new ReinsError('usage', `The worktree was not removed, because it has ${loss}.`);
+      if (!this.worktree.stored.read() && !this.owner.session.services.disk.info(this.place.folder))
+        return "This session's worktree has already been removed.";
+      return this.remove();
+    });
+  }
+
+  /** Commits the worktree as a new branch, and removes it unless it has work that git does not take. */
+  keepAsBranch(branch: string): Promise<string> {
+    return this.exclusive('keep its work as a branch', async () => {
+      const { env, stored } = this.worktree;
+      const inspection = await this.inspect();
+      const message = this.owner.title() || 'Work from a Reins session';
+      const ignored = await saveAsBranch(inspection.git, inspection, { branch, message, env, scratch: stored.folder });
+      const left = [...ignored, ...inspection.left.map(({ path }) => relative(this.place.folder, path))];
+      const kept = `The work is on the branch ${branch}.`;
+      return left.length > 0
+        ? `${kept} The worktree stays, since the branch lacks ${listed(left)}.`
+        : `${kept} ${await this.remove()}`;
+    });
+  }
+
+  private get place() {
+    return this.worktree.stored.place;
+  }
+
+  private async remove(): Promise<string> {
+    await this.owner.stopJobs();
+    const branch = await this.worktree.remove();
+    const text = `The worktree was removed.${branch ? ` Its branch ${branch} stays, since it has commits.` : ''}`;
+    if (this.owner.title()) this.owner.session.note('person', text);
+    return text;
+  }
+
+  /** Taking the write lock finishes an apply that was killed, which changes what is left to apply. */
+  private async inspect(): Promise<Inspection> {
+    await this.worktree.store.locked(async () => {});
+    return this.worktree.inspect().finally(this.owner.changed);
+  }
+
+  private planApply({ differences, parts }: Inspection) {
+    return planTransfer(differences, { source: this.place.folder, target: this.place.top }, parts);
+  }
+
+  private async exclusive<Result>(wish: string, work: () => Promise<Result>): Promise<Result> {
+    const { session } = this.owner;
+    try {
+      return await session.exclusive(() => this.worktree.locked(work), wish);
+    } finally {
+      this.worktree.stored.change({ usedAt: Date.now() });
+      await this.refresh();
+      session.changed();
+    }
+  }
+
+  private report({ done, conflicts }: Applied, inspection: Inspection): ApplyReport {
+    const { top, folder, root } = this.place;
+    const projectRoot = join(top, relative(folder, root));
+    const note = ({ path, reason }: Uncovered, from: string) => ({ path, reason, name: relative(from, path) });
+    const steps = new Map(done.filter((step) => !isFolderStep(step)).map((step) => [step.path, step]));
+    const report: ApplyReport = {
+      files: [...steps.values()]
+        .map(({ path, present, wanted }) => ({
+          name: relative(projectRoot, path),
+          kind: !present
+            ? ('added' as const)
+            : wanted && wanted.kind !== 'folder'
+              ? ('changed' as const)
+              : ('deleted' as const),
+        }))
+        .sort((one, other) => one.name.localeCompare(other.name)),
+      conflicts: conflicts.map((conflict) => ({ ...note(conflict, projectRoot), regions: conflict.regions })),
+      left: inspection.left.map((each) => note(each, root)),
+    };
+    this.sources.set(report, { done, conflicts, inspection, layers: inspection.parts.base.layers().length });
+    return report;
+  }
+}
+
+function listed(names: readonly string[], most = MOST_NAMED): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}
+
+function appliedNote({ files, conflicts }: ApplyReport): string {
+  const [applied, left] = [files, conflicts].map((all) => listed(all.map(({ name }) => name)));
+  return [applied && `Applied to the project: ${applied}.`, left && `Not applied because of a conflict: ${left}.`]
+    .filter(Boolean)
+    .join(' ');
+}

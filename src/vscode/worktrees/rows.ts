@@ -1,0 +1,74 @@
+import * as vscode from 'vscode';
+import type { Session } from '../../engine';
+import type { SessionState } from '../../protocol/events';
+import { describeTotals, type WorktreeState } from '../../protocol/worktrees';
+import { plainText } from '../ui';
+
+const ICONS = {
+  new: ['comment-discussion'],
+  working: ['loading~spin'],
+  waiting: ['bell-dot', 'list.warningForeground'],
+  failed: ['error', 'list.errorForeground'],
+  stopped: ['stop-circle'],
+  done: ['pass'],
+} as const;
+
+/** Commands take a row as their argument, and find the session by `sessionId`. */
+export interface SessionRow extends Pick<SessionState, 'title' | 'root' | 'model' | 'checks' | 'usage' | 'worktree'> {
+  sessionId: string;
+  status: keyof typeof ICONS;
+}
+
+/** Sessions that were given one prompt. */
+export interface GroupRow {
+  group: string;
+  rows: SessionRow[];
+}
+
+export function rowOf({ id, state, requests, entries }: Session): SessionRow {
+  const { title, root, model, checks, usage, worktree, activity } = state;
+  const ending = entries.findLast((entry) => entry.type === 'turn-end')?.outcome ?? 'new';
+  const status = requests.length > 0 ? 'waiting' : activity.kind === 'idle' ? ending : 'working';
+  return { sessionId: id, title, root, model, checks, usage, worktree, status };
+}
+
+function workOf({ status, totals }: WorktreeState): string | undefined {
+  return status === 'ready' ? totals && describeTotals(totals) : `worktree ${status}`;
+}
+
+/** The most telling first, since a narrow side bar cuts the end off. */
+export function factsOf({ status, checks, usage: { cost }, worktree }: SessionRow): string[] {
+  const facts = [
+    status,
+    worktree && workOf(worktree),
+    checks && checks.outcome !== 'unchecked' && `checks ${checks.outcome}${checks.stale ? ' (stale)' : ''}`,
+    cost && `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`,
+    worktree?.branch,
+  ];
+  return facts.flatMap((fact) => fact || []);
+}
+
+export function itemOf(row: SessionRow | GroupRow): vscode.TreeItem {
+  if ('rows' in row) {
+    const label = plainText(row.rows[0]?.title || 'One prompt');
+    const item = new vscode.TreeItem(label, vscode.TreeItemCollapsibleState.Expanded);
+    return Object.assign(item, {
+      id: row.group,
+      description: `${row.rows.length} models`,
+      iconPath: new vscode.ThemeIcon('versions'),
+    });
+  }
+  const { sessionId, title, root, model, status, worktree } = row;
+  const [icon, color] = ICONS[status];
+  const facts = factsOf(row).join(' · ');
+  const name = (worktree?.group && model?.slice(model.indexOf('/') + 1)) || title || 'New session';
+  return {
+    id: sessionId,
+    label: plainText(name),
+    description: plainText(facts),
+    tooltip: [title, facts, model && `Model: ${model}`, `Root: ${root}`].filter(Boolean).join('\n'),
+    iconPath: new vscode.ThemeIcon(icon, color && new vscode.ThemeColor(color)),
+    contextValue: worktree ? `worktree-${worktree.status}` : 'session',
+    command: { title: 'Open', command: 'reins.openSession', arguments: [{ sessionId }] },
+  };
+}
