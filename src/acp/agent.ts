@@ -5,7 +5,7 @@ import type { Engine, SessionSupplies } from '../engine';
 import { BUILD_ID, failureOf, isSameFolder, ReinsError } from '../engine/light';
 import { describeWarning } from '../protocol/explain';
 import { clientFiles } from './client-files';
-import { Conversation } from './conversation';
+import { AcpSession } from './conversation';
 import type { Peer } from './peer';
 
 const INTERNAL_ERROR = -32603;
@@ -22,10 +22,10 @@ type Opening = { cwd: string; mcpServers?: acp.McpServer[]; sessionId?: string }
 
 /** Serves one client until it hangs up or `stop` aborts, and then ends all that its sessions started. */
 export async function serve(engine: Engine, stream: acp.Stream, stop: AbortSignal): Promise<void> {
-  const conversations = new Map<string, Conversation>();
+  const conversations = new Map<string, AcpSession>();
   let introduction: acp.InitializeRequest | undefined;
 
-  function named({ sessionId }: { sessionId: string }): Conversation {
+  function named({ sessionId }: { sessionId: string }): AcpSession {
     const conversation = conversations.get(sessionId);
     if (!conversation) throw new ReinsError('usage', `The session ${sessionId} is not open. Load it first.`);
     return conversation;
@@ -37,7 +37,7 @@ export async function serve(engine: Engine, stream: acp.Stream, stop: AbortSigna
     await conversation?.session.close();
   }
 
-  async function open({ cwd, mcpServers = [], sessionId }: Opening): Promise<Conversation> {
+  async function open({ cwd, mcpServers = [], sessionId }: Opening): Promise<AcpSession> {
     const root = folderOf(cwd);
     const { clientInfo, clientCapabilities = {} } = introduction ?? {};
     const peer: Peer = { client: connection.client, name: clientInfo?.name, capabilities: clientCapabilities };
@@ -48,7 +48,7 @@ export async function serve(engine: Engine, stream: acp.Stream, stop: AbortSigna
     };
     if (sessionId) await close(sessionId);
     const session = sessionId ? engine.open(sessionId, { root, choose, supplies }) : engine.create({ root, supplies });
-    const conversation = new Conversation(session, peer);
+    const conversation = new AcpSession(session, peer);
     conversations.set(session.id, conversation);
     // A client drops what it is told of a session before it has the answer with the session's id.
     setImmediate(() => conversation.offerCommands());

@@ -13,7 +13,7 @@ import { chunkOf, notice, planOf, textContent, updatesOf } from './updates';
 const EFFORTS: Effort[] = ['default', 'none', 'low', 'medium', 'high', 'xhigh'];
 
 /** One session, as the client sees it. */
-export class Conversation {
+export class AcpSession {
   private readonly waiting = new Map<string, AbortController>();
   private readonly warned = new Set<string>();
   private sent: Promise<unknown> = Promise.resolve();

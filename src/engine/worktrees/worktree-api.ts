@@ -7,7 +7,7 @@ import type { Uncovered } from '../../core/undo/ledger/change';
 import type { Applied } from '../../core/undo/plan';
 import { isFolderStep } from '../../core/undo/report';
 import { Undo } from '../../core/undo/undo';
-import { type Difference, isSameForGit, survey } from '../../node/worktrees/differences';
+import { type ChangedPath, isSameForGit, survey } from '../../node/worktrees/differences';
 import { Git } from '../../node/worktrees/git';
 import { saveAsBranch } from '../../node/worktrees/remove';
 import { markConflicts, performTransfer, planTransfer } from '../../node/worktrees/transfer';
@@ -123,7 +123,7 @@ export class WorktreeApi {
   /** The work that is not applied, beside what it started from or beside another worktree's version of the files. */
   async changes(other?: WorktreeApi): Promise<Comparison[]> {
     const byName = async (api?: WorktreeApi) =>
-      new Map<string, Difference>((await api?.inspect())?.differences.map((each) => [each.name, each]));
+      new Map<string, ChangedPath>((await api?.inspect())?.differences.map((each) => [each.name, each]));
     const [own, others] = await Promise.all([byName(this), byName(other)]);
     const steps = [...new Set([...own.keys(), ...others.keys()])].sort().map((name) => {
       const [mine, theirs] = [own.get(name), others.get(name)];

@@ -115,7 +115,7 @@ export class ConfinedCommand {
     const listener = await (localhost?.listen('127.0.0.1', 0) ?? listenOn('127.0.0.1', 0));
     this.cleanUps.push(
       () => connections.end(),
-      serveProxy(listener, (authority, scheme) => connections.findWay(authority, scheme)),
+      serveProxy(listener, (authority, scheme) => connections.findUpstream(authority, scheme)),
       watchForRedirects(this.plan.git, this.plan.layout, (what) => {
         this.moved.push(what);
         stop();

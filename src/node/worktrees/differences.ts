@@ -16,14 +16,14 @@ const SUBMODULE = '160000';
 const LINK = '120000';
 
 /** A file or link that one side has changed since the merge base. */
-export interface Difference {
+export interface ChangedPath {
   name: string;
   base?: PathContent;
   now?: PathContent;
 }
 
 export interface Survey {
-  differences: Difference[];
+  differences: ChangedPath[];
   /** What may be new, but cannot be carried to the other side. */
   left: Uncovered[];
 }

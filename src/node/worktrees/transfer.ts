@@ -9,7 +9,7 @@ import { type Applied, type Conflict, planPath, type UndoStep } from '../../core
 import { selectChanges } from '../../core/undo/selection';
 import { Undo } from '../../core/undo/undo';
 import { nodeDisk } from '../disk';
-import { type Difference, isExecutable, type SurveyParts } from './differences';
+import { type ChangedPath, isExecutable, type SurveyParts } from './differences';
 import type { Git } from './git';
 
 const OPEN_CONFLICT = /^(<{7} worktree|>{7} project)\r?$/m;
@@ -20,11 +20,11 @@ export interface Transfer {
   steps: UndoStep[];
   conflicts: Conflict[];
   /** The differences that the target has once the steps are made. */
-  carried: Difference[];
+  carried: ChangedPath[];
 }
 
 export async function planTransfer(
-  differences: readonly Difference[],
+  differences: readonly ChangedPath[],
   { source, target }: { source: string; target: string },
   { store, files }: SurveyParts,
 ): Promise<Transfer> {
@@ -36,7 +36,7 @@ export async function planTransfer(
     dirname(path).length > target.length ? [...foldersAbove(dirname(path)), dirname(path)] : [];
 
   /** Undo passes over a file that has been deleted since. Here that would drop the change without a word. */
-  function obstacleTo(path: string, { base, now }: Difference, present?: PathContent): string | undefined {
+  function obstacleTo(path: string, { base, now }: ChangedPath, present?: PathContent): string | undefined {
     if (hasOpenConflict(now) && !hasOpenConflict(base)) return 'it still has conflict markers in the worktree';
     if (!now || present) return undefined;
     if (base && !nodeDisk.info(path)) return 'it was changed on one side and deleted on the other';
@@ -77,7 +77,7 @@ const hasOpenConflict = (item?: PathContent) =>
   item?.kind === 'file' && OPEN_CONFLICT.test(Buffer.from(item.bytes).toString('latin1'));
 
 /** The target's file keeps its own permissions, except where the source changed whether it can be run. */
-function moveOf({ base, now }: Difference, present?: PathContent) {
+function moveOf({ base, now }: ChangedPath, present?: PathContent) {
   if (present?.kind !== 'file' || present.mode === undefined) return { from: base, to: now };
   const { mode } = present;
   const changed = isExecutable(now) ? mode | ((mode & 0o444) >> 2) : mode & ~0o111;
@@ -86,7 +86,12 @@ function moveOf({ base, now }: Difference, present?: PathContent) {
 }
 
 /** Turns the conflicts between texts into steps that write both versions between markers. Returns their paths. */
-export async function markConflicts(transfer: Transfer, differences: readonly Difference[], git: Git, scratch: string) {
+export async function markConflicts(
+  transfer: Transfer,
+  differences: readonly ChangedPath[],
+  git: Git,
+  scratch: string,
+) {
   const marked: string[] = [];
   for (const difference of differences) {
     const path = join(transfer.target, difference.name);

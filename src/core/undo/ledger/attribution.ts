@@ -14,7 +14,7 @@ export interface ForeignWrite {
   hash?: string;
 }
 
-export interface Evidence {
+export interface AttributionInput {
   session: string;
   /** When the file system says the change was made. */
   time: number;
@@ -35,7 +35,7 @@ export function ranAt({ start, end = Number.POSITIVE_INFINITY }: Run, time: numb
   return time >= start - CLOCK_TICK_MS && time < end + 1;
 }
 
-export function attribute({ session, time, runs, writes, hash }: Evidence): Attribution {
+export function attribute({ session, time, runs, writes, hash }: AttributionInput): Attribution {
   const running = runs.filter((run) => ranAt(run, time));
   const ours = running.filter((run) => run.session === session);
   const othersRan = running.some((run) => run.session !== session && !run.background);

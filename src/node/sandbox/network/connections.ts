@@ -9,7 +9,7 @@ import { PACKAGE_REGISTRIES } from '../../../protocol/permissions';
 import { proxyFor } from '../../http/fetch-route';
 import { type Address, addressOf, authorityOf, isAllowed, isThisMachine, LOCALHOST } from './hosts';
 import type { Localhost } from './localhost';
-import { Refused, type Way } from './proxy';
+import { Refused, type Upstream } from './proxy';
 import { connectTo } from './sockets';
 
 /** A command that wants more unlisted hosts at once than this would bury the person in questions. */
@@ -37,7 +37,7 @@ export class Connections {
     this.allowed = setting.allowedHosts.flatMap((host) => addressOf(host) ?? []);
   }
 
-  async findWay(authority: string, scheme: 'http' | 'https'): Promise<Way> {
+  async findUpstream(authority: string, scheme: 'http' | 'https'): Promise<Upstream> {
     const address = addressOf(authority);
     if (!address?.port || address.name.includes('*')) throw this.refusal(authority, 'is not a host with a port');
     const { name, port } = address;

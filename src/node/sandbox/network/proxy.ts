@@ -9,18 +9,18 @@ import { connectTo, serve, splice } from './sockets';
 export class Refused extends Error {}
 
 /** An open connection to the host, or the user's own proxy that leads there. */
-export type Way = { socket: Socket; proxy?: undefined } | { proxy: URL };
-type FindWay = (authority: string, scheme: 'http' | 'https') => Promise<Way>;
+export type Upstream = { socket: Socket; proxy?: undefined } | { proxy: URL };
+type FindWay = (authority: string, scheme: 'http' | 'https') => Promise<Upstream>;
 
 /** The one way from a command to the network: an HTTP proxy. The result closes it. */
-export function serveProxy(listener: Server, findWay: FindWay): () => void {
+export function serveProxy(listener: Server, findUpstream: FindWay): () => void {
   const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
-    forward(incoming, response, findWay).catch((error) =>
+    forward(incoming, response, findUpstream).catch((error) =>
       response.headersSent ? response.destroy() : response.writeHead(statusOf(error)).end(bodyOf(error)),
     );
   });
   server.on('connect', (incoming, client, head) => {
-    tunnel(incoming.url ?? '', client, head, findWay).catch((error) =>
+    tunnel(incoming.url ?? '', client, head, findUpstream).catch((error) =>
       client.end(`HTTP/1.1 ${statusOf(error)} Not connected\r\n\r\n${bodyOf(error)}`),
     );
   });
@@ -34,10 +34,10 @@ const bodyOf = (error: unknown) => `Reins sandbox: ${messageOf(error)}\n`;
 const requestOn = (socket: Socket, options: RequestOptions) =>
   new ClientRequest({ ...options, createConnection: () => socket });
 
-async function forward(incoming: IncomingMessage, response: ServerResponse, findWay: FindWay): Promise<void> {
+async function forward(incoming: IncomingMessage, response: ServerResponse, findUpstream: FindWay): Promise<void> {
   const url = new URL(incoming.url ?? '');
   if (url.protocol !== 'http:') throw new Error('only http: requests and CONNECT are supported.');
-  const way = await findWay(`${url.hostname}:${url.port || 80}`, 'http');
+  const way = await findUpstream(`${url.hostname}:${url.port || 80}`, 'http');
   const socket = way.proxy ? await connectToProxy(way.proxy) : way.socket;
   if (response.destroyed) return void socket.destroy();
   const { 'proxy-connection': _, ...given } = incoming.headers;
@@ -52,8 +52,8 @@ async function forward(incoming: IncomingMessage, response: ServerResponse, find
   pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), () => {});
 }
 
-async function tunnel(authority: string, client: Duplex, head: Buffer, findWay: FindWay): Promise<void> {
-  const way = await findWay(authority, 'https');
+async function tunnel(authority: string, client: Duplex, head: Buffer, findUpstream: FindWay): Promise<void> {
+  const way = await findUpstream(authority, 'https');
   const server = way.proxy ? await tunnelThrough(way.proxy, authority) : way.socket;
   client.write('HTTP/1.1 200 Connection established\r\n\r\n');
   server.write(head);
