@@ -34,6 +34,7 @@ export async function serve(engine: Engine, stream: acp.Stream, stop: AbortSigna
   async function close(sessionId: string): Promise<void> {
     const conversation = conversations.get(sessionId);
     conversations.delete(sessionId);
+    await conversation?.cancel();
     await conversation?.session.close();
   }
 
@@ -46,7 +47,9 @@ export async function serve(engine: Engine, stream: acp.Stream, stop: AbortSigna
       if (isSameFolder(firstRoot, root)) return root;
       throw new ReinsError('usage', `That session belongs to ${firstRoot}, not to ${root}.`);
     };
-    if (sessionId) await close(sessionId);
+    const live = sessionId && conversations.get(sessionId)?.session;
+    // A request for the wrong folder is refused before the open session is closed for it.
+    if (live && choose(live.state.root)) await close(live.id);
     const session = sessionId ? engine.open(sessionId, { root, choose, supplies }) : engine.create({ root, supplies });
     const conversation = new AcpSession(session, peer);
     conversations.set(session.id, conversation);

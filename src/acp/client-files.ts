@@ -6,6 +6,8 @@ import { diskFiles, nodeDisk, within, withLf } from '../engine/light';
 import type { Peer } from './peer';
 
 const ANSWER_MS = 5000;
+/** Other edits in the folder wait for a write to end. */
+const WRITE_MS = 10_000;
 const LARGEST_BYTES = 4 << 20;
 
 /** Editors differ in what they make of a BOM, line endings and the last line break, none of which is typing. */
@@ -54,8 +56,15 @@ export function clientFiles({ client, capabilities: { fs } }: Peer, sessionId: s
     async replaceUnsavedText(path, content) {
       if (!fs.writeTextFile)
         throw new Error('it has unsaved changes in an editor that takes no edits; ask the user to save it');
-      const written = client.request(writeTextFile, { sessionId, path, content }).then(() => true);
-      if (!(await within(6 * ANSWER_MS, written))) throw new Error('the editor did not answer');
+      const cancellationSignal = AbortSignal.timeout(WRITE_MS);
+      const written = client.request(writeTextFile, { sessionId, path, content }, { cancellationSignal });
+      if (
+        !(await within(
+          WRITE_MS,
+          written.then(() => true),
+        ))
+      )
+        throw new Error('the editor did not answer. It may yet take the change, so read the file before you go on');
       await refresh(path);
     },
   };

@@ -238,3 +238,13 @@ test('cancelling ends a turn that waits for an approval, and hanging up ends a r
   const pid = await pidIn(e);
   expect([await e.hangUp(), isAlive(pid)]).toEqual([[0, null], false]);
 });
+
+test('a refused resume leaves the session open, and closing it cancels the turn', async () => {
+  const e = await editor();
+  const { sessionId } = e;
+  await expect(e.agent.request('session/resume', { sessionId, cwd: e.outside })).rejects.toThrow('belongs to');
+  const running = e.prompt([bash(SLEEPS)]);
+  await pidIn(e);
+  await e.agent.request('session/close', { sessionId });
+  expect(await running).toBe('cancelled');
+});

@@ -138,6 +138,10 @@ export async function planPath(
     sameItem(present, wanted) ? [] : [{ path, present, wanted, underBuffer }];
   const diskMoves = text === undefined ? moves : moves.filter((move) => !move.unsaved);
   const onDisk = await replay(present, diskMoves, (move, item) => asBytes(path, move, item, versions));
+  if (text === undefined && 'obstacle' in onDisk && moves.some((move) => move.unsaved)) {
+    const reason = `${onDisk.obstacle.reason}, or the change is still unsaved in an editor. If so, save it first`;
+    return conflict(blocked(reason, onDisk.obstacle.regions));
+  }
   if (text === undefined) return 'obstacle' in onDisk ? conflict(onDisk) : stepTo(onDisk.item);
 
   const isForDisk = moves.some((move) => move.underBuffer);
