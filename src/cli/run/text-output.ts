@@ -101,5 +101,5 @@ function showActivity(activity: Activity): void {
   if (activity.kind === 'compacting') tell('Summarising the conversation to make room.');
   if (activity.kind !== 'retrying') return;
   const seconds = Math.max(0, Math.round((activity.at - Date.now()) / 1000));
-  tell(`Retry ${activity.attempt} of ${activity.attempts} in ${seconds} s: ${activity.reason}`);
+  tell(`Retry ${activity.attempt} of ${activity.attempts}${seconds > 0 ? ` in ${seconds} s` : ''}: ${activity.reason}`);
 }

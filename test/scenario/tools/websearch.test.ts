@@ -57,7 +57,10 @@ test.each([
   expect(server.requests[0]?.raw).toContain(sent);
 });
 
-test('OpenRouter searches with its plugin, and says what it charged', async () => {
+test.each([
+  ['openrouter', undefined],
+  ['gateway', '@openrouter/ai-sdk-provider'],
+])('OpenRouter, named %s, searches with its plugin, and says what it charged', async (name, npm) => {
   let sent = '';
   const { url, close } = await serveOnLoopback(async (request, response) => {
     sent = (await request.toArray()).join('');
@@ -65,8 +68,8 @@ test('OpenRouter searches with its plugin, and says what it charged', async () =
     response.end(JSON.stringify({ choices: [{ message }], usage: { prompt_tokens: 5, cost: 0.02 } }));
   });
   onTestFinished(close);
-  const { resolve } = modelsWith({ provider: { openrouter: { options: { baseURL: url, websearch: true } } } });
-  const result = await (await resolve('openrouter/a/b')).search('the news', new AbortController().signal);
+  const { resolve } = modelsWith({ provider: { [name]: { npm, options: { baseURL: url, websearch: true } } } });
+  const result = await (await resolve(`${name}/a/b`)).search('the news', new AbortController().signal);
   expect(result).toMatchObject({ text, sources: [SOURCE], usage: { cost: 0.02 } });
   expect(JSON.parse(sent)).toMatchObject({ model: 'a/b', plugins: [{ id: 'web' }] });
 });

@@ -12,6 +12,8 @@ export interface Endpoint {
   provider: string;
   label: string;
   npm: string;
+  /** The package as config names it, where `npm` is the one that stands in for it. */
+  namedPackage?: string;
   baseURL: string;
   key?: { value: string; source: string };
   headers: Record<string, string>;
@@ -47,6 +49,7 @@ export function endpointOf(
     provider,
     label: config?.name ?? known?.label ?? provider,
     npm: providerWithAlias(npm)?.npm ?? npm,
+    namedPackage: config?.npm,
     baseURL: baseUrlOf(provider, npm, config?.options ?? {}, env) ?? '',
     key: keysOf(provider, config, env, storedKey)[0],
     headers: { ...(token && { authorization: `Bearer ${token}` }), ...textsOf(config?.options.headers) },
@@ -121,8 +124,10 @@ export function checkEndpoint(endpoint: Endpoint, config: ProviderConfig | undef
   if (broken) throw new ReinsError('config', `The header ${broken} of provider.${provider} ${problem}. Remove it.`);
 }
 
-export const isOpenRouter = ({ provider, baseURL }: Endpoint) =>
-  provider === 'openrouter' || /(^|\.)openrouter\.ai$/.test(URL.parse(baseURL)?.hostname ?? '');
+export const isOpenRouter = ({ provider, baseURL, namedPackage }: Endpoint) =>
+  provider === 'openrouter' ||
+  namedPackage === '@openrouter/ai-sdk-provider' ||
+  /(^|\.)openrouter\.ai$/.test(URL.parse(baseURL)?.hostname ?? '');
 
 /** On this machine or a private network, where the public catalogue's limits and prices do not apply. */
 export function isLocal({ baseURL }: Endpoint): boolean {
