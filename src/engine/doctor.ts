@@ -103,7 +103,8 @@ async function modelTexts(
 ): Promise<string[]> {
   const thread = new Thread(session.parts, new Turn(unattended ? { autoApprove: true } : undefined));
   const mcpTools = await session.services.mcp.tools(config, thread.turn.signal);
-  const { system, tools } = await textsFor(withTools({ thread, agent, model }, mcpTools, config), config);
+  const { tools, sections, systemWith } = await textsFor(withTools({ thread, agent, model }, mcpTools, config), config);
+  const system = systemWith(sections);
   return [
     `=== System prompt ===\n${system}`,
     ...tools.map(

@@ -160,6 +160,16 @@ export interface NoteEntry extends Stamp {
   usage?: Usage;
   /** The failed checks that `text` sends back to the model. */
   checks?: CheckRun[];
+  /** Where `text` tells of a change to the workspace or the instructions: all of them as they now are. */
+  sections?: string[];
+}
+
+/** What the system prompt says of the workspace and the instructions from here on. */
+export interface ContextEntry extends Stamp {
+  type: 'context';
+  sections: string[];
+  /** Stands for the agent, the model, the tools and the last compaction. While it holds, so do the sections. */
+  cacheKey: string;
 }
 
 /** From here on the model gets `summary`, then the thread's entries from `keptFrom`. The log keeps the rest. */
@@ -214,6 +224,7 @@ export type Entry =
   | ReplyEntry
   | ResultEntry
   | NoteEntry
+  | ContextEntry
   | CompactionEntry
   | TurnEndEntry
   | ChoicesEntry

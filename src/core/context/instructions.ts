@@ -11,7 +11,7 @@ import { filesMatching } from './instructions-glob';
 import { type RuleFile, ruleFiles } from './rule-files';
 
 /** A folder's instructions are the first of these that it has. */
-const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
+export const FILE_NAMES = ['AGENTS.md', 'CLAUDE.md'];
 const MORE_FILE_NAMES = ['.claude/CLAUDE.md', 'CLAUDE.local.md'];
 const CLAUDE_FILE = /[\\/](CLAUDE(\.local)?\.md$|\.claude[\\/]rules[\\/])/;
 const MOST_HOPS = 4;
@@ -42,8 +42,8 @@ const fetched = new WeakMap<Config, Map<string, Promise<string>>>();
 /** The instructions of one turn. */
 export interface StandingInstructions {
   /** For the system prompt. */
-  text: string;
-  /** What it is made of. */
+  sections: string[];
+  /** What they are made of. */
   parts: Instructions[];
   /** The rule files that wait for a file which they are for. */
   scoped: RuleFile[];
@@ -97,7 +97,7 @@ export async function standingInstructions(
   const texts = parts.map(({ file, text }) => `Instructions from ${file}:\n${text}`);
   if (offered.length > 0)
     texts.push(`Read one of these instruction files before a task that it fits:\n${offered.join('\n')}`);
-  return { text: texts.join('\n\n'), parts, scoped: rules.filter(({ isFor }) => isFor) };
+  return { sections: texts, parts, scoped: rules.filter(({ isFor }) => isFor) };
 }
 
 /** The instructions of the folders that hold a file, and the rule files that are meant for it. */

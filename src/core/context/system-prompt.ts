@@ -20,8 +20,8 @@ const SYSTEM_NAMES: Partial<Record<NodeJS.Platform, string>> = { linux: 'Linux',
 
 interface Situation {
   agent: Agent;
-  workspace: string;
-  instructions: string;
+  /** On the workspace and the instructions. */
+  sections: readonly string[];
   isSubagent: boolean;
   readOnly: boolean;
   unattended: boolean;
@@ -30,7 +30,7 @@ interface Situation {
 
 /** Holds no clock, so that the provider's cache stays warm. */
 export function systemPrompt(situation: Situation): string {
-  const { agent, workspace, instructions, isSubagent, readOnly, unattended, abilities } = situation;
+  const { agent, sections, isSubagent, readOnly, unattended, abilities } = situation;
   const role = [
     `You are the ${agent.name} agent.`,
     instructionsOf(agent, abilities),
@@ -40,7 +40,7 @@ export function systemPrompt(situation: Situation): string {
     isSubagent && SUBAGENT_RULE,
     unattended && UNATTENDED_RULE,
   ];
-  return [GROUND_RULES, role.filter(Boolean).join(' '), workspace, instructions].filter(Boolean).join('\n\n');
+  return [GROUND_RULES, role.filter(Boolean).join(' '), ...sections].join('\n\n');
 }
 
 export function describeWorkspace({ root, roots, repository, worktree, scratch, platform }: Workspace): string {

@@ -44,7 +44,7 @@ export function compact(step: Step): Promise<void> {
 }
 
 function exchangeOf(
-  { caller: { thread }, model, request }: Step,
+  { caller: { thread }, model, request, system }: Step,
   trigger: 'manual' | 'auto',
 ): Parameters<typeof replyWithinWindow>[0] {
   return {
@@ -59,6 +59,8 @@ function exchangeOf(
       async compacted(entry) {
         const { used } = sizeOf({ ...request, history: [...request.history, { ...entry, id: '', time: 0 }] });
         thread.append({ ...entry, tokensAfter: used });
+        // The notes on changed instructions may be gone now, so the system prompt takes them in.
+        if (!thread.turn.signal.aborted) request.system = system();
         await afterCompaction(thread);
         thread.showWorking(model.info.name);
       },

@@ -2,23 +2,27 @@ import type { Agent } from '../agents/agent';
 import { defaultAgentName } from '../agents/agents';
 import type { Config } from '../base/config';
 import { ReinsError } from '../base/errors';
-import { standingInstructions } from '../context/instructions';
-import { describeWorkspace, systemPrompt } from '../context/system-prompt';
+import { readPromptContext } from '../context/prompt-context';
+import { systemPrompt } from '../context/system-prompt';
 import { agentIn, type Caller, contextOf } from '../gate/caller';
 import { DEFERRED, LOADER, withDeferredTools } from '../mcp/deferred';
 import { serverInstructions } from '../mcp/tools';
 import { ADVICE, asSentence, type HostKind } from '../models/errors/advice';
 import type { Model, ModelRequest, ToolSpec } from '../models/model';
+import { digest } from '../models/request/messages';
 import type { LogProjection } from '../thread/log-projection';
 import type { Thread } from '../thread/thread';
 import type { Tool } from '../tool-api/tool';
 import { reachableAgents } from '../tools/switch-agent';
 import { showSetup } from './setup';
+import { standingSections } from './standing-context';
 
 export interface Step {
   caller: Caller;
   model: Model;
   request: ModelRequest;
+  /** The system prompt for the log as it now stands. */
+  system(): string;
 }
 
 export const noModelError = (host: HostKind) =>
@@ -51,8 +55,11 @@ async function assembleStep(thread: Thread): Promise<Step> {
     await model.prepare({ warn: (text) => thread.warn(text) }, thread.turn.signal);
   const caller = withTools({ thread, agent: agent.name, model: model.info }, mcpTools, config);
   if (caller.tools.some(({ name }) => name === LOADER)) thread.warn(DEFERRED);
+  const texts = await textsFor(caller, config, (text) => thread.warn(text));
+  const system = () => systemFor(caller, texts, config);
   const request: ModelRequest = {
-    ...(await textsFor(caller, config, (text) => thread.warn(text))),
+    system: system(),
+    tools: texts.tools,
     history: thread.entries,
     textOnly: agent.steps !== undefined && thread.steps >= agent.steps,
     effort: history.projection.choices.effort ?? 'default',
@@ -63,7 +70,7 @@ async function assembleStep(thread: Thread): Promise<Step> {
     signal: thread.turn.signal,
   };
   if (!thread.delegation) await showSetup(thread, config);
-  return { caller, model, request };
+  return { caller, model, request, system };
 }
 
 export function withTools(caller: Omit<Caller, 'tools'>, mcpTools: readonly Tool[], config: Config): Caller {
@@ -79,25 +86,22 @@ async function standInFor(model: Model, thread: Thread, config: Config): Promise
   return next ? standInFor(await resolveModel(next, thread, config), thread, config) : model;
 }
 
-export async function textsFor(
-  caller: Caller,
-  config: Config,
-  warn?: (message: string) => void,
-): Promise<{ system: string; tools: ToolSpec[] }> {
+interface Texts {
+  tools: ToolSpec[];
+  /** The workspace and the instructions as they are now. */
+  sections: string[];
+  systemWith(sections: readonly string[]): string;
+}
+
+export async function textsFor(caller: Caller, config: Config, warn?: (message: string) => void): Promise<Texts> {
   const { turn, session, delegation } = caller.thread;
   const { workspace, disk, fetch } = session.services;
   const context = contextOf(caller, config);
   const { mayRead } = context.policy;
-  turn.promptContext ??= standingInstructions({ workspace, disk, config, fetch, warn, mayRead }).then(
-    (instructions) => ({
-      instructions,
-      workspace: describeWorkspace(workspace),
-    }),
-  );
-  const fromDisk = await turn.promptContext;
-  const system = systemPrompt({
-    workspace: fromDisk.workspace,
-    instructions: fromDisk.instructions.text,
+  if (!delegation && (await turn.promptContext)?.isStale()) turn.promptContext = undefined;
+  turn.promptContext ??= readPromptContext({ workspace, disk, config, fetch, warn, mayRead });
+  const { sections } = await turn.promptContext;
+  const situation = {
     agent: context.agent,
     isSubagent: !!delegation,
     readOnly: context.policy.readOnly,
@@ -107,13 +111,26 @@ export async function textsFor(
       canEdit: context.policy.offers('edit'),
       canHandOver: reachableAgents(context).some(({ name }) => name === 'code'),
     },
-  });
+  };
   const tools = caller.tools.flatMap((tool) => {
     const description = context.policy.offers(tool.permission, tool.mcp?.server) ? tool.describe(context) : undefined;
     if (description === undefined) return [];
     return [{ name: tool.name, description, parameters: tool.parameters(context), server: tool.mcp?.server }];
   });
-  return { system: system + serverInstructions(caller.tools, tools), tools };
+  const fromServers = serverInstructions(caller.tools, tools);
+  const systemWith = (held: readonly string[]) => systemPrompt({ ...situation, sections: held }) + fromServers;
+  return { tools, sections, systemWith };
+}
+
+/** A subagent lives within one call, during which nothing is read anew, so it needs no record in the log. */
+function systemFor({ thread, agent, model }: Caller, { tools, sections, systemWith }: Texts, config: Config): string {
+  if (thread.delegation) return systemWith(sections);
+  const parts = [
+    [agent, model.name, model.contextLimit, thread.session.services.workspace.root, !!config.ignoresProject],
+    tools.map(({ name }) => name),
+    thread.entries.findLast(({ type }) => type === 'compaction')?.id,
+  ];
+  return systemWith(standingSections(thread, sections, digest(JSON.stringify(parts), 16)));
 }
 
 async function modelFor(thread: Thread, agent: Agent, config: Config): Promise<Model> {

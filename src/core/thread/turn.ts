@@ -6,7 +6,7 @@ import type { Limits } from '../base/config';
 import { ReinsError } from '../base/errors';
 import { newId } from '../base/ids';
 import { timerDelay } from '../base/time';
-import type { StandingInstructions } from '../context/instructions';
+import type { PromptContext } from '../context/prompt-context';
 
 /** How an unattended turn answers its asks. */
 export interface Unattended {
@@ -29,8 +29,8 @@ export class Turn {
   readonly writingCalls = new Set<string>();
   /** For each model that is down, the one that has taken over. */
   readonly fallbacks = new Map<string, string>();
-  /** The parts of the system prompt that come from disk, read once so that each request extends the last. */
-  promptContext?: Promise<{ workspace: string; instructions: StandingInstructions }>;
+  /** Read at the first step, and again where the main thread finds it stale. */
+  promptContext?: Promise<PromptContext>;
   private steps = 0;
   private deadline?: ReturnType<typeof setTimeout>;
   private readonly controller = new AbortController();

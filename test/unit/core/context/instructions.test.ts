@@ -7,7 +7,10 @@ import { serveOnLoopback } from '../../../support/servers/loopback';
 
 async function textsOf({ workspace, source }: ReturnType<typeof configured>) {
   const all = await standingInstructions({ workspace, disk, config: source.current(), fetch });
-  return all.text.split(/\n*Instructions from .*:\n/).slice(1);
+  return all.sections
+    .join('\n\n')
+    .split(/\n*Instructions from .*:\n/)
+    .slice(1);
 }
 
 const FILES = {
