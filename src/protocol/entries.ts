@@ -181,6 +181,12 @@ export interface CompactionEntry extends Stamp {
   usage: Usage;
 }
 
+/** From here on these entries are sent without their images, and results in part. The log keeps them whole. */
+export interface PruningEntry extends Stamp {
+  type: 'pruning';
+  ids: string[];
+}
+
 export interface TurnChanges {
   files: ChangedFile[];
   uncovered: { path: string; reason: string }[];
@@ -226,6 +232,7 @@ export type Entry =
   | NoteEntry
   | ContextEntry
   | CompactionEntry
+  | PruningEntry
   | TurnEndEntry
   | ChoicesEntry
   | GrantsEntry

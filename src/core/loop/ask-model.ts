@@ -8,6 +8,7 @@ import type { Tool } from '../tool-api/tool';
 import type { Step } from './step';
 
 const LAST_STEP = 'You have used all your steps. Call no more tools; say what is done and what is left.';
+const PRUNED = 'To make room, old images and the middle of large old results are no longer sent to the model.';
 
 export async function askModel(step: Step): Promise<Unstamped<ReplyEntry>> {
   const { thread, agent, tools } = step.caller;
@@ -52,6 +53,10 @@ function exchangeOf(
     request,
     listener: listenerFor(thread, model.info.name),
     hooks: {
+      pruned(entry) {
+        thread.append(entry);
+        thread.warn(PRUNED);
+      },
       async compacting() {
         await beforeCompaction(thread, trigger);
         thread.session.show({ activity: { kind: 'compacting', since: Date.now() } });

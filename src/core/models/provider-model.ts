@@ -146,7 +146,14 @@ export class ProviderModel implements Model {
       getsImages: (entry) => images && !learned.withoutImages.has(entry),
       expiredImages: conversation.expiredImages,
       getsReasoning: (entry) => reasoning && !learned.withoutReasoning.has(entry),
-      variant: [prefix, images, expiredImageCount(conversation), learned.count, ...workarounds].join(),
+      variant: [
+        prefix,
+        images,
+        expiredImageCount(conversation),
+        conversation.prunedCount,
+        learned.count,
+        ...workarounds,
+      ].join(),
     });
     const outputLimit = outputLimitFor(info, fullOutputLimit(info, metadataCache.configured), size.used);
     const model = { ...this.connection, reasons: metadataCache.configured?.reasoning };
@@ -273,6 +280,9 @@ export class ProviderModel implements Model {
 
 /** A hash of the parts of the prompt that can change later. Providers reject a reasoning signature if they have. */
 function prefixOf({ system, tools }: ModelRequest, conversation: Conversation): string {
-  const rewrites = [conversation.compaction?.id, expiredImageCount(conversation)].filter(Boolean);
+  const { compaction, prunedCount } = conversation;
+  const rewrites = [compaction?.id, expiredImageCount(conversation), prunedCount && `${prunedCount} pruned`].filter(
+    Boolean,
+  );
   return digest(JSON.stringify([system, tools, ...rewrites]), 16);
 }

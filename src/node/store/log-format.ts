@@ -19,6 +19,7 @@ function entryShapes(): Record<Entry['type'], z.ZodType> {
     note: z.object({ text, sections: z.array(text).optional() }),
     context: z.object({ sections: z.array(text), cacheKey: text }),
     compaction: z.object({ summary: text, usage }),
+    pruning: z.object({ ids: z.array(text) }),
     'turn-end': z.object({ turn: text, outcome: text }),
     choices: z.object({ choices: object }),
     grants: z.object({ grants: z.array(z.object({ name: text, pattern: text })) }),

@@ -1,23 +1,30 @@
-import type { CompactionEntry, Unstamped } from '../../../protocol/entries';
+import type { CompactionEntry, PruningEntry, Unstamped } from '../../../protocol/entries';
 import { ReinsError } from '../../base/errors';
 import { WindowOverflow } from '../../models/errors/failures';
 import type { Model, ModelInfo, ModelRequest, Reply, ReplyListener } from '../../models/model';
 import { sizeOf } from '../../models/request/size';
 import { planCompaction } from './plan';
+import { planPruning } from './pruning';
 import { summarise } from './summary';
 
 export interface WindowedRequest {
   model: Model;
-  /** Its `history` is the live array, to which `hooks.compacted` appends. */
+  /** Its `history` is the live array, to which `hooks.pruned` and `hooks.compacted` append. */
   request: ModelRequest;
   listener: ReplyListener;
-  hooks: { compacting(): unknown; compacted(entry: Unstamped<CompactionEntry>): unknown };
+  hooks: {
+    pruned(entry: Unstamped<PruningEntry>): unknown;
+    compacting(): unknown;
+    compacted(entry: Unstamped<CompactionEntry>): unknown;
+  };
 }
 
 /** Compact when the conversation fills this share of its room. The rest is for the reply and for errors of estimate. */
 const FULL_AT = 0.8;
 /** Below this share of the room, a summary would cost more than it gains. */
 const LEAST_GAIN = 0.1;
+/** Pruning costs the provider's cache, so it must bring the conversation down to this share of its room. */
+const PRUNED_TO = 0.5;
 const MOST_OVERFLOWS = 3;
 
 const wayOut = ({ moreRoom = 'choose a model with a larger window' }: ModelInfo) => moreRoom;
@@ -79,6 +86,8 @@ async function makeRoom(job: WindowedRequest): Promise<void> {
   const { fixed, used } = sizeOf(request);
   if (used <= limit && used <= fixed + (limit - fixed) * FULL_AT) return;
   checkFixedPart(job);
+  const { ids, gain } = planPruning(request.history, limit - fixed);
+  if (used - gain <= fixed + (limit - fixed) * PRUNED_TO) return void job.hooks.pruned({ type: 'pruning', ids });
   await compact(job, { leastGain: used > limit ? 0 : LEAST_GAIN });
   const { estimated } = sizeOf(request);
   if (estimated <= limit || request.signal.aborted) return;

@@ -1,5 +1,5 @@
 import type { CompactionEntry, Entry } from '../../../protocol/entries';
-import { conversationOf, type ModelVisibleEntry } from '../../models/request/conversation';
+import { conversationOf, type ModelVisibleEntry, sinceCompaction } from '../../models/request/conversation';
 import { entryTokens, tokensIn } from '../../models/request/size';
 import { keptFacts, latestResults } from './kept';
 
@@ -37,7 +37,12 @@ function planWithin(history: readonly Entry[], room: number, limit: number): Com
   const cut = startOfTail(entries, room);
   const [replaced, tail] = [entries.slice(0, cut), entries.slice(cut)];
   if (replaced.length === 0 && !earlier) return undefined;
-  const before = tail[0] ? history.slice(0, history.lastIndexOf(tail[0])) : history;
+  const before = tail[0]
+    ? history.slice(
+        0,
+        history.findLastIndex(({ id }) => id === tail[0]?.id),
+      )
+    : history;
   const hasTask = tail.some((entry) => entry.type === 'user' && !entry.switchedFrom);
   const facts = [keptFacts(before, room, hasTask), tail.length === 0 && latestResults(replaced, room)]
     .filter(Boolean)
@@ -48,11 +53,12 @@ function planWithin(history: readonly Entry[], room: number, limit: number): Com
   const wanted = Math.max(room * SUMMARY, 500);
   const allowance = Math.floor(Math.min(wanted, LONGEST_SUMMARY, freed / 2, left / 2));
   if (allowance < SHORTEST_SUMMARY) return undefined;
-  return { earlier, replaced, keptFrom: tail[0]?.id, facts, allowance, gain: freed - allowance };
+  const whole = sinceCompaction(history).entries.slice(0, cut);
+  return { earlier, replaced: whole, keptFrom: tail[0]?.id, facts, allowance, gain: freed - allowance };
 }
 
 /** The kept tail never separates a call from its result, and always includes an unanswered message. */
-function startOfTail(entries: readonly ModelVisibleEntry[], room: number): number {
+export function startOfTail(entries: readonly ModelVisibleEntry[], room: number): number {
   let start = entries.length;
   let tokens = 0;
   let withinStep = false;

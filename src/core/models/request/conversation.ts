@@ -1,4 +1,5 @@
 import type { CompactionEntry, Entry, Image } from '../../../protocol/entries';
+import { prunedForm } from './pruned';
 
 export type ModelVisibleEntry = Extract<Entry, { type: 'user' | 'note' | 'reply' | 'result' }>;
 
@@ -9,6 +10,8 @@ export type InputEntry = Extract<Entry, { type: 'user' | 'note' }>;
 export interface Conversation {
   compaction?: CompactionEntry;
   entries: ModelVisibleEntry[];
+  /** How many of the thread's entries have been pruned. */
+  prunedCount?: number;
   /** How many of an entry's images, counted from its first, are too old to be sent. */
   expiredImages?: ReadonlyMap<ModelVisibleEntry, number>;
 }
@@ -22,11 +25,20 @@ function isModelVisible(entry: Entry): entry is ModelVisibleEntry {
 }
 
 export function conversationOf(history: readonly Entry[]): Conversation {
+  const { compaction, entries } = sinceCompaction(history);
+  const pruned = new Set(history.filter((entry) => entry.type === 'pruning').flatMap(({ ids }) => ids));
+  if (pruned.size === 0) return { compaction, ...withImageLimit(entries) };
+  const sent = entries.map((entry) => (pruned.has(entry.id) ? prunedForm(entry) : entry));
+  return { compaction, prunedCount: pruned.size, ...withImageLimit(sent) };
+}
+
+/** The entries as the log has them, none pruned. */
+export function sinceCompaction(history: readonly Entry[]): Conversation {
   const at = history.findLastIndex((entry) => entry.type === 'compaction');
   const compaction = history[at];
-  if (compaction?.type !== 'compaction') return withImageLimit(history.filter(isModelVisible));
+  if (compaction?.type !== 'compaction') return { entries: history.filter(isModelVisible) };
   const kept = compaction.keptFrom ? history.findLastIndex((entry) => entry.id === compaction.keptFrom) : -1;
-  return { compaction, ...withImageLimit(history.slice(kept < 0 ? at : kept).filter(isModelVisible)) };
+  return { compaction, entries: history.slice(kept < 0 ? at : kept).filter(isModelVisible) };
 }
 
 /** Only images that a reply has followed expire, so the model sees each at least once. */

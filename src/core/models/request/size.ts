@@ -59,7 +59,7 @@ export function sizeOf({ system, tools, history }: ModelRequest): RequestSize {
     (total, entry) => total + once(entry, measureEntry),
     fixed + entryTokens(compaction) - expiredImageCount(conversation) * TOKENS_AN_IMAGE,
   );
-  const last = history.findLast((entry) => entry.type === 'compaction' || entry.type === 'reply');
+  const last = history.findLast(({ type }) => type === 'compaction' || type === 'pruning' || type === 'reply');
   if (last?.type !== 'reply') return { fixed, estimated, used: estimated };
   const counted = promptTokens(last.usage.tokens) + entryTokens(...entries.slice(entries.lastIndexOf(last)));
   return { fixed, estimated, used: Math.max(estimated, counted) };

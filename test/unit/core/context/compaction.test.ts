@@ -42,6 +42,10 @@ async function session(happenings: ((step: number) => Entry[])[], contextLimit: 
       request,
       listener,
       hooks: {
+        pruned(entry) {
+          history.push({ ...entry, id: `pruning-${step}`, time: 0 });
+          expect(sizeOf(request).estimated).toBeLessThan(before);
+        },
         compacting() {},
         compacted(entry) {
           history.push({ ...entry, id: `compaction-${step}`, time: 0 });
