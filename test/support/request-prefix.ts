@@ -1,7 +1,7 @@
 import type { SeenRequest } from './scripted-model';
 
 /** A request in the order in which providers cache it: the tools, then each message. */
-const cachedForm = ({ body }: SeenRequest) =>
+export const cachedForm = ({ body }: SeenRequest) =>
   [body.tools, ...body.messages].map((part) => `${JSON.stringify(part)}\n`).join('');
 
 /** The positions of the requests that do not begin with the whole of the one before. */

@@ -3,6 +3,7 @@ import { cacheBreaks } from '../../support/request-prefix';
 import { scenario } from '../../support/scenario';
 import { bash, call, contentOf, httpError, TEST_KEY } from '../../support/scripted-model';
 import { mcpServerWith } from '../../support/servers/mcp';
+import { runSixtySteps } from '../../support/sixty-steps';
 
 const systemOf = (s) => contentOf(s.model.requests.at(-1).body.messages[0]);
 const notesOf = (s) =>
@@ -96,6 +97,18 @@ test('an MCP server that joins late costs the cache once', async () => {
   expect(s.model.requests[2].tools).toContain('desk_find');
   expect(systemOf(s)).toContain('Search first.');
   expect(cacheBreaks(s.model.requests)).toEqual([2]);
+});
+
+test('of 60 steps, only a switch of agent, a late MCP server and a compaction start the cache anew', async () => {
+  const s = await scenario();
+  const events = await runSixtySteps(s, (id) => s.open(id).session);
+  expect([s.model.requests.length, s.model.asides.length]).toEqual([60, 1]);
+  expect(cacheBreaks(s.model.requests)).toEqual(
+    ['a switch of agent', 'a late MCP server', 'a compaction'].map((event) => events[event]),
+  );
+  expect(s.model.requests[events['a new branch']].raw).toContain('on branch side');
+  expect(s.model.requests[events['a changed AGENTS.md']].raw).toContain('Use tabs.');
+  expect(s.model.requests[events['reopened on another branch']].raw).toContain('on branch third');
 });
 
 describe('tools that cannot be used are not offered', () => {
