@@ -1,5 +1,5 @@
 import { mkdirSync, readlinkSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { cached } from '../../core/base/collections';
 import type { SandboxConfig } from '../../core/base/config';
 import type { Disk } from '../../core/base/disk';
@@ -82,10 +82,13 @@ export class MountPlanner {
     const plan = new MountPlan(policy, denied, open, disk);
     const { layout } = plan;
     const names = namesOf([...found, ...gitPaths]);
-    for (const path of [...workspace.roots, ...extra, ...found.filter((name) => names.has(name))])
+    // A wildcard outside the workspace lists what lies near it, such as parts of a linked worktree's git folder.
+    const isGitsOwn = (path: string) => outerGit.some((folder) => isBelow(path, folder)) && !isDenied(path);
+    for (const path of [...workspace.roots, ...extra, ...found.filter((name) => names.has(name) && !isGitsOwn(name))])
       if (!writableGit.has(disk.realPath(path) ?? path)) plan.restrict(path);
     const gitFiles = git.markers.filter((marker) => entryAt(marker)?.isFile());
-    for (const path of [...git.controls, ...gitFiles, ...gitPaths])
+    const workTrees = [...roots, disk.realPath(workspace.repository?.top ?? workspace.root) ?? workspace.root];
+    for (const path of [...git.controls, ...gitFiles, ...gitPaths, ...stateOfOtherWorkTrees(git, workTrees)])
       for (const zone of this.zoneAt(path, 'read')) layout.tighten(zone);
     for (const zone of this.zoneAt(outputFolder(workspace), 'read')) layout.set(zone);
     if (layout.zones.length <= MOST_ZONES) return { layout, names, git, gitPaths };
@@ -113,6 +116,15 @@ export class MountPlanner {
     const path = this.disk.realPath(given);
     return path ? [{ path, access, isFolder: this.disk.info(path)?.kind === 'folder' }] : [];
   }
+}
+
+/** A linked worktree shares its git folder with the user's other work trees, whose branch and staging are not its own. */
+function stateOfOtherWorkTrees({ folders, own, targets }: GitSurvey, workTrees: string[]): string[] {
+  const isOurs = (marker: string) => workTrees.some((top) => isBelow(marker, top));
+  const inUse = new Set([...targets].flatMap(([marker, target]) => (isOurs(marker) ? [target] : [])));
+  const others = [...folders].filter((folder) => !inUse.has(folder) && own.some((top) => isBelow(folder, top)));
+  const shared = others.filter((folder) => own.includes(folder) || basename(dirname(folder)) === 'worktrees');
+  return shared.flatMap((folder) => [join(folder, 'HEAD'), join(folder, 'index')]);
 }
 
 export function namesOf(paths: readonly string[]): Map<string, string> {
