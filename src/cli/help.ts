@@ -10,7 +10,7 @@ reins run [PROMPT | -]         Do a task unattended. Piped input is added to the
   --format text|json
   --no-auto-approve            Reject what would ask, instead of approving it once
   --check COMMAND              Must pass at the end; failures go back to the model; may be repeated
-  --worktree                   Work in a git worktree of its own, and leave this folder alone
+  --worktree                   Work in a git worktree of its own, which reins apply merges back
   --max-steps N, --max-cost DOLLARS, --timeout SECONDS
 reins explain NAME SUBJECT     Show the verdict, its rule and what "Always" would save; runs nothing
   --agent NAME, --format text|json

@@ -77,14 +77,20 @@ export async function makeWorktree(stored: StoredWorktree, { env, session, copy,
   const [{ git, gitFolder }, { names, converted }] = await Promise.all([checkingOut, listing]);
 
   const base = new MergeBase(stored.folder);
-  base.begin(await layOver(names, place, base));
+  const ignored = await ignoredToCopy(copy, place, project);
+  // A copied file is in the merge base, so a change to it is work to apply. A copied folder holds packages or output.
+  const isFile = (name: string) => quietly(() => lstatSync(join(top, name)).isFile());
+  base.begin(await layOver([...new Set([...names, ...ignored.filter(isFile)])].sort(), place, base));
   if (converted.length > 0) {
     // The index has the sizes of the stored forms, by which git would take each of these files for changed.
     const entries = await git.bytes(['ls-files', '-z', '--stage', '--', ...CONVERTED]);
     await git.bytes(['update-index', '-z', '--index-info'], entries);
   }
   mkdirSync(place.root, { recursive: true });
-  await copyIgnored(copy, place, project);
+  for (const name of ignored.filter((each) => !isFile(each) && isReachedDirectly(join(folder, each)))) {
+    const options = { recursive: true, force: false, verbatimSymlinks: true, preserveTimestamps: true };
+    await cp(join(top, name), join(folder, name), { ...options, mode: constants.COPYFILE_FICLONE });
+  }
   stored.change({ isReady: true, gitFolder });
 }
 
@@ -144,16 +150,18 @@ async function layOver(names: string[], { top, folder }: WorktreePlace, base: Me
   return files;
 }
 
-async function copyIgnored(patterns: readonly string[], { top, folder, root }: WorktreePlace, git: Git): Promise<void> {
+async function ignoredToCopy(
+  patterns: readonly string[],
+  { top, folder, root }: WorktreePlace,
+  git: Git,
+): Promise<string[]> {
   const names = patterns.map((pattern) => relative(folder, join(root, pattern)).replaceAll('\\', '/') || '.');
   const { named = [], globs = [] } = Object.groupBy(names, (name) => (existsSync(join(top, name)) ? 'named' : 'globs'));
   const ignored = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory', '--'];
   const matched = globs.length > 0 ? await git.names([...ignored, ...globs.map((glob) => `:(glob)${glob}`)]) : [];
   const { stdout } =
     named.length > 0 ? await git.attempt(['check-ignore', '-z', '--stdin'], asInput(named)) : { stdout: '' };
-  for (const name of [...stdout.toString().split('\0').filter(Boolean), ...matched]) {
-    if (!isReachedDirectly(join(folder, name))) continue;
-    const options = { recursive: true, force: false, verbatimSymlinks: true, preserveTimestamps: true };
-    await cp(join(top, name), join(folder, name), { ...options, mode: constants.COPYFILE_FICLONE });
-  }
+  return [...stdout.toString().split('\0').filter(Boolean), ...matched].filter((name) =>
+    isReachedDirectly(join(folder, name)),
+  );
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { quietly } from '../../core/base/errors';
 import { newId } from '../../core/base/ids';
@@ -45,9 +45,21 @@ export async function planTransfer(
     return foldersAbove(path).some(isInTheWay) ? 'a file or a link stands where its folder would be' : undefined;
   }
 
-  for (const difference of differences) {
+  /** A file takes the place of a folder only if the transfer removes all that is in it. */
+  const isEmptied = (folder: string) =>
+    readdirSync(folder, { recursive: true, withFileTypes: true }).every(
+      (entry) => entry.isDirectory() || steps.get(join(entry.parentPath, entry.name))?.some(({ wanted }) => !wanted),
+    );
+
+  // Removals come first, so that it is known which folders they empty.
+  for (const difference of differences.toSorted((one, other) => Number(!!one.now) - Number(!!other.now))) {
     const path = join(target, difference.name);
     const present = itemAt(path);
+    if (present?.kind === 'folder' && difference.now && !difference.base && isEmptied(path)) {
+      steps.set(path, [{ path, present, wanted: difference.now }]);
+      transfer.carried.push(difference);
+      continue;
+    }
     const reason = obstacleTo(path, difference, present);
     const result = reason
       ? { path, present, reason, regions: [] }
@@ -67,7 +79,8 @@ export async function planTransfer(
       const isGone = () => itemAt(join(source, relative(target, folder)))?.kind !== 'folder';
       if (wanted && there?.kind !== 'folder')
         steps.set(folder, [{ path: folder, present: there, wanted: { kind: 'folder', mode: 0o755 } }]);
-      else if (!wanted && there?.kind === 'folder' && isGone()) steps.set(folder, [{ path: folder, present: there }]);
+      else if (!wanted && there?.kind === 'folder' && isGone() && !steps.has(folder))
+        steps.set(folder, [{ path: folder, present: there }]);
     }
   }
   return { ...transfer, steps: [...steps.values()].flat() };

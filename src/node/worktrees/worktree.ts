@@ -1,5 +1,6 @@
-import { existsSync } from 'node:fs';
-import { messageOf, ReinsError } from '../../core/base/errors';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, quietly, ReinsError } from '../../core/base/errors';
 import type { Files } from '../../core/base/files';
 import { isInside } from '../../core/base/paths';
 import type { Environment } from '../../core/base/workspace';
@@ -55,7 +56,7 @@ export class Worktree {
           stored.state().branch === branch &&
           !(await (await Git.at(stored.place.folder, env, gitFolder)).commitOf('HEAD'))
         ) {
-          const advice = `Its files are untouched. Apply or discard them, or go on after "git branch ${branch} ${head}".`;
+          const advice = `Its files are untouched. Apply or discard them, or go on after "git branch ${branch} ${lastCommitIn(gitFolder) ?? head}".`;
           throw new ReinsError('usage', `The worktree's branch ${branch} was deleted outside Reins. ${advice}`);
         }
         stored.change({ sessions: [...new Set([...sessions, order.session])], usedAt: Date.now(), totals: undefined });
@@ -177,4 +178,10 @@ function totalsOf({ differences, left }: Survey): WorktreeTotals {
   const counts = differences.map(({ base, now }) => countLines(bytesOf(base), bytesOf(now)));
   const sum = (key: 'addedLines' | 'removedLines') => counts.reduce((total, count) => total + count[key], 0);
   return { files: differences.length + left.length, addedLines: sum('addedLines'), removedLines: sum('removedLines') };
+}
+
+/** From the worktree's own reflog, which outlasts its branch. */
+function lastCommitIn(gitFolder = ''): string | undefined {
+  const log = quietly(() => readFileSync(join(gitFolder, 'logs', 'HEAD'), 'utf8')) ?? '';
+  return [...log.matchAll(/^\w+ (\w+) /gm)].map(([, commit = '']) => commit).findLast((commit) => /[^0]/.test(commit));
 }

@@ -157,3 +157,20 @@ test('nothing is applied or discarded while a turn runs', async () => {
   await expect(w.api.apply()).rejects.toThrow('A turn is running');
   await expect(w.api.discard({ force: true })).rejects.toThrow('A turn is running');
 });
+
+test('a file that took the place of a folder is applied in one step, and undone in one', async () => {
+  const p = await repository({ files: { 'd/i': 'I', 'd/e/j': 'J' } });
+  const w = await p.start();
+  w.shell('rm -r d; echo F > d');
+  expect([(await w.api.apply()).conflicts, p.text('d')]).toEqual([[], 'F\n']);
+  await w.undo();
+  expect([p.text('d/i'), p.text('d/e/j')]).toEqual(['I', 'J']);
+});
+
+test("a file does not take the place of a folder that holds the user's new file", async () => {
+  const p = await repository({ files: { 'd/i': 'I' } });
+  const w = await p.start();
+  w.shell('rm -r d; echo F > d');
+  p.write({ 'd/mine': 'M' });
+  expect([(await w.api.apply()).conflicts, p.text('d/mine')]).toMatchObject([[{ name: 'd' }], 'M']);
+});

@@ -190,8 +190,11 @@ test('a branch that was deleted by hand says so, and the files can still be appl
   const p = await repository();
   const w = await p.start();
   w.write({ 'b.txt': 'B' });
+  const commit = w.shell('git add -A && git commit -qm Work && git rev-parse HEAD').trim();
   p.shell(`git update-ref -d refs/heads/${w.session.state.worktree?.branch}`);
-  expect((await w.run([])).failure?.message).toContain('was deleted outside Reins');
+  expect((await w.run([])).failure?.message).toMatch(
+    new RegExp(`was deleted outside Reins.*git branch \\S+ ${commit}`),
+  );
   expect((await w.api.apply()).files).toEqual([{ name: 'b.txt', kind: 'added' }]);
 });
 
@@ -204,4 +207,31 @@ test("a hook's ignored script runs in the worktree, where the agent cannot chang
   const filePath = 'local/hook.sh';
   const { wantedPerson } = await w.run([call('read', { filePath }), call('write', { filePath, content: 'x' })]);
   expect([wantedPerson, p.text('../home/hooked'), w.text(filePath)]).toEqual([true, `${w.root}\n`, p.text(filePath)]);
+});
+
+test('a change to a copied ignored file is work, which a discard does not drop and an apply brings', async () => {
+  const files = { '.gitignore': '*.local\n', 'k.local': 'K=1\n' };
+  const p = await repository({ files, config: { worktree: { copy: ['*.local'] } } });
+  const w = await p.start();
+  await w.run([bash('echo L=2 >> k.local')]);
+  await expect(w.api.discard()).rejects.toThrow('k.local');
+  await w.api.apply();
+  expect(p.text('k.local')).toBe('K=1\nL=2\n');
+});
+
+test("in the sandbox it commits under an imported deny, and cannot touch the project's index or HEAD", {
+  tags: ['bubblewrap'],
+}, async () => {
+  const p = await repository({
+    files: { '.claude/settings.json': { permissions: { deny: ['Read(./.env)', 'Read(./secrets/**)'] } } },
+    userConfig: { sandbox: { enabled: true } },
+  });
+  p.shell('echo staged >> a.txt && git add a.txt');
+  const w = await p.start();
+  w.write({ 'try.sh': `git add -A; git commit -qm Sandboxed; cd ${p.root}; git reset -q; git switch -qc other` });
+  await w.run([bash('bash try.sh')], { autoApprove: false });
+  expect([w.shell('git log -1 --format=%s'), p.shell('git status -sb')]).toEqual([
+    'Sandboxed\n',
+    '## main\nM  a.txt\n',
+  ]);
 });
