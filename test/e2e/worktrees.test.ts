@@ -86,6 +86,7 @@ test('two sessions change a file while the user types in it; both are applied, a
 
   await window.reload();
   await expect.poll(marks).toBe(2);
+  await window.page.getByRole('button', { name: /^Keep Changes in File/ }).waitFor();
   await expect.poll(() => row('done · nothing to apply').count()).toBe(2);
   await window
     .statusItem('reins.agent')

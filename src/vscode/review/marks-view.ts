@@ -50,6 +50,7 @@ export function showMarks(changes: WindowChanges): vscode.Disposable {
     clearTimeout(timer);
     timer = setTimeout(draw, REDRAW_DELAY_MS);
   };
+  redraw();
   return vscode.Disposable.from(
     added,
     removed,
