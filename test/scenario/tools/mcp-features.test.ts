@@ -12,8 +12,8 @@ import { startOAuthServer } from '../../support/servers/oauth';
 
 const EVERYTHING = resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js');
 const timeout = 25_000;
-const withReference = (permission = {}) =>
-  scenario({ config: { permission, mcp: { ref: { command: [process.execPath, EVERYTHING, 'stdio'], timeout } } } });
+const ref = { command: [process.execPath, EVERYTHING, 'stdio'], timeout };
+const withReference = (permission = {}) => scenario({ config: { permission, mcp: { ref } } });
 
 /** `grow` adds a tool, `ask` asks for a confirmation, and any other call answers with the process's id. */
 const SHELF = `
@@ -110,6 +110,35 @@ describe('against the reference server', () => {
     const unattended = call('ref_trigger-elicitation-request', {});
     await s.run([unattended]);
     expect(s.result(unattended).output).toContain('declined');
+  });
+
+  test('in a small window its tools are loaded by name, also one that it adds after the handshake', async () => {
+    const s = await scenario({
+      config: { mcp: { ref, second: ref, third: ref } },
+      provider: { model: { limit: { context: 16_000 } } },
+    });
+    const echo = call('ref_echo', { message: 'hello' });
+    await s.run([call('load_tools', { names: ['ref_echo', 'ref_trigger-elicitation-request'] }), echo]);
+    const offered = s.model.requests.map(({ tools }) => tools.filter((name) => name.startsWith('ref_')).sort());
+    expect(offered.slice(0, 2)).toEqual([[], ['ref_echo', 'ref_trigger-elicitation-request']]);
+    expect(s.result(echo).output).toBe('Echo: hello');
+  });
+
+  test.each([
+    [true, 'Stopped'],
+    [undefined, 'Started'],
+  ])('with shared: %s, a second session finds the logging that the first turned on: %s', async (shared, second) => {
+    const { env, root, model } = await stage({ config: { mcp: { ref: { ...ref, shared } } } });
+    const engine = createEngine({ env, roots: () => [root], trustsProject: () => true, reportError() {} });
+    const results = [];
+    for (const session of [engine.create({ root }), engine.create({ root })]) {
+      onTestFinished(() => session.close());
+      const step = call('ref_toggle-simulated-logging', {});
+      model.script(step);
+      await session.runUnattended({ text: 'Go.' }, { autoApprove: true });
+      results.push(model.resultOf(step)?.split(' ')[0]);
+    }
+    expect(results).toEqual(['Started', second]);
   });
 });
 
