@@ -31,6 +31,13 @@ test('an edit in an unsaved buffer is not called checked', async () => {
   ]);
 });
 
+test("in the terminal, a check has the shell's variables and runs in the root", async () => {
+  const { turn } = await agent({ shell: 'terminal', checks: { test: 'test -e "checks/$NAME"' } });
+  writeFile('checks/keep', '');
+  assert.deepEqual(await turn(bash('cd checks; export NAME=made; touch made')), ['1 check passed', 'test: passed']);
+});
+
+// This comes last, since the language server goes on publishing its file's errors, which a later turn would report.
 test('the line names a new error and no old one, and typing makes it stale', async () => {
   const { turn, session } = await agent({ checks: { test: 'true' } });
   const uri = writeFile('checks/typed.ts', 'export const old: string = 1;\nexport const count: number = 2;\n');
@@ -44,10 +51,4 @@ test('the line names a new error and no old one, and typing makes it stale', asy
   assert.equal(session.state.checks?.stale, false);
   await editor.edit((edit) => edit.insert(new vscode.Position(0, 0), ' '));
   await until(() => session.state.checks?.stale);
-});
-
-test("in the terminal, a check has the shell's variables and runs in the root", async () => {
-  const { turn } = await agent({ shell: 'terminal', checks: { test: 'test -e "checks/$NAME"' } });
-  writeFile('checks/keep', '');
-  assert.deepEqual(await turn(bash('cd checks; export NAME=made; touch made')), ['1 check passed', 'test: passed']);
 });
