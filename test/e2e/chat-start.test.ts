@@ -144,7 +144,9 @@ test('of the idle sessions out of sight only three keep their MCP servers, and t
   const folder = join(window.home, 'running');
   const running = () => readdirSync(folder).filter((name) => name !== '.keep');
   configure({
-    mcp: { marks: { type: 'local', command: [process.execPath, join(window.home, 'server.cjs'), folder] } },
+    mcp: {
+      marks: { type: 'local', command: [process.execPath, join(window.home, 'server.cjs'), folder], shared: false },
+    },
   });
   const started = new Set<string>();
   for (const number of [1, 2, 3, 4, 5]) {
