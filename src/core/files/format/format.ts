@@ -62,6 +62,8 @@ async function runFormatter(
   { programs, files, journal }: FileServices & { programs: Programs },
   { signal }: ToolContext,
 ): Promise<string | undefined> {
+  // Undo may still be scanning the edit, and would take the formatter's write for someone else's.
+  await journal.caughtUp();
   const { exitCode, failure, stderr, stdout } = await programs.run({
     command,
     env: environment,
