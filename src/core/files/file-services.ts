@@ -11,7 +11,7 @@ export interface FileServices {
   files: Files;
   disk: Disk;
   search: Search;
-  journal: Pick<Journal, 'recordWrites'>;
+  journal: Pick<Journal, 'recordWrites' | 'caughtUp'>;
   seen: SeenFiles;
   /** Runs formatters. */
   programs?: Programs;
