@@ -35,8 +35,10 @@ export async function cleanUp(store: string, limits: UndoLimits, stopped?: () =>
 
 function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generator<void> {
   const expiry = Date.now() - keepDays * 24 * HOUR_MS;
+  // A file's time has fractions of a millisecond, which the clock drops.
+  const isExpired = (time: number) => Math.floor(time) <= expiry;
   for (const file of [...activityFiles(store), ...pathsIn(intentFolder(store))])
-    if (modified(file) < expiry) rmSync(file, { force: true });
+    if (isExpired(modified(file))) rmSync(file, { force: true });
   const baselines = yield* measureAll(pathsIn(baselineFolder(store)));
   const ledgers = yield* measureAll(pathsIn(ledgerFolder(store)));
   const running = runningTurns(store).filter((turn) => isAlive(turn.pid));
@@ -48,7 +50,7 @@ function* cleaning(store: string, { quotaBytes, keepDays }: UndoLimits): Generat
     total -= bytes;
   };
   for (const usage of [...baselines, ...ledgers].sort(oldestFirst)) {
-    const unwanted = usage.used < expiry || (total > quotaBytes && usage !== latest);
+    const unwanted = isExpired(usage.used) || (total > quotaBytes && usage !== latest);
     if (unwanted && !inUse.has(basename(usage.path))) remove(usage);
     yield;
   }
