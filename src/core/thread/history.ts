@@ -1,6 +1,7 @@
 import type { Entry, ToolCall, Unstamped } from '../../protocol/entries';
 import { newId } from '../base/ids';
 import type { Secrets } from '../base/secrets';
+import { entriesSentWhole } from '../models/request/conversation';
 import { LogProjection } from './log-projection';
 import type { SessionLog } from './store';
 
@@ -62,6 +63,7 @@ export class SessionHistory {
         this.absorb(entry);
         this.onEntry(entry);
       }
+      this.log.load(entriesSentWhole(this.thread('')));
       const { turn, turnIsOpen } = this.projection;
       this.closeOpenCalls();
       if (turn && turnIsOpen) this.append({ type: 'turn-end', turn, outcome: 'stopped' });

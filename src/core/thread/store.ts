@@ -2,7 +2,10 @@ import type { Entry, LogHeader, SessionSummary } from '../../protocol/entries';
 
 export interface SessionLog {
   readonly header: LogHeader;
+  /** In a large log, their long texts are read from disk at each use, which throws if the log has been deleted. */
   readonly entries: readonly Entry[];
+  /** Keeps these entries whole in memory from now on. */
+  load(entries: readonly Entry[]): void;
   /**
    * Makes this the session's only writer, and returns what others appended meanwhile.
    * Throws a `ReinsError` while another process holds the session.

@@ -1,22 +1,40 @@
-import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync } from 'node:fs';
+import { appendFileSync, closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, ReinsError } from '../../core/base/errors';
 import type { SessionLog } from '../../core/thread/store';
 import type { Entry, LogHeader } from '../../protocol/entries';
+import { LazyTexts, logIsGone } from './lazy-texts';
 import { dropLease, takeLease } from './lease';
-import { entriesIn, lineOf, wholeLength } from './log-format';
+import { entryIn, lineOf } from './log-format';
+import { linesIn } from './log-lines';
+
+/** Less than this is simply held in memory. */
+const LARGE_BYTES = 2 << 20;
 
 export class LogFile implements SessionLog {
+  entries: readonly Entry[] = [];
   private descriptor?: number;
   private isLeased = false;
+  /** How many bytes of the file have been read or written. */
+  private length = 0;
+  private readonly texts: LazyTexts;
 
-  /** `length` is how many bytes of the file `entries` account for. */
   constructor(
     private readonly file: string,
     readonly header: LogHeader,
-    readonly entries: readonly Entry[] = [],
-    private length = 0,
-  ) {}
+  ) {
+    this.texts = new LazyTexts(file);
+  }
+
+  static open(file: string, header: LogHeader): LogFile {
+    const log = new LogFile(file, header);
+    log.entries = log.readOn(statSync(file).size);
+    return log;
+  }
+
+  load(entries: readonly Entry[]): void {
+    for (const entry of entries) this.texts.load(entry);
+  }
 
   acquire(): Entry[] {
     if (this.descriptor !== undefined) return [];
@@ -58,17 +76,25 @@ export class LogFile implements SessionLog {
 
   private catchUp(descriptor: number): Entry[] {
     const { size } = fstatSync(descriptor);
-    if (size < this.length) {
-      throw new ReinsError(
-        'store',
-        'This session was deleted or cut short elsewhere. Open it again, or start a new session.',
-      );
-    }
-    const added = Buffer.alloc(size - this.length);
-    readSync(descriptor, added, 0, added.length, this.length);
-    this.length += wholeLength(added);
+    if (size < this.length) throw logIsGone();
+    const added = size > this.length ? this.readOn(size) : [];
     if (this.length < size) ftruncateSync(descriptor, this.length);
-    return entriesIn(added);
+    return added;
+  }
+
+  private readOn(size: number): Entry[] {
+    const isLarge = size - this.length > LARGE_BYTES;
+    const entries: Entry[] = [];
+    let end = this.length;
+    for (const line of linesIn(this.file, this.length)) {
+      end += line.bytes.length;
+      const entry = entryIn(line, entries.at(-1)?.time);
+      if (!entry) continue;
+      if (isLarge) this.texts.unload(entry, line);
+      entries.push(entry);
+    }
+    this.length = end;
+    return entries;
   }
 
   private reporting<T>(work: () => T): T {

@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { ReinsError } from '../../core/base/errors';
 import { objectOf, parsedOrNothing } from '../../core/base/json';
-import { type Entry, LOG_VERSION, type LogHeader, type SessionSummary } from '../../protocol/entries';
-
-const NEWLINE = 0x0a;
+import { type Entry, LOG_VERSION, type LogHeader } from '../../protocol/entries';
+import type { LogLine } from './log-lines';
 
 let shapes: Partial<Record<string, z.ZodType>> | undefined;
 
@@ -33,16 +32,8 @@ export function lineOf({ type, ...rest }: Entry | LogHeader): string {
   return `${JSON.stringify({ type, ...rest })}\n`;
 }
 
-/** The length up to the end of the last whole line. What follows was torn by a crash. */
-export function wholeLength(bytes: Buffer): number {
-  return bytes.lastIndexOf(NEWLINE) + 1;
-}
-
-/** Undefined where not even the first line is whole. */
-export function headerIn(bytes: Buffer, file: string): LogHeader | undefined {
-  const end = bytes.indexOf(NEWLINE);
-  if (end < 0) return undefined;
-  const header = objectOf(parsedOrNothing(bytes.toString('utf8', 0, end)));
+export function headerIn({ bytes }: LogLine, file: string): LogHeader {
+  const header = objectOf(parsedOrNothing(bytes.toString()));
   if (header.type !== 'session' || typeof header.version !== 'number' || typeof header.root !== 'string') {
     throw new ReinsError('store', `${file} does not begin as a session log does. It is left as it is.`);
   }
@@ -56,40 +47,20 @@ export function headerIn(bytes: Buffer, file: string): LogHeader | undefined {
 }
 
 /**
- * Skips the header and a torn last line. A damaged line becomes a note in its place. An entry of a kind that only a
- * later version knows is kept as it is: nothing shows it or sends it to the model, and a fork copies it.
+ * Undefined for the header and a blank line. A damaged line becomes a note with the given time. An entry of a kind that
+ * only a later version knows is kept as it is: nothing shows it or sends it to the model, and a fork copies it.
  */
-export function entriesIn(bytes: Buffer): Entry[] {
-  const entries: Entry[] = [];
-  for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
-    const line = bytes.toString('utf8', start, end);
-    const value = objectOf(parsedOrNothing(line));
-    if (value.type === 'session' || !line.trim()) continue;
-    if (isEntry(value)) entries.push(value);
-    else {
-      const text = "A damaged line of this session's log was skipped here.";
-      entries.push({ type: 'note', id: `damaged_${start}`, time: entries.at(-1)?.time ?? 0, audience: 'person', text });
-    }
-  }
-  return entries;
+export function entryIn({ bytes, start }: LogLine, time = 0): Entry | undefined {
+  const line = bytes.toString();
+  const value = objectOf(parsedOrNothing(line));
+  if (value.type === 'session' || !line.trim()) return undefined;
+  if (isEntry(value)) return value;
+  const text = "A damaged line of this session's log was skipped here.";
+  return { type: 'note', id: `damaged_${start}`, time, audience: 'person', text };
 }
 
-export function titleIn(bytes: Buffer): string {
-  const whole = bytes.subarray(0, wholeLength(bytes));
-  const start = whole.lastIndexOf('\n{"type":"title"') + 1;
-  const [entry] = start > 0 ? entriesIn(whole.subarray(start, whole.indexOf(NEWLINE, start) + 1)) : [];
-  if (entry?.type === 'title') return entry.title;
-  return whole.includes('\n{"type":"user"') ? 'Untitled' : '';
-}
-
-export function endingIn(bytes: Buffer): SessionSummary['ending'] {
-  const whole = bytes.subarray(0, wholeLength(bytes));
-  const start = whole.lastIndexOf('\n{"type":"turn-end"') + 1;
-  if (whole.includes('\n{"type":"rewind"', start)) return undefined;
-  if (whole.includes('\n{"type":"user"', start)) return 'unfinished';
-  const [entry] = entriesIn(whole.subarray(start, whole.indexOf(NEWLINE, start) + 1));
-  return entry?.type === 'turn-end' && entry.outcome !== 'done' ? entry.outcome : undefined;
-}
+/** Without parsing the line. */
+export const typeIn = ({ bytes }: LogLine) => /^\{"type":"([\w-]+)"/.exec(bytes.toString('latin1', 0, 32))?.[1];
 
 function isEntry(value: object & { id?: unknown; type?: unknown }): value is Entry {
   if (typeof value.id !== 'string' || typeof value.type !== 'string') return false;

@@ -1,6 +1,6 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { appendFileSync, closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, ReinsError } from '../../core/base/errors';
 import { newId } from '../../core/base/ids';
 import type { SessionStore } from '../../core/thread/store';
@@ -9,8 +9,11 @@ import { ledgerFolder } from '../undo/folders';
 import { isSameFolder } from '../workspace';
 import { dropLease, takeLease } from './lease';
 import { LogFile } from './log-file';
-import { entriesIn, headerIn, lineOf, wholeLength } from './log-format';
+import { entryIn, headerIn, lineOf, typeIn } from './log-format';
+import { linesIn } from './log-lines';
 import { LOG_ENDING, summariesIn } from './summaries';
+
+const BYTES_BETWEEN_PAUSES = 4 << 20;
 
 const newHeader = (root: string, project?: string): LogHeader => ({
   type: 'session',
@@ -32,20 +35,16 @@ export function openSessionStore(store: string): SessionStore {
     return join(folder, id + LOG_ENDING);
   }
 
-  function bytesOf(id: string): Buffer {
+  function open(id: string, fallbackRoot = ''): LogFile {
     const file = fileOf(id);
     try {
-      return readFileSync(file);
+      const [first] = linesIn(file);
+      return LogFile.open(file, { ...(first ? headerIn(first, file) : newHeader(fallbackRoot)), id });
     } catch (error) {
+      if (error instanceof ReinsError) throw error;
       if (codeOf(error) === 'ENOENT') throw noSuchSession(id);
       throw new ReinsError('store', `${file} cannot be read (${messageOf(error)}). It is left as it is.`);
     }
-  }
-
-  function open(id: string, fallbackRoot = ''): LogFile {
-    const bytes = bytesOf(id);
-    const header = headerIn(bytes, fileOf(id)) ?? newHeader(fallbackRoot);
-    return new LogFile(fileOf(id), { ...header, id }, entriesIn(bytes), wholeLength(bytes));
   }
 
   return {
@@ -63,13 +62,9 @@ export function openSessionStore(store: string): SessionStore {
       return all.filter(({ root }) => wantedRoots.has(root));
     },
     async search(ids, text) {
-      const wanted = text.toLowerCase();
-      const asLogged = JSON.stringify(wanted).slice(1, -1);
       const found: string[] = [];
       for (const id of ids) {
-        const bytes = await readFile(fileOf(id)).catch(() => Buffer.alloc(0));
-        if (!bytes.toString().toLowerCase().includes(asLogged)) continue;
-        if (entriesIn(bytes).some((entry) => wordsOf(entry).toLowerCase().includes(wanted))) found.push(id);
+        if (await isSaidIn(fileOf(id), text.toLowerCase()).catch(() => false)) found.push(id);
       }
       return found;
     },
@@ -79,8 +74,13 @@ export function openSessionStore(store: string): SessionStore {
       const kept = cut < 0 ? entries : entries.slice(0, cut);
       const title = `${entries.findLast((entry) => entry.type === 'title')?.title ?? 'Untitled'} (fork)`;
       const copy = newHeader(header.root, header.project);
-      const lines = [copy, ...kept, { type: 'title', id: newId('ent'), time: Date.now(), title } as const].map(lineOf);
-      writeFileSync(fileOf(copy.id), lines.join(''), { flag: 'wx', mode: 0o600 });
+      const descriptor = openSync(fileOf(copy.id), 'wx', 0o600);
+      try {
+        for (const each of [copy, ...kept, { type: 'title', id: newId('ent'), time: Date.now(), title } as const])
+          appendFileSync(descriptor, lineOf(each));
+      } finally {
+        closeSync(descriptor);
+      }
       return copy.id;
     },
     delete(id) {
@@ -91,6 +91,19 @@ export function openSessionStore(store: string): SessionStore {
       dropLease(`${file}.lock`);
     },
   };
+}
+
+/** `wanted` is in lower case. Pauses before each log and within a long one, so that the editor stays responsive. */
+async function isSaidIn(file: string, wanted: string): Promise<boolean> {
+  const asLogged = JSON.stringify(wanted).slice(1, -1);
+  let nextPause = 0;
+  for (const line of linesIn(file)) {
+    if (line.start >= nextPause) nextPause = await setImmediate(line.start + BYTES_BETWEEN_PAUSES);
+    if (typeIn(line) === 'result' || !line.bytes.toString().toLowerCase().includes(asLogged)) continue;
+    const entry = entryIn(line);
+    if (entry && wordsOf(entry).toLowerCase().includes(wanted)) return true;
+  }
+  return false;
 }
 
 function wordsOf(entry: Entry): string {

@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { messageOf, quietly } from '../../core/base/errors';
-import type { SessionSummary } from '../../protocol/entries';
-import { endingIn, headerIn, titleIn } from './log-format';
+import type { LogHeader, SessionSummary } from '../../protocol/entries';
+import { entryIn, headerIn, typeIn } from './log-format';
+import { linesIn } from './log-lines';
 import { readPrivateJson, writePrivateJson } from './private-file';
 
 export const LOG_ENDING = '.jsonl';
@@ -42,9 +43,24 @@ export function summariesIn(folder: string): SessionSummary[] {
 }
 
 function rowOf(file: string, size: number, updated: number): Indexed {
-  const bytes = readFileSync(file);
-  const header = headerIn(bytes, file);
-  return [size, updated, header?.project ?? header?.root ?? '', titleIn(bytes), endingIn(bytes)];
+  let header: LogHeader | undefined;
+  let title: string | undefined;
+  let ending: SessionSummary['ending'];
+  let [hasMessage, wasRewound] = [false, false];
+  for (const line of linesIn(file)) {
+    header ??= headerIn(line, file);
+    const type = typeIn(line);
+    const entry = type === 'title' || type === 'turn-end' ? entryIn(line) : undefined;
+    if (entry?.type === 'title') title = entry.title;
+    if (type === 'user') [hasMessage, ending] = [true, 'unfinished'];
+    if (type === 'rewind') wasRewound = true;
+    if (type === 'turn-end') {
+      ending = entry?.type === 'turn-end' && entry.outcome !== 'done' ? entry.outcome : undefined;
+      wasRewound = false;
+    }
+  }
+  title ??= hasMessage ? 'Untitled' : '';
+  return [size, updated, header?.project ?? header?.root ?? '', title, wasRewound ? undefined : ending];
 }
 
 function namesIn(folder: string): string[] {

@@ -1,8 +1,8 @@
 import type { Session } from '../../engine';
 import type { SessionEvent } from '../../protocol/events';
 import type { PersonRequest } from '../../protocol/requests';
-import { applyEvent, type TranscriptItem, transcriptOf } from '../../protocol/transcript';
 import { type HostMessage, PAGE_SIZE } from '../../protocol/view';
+import { TranscriptRows } from './rows';
 
 const BATCH_MS = 30;
 const MOST_UNDER_WAY = 2;
@@ -17,7 +17,7 @@ type Post = (message: HostMessage) => unknown;
  * it gets one snapshot of the last page, then the events in order and in batches.
  */
 export class Feed {
-  private readonly items: TranscriptItem[];
+  private readonly items: TranscriptRows;
   private readonly viewers = new Set<Post>();
   private batch: SessionEvent[] = [];
   private timer?: NodeJS.Timeout;
@@ -27,7 +27,7 @@ export class Feed {
     private readonly session: Source,
     private readonly mayOfferSandbox: (requestId: string) => boolean,
   ) {
-    this.items = transcriptOf(session.entries);
+    this.items = new TranscriptRows(session.entries);
     session.subscribe((event) => this.take(event));
   }
 
@@ -73,7 +73,7 @@ export class Feed {
   }
 
   private take(event: SessionEvent): void {
-    applyEvent(this.items, event);
+    this.items.apply(event);
     if (this.viewers.size === 0 || event.type === 'judged' || event.type === 'ledger-changed') return;
     if (needsSnapshot(event)) {
       this.batch = [];

@@ -76,8 +76,9 @@ function todoList(done: readonly DoneCall[]): string {
 function folderRules(done: readonly DoneCall[], budget: number): string {
   const rules = new Map<string, string>();
   for (const { result } of done) {
+    if (!result.instructionFiles) continue;
     let end = result.output.length;
-    for (const file of result.instructionFiles?.toReversed() ?? []) {
+    for (const file of result.instructionFiles.toReversed()) {
       const heading = result.output.lastIndexOf(`${file}:\n`, end);
       if (heading < 0) continue;
       const start = result.output.lastIndexOf('\n', heading) + 1;

@@ -26,10 +26,20 @@ function isModelVisible(entry: Entry): entry is ModelVisibleEntry {
 
 export function conversationOf(history: readonly Entry[]): Conversation {
   const { compaction, entries } = sinceCompaction(history);
-  const pruned = new Set(history.filter((entry) => entry.type === 'pruning').flatMap(({ ids }) => ids));
+  const pruned = prunedIn(history);
   if (pruned.size === 0) return { compaction, ...withImageLimit(entries) };
   const sent = entries.map((entry) => (pruned.has(entry.id) ? prunedForm(entry) : entry));
   return { compaction, prunedCount: pruned.size, ...withImageLimit(sent) };
+}
+
+const prunedIn = (history: readonly Entry[]) =>
+  new Set(history.filter((entry) => entry.type === 'pruning').flatMap(({ ids }) => ids));
+
+/** The entries that each request reads in full. */
+export function entriesSentWhole(history: readonly Entry[]): Entry[] {
+  const { compaction, entries } = sinceCompaction(history);
+  const pruned = prunedIn(history);
+  return [...(compaction ? [compaction] : []), ...entries.filter(({ id }) => !pruned.has(id))];
 }
 
 /** The entries as the log has them, none pruned. */
