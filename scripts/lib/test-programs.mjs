@@ -21,6 +21,7 @@ const PROGRAMS = [
   { name: 'openssl', commands: ['openssl'], conda: ['openssl'], debian: ['openssl'], required: true },
   { name: 'procps', commands: ['ps'], conda: ['procps-ng'], debian: ['procps'], required: true },
   { name: 'ripgrep', commands: ['rg'], conda: ['ripgrep'], debian: ['ripgrep'] },
+  { name: 'git-lfs', commands: ['git-lfs'], conda: ['git-lfs'], debian: ['git-lfs'] },
   { name: 'zsh', commands: ['zsh'], conda: ['zsh'], debian: ['zsh'] },
   { name: 'fish', commands: ['fish'], conda: ['fish'], debian: ['fish'] },
   { name: 'powershell', commands: ['pwsh'], conda: ['powershell'], linked: { pwsh: 'powershell/pwsh' } },

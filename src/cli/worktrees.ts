@@ -27,7 +27,9 @@ export const discard: Subcommand = (args) => {
   return withWorktree('discard', parsed, async (worktree) => {
     const loss = force || branch !== undefined ? undefined : await worktree.loss();
     if (loss) {
-      const advice = 'Take it with "reins apply", keep it with --branch NAME, or give it up with --force.';
+      const advice = loss.startsWith('work in')
+        ? 'Take it with "reins apply", keep it with --branch NAME, or give it up with --force.'
+        : 'Take what you need from its folder, and then add --force.';
       throw usageError(`The worktree was not removed, because it has ${showInvisibles(loss)}. ${advice}`);
     }
     print(`${await (branch === undefined ? worktree.discard({ force }) : worktree.keepAsBranch(branch))}\n`);

@@ -2,10 +2,11 @@ import type { Rule } from '../../protocol/permissions';
 import { isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import { outputFolder } from '../base/workspace';
 import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason, withVerdict } from './evaluator';
-import { type Location, locationsOf, pathTest } from './path-rules';
+import { canonicalPattern, type Location, locationsOf, pathTest } from './path-rules';
 import { isProtected } from './protected';
+import type { CompiledRule } from './rulebook';
 import { exactPattern } from './wildcard';
-import { isInOtherWorktree, OTHER_WORKTREE_REASON } from './worktree-paths';
+import { isInOtherWorktree, isInProject, OTHER_WORKTREE_REASON } from './worktree-paths';
 
 export const PROTECTED_REASON = "It holds Reins's rules, or code that runs without approval.";
 
@@ -85,7 +86,24 @@ export function judgeOutside(location: Location, evaluator: RuleEvaluator, acces
   if (rule.pattern === '*' && access === 'read' && isOutputOrSkill(location, evaluator)) return [];
   if (rule.pattern === '*' && isInScratch(location, evaluator)) return [];
   if (rule.source.layer === 'default' && access === 'read' && DESCRIBES_SYSTEM.test(location.absolute)) return [];
-  return [evaluator.settle(outside, rule)];
+  const inProject = access === 'edit' && rule.action !== 'deny' ? judgeProjectChange(location, evaluator) : [];
+  return inProject.length > 0 ? inProject : [evaluator.settle(outside, rule)];
+}
+
+/**
+ * A session in a worktree changes the project's own folder only with a person's approval, or by an `external_directory`
+ * rule that names that folder or a path in it. A grant does not count, since it may have been given for reading.
+ */
+export function judgeProjectChange(location: Location, evaluator: RuleEvaluator): Judged[] {
+  const { workspace } = evaluator;
+  if (location.root !== undefined || !isInProject(location.absolute, workspace)) return [];
+  const outside = pathCase('external_directory', location, evaluator, true);
+  const namesProject = ({ rule }: CompiledRule) =>
+    !rule.source.imported && isInProject(canonicalPattern(rule.pattern, workspace, workspace.root), workspace);
+  if (evaluator.rules(outside.name).last((entry) => namesProject(entry) && outside.test(entry))?.action === 'allow')
+    return [];
+  const reason = `It is in the user's own folder. This session's root is the worktree ${workspace.root}, so make the change there.`;
+  return [forPerson(outside, reason)];
 }
 
 /** Applies the `edit` rules. A protected file needs the user even where a wildcard rule allows it. */

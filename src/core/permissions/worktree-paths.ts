@@ -20,6 +20,9 @@ export function twinsOf(path: string, workspace: Workspace): { inWorktree: strin
   return inWorktree === undefined ? undefined : { inWorktree, inProject: path };
 }
 
+/** Whether the path is one of the user's own, which a session in a worktree is there to leave alone. */
+export const isInProject = (path: string, workspace: Workspace) => twinsOf(path, workspace)?.inProject === path;
+
 /** The sandbox's patterns, for both the worktree and the project. */
 export function withTwinPatterns(patterns: string[], workspace: Workspace): string[] {
   return patterns.flatMap((pattern) => [pattern, ...Object.values(twinsOf(pattern, workspace) ?? {})]);

@@ -1,7 +1,6 @@
 import { join, relative } from 'node:path';
 import type { ConfigSource } from '../../core/base/config';
 import { ReinsError } from '../../core/base/errors';
-import { counted } from '../../core/base/strings';
 import type { UndoSession } from '../../core/undo/commands';
 import type { Uncovered } from '../../core/undo/ledger/change';
 import type { Applied } from '../../core/undo/plan';
@@ -15,8 +14,7 @@ import type { Inspection, Worktree } from '../../node/worktrees/worktree';
 import type { ChangedFile } from '../../protocol/display';
 import { type Comparison, conflictsOf, previewOf } from '../undo/comparisons';
 import type { FileNote, UndoReport } from '../undo/undo-api';
-
-const MOST_NAMED = 40;
+import { leftoversOf, listed, unappliedWork } from './leftovers';
 
 /** What applying a worktree would do to the project, or what it did. */
 export interface ApplyReport {
@@ -144,18 +142,30 @@ export class WorktreeApi {
     const { stored } = this.worktree;
     const { status } = stored.state();
     if (status === 'removed' || !this.owner.session.services.disk.info(this.place.folder)) return undefined;
-    const report = await this.preview().catch(() => undefined);
-    if (!report) return 'files that Reins cannot compare with the project';
-    const names = [...report.files, ...report.conflicts, ...report.left].map(({ name }) => name);
-    if (names.length > 0) return `work in ${counted(names.length, 'file')} that was not applied: ${listed(names, 10)}`;
-    return stored.isHeldByOthers() ? 'another session or window that is using it' : undefined;
+    try {
+      const inspection = await this.inspect();
+      const { steps, conflicts } = await this.planApply(inspection);
+      const report = this.report({ done: steps, conflicts }, inspection);
+      const names = [...report.files, ...report.conflicts, ...report.left].map(({ name }) => name);
+      const work = names.length > 0 ? [unappliedWork(names)] : [];
+      return [...work, ...(await leftoversOf(this.worktree, inspection))].join('; and it has ') || undefined;
+    } catch {
+      return 'files that Reins cannot compare with the project';
+    }
   }
 
-  /** Resolves with a sentence on what happened. Without `force`, refuses where anything would be lost. */
-  discard({ force = false } = {}): Promise<string> {
+  /**
+   * Resolves with a sentence on what happened. Without `force`, refuses where anything would be lost, unless that is
+   * still the loss that the user has `confirmed`.
+   */
+  discard({ force = false, confirmed }: { force?: boolean; confirmed?: string } = {}): Promise<string> {
     return this.exclusive('discard its worktree', async () => {
       const loss = force ? undefined : await this.loss();
-      if (loss) throw new ReinsError('usage', `The worktree was not removed, because it has ${loss}.`);
+      if (loss && loss !== confirmed)
+        throw new ReinsError(
+          'usage',
+          `The worktree was not removed, because it ${confirmed ? 'now ' : ''}has ${loss}.`,
+        );
       if (!this.worktree.stored.read() && !this.owner.session.services.disk.info(this.place.folder))
         return "This session's worktree has already been removed.";
       return this.remove();
@@ -169,11 +179,18 @@ export class WorktreeApi {
       const inspection = await this.inspect();
       const message = this.owner.title() || 'Work from a Reins session';
       const ignored = await saveAsBranch(inspection.git, inspection, { branch, message, env, scratch: stored.folder });
-      const left = [...ignored, ...inspection.left.map(({ path }) => relative(this.place.folder, path))];
-      const kept = `The work is on the branch ${branch}.`;
-      return left.length > 0
-        ? `${kept} The worktree stays, since the branch lacks ${listed(left)}.`
-        : `${kept} ${await this.remove()}`;
+      const { folder } = this.place;
+      const unsaved = inspection.differences
+        .map(({ name }) => name)
+        .filter((name) => inspection.parts.files.unsavedText(join(folder, name)) !== undefined)
+        .map((name) => `the unsaved text of ${name}`);
+      const left = [...ignored, ...unsaved, ...inspection.left.map(({ path }) => relative(folder, path))];
+      const reasons = [
+        ...(left.length > 0 ? [`the branch lacks ${listed(left)}`] : []),
+        ...(await leftoversOf(this.worktree, inspection)).map((phrase) => `it has ${phrase}`),
+      ];
+      const outcome = reasons.length > 0 ? `The worktree stays, since ${reasons.join('; and ')}.` : await this.remove();
+      return `The work is on the branch ${branch}. ${outcome}`;
     });
   }
 
@@ -232,10 +249,6 @@ export class WorktreeApi {
     this.sources.set(report, { done, conflicts, inspection, layers: inspection.parts.base.layers().length });
     return report;
   }
-}
-
-function listed(names: readonly string[], most = MOST_NAMED): string {
-  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
 }
 
 function appliedNote({ files, conflicts }: ApplyReport): string {

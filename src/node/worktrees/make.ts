@@ -19,6 +19,7 @@ import { PRIVATE_FOLDER } from '../undo/folders';
 import { looksForRepository, openWorkspace } from '../workspace';
 import { type BaseFile, MergeBase, stampOf } from './base';
 import { asInput, Git } from './git';
+import { IgnoredFiles } from './ignored-files';
 import type { StoredWorktree } from './records';
 
 const COPIES_AT_ONCE = 32;
@@ -87,10 +88,12 @@ export async function makeWorktree(stored: StoredWorktree, { env, session, copy,
     await git.bytes(['update-index', '-z', '--index-info'], entries);
   }
   mkdirSync(place.root, { recursive: true });
-  for (const name of ignored.filter((each) => !isFile(each) && isReachedDirectly(join(folder, each)))) {
+  const folders = ignored.filter((each) => !isFile(each) && isReachedDirectly(join(folder, each)));
+  for (const name of folders) {
     const options = { recursive: true, force: false, verbatimSymlinks: true, preserveTimestamps: true };
     await cp(join(top, name), join(folder, name), { ...options, mode: constants.COPYFILE_FICLONE });
   }
+  if (folders.length > 0) await new IgnoredFiles(stored, git).accept();
   stored.change({ isReady: true, gitFolder });
 }
 

@@ -3,13 +3,14 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ReinsError } from '../../core/base/errors';
 import type { Environment } from '../../core/base/workspace';
-import type { Survey } from './differences';
+import { hashOf } from '../undo/folders';
+import type { ChangedPath, Survey } from './differences';
 import { asInput, Git, namesIn } from './git';
 import type { StoredWorktree, WorktreeRecord } from './records';
 
 /**
- * Removes the folder, git's entry for it, its branch and its record. A branch with commits that the folder did not
- * show stays, and its name is returned.
+ * Removes the folder, git's entry for it, its branch and its record. A branch with commits that no other branch
+ * has stays, and its name is returned.
  */
 export async function removeWorktree(stored: StoredWorktree, record: WorktreeRecord, env: Environment) {
   const { folder, top } = stored.place;
@@ -18,8 +19,8 @@ export async function removeWorktree(stored: StoredWorktree, record: WorktreeRec
     throw new ReinsError('usage', `The worktree ${folder} is locked. Run "git worktree unlock" on it first.`);
   const git = existsSync(top) ? await Git.at(top, env) : undefined;
   const tip = await git?.commitOf(`refs/heads/${branch}`);
-  const wasShown = isReady && stored.state().branch === branch;
-  const keepsBranch = tip !== undefined && tip !== head && !wasShown;
+  const elsewhere = ['--not', head, `--exclude=${branch}`, '--branches', '--tags'];
+  const keepsBranch = !!tip && tip !== head && !!(await git?.line(['rev-list', '--max-count=1', tip, ...elsewhere]));
 
   stored.change({ isReady: false });
   await rm(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -51,7 +52,10 @@ export async function saveAsBranch(
   const filtered = new Set(
     uncommitted.filter((_, index) => !['unspecified', 'unset'].includes(attributes[index * 3 + 2] ?? '')),
   );
-  const needsFilter = changed.find((name) => filtered.has(name));
+  // With its filter off, git can take a file that was just committed through it for changed.
+  const suspects = differences.filter(({ name, now }) => now && filtered.has(name));
+  const inCommit = await Promise.all(suspects.map((file) => isCommittedWithLfs(git, file)));
+  const needsFilter = suspects.find((_, index) => !inCommit[index])?.name;
   if (needsFilter) {
     const advice = `Commit it yourself in ${git.folder}, or apply the work.`;
     throw new ReinsError(
@@ -65,7 +69,7 @@ export async function saveAsBranch(
   rmSync(`${index}.lock`, { force: true });
   const apart = git.with({ ...Object.fromEntries(identity), GIT_INDEX_FILE: index });
   await apart.bytes(['read-tree', parent]);
-  const names = uncommitted.filter((name) => !filtered.has(name));
+  const names = uncommitted.filter((name) => !filtered.has(name) || !existsSync(join(git.folder, name)));
   await apart.bytes(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], asInput(names));
   const tree = await apart.line(['write-tree']);
   const isCommitted = tree === (await git.line(['rev-parse', `${parent}^{tree}`]));
@@ -78,4 +82,10 @@ export async function saveAsBranch(
     asInput(changed.map((name) => `./${name}`)),
   );
   return namesIn(stdout).map((name) => name.slice(2));
+}
+
+/** Git LFS commits a short text in place of the file, which has the SHA-256 of its content. */
+async function isCommittedWithLfs(git: Git, { name, now }: ChangedPath): Promise<boolean> {
+  const { stdout } = await git.attempt(['cat-file', 'blob', `HEAD:${name}`]);
+  return now?.kind === 'file' && stdout.includes(`\noid sha256:${hashOf(now.bytes)}\n`);
 }

@@ -15,6 +15,7 @@ import { openWorkspace } from '../workspace';
 import { MergeBase } from './base';
 import { type Survey, type SurveyParts, survey } from './differences';
 import { Git } from './git';
+import { IgnoredFiles } from './ignored-files';
 import { makeWorktree } from './make';
 import { allRecords, StoredWorktree } from './records';
 import { removeWorktree } from './remove';
@@ -76,11 +77,15 @@ export class Worktree {
   /** Runs the set-up command unless it has run. What it changes in an untouched worktree is not work to apply. */
   async setUp(run: () => Promise<void>): Promise<void> {
     if (this.stored.read()?.isSetUp) return;
-    const wasUntouched = (await this.inspect()).differences.length === 0;
+    const before = await this.inspect();
+    const wasUntouched = before.differences.length === 0;
+    const ignored = new IgnoredFiles(this.stored, before.git);
+    const written = await ignored.changed();
     await run();
     await this.locked(async () => {
       const { differences, parts } = await this.inspect();
       if (wasUntouched) parts.base.add({ files: differences.map(({ name, now }) => parts.base.save(name, now)) });
+      await ignored.accept(written);
       this.stored.change({ isSetUp: true, totals: undefined });
     });
   }
@@ -94,6 +99,16 @@ export class Worktree {
     const found = await survey(git, parts);
     stored.change({ totals: totalsOf(found) });
     return { ...found, git, parts };
+  }
+
+  /** What the worktree alone has, besides its differences. It costs a look at every ignored file. */
+  async leftovers({ git, parts, differences }: Inspection): Promise<{ ignored: string[]; looseCommits: number }> {
+    const [changed, loose] = await Promise.all([
+      new IgnoredFiles(this.stored, git).changed(),
+      git.attempt(['rev-list', '--count', 'HEAD', '--not', parts.record.head, '--branches', '--tags', '--remotes']),
+    ]);
+    const carried = new Set([...parts.base.files(this.store).keys(), ...differences.map(({ name }) => name)]);
+    return { ignored: changed.filter((name) => !carried.has(name)), looseCommits: Number(loose.stdout.toString()) };
   }
 
   /** The caller holds the lock. Returns the name of a branch that stays. */
@@ -122,13 +137,16 @@ export class Worktree {
       const record = this.stored.read();
       if (!record || this.stored.isHeldByOthers()) return;
       if (record.isReady) {
-        const { differences, left, git, parts } = await this.inspect();
+        const inspection = await this.inspect();
+        const { differences, left, git, parts } = inspection;
         if (record.isPinned || differences.length + left.length > 0) return;
         const wasApplied = parts.base.layers().some(({ turn }) => turn);
         const stays = wasApplied
           ? Date.now() - record.usedAt < KEPT_AFTER_APPLY_MS
           : (await git.commitOf('HEAD')) !== record.head;
         if (stays) return;
+        const { ignored, looseCommits } = await this.leftovers(inspection);
+        if (ignored.length + looseCommits > 0) return;
       }
       await this.remove();
     });

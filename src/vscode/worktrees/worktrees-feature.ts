@@ -144,15 +144,19 @@ export function worktreesFeature({ sessions, chat, diffs, memory }: Parts): Feat
     const answer = loss
       ? await vscode.window.showWarningMessage(question, options, 'Discard', 'Keep as Branch')
       : 'Discard';
-    if (answer === 'Discard') await finish(session, await worktree.discard({ force: !!loss }));
+    if (answer === 'Discard') await finish(session, await worktree.discard({ confirmed: loss }));
     else if (answer) await keepAsBranch(session);
   }
 
   async function discardRivals(session: Session): Promise<void> {
     const rivals = await Promise.all(rivalsOf(session).map(({ sessionId }) => sessions.open(sessionId)));
+    const losses = rivals.map(async (rival) => {
+      const loss = await (await rival.worktree()).loss();
+      return plainText(`${nameOf(rival)} has ${loss ?? 'nothing that the project lacks'}.`);
+    });
     const options = {
       modal: true,
-      detail: plainText(`The work of ${rivals.map(nameOf).join(' and ')} will be gone for good.`),
+      detail: [...(await Promise.all(losses)), 'All their work will be gone for good.'].join('\n'),
     };
     if (!(await vscode.window.showWarningMessage(`Discard ${counted(rivals.length, 'worktree')}?`, options, 'Discard')))
       return;

@@ -11,6 +11,7 @@ import { judgeCommand } from './command';
 import { DESTROYS_REASON, destroysWork } from './destructive-git';
 import { FileOperations } from './operations';
 import { isComputed, judgeMention, judgePathUse, namesNoFile } from './paths';
+import { judgeRunsInProject } from './project-folder';
 
 /** A glob can name thousands of files, and those that are allowed explain little. */
 const MAX_ALLOWED_PATHS = 20;
@@ -48,6 +49,7 @@ export function judgeLine(need: CommandPermission, evaluator: RuleEvaluator): Ju
   return {
     judged: [
       ...onCommands,
+      ...judgeRunsInProject(commands, files, evaluator),
       ...[...hosts].map((host) => judgeHost(host, evaluator)),
       ...start.flatMap((location) => judgeOutside(location, evaluator, 'read')).map(confined(undefined)),
       ...onPaths.filter(({ finding }) => finding.verdict !== 'allow' || ++allowed <= MAX_ALLOWED_PATHS),
