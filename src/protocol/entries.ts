@@ -48,6 +48,8 @@ export interface ToolCall {
   input: JsonObject;
   /** Why the call cannot run: its arguments were cut off or are no JSON object. */
   fault?: string;
+  /** Where the model called this tool through another: the call as it was written, and as it is sent back. */
+  via?: { name: string; input: JsonObject };
   providerData?: ProviderData;
 }
 
@@ -170,6 +172,8 @@ export interface ContextEntry extends Stamp {
   sections: string[];
   /** Stands for the agent, the model, the tools and the last compaction. While it holds, so do the sections. */
   cacheKey: string;
+  /** The MCP servers that were still starting. Their tools come in a note while `cacheKey` holds. */
+  lateServers?: string[];
 }
 
 /** From here on the model gets `summary`, then the thread's entries from `keptFrom`. The log keeps the rest. */

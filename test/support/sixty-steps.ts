@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import type { Session } from '../../src/engine';
 import type { makeScratch } from './scratch';
 import { bash, call, type ScriptedModel, type ScriptStep, say } from './scripted-model';
-import { mcpServerWith } from './servers/mcp';
+import { slowMcpServer, wakeServer } from './servers/mcp';
 
 type Stage = ReturnType<typeof makeScratch> & { model: ScriptedModel };
 
@@ -13,7 +13,7 @@ const sourceOf = (file: number) =>
 /** Six turns of ten steps that read, edit and run. Resolves with the position of the first request after each event. */
 export async function runSixtySteps(stage: Stage, open: (id?: string) => Session): Promise<Record<string, number>> {
   const { model, shell, path } = stage;
-  const server = mcpServerWith({ instructions: 'Search the desk first.' });
+  const server = slowMcpServer({ instructions: 'Search the desk first.' });
   const files = {
     ...Object.fromEntries(Array.from({ length: FILES }, (_, file) => [`m${file}.js`, sourceOf(file)])),
     ...server.files,
@@ -21,7 +21,7 @@ export async function runSixtySteps(stage: Stage, open: (id?: string) => Session
   };
   for (const [name, text] of Object.entries(files)) writeFileSync(path(name), text);
   shell('git init -q -b trunk');
-  stage.writeUserConfig(model.config());
+  stage.writeUserConfig({ ...model.config(), ...server.config });
 
   const events: Record<string, number> = {};
   const mark = (event: string) => Object.assign(events, { [event]: model.requests.length });
@@ -45,8 +45,8 @@ export async function runSixtySteps(stage: Stage, open: (id?: string) => Session
     await turn('git checkout -q -b side');
     events['a new branch'] = 3;
 
-    shell('echo Use tabs. >> AGENTS.md');
-    mark('a changed AGENTS.md');
+    await wakeServer(session, path);
+    mark('a late MCP server');
     await turn();
 
     await session.close();
@@ -55,12 +55,14 @@ export async function runSixtySteps(stage: Stage, open: (id?: string) => Session
     mark('reopened on another branch');
     await turn();
 
+    // On a busy machine the server may have missed the wait again.
+    await session.mcp.restart('desk');
     await session.send({ type: 'choose', choices: { agent: 'debug' } });
     mark('a switch of agent');
     await turn();
 
-    stage.writeUserConfig({ ...model.config(), ...server.config });
-    mark('a late MCP server');
+    shell('echo Use tabs. >> AGENTS.md');
+    mark('a changed AGENTS.md');
     await turn();
 
     await session.send({ type: 'compact' });

@@ -1,6 +1,7 @@
 import type { ReplyEntry, ReplyPart, Unstamped } from '../../protocol/entries';
 import { compactNow, replyWithinWindow } from '../context/compaction/compaction';
 import { afterCompaction, beforeCompaction } from '../hooks/lifecycle';
+import { directCall } from '../mcp/late';
 import type { ReplyListener } from '../models/model';
 import { sizeOf } from '../models/request/size';
 import type { Thread } from '../thread/thread';
@@ -32,7 +33,9 @@ export async function askModel(step: Step): Promise<Unstamped<ReplyEntry>> {
   const mayCall = !step.request.textOnly && reply.finish !== 'refusal';
   const corrected = (part: ReplyPart): ReplyPart[] => {
     if (part.type !== 'call') return [part];
-    return mayCall ? [{ ...part, id: session.history.claimCallId(part.id), name: intendedName(part.name, tools) }] : [];
+    if (!mayCall) return [];
+    const call = directCall(part);
+    return [{ ...call, id: session.history.claimCallId(call.id), name: intendedName(call.name, tools) }];
   };
   const entry = { type: 'reply', agent, ...reply, parts: reply.parts.flatMap(corrected) } as const;
   thread.append(entry);
@@ -45,7 +48,7 @@ export function compact(step: Step): Promise<void> {
 }
 
 function exchangeOf(
-  { caller: { thread }, model, request, system }: Step,
+  { caller: { thread }, model, request, prefix }: Step,
   trigger: 'manual' | 'auto',
 ): Parameters<typeof replyWithinWindow>[0] {
   return {
@@ -64,8 +67,8 @@ function exchangeOf(
       async compacted(entry) {
         const { used } = sizeOf({ ...request, history: [...request.history, { ...entry, id: '', time: 0 }] });
         thread.append({ ...entry, tokensAfter: used });
-        // The notes on changed instructions may be gone now, so the system prompt takes them in.
-        if (!thread.turn.signal.aborted) request.system = system();
+        // The notes on changed instructions and late tools may be gone now, so the system prompt and tools take them in.
+        if (!thread.turn.signal.aborted) Object.assign(request, prefix());
         await afterCompaction(thread);
         thread.showWorking(model.info.name);
       },

@@ -1,4 +1,4 @@
-import type { Entry } from '../../protocol/entries';
+import type { ContextEntry, Entry } from '../../protocol/entries';
 import type { Thread } from '../thread/thread';
 
 const CHANGED = 'Reins: the following has changed. It replaces what the system prompt and earlier notes say of it.';
@@ -15,7 +15,10 @@ const areSame = (a: readonly string[] = [], b: readonly string[] = []) =>
  * provider's cache, so they stay as the log has them, and a change is appended as a note. They are brought up to date
  * when `cacheKey` changes, since the cache is lost then anyway.
  */
-export function standingSections(thread: Thread, current: string[], cacheKey: string): string[] {
+export function standingSections(
+  thread: Thread,
+  { sections: current, cacheKey, lateServers }: Pick<ContextEntry, 'sections' | 'cacheKey' | 'lateServers'>,
+): string[] {
   const { entries, session, turn } = thread;
   // After Stop the log's lock may be released, so leftover work must not write to it.
   turn.signal.throwIfAborted();
@@ -36,8 +39,18 @@ export function standingSections(thread: Thread, current: string[], cacheKey: st
   }
   if (!isKnown && entries.some((entry) => entry.type === 'note' && entry.sections))
     thread.append({ type: 'note', audience: 'model', text: RENEWED });
-  thread.append({ type: 'context', cacheKey, sections: now });
+  thread.append({ type: 'context', cacheKey, sections: now, lateServers });
   return now;
+}
+
+/** Appends a note, unless it is the latest of its kind since the system prompt was last written. */
+export function announce(thread: Thread, announcement: string): void {
+  const text = thread.session.services.secrets.redact(announcement);
+  const heading = headingOf(text);
+  const last = thread.entries.findLast(
+    (entry) => entry.type === 'context' || (entry.type === 'note' && entry.text.startsWith(heading)),
+  );
+  if (last?.type !== 'note' || last.text !== text) thread.append({ type: 'note', audience: 'model', text });
 }
 
 function describeChange(told: readonly string[], now: readonly string[]): string {

@@ -6,7 +6,8 @@ import { readPromptContext } from '../context/prompt-context';
 import { systemPrompt } from '../context/system-prompt';
 import { agentIn, type Caller, contextOf } from '../gate/caller';
 import { DEFERRED, LOADER, withDeferredTools } from '../mcp/deferred';
-import { serverInstructions } from '../mcp/tools';
+import { announcementOf, lateCaller, startingServers } from '../mcp/late';
+import { LATE_CALLER, serverInstructions } from '../mcp/tools';
 import { ADVICE, asSentence, type HostKind } from '../models/errors/advice';
 import type { Model, ModelRequest, ToolSpec } from '../models/model';
 import { digest } from '../models/request/messages';
@@ -15,14 +16,22 @@ import type { Thread } from '../thread/thread';
 import type { Tool } from '../tool-api/tool';
 import { reachableAgents } from '../tools/switch-agent';
 import { showSetup } from './setup';
-import { standingSections } from './standing-context';
+import { announce, standingSections } from './standing-context';
 
 export interface Step {
   caller: Caller;
   model: Model;
   request: ModelRequest;
-  /** The system prompt for the log as it now stands. */
-  system(): string;
+  /** The system prompt and the tools for the log as it now stands. */
+  prefix(): Pick<ModelRequest, 'system' | 'tools'>;
+}
+
+/** The tools and texts of a request in which the tools of `lateServers` are announced and not listed. */
+interface ToolOffer {
+  caller: Caller;
+  texts: Texts;
+  lateServers?: string[];
+  announcement?: string;
 }
 
 export const noModelError = (host: HostKind) =>
@@ -46,20 +55,32 @@ async function assembleStep(thread: Thread): Promise<Step> {
     thread.message?.agent || history.projection.standingAgent || defaultAgentName(config),
     config,
   );
-  const [model, mcpTools] = await Promise.all([
+  const [model, { mcpTools, starting }] = await Promise.all([
     modelFor(thread, agent, config).then((chosen) => standInFor(chosen, thread, config)),
-    services.mcp.tools(config, thread.turn.signal),
+    services.mcp
+      .tools(config, thread.turn.signal)
+      .then((mcpTools) => ({ mcpTools, starting: thread.delegation ? [] : startingServers(services.mcp.status()) })),
   ]);
   // How many of the tools fit depends on the window, which a local server has to be asked for.
   if (mcpTools.length > 0 && !model.info.contextLimit)
     await model.prepare({ warn: (text) => thread.warn(text) }, thread.turn.signal);
-  const caller = withTools({ thread, agent: agent.name, model: model.info }, mcpTools, config);
-  if (caller.tools.some(({ name }) => name === LOADER)) thread.warn(DEFERRED);
-  const texts = await textsFor(caller, config, (text) => thread.warn(text));
-  const system = () => systemFor(caller, texts, config);
+  const offerWith = (late: string[]) =>
+    offerFor({ thread, agent: agent.name, model: model.info }, mcpTools, late, config);
+  const standing = () => thread.entries.findLast((entry) => entry.type === 'context');
+  const held = standing()?.lateServers ?? [];
+  const fresh = await offerWith(starting);
+  const kept = held.join() === starting.join() ? fresh : await offerWith(held);
+  const caller = { ...fresh.caller };
+  const prefix = () => {
+    const offer = kept !== fresh && cacheKeyOf(kept, config) === standing()?.cacheKey ? kept : fresh;
+    caller.tools = offer.caller.tools;
+    if (caller.tools.some(({ name }) => name === LOADER)) thread.warn(DEFERRED);
+    const system = systemFor(offer, config);
+    if (offer.announcement) announce(thread, offer.announcement);
+    return { system, tools: offer.texts.tools };
+  };
   const request: ModelRequest = {
-    system: system(),
-    tools: texts.tools,
+    ...prefix(),
     history: thread.entries,
     textOnly: agent.steps !== undefined && thread.steps >= agent.steps,
     effort: history.projection.choices.effort ?? 'default',
@@ -70,7 +91,25 @@ async function assembleStep(thread: Thread): Promise<Step> {
     signal: thread.turn.signal,
   };
   if (!thread.delegation) await showSetup(thread, config);
-  return { caller, model, request, system };
+  return { caller, model, request, prefix };
+}
+
+async function offerFor(
+  bare: Omit<Caller, 'tools'>,
+  mcpTools: readonly Tool[],
+  lateServers: string[],
+  config: Config,
+): Promise<ToolOffer> {
+  const textsOf = (caller: Caller) => textsFor(caller, config, (text) => bare.thread.warn(text));
+  const all = withTools(bare, mcpTools, config);
+  const late = mcpTools.filter(({ mcp }) => mcp && lateServers.includes(mcp.server));
+  // What is too much for the list of tools is too much for a note.
+  const areTooMany = late.length > 0 && all.tools.some(({ name }) => name === LOADER);
+  const context = lateServers.length > 0 && !areTooMany ? contextOf(bare, config) : undefined;
+  if (!context?.policy.offers(LATE_CALLER)) return { caller: all, texts: await textsOf(all) };
+  const hidden = all.tools.map((tool) => (late.includes(tool) ? { ...tool, describe: () => undefined } : tool));
+  const caller = { ...all, tools: [...hidden, lateCaller(lateServers)] };
+  return { caller, texts: await textsOf(caller), lateServers, announcement: announcementOf(late, context) };
 }
 
 export function withTools(caller: Omit<Caller, 'tools'>, mcpTools: readonly Tool[], config: Config): Caller {
@@ -78,7 +117,9 @@ export function withTools(caller: Omit<Caller, 'tools'>, mcpTools: readonly Tool
   const own = session.services.tools;
   if (mcpTools.length === 0) return { ...caller, tools: own };
   const context = contextOf(caller, config);
-  return { ...caller, tools: [...own, ...withDeferredTools(mcpTools, { context, history, ownTools: own.length })] };
+  // One place is kept for the tool that calls late ones.
+  const ownTools = own.length + 1;
+  return { ...caller, tools: [...own, ...withDeferredTools(mcpTools, { context, history, ownTools })] };
 }
 
 async function standInFor(model: Model, thread: Thread, config: Config): Promise<Model> {
@@ -123,14 +164,21 @@ export async function textsFor(caller: Caller, config: Config, warn?: (message: 
 }
 
 /** A subagent lives within one call, during which nothing is read anew, so it needs no record in the log. */
-function systemFor({ thread, agent, model }: Caller, { tools, sections, systemWith }: Texts, config: Config): string {
-  if (thread.delegation) return systemWith(sections);
+function systemFor(offer: ToolOffer, config: Config): string {
+  const { caller, texts, lateServers } = offer;
+  const { sections, systemWith } = texts;
+  if (caller.thread.delegation) return systemWith(sections);
+  return systemWith(standingSections(caller.thread, { sections, lateServers, cacheKey: cacheKeyOf(offer, config) }));
+}
+
+function cacheKeyOf({ caller: { thread, agent, model }, texts, lateServers = [] }: ToolOffer, config: Config): string {
   const parts = [
     [agent, model.name, model.contextLimit, thread.session.services.workspace.root, !!config.ignoresProject],
-    tools.map(({ name }) => name),
+    texts.tools.map(({ name }) => name),
     thread.entries.findLast(({ type }) => type === 'compaction')?.id,
+    ...lateServers,
   ];
-  return systemWith(standingSections(thread, sections, digest(JSON.stringify(parts), 16)));
+  return digest(JSON.stringify(parts), 16);
 }
 
 async function modelFor(thread: Thread, agent: Agent, config: Config): Promise<Model> {

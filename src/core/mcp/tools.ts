@@ -9,13 +9,15 @@ import type { Tool, ToolResult } from '../tool-api/tool';
 import { LOADER } from './deferred';
 import type { Elicit } from './elicitation';
 
+export const LATE_CALLER = 'use_late_tool';
+
 const LONGEST_NAME = 64;
 const LONGEST_DESCRIPTION = 4000;
 const LONGEST_INSTRUCTIONS = 4000;
 /** In base64, about what providers accept. */
 const LARGEST_IMAGE = 5_000_000;
 /** Built-in tool and permission names that an MCP tool's SERVER_TOOL name could collide with. */
-const RESERVED = ['apply_patch', 'switch_agent', 'external_directory', 'doom_loop', LOADER];
+const RESERVED = ['apply_patch', 'switch_agent', 'external_directory', 'doom_loop', LOADER, LATE_CALLER];
 
 export interface McpTool {
   server: string;

@@ -10,13 +10,14 @@ let shapes: Partial<Record<string, z.ZodType>> | undefined;
 function entryShapes(): Record<Entry['type'], z.ZodType> {
   const [text, object] = [z.string(), z.object({})];
   const usage = z.object({ tokens: z.object({ cache: object }) });
-  const call = z.object({ type: z.literal('call'), id: text, name: text, input: object });
+  const named = z.object({ name: text, input: object });
+  const call = named.extend({ type: z.literal('call'), id: text, via: named.optional() });
   return {
     user: z.object({ text, agent: text }),
     reply: z.object({ parts: z.array(call.or(z.object({ text }))), origin: object, usage }),
     result: z.object({ callId: text, output: text, status: text, title: text }),
     note: z.object({ text, sections: z.array(text).optional() }),
-    context: z.object({ sections: z.array(text), cacheKey: text }),
+    context: z.object({ sections: z.array(text), cacheKey: text, lateServers: z.array(text).optional() }),
     compaction: z.object({ summary: text, usage }),
     pruning: z.object({ ids: z.array(text) }),
     'turn-end': z.object({ turn: text, outcome: text }),

@@ -88,7 +88,7 @@ test('instructions that were too long for the window can be shortened', async ()
   expect(systemOf(s)).toContain('Use spaces.');
 });
 
-test('an MCP server that joins late costs the cache once', async () => {
+test('an MCP server that is added to config in mid-session costs the cache once', async () => {
   const { files, config } = mcpServerWith({ instructions: 'Search first.' });
   const s = await scenario({ files });
   await s.run([bash('true')]);
@@ -99,13 +99,13 @@ test('an MCP server that joins late costs the cache once', async () => {
   expect(cacheBreaks(s.model.requests)).toEqual([2]);
 });
 
-test('of 60 steps, only a switch of agent, a late MCP server and a compaction start the cache anew', async () => {
+test('of 60 steps, only a switch of agent and a compaction start the cache anew', async () => {
   const s = await scenario();
   const events = await runSixtySteps(s, (id) => s.open(id).session);
   expect([s.model.requests.length, s.model.asides.length]).toEqual([60, 1]);
-  expect(cacheBreaks(s.model.requests)).toEqual(
-    ['a switch of agent', 'a late MCP server', 'a compaction'].map((event) => events[event]),
-  );
+  expect(cacheBreaks(s.model.requests)).toEqual(['a switch of agent', 'a compaction'].map((event) => events[event]));
+  expect(s.model.requests[events['a late MCP server']].raw).toMatch(/desk_find.*Search the desk first/);
+  expect(s.model.requests[events['a switch of agent']].tools).toContain('desk_find');
   expect(s.model.requests[events['a new branch']].raw).toContain('on branch side');
   expect(s.model.requests[events['a changed AGENTS.md']].raw).toContain('Use tabs.');
   expect(s.model.requests[events['reopened on another branch']].raw).toContain('on branch third');

@@ -5,9 +5,11 @@ import { join, resolve } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { RemoteServer } from '../../../src/node/mcp/oauth';
 import { signIn } from '../../../src/node/mcp/sign-in';
+import { transcriptOf } from '../../../src/protocol/transcript';
+import { cacheBreaks } from '../../support/request-prefix';
 import { scenario } from '../../support/scenario';
 import { isAlive } from '../../support/scratch';
-import { call } from '../../support/scripted-model';
+import { bash, call, contentOf, httpError } from '../../support/scripted-model';
 import { serveOnLoopback } from '../../support/servers/loopback';
 import { startOAuthServer } from '../../support/servers/oauth';
 
@@ -116,17 +118,46 @@ test('dead servers stop nothing, and each says why', async () => {
     ]);
 });
 
-test('a slow server misses the first request and joins a later one', async () => {
-  const { run, model, session, shell } = await withServers(
+test('a slow server keeps the cache: its tools come in a note, pass the same rules, and are listed after a compaction', async () => {
+  const s = await withServers(
     { desk: desk({ timeout: undefined }) },
-    { files: { asleep: '' } },
+    { files: { asleep: '' }, permission: { desk_crash: 'deny', desk_shout: 'allow', bash: 'allow' } },
   );
-  await run([]);
-  expect([mcpTools(model.requests[0]?.tools), session.state.mcp[0]?.state]).toEqual([[], 'connecting']);
-  shell('rm asleep');
+  const { model, session } = s;
+  const late = (name: string, given: unknown) => call('use_late_tool', { name, arguments: given });
+  const early = late('desk_shout', '{}');
+  const strict = { autoApprove: false };
+  await s.run([early], strict);
+  expect([mcpTools(model.requests[0]?.tools), session.state.mcp[0]?.state]).toEqual([['use_late_tool'], 'connecting']);
+  expect(s.result(early).output).toContain('There is no tool "desk_shout"');
+
+  s.shell('rm asleep');
   await vi.waitUntil(() => session.state.mcp[0]?.state === 'ready', { timeout });
-  await run([]);
-  expect(mcpTools(model.requests[1]?.tools)).toEqual(['desk_crash', 'desk_env', 'desk_hang', 'desk_shout']);
+  const steps = [
+    late('desk_shout', '{"words":"as text"}'),
+    late('desk_shout', { words: 'as an object' }),
+    late('desk_crash', '{}'),
+    late('desk_env', '{}'),
+    late('desk_shout', '{words'),
+  ];
+  await s.run(steps, strict);
+  expect(steps.map((step) => s.result(step).status)).toEqual(['done', 'done', 'denied', 'rejected', 'failed']);
+  expect(steps.slice(0, 2).map(model.resultOf)).toEqual(['AS TEXT', 'AS AN OBJECT']);
+  expect(cacheBreaks(model.requests)).toEqual([]);
+  const { messages } = model.requests.at(-1).body;
+  const notes = messages.map(contentOf).filter((text) => text.includes('<mcp_tools>'));
+  expect(notes.map((text) => text.match(/desk_\w+/g))).toEqual([['desk_env', 'desk_hang', 'desk_shout']]);
+  const sentBack = messages.flatMap((message) => message.tool_calls ?? []).map((each) => each.function.name);
+  expect(new Set(sentBack)).toEqual(new Set(['use_late_tool']));
+  expect(transcriptOf(session.entries)).toContainEqual(
+    expect.objectContaining({ name: 'desk_shout', input: { words: 'as text' } }),
+  );
+
+  const direct = call('desk_shout', { words: 'direct' });
+  const overflow = httpError(400, { message: 'prompt is too long' });
+  await s.run([bash('seq 1500'), bash('seq 1501'), overflow, direct], strict);
+  expect(mcpTools(model.requests.at(-2)?.tools)).toEqual(['desk_env', 'desk_hang', 'desk_shout']);
+  expect([model.resultOf(direct), cacheBreaks(model.requests)]).toEqual(['DIRECT', [model.requests.length - 2]]);
 });
 
 test('a server that crashes is started again by the next call, and all its processes end with the session', async () => {

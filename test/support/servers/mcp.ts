@@ -1,8 +1,12 @@
-/** Logs what it receives to mcp.log. A call answers with its `result` after `ms`, with progress if it has `report`. */
+import { rmSync } from 'node:fs';
+import type { Session } from '../../../src/engine';
+
+/** Waits while a file `asleep` exists. Logs what it receives to mcp.log. A call answers with its `result` after `ms`, with progress if it has `report`. */
 const SOURCE = `
 const fs = require('node:fs');
 const { tools, instructions, exitsOnProbe } = JSON.parse(process.argv[2]);
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+while (fs.existsSync('asleep')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
 require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
   fs.appendFileSync('mcp.log', line + '\\n');
   const { id, method, params } = JSON.parse(line);
@@ -24,9 +28,21 @@ interface Description {
   exitsOnProbe?: boolean;
 }
 
+/** Lets a server named desk start, which has slept through the wait for it. */
+export async function wakeServer(session: Session, path: (name: string) => string): Promise<void> {
+  rmSync(path('asleep'));
+  await session.mcp.restart('desk');
+}
+
 /** The files and project config for a scripted MCP server over stdio. */
 export function mcpServerWith(description: Description = {}, { name = 'desk', timeout = 25_000 } = {}) {
   const whole = { tools: [{ name: 'find', inputSchema: { type: 'object' } }], ...description };
   const command = ['node', 'mcp-server.cjs', JSON.stringify(whole)];
   return { files: { 'mcp-server.cjs': SOURCE }, config: { mcp: { [name]: { command, timeout } } } };
+}
+
+/** One that the first request waits for in vain, for the usual 5 s. */
+export function slowMcpServer(description?: Description) {
+  const { files, config } = mcpServerWith(description);
+  return { files: { ...files, asleep: '' }, config: { mcp: { desk: { command: config.mcp.desk?.command } } } };
 }

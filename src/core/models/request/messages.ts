@@ -92,9 +92,10 @@ function assistantContent(reply: ReplyEntry, target: TargetModel, taken: Set<str
     const providerOptions = withReasoning ? part.providerData : undefined;
     if (part.type === 'call') {
       const toolCallId = idFor(part, isOwn(reply, target), target, taken);
-      const toolName = part.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
+      const written = part.via ?? part;
+      const toolName = written.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
       calls.push({ call: part, toolCallId, toolName });
-      const input = isObject(part.input) ? wellFormed(part.input) : {};
+      const input = isObject(written.input) ? wellFormed(written.input) : {};
       content.push({ type: 'tool-call', toolCallId, toolName, input, providerOptions });
     } else if (part.type === 'text' ? part.text.trim() : withReasoning && (part.text || providerOptions)) {
       content.push({ type: part.type, text: part.text.toWellFormed(), providerOptions });
