@@ -176,11 +176,21 @@ describe('git in the sandbox', { tags: ['bubblewrap'] }, () => {
     'git rebase other',
     'git merge --no-edit other',
     'git -C sub cherry-pick other',
+    'git pull --no-rebase --no-edit . other',
+    'git -C sub -c pull.rebase=true pull . other',
   ])('%s, which would rewrite a protected file, changes nothing and names the file', async (line) => {
     const s = await inRepository(DIVERGED, { files: { 'kilo.json': '{}' } });
     const before = s.shell(STATE);
     expect(await s.script(line)).toContain('before it changed anything, since it may not rewrite kilo.json');
     expect(s.shell(STATE)).toBe(before);
+  });
+
+  test('a pull that leaves protected files alone works, unless it would stash one', async () => {
+    const remote = 'git clone -q . ../outside/up && (cd ../outside/up && echo 2 > a && git commit -qam theirs)';
+    const s = await inRepository(`${remote} && echo "{ }" > kilo.json`, { files: { 'kilo.json': '{}' } });
+    const pull = `git pull -q ${s.path('../outside/up')} main`;
+    expect(await s.script(`${pull} --autostash`)).toContain('it may not rewrite kilo.json');
+    expect(await s.script(`cat a; ${pull}; cat a`)).toBe('1\n2');
   });
 
   test("a stash leaves the user's edits alone where one is in a protected file, and the advice works", async () => {

@@ -10,6 +10,9 @@ import { quoted } from '../../../core/permissions/bash/options';
 const wrapperFor = (git: string) => `#!/bin/sh
 git=${quoted(git)}
 
+# Started by a pull: see the end.
+if [ -n "$REINS_GIT_EXEC_PATH" ]; then export GIT_EXEC_PATH="$REINS_GIT_EXEC_PATH"; unset REINS_GIT_EXEC_PATH; fi
+
 # Prints the files that the command would rewrite.
 changed() {
   verb=$1; shift
@@ -27,6 +30,11 @@ changed() {
     return
   fi
   case " $* " in *" -- "*) return ;; esac
+  case "$verb $* " in
+    *" --no-autostash "*) ;;
+    *" --autostash "*) names HEAD -- ;;
+    merge*|rebase*) [ "$("$git" config --bool "$verb.autoStash")" = true ] && names HEAD -- ;;
+  esac
   [ $# = 0 ] && [ "$verb" != checkout ] && set -- '@{upstream}'
   for word; do
     case $word in -) word='@{-1}' ;; -*) continue ;; esac
@@ -54,6 +62,16 @@ locked() {
     [ -f "$top/$file" ] && [ ! -w "$top/$file" ] && [ -n "$(find "$top/$file" -perm -u+w)" ] && echo "$file" && break
   done
 }
+
+is_pull() {
+  while case $1 in -C|-c) shift ;; -*) ;; *) false ;; esac && [ $# -gt 0 ]; do shift; done
+  [ "$1" = pull ]
+}
+
+# What a pull changes is known only after its fetch. It looks for the git that then merges or rebases in its exec path.
+if is_pull "$@"; then
+  REINS_GIT_EXEC_PATH=$("$git" --exec-path) GIT_EXEC_PATH=$(dirname "$0") exec "$git" "$@"
+fi
 
 case " $* " in
   *" stash "*|*" switch "*|*" checkout "*|*" merge "*|*" rebase "*|*" cherry-pick "*|*" revert "*)
