@@ -20,6 +20,8 @@ export interface Composed {
 
 export const NOT_ATTACHED = 'Not attached.';
 export const COULD_NOT_ATTACH = 'This could not be attached. Read it yourself if you need it.';
+/** Given the command as it was typed, the model would guess what it means and do that. */
+const COMMAND_FAILED = '[Reins: a command of the user failed here, so this message asks for nothing.]';
 
 export async function compose(prompt: Prompt, agent: string, thread: Thread): Promise<Composed> {
   const caller: Caller = { thread, agent, model: ANY_MODEL, tools: thread.session.services.tools };
@@ -63,7 +65,8 @@ export function bareMessage(prompt: Prompt, agent: string): Unstamped<UserEntry>
     if (given.kind === 'image' || (given.kind === 'text' && !given.path)) return given;
     return { kind: 'text', label: given.path ?? '', text: COULD_NOT_ATTACH };
   });
-  return { type: 'user', agent, text: typedText(prompt), attachments };
+  const typed = typedText(prompt);
+  return { type: 'user', agent, attachments, ...(prompt.command ? { text: COMMAND_FAILED, typed } : { text: typed }) };
 }
 
 async function fromCommand(

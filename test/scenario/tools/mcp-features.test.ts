@@ -64,6 +64,11 @@ describe('against the reference server', () => {
     );
     expect(await send(s, '/ref:simple-prompt please')).toContain('has no argument for "please"');
     expect(await send(s, '/ref:nothing')).toMatch(/no command "ref:nothing".*ref:simple-prompt/);
+
+    await send(s, 'Something else.');
+    expect(s.model.requests.at(-1)?.raw).not.toContain('/ref:');
+    const failed = s.session.entries.filter(({ type }) => type === 'user').at(-2);
+    expect(s.session.draftOf(failed.id).text).toBe('/ref:nothing');
   });
 
   test('resources are mentions, and one that cannot be read is named', async () => {
