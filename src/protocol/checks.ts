@@ -30,6 +30,8 @@ export interface Evidence {
   checks: CheckRun[];
   /** The names of the checks that have not run since the last change. */
   pending: string[];
+  /** The one of them that was running when the turn was stopped. */
+  interrupted?: string;
   /** Where there are no checks: the test and build commands that the model ran. */
   commands: CheckRun[];
   problems: NewProblem[];
@@ -72,11 +74,11 @@ export function runOutcome({ status, exitCode, masked }: CheckRun): string {
 
 /** The evidence as plain text: a heading, and then a line for each thing that it holds. */
 export function describeEvidence(evidence: Evidence, shown = (path: string) => path): string[] {
-  const { checks, commands, pending, problems, unsaved, testChanges } = evidence;
+  const { checks, commands, pending, interrupted, problems, unsaved, testChanges } = evidence;
   return [
     evidenceHeading(evidence),
     ...[...checks, ...commands].map((run) => `${run.name}: ${runOutcome(run)}`),
-    ...pending.map((name) => `${name}: not run`),
+    ...pending.map((name) => `${name}: ${name === interrupted ? 'interrupted' : 'not run'}`),
     ...unsaved.map((path) => `${shown(path)}: not saved, so no command saw the change`),
     ...problems.map(({ path, line, message }) => `${shown(path)}:${line}: ${message}`),
     ...testChanges.map(({ path, change }) => `${shown(path)}: ${change}`),

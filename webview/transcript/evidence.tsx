@@ -47,7 +47,9 @@ export function EvidenceCard({ evidence }: { evidence: Evidence }) {
       {pending.map((name) => (
         <div key={name} class="mark">
           <Icon name="circle-large-outline" />
-          <span class="verbatim">{showInvisibles(name)} did not run</span>
+          <span class="verbatim">
+            {showInvisibles(name)} {name === evidence.interrupted ? 'was interrupted' : 'did not run'}
+          </span>
         </div>
       ))}
       {problems.map(({ path, line, message }) => (

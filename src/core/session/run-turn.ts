@@ -34,7 +34,9 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
     limitByConfig(thread);
     if (services.worktree) await (await import('./open-worktree')).openWorktree(thread, services.worktree);
     services.journal.turnStarts(id);
-    text = services.secrets.redact(await work(thread, inbox, kind, checks));
+    await work(thread, inbox, kind, checks, (answer) => {
+      text = services.secrets.redact(answer);
+    });
   } catch (error) {
     turn.fail(error);
   }
@@ -75,15 +77,24 @@ export async function runTurn(thread: Thread, inbox: PromptInbox, kind: TurnKind
   return report;
 }
 
-async function work(thread: Thread, inbox: PromptInbox, kind: TurnKind, checks: TurnChecks): Promise<string> {
-  if (kind === 'compact') return compact(await prepareStep(thread)).then(() => '');
+/** An answer stands while its checks and hooks run, even if a limit ends them, and is taken back if they object. */
+async function work(
+  thread: Thread,
+  inbox: PromptInbox,
+  kind: TurnKind,
+  checks: TurnChecks,
+  setAnswer: (answer: string) => void,
+): Promise<void> {
+  if (kind === 'compact') return compact(await prepareStep(thread));
   // A request cannot end with a reply of the model's, so a note follows it, which the user sees too.
   if (kind === 'resume' && endsWithReply(thread)) thread.append({ type: 'note', audience: 'both', text: RESUME });
   const goesOn = stopHooks(thread);
   for (;;) {
     const answer = await runLoop(thread, inbox);
+    setAnswer(answer);
     await endTools(thread);
-    if (!(await checks.sendBackFailures()) && !(await goesOn(answer))) return answer;
+    if (!(await checks.sendBackFailures()) && !(await goesOn(answer))) return;
+    setAnswer('');
   }
 }
 

@@ -36,6 +36,19 @@ test('no check runs for an answer, and one does for a change by a command', asyn
 });
 
 test.each([
+  ['an edit of an ignored file', put('x', 'new.log'), 1],
+  ['a script that changes an ignored file', bash('sh change.sh'), 1],
+  ['a command that writes deep in an ignored folder', bash('echo x > out/deep/b'), 1],
+  ['a command that only fills a cache', bash('mkdir __pycache__; echo x > __pycache__/a'), 0],
+  ['a command that writes outside the workspace', bash('echo x > "$TMPDIR/a"'), 0],
+])('after %s, checks run or not', async (_, step, runs) => {
+  const files = { '.gitignore': '*.log\nout', 'old.log': '', 'out/deep/a': '', 'change.sh': 'echo x > old.log' };
+  const s = await project({}, { ...files, 'a.txt': 'right' });
+  await s.run([step]);
+  expect([s.result(step).status, s.runs()]).toEqual(['done', runs]);
+});
+
+test.each([
   ['on the same files', [bash(CHECK), bash('ls')], 1],
   ['before a command changed one', [bash(CHECK), bash('echo b > b.txt')], 2],
   ['before a command changed an ignored file', [bash(CHECK), bash('echo b > b.log')], 2],
@@ -71,14 +84,16 @@ test('a check runs in the sandbox', { tags: ['bubblewrap'] }, async () => {
 test('Stop ends a check, and Continue runs it although nothing more changes', async () => {
   const s = await project({
     permission: 'allow',
-    checks: { slow: 'test -e ../began || { touch ../began; sleep 60; }' },
+    checks: { slow: 'test -e ../began || { touch ../began; sleep 60; }', next: 'true' },
   });
-  await s.start([put('x')]);
+  await s.start([put('x'), say('My answer.')]);
   await vi.waitUntil(() => existsSync(s.path('../began')), { timeout: 20_000 });
   await s.session.send({ type: 'stop' });
-  expect(linesOf(await s.session.idle())).toEqual(['Not checked since the last edit', 'slow: not run']);
+  const report = await s.session.idle();
+  expect(linesOf(report)).toEqual(['Not checked since the last edit', 'slow: interrupted', 'next: not run']);
+  expect(report.text).toBe('My answer.');
   await s.session.send({ type: 'retry' });
-  expect(linesOf(await s.session.idle())[0]).toBe('1 check passed');
+  expect(linesOf(await s.session.idle())[0]).toBe('2 checks passed');
 });
 
 test('/check sets a goal for every turn, until it is removed', async () => {

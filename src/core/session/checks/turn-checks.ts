@@ -16,6 +16,8 @@ export function goalNote(goal: string): string {
 /** One run of all the checks, or of those that came before Stop. */
 interface Round {
   runs: CheckRun[];
+  /** The name of the check that has begun and not ended. */
+  running?: string;
   since: number;
   /** The turn's latest change by the end of the round, since checks may write files too. */
   changedAt: number;
@@ -76,6 +78,7 @@ export class TurnChecks {
       time,
       checks,
       pending: due.filter(({ name }) => !checks.some((run) => run.name === name)).map(({ name }) => name),
+      interrupted: round?.running,
       commands: commands.map(({ run }) => run),
       problems: await remainingProblems(this.entries, this.publishedErrors?.() ?? [], this.thread),
       unsaved: this.unsaved(progress),
@@ -122,9 +125,12 @@ export class TurnChecks {
         isInRoot && results.indexOf(result) > lastWriter && (run.status === 'passed' || result === results.at(-1)),
     );
     const runNow = async (check: Check) => {
+      thread.turn.signal.throwIfAborted();
+      round.running = check.name;
       const run = await runCheck(check, thread);
       round.changedAt = (await thread.session.services.journal.progress()).changedAt;
       thread.turn.signal.throwIfAborted();
+      round.running = undefined;
       return run;
     };
     this.round = round;

@@ -82,6 +82,7 @@ export class ChangeAttributor {
       const omission = [after, before].find((side) => typeof side === 'string');
       const isWorthReporting = verdict.to === 'agent' && after !== 'repository';
       if (!before) this.madeUncovered.add(path);
+      recorder.hasUnlistedChanges ||= isWorthReporting && !isCache(path);
       // A file without a snapshot is no loss to the user if this turn created it.
       const isLoss = typeof before === 'string' && typeof after !== 'string' && !this.madeUncovered.has(path);
       const removed = isLoss && !isCache(path) ? kindOf(found) : undefined;

@@ -130,7 +130,8 @@ class TurnJournal {
         hashes[side] ? new TextDecoder().decode(ledger.content(hashes[side])) : undefined;
       return { path, unsaved: !!joined.at(-1)?.unsaved, text };
     });
-    return { files, changedAt, isIncomplete: this.ranCommand && this.failure !== undefined };
+    const isIncomplete = this.recorder.hasUnlistedChanges || (this.ranCommand && this.failure !== undefined);
+    return { files, changedAt, isIncomplete };
   }
 
   async end(): Promise<Recorder> {

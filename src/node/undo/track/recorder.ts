@@ -13,6 +13,8 @@ export class Recorder {
   readonly uncovered: Uncovered[] = [];
   readonly started = Date.now();
   changedAt = 0;
+  /** A command changed a file that has no snapshot, such as an ignored one. Caches do not count. */
+  hasUnlistedChanges = false;
   private readonly storedBefore: number;
   private readonly uncoveredByPath = new Map<string, Uncovered>();
 

@@ -7,6 +7,7 @@ import { within } from '../../../core/base/time';
 
 import type { CommandStart } from '../../../core/undo/ledger/journal';
 import { Baseline } from '../baseline/baseline';
+import { isCache } from '../baseline/ignore-rules';
 import { inSlices } from '../baseline/slices';
 import type { Difference } from '../baseline/tree';
 import { WATCHES_EACH_FOLDER, Watcher } from '../baseline/watcher';
@@ -87,6 +88,8 @@ export class Tracker {
       void this.next(async () => {
         if ((await this.catchUp(false)) && WATCHES_EACH_FOLDER) activity.settle(run);
         recordOverwrites();
+        // No scan looks inside an ignored folder, so the line's own word is taken.
+        this.options.recorder.hasUnlistedChanges ||= !!command?.paths.some((path) => this.isIgnoredWork(path));
       });
     };
   }
@@ -140,6 +143,11 @@ export class Tracker {
   private isAloneIn(root: string): boolean {
     const { workspace, sessionId } = this.options;
     return !runningTurns(workspace.store).some((turn) => turn.session !== sessionId && turn.roots.includes(root));
+  }
+
+  private isIgnoredWork(path: string): boolean {
+    const baseline = this.work?.baselines.find(({ tree }) => isInside(path, tree.root, process.platform));
+    return baseline?.omissionAt(path) === 'ignored' && !isCache(path);
   }
 
   private whyUncovered(path: string): string | undefined {
