@@ -25,6 +25,8 @@ export interface OpenFile extends Target {
   /** Absent for a binary file, too. */
   content?: Content;
   unsaved?: string;
+  /** The value of `files.encoding` for it. */
+  setting?: string;
 }
 
 export function targetOf(given: string, workspace: Workspace, { disk }: FileServices): Target {
@@ -55,7 +57,7 @@ export async function openFile(target: Target, workspace: Workspace, services: F
   const setting = await encodingSetting(target, workspace, services);
   if (unsaved !== undefined) {
     const buffer = TextFile.ofBuffer(unsaved, setting === undefined ? undefined : codecNamed(setting));
-    return { ...target, unsaved, bytes: buffer.bytes, content: await contentOf(target, buffer) };
+    return { ...target, setting, unsaved, bytes: buffer.bytes, content: await contentOf(target, buffer) };
   }
   const info = disk.info(target.real);
   if (info) checkIsOrdinary(target, info);
@@ -63,7 +65,7 @@ export async function openFile(target: Target, workspace: Workspace, services: F
     throw new ToolError(`${target.shown} cannot be read: ${causeOf(error)}.`);
   });
   const text = bytes && TextFile.decode(bytes, setting);
-  return { ...target, bytes, content: text && (await contentOf(target, text)) };
+  return { ...target, setting, bytes, content: text && (await contentOf(target, text)) };
 }
 
 function checkIsOrdinary({ shown }: Target, { kind, size }: FileInfo): void {

@@ -58,6 +58,12 @@ export function emptyFileBytes(setting: string | undefined): Uint8Array {
   return codec?.encode('\uFEFF') ?? new Uint8Array();
 }
 
+export function notesOnSetting(setting: string | undefined): string[] {
+  if (!setting || codecNamed(setting)) return [];
+  const name = JSON.stringify(setting.slice(0, 40));
+  return [`(The setting files.encoding is ignored, since no encoding is named ${name}. Tell the user.)`];
+}
+
 export function notesOnEncoding({ guessed, codec }: Encoding): string[] {
   return guessed ? [`(The encoding is a guess: ${codec.label}. The user's setting files.encoding overrides it.)`] : [];
 }

@@ -5,6 +5,7 @@ import { headOf } from '../../base/strings';
 import type { FileToWrite } from '../../language/language';
 import { newProblemOf, problemLines } from '../../language/report';
 import type { RequiredPermission } from '../../permissions/decision';
+import { notesOnSetting } from '../../text/encoding';
 import { changedLineRange } from '../../text/lines';
 import type { Action, ToolContext, ToolResult } from '../../tool-api/tool';
 import type { FileServices } from '../file-services';
@@ -139,7 +140,7 @@ const VERBS = { added: 'Created', changed: 'Edited', deleted: 'Deleted' };
 
 function reportOn({ file, movedTo, inexact }: PlannedChange, diff: FileDiff): string {
   const what = movedTo ? `Moved ${file.shown} to ${movedTo.shown}` : `${VERBS[diff.kind]} ${file.shown}`;
-  const lines = [`${what} (+${diff.addedLines} -${diff.removedLines}).`];
+  const lines = [`${what} (+${diff.addedLines} -${diff.removedLines}).`, ...notesOnSetting(file.setting)];
   if (file.unsaved !== undefined) {
     lines.push("The change is in the editor, beside the user's unsaved typing. Commands see it once the user saves.");
   }

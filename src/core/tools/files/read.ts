@@ -19,7 +19,7 @@ import { readLargeFile } from '../../files/read/large-file';
 import { Page } from '../../files/read/page';
 import { TextFile } from '../../files/text-file';
 import { bufferOf } from '../../text/codec';
-import { notesOnEncoding } from '../../text/encoding';
+import { notesOnEncoding, notesOnSetting } from '../../text/encoding';
 import { FILE_PATH_SYNONYMS, parsedIfText, type Synonyms } from '../../tool-api/arguments';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../tool-api/tool';
 
@@ -118,7 +118,7 @@ async function read(reading: Reading): Promise<ToolResult> {
   return { output, seen: { [target.real]: mark } };
 }
 
-function notesOn({ path, content, unsaved }: OpenFile, { files }: FileServices): string[] {
+function notesOn({ path, content, unsaved, setting }: OpenFile, { files }: FileServices): string[] {
   const notes =
     content instanceof TextFile
       ? notesOnEncoding(content.encoding)
@@ -128,7 +128,7 @@ function notesOn({ path, content, unsaved }: OpenFile, { files }: FileServices):
   } else if (files.unsavedPaths().includes(path)) {
     notes.push('(This is the disk. The editor has unsaved changes that are not shown.)');
   }
-  return notes;
+  return [...notes, ...notesOnSetting(setting)];
 }
 
 async function readLarge(reading: Reading, size: number): Promise<ToolResult> {
@@ -140,7 +140,7 @@ async function readLarge(reading: Reading, size: number): Promise<ToolResult> {
   const page = new Page(reading.first, reading.limit, context.model.contextLimit);
   const output = await readLargeFile({ path: target.real, setting, files, signal: context.signal }, page);
   if (output === undefined) throw binary(target, size);
-  return { output };
+  return { output: [output, ...notesOnSetting(setting)].join('\n') };
 }
 
 function asImage({ target, context }: Reading, bytes: Uint8Array, size: number): ToolResult | undefined {

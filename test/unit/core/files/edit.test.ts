@@ -207,6 +207,14 @@ describe('write', () => {
   });
 });
 
+test('a read and a write name a files.encoding that is no encoding', async () => {
+  const { read, overwrite, bytes } = project({ '.vscode/settings.json': '{"files.encoding": "windos1251"}', old: 'é' });
+  const note = 'files.encoding is ignored, since no encoding is named "windos1251"';
+  expect((await read('old')).output).toMatch(new RegExp(`^1\\|é\\n.*${note}`));
+  expect((await overwrite('new', 'Да')).output).toContain(note);
+  expect(bytes('new')).toEqual(Buffer.from('Да'));
+});
+
 test('honours files.encoding in .vscode/settings.json', async () => {
   const { read, edit, overwrite, bytes } = project({
     '.vscode/settings.json': '{ // Cyrillic\n "files.encoding": "windows1251", }',
