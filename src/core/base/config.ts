@@ -173,7 +173,7 @@ export interface Config {
   ignoresProject?: boolean;
   warnings: ConfigWarning[];
   /** The config that waits for the user's confirmation. */
-  waiting?: { providers: string[]; hasModel: boolean; allows: { rule: Rule; agent?: string }[] };
+  waiting?: { providers: string[]; hasModel: boolean; allows: { rule: Rule; agent?: string; needsEditor: boolean }[] };
 }
 
 export interface ConfigSource {

@@ -86,14 +86,17 @@ export class FolderConfig {
     const pending = changes.filter(({ before }) => !before.product || modes[before.layer] !== false);
     const taken = underImportModes(held, modes);
     const counted = taken.map((file) => this.confirmedPart(file, consent, modes));
-    const waiting = waitingOf([
-      ...consent.unconfirmed,
-      ...pending.flatMap((change) => changesOf(change).added.map((setting) => ({ file: change.before.path, setting }))),
-    ]);
     const merged = mergeLayers(counted, workspace);
     const withheld = new Set(consent.unconfirmed.map(({ setting }) => setting));
     const imported = taken.flatMap((file) =>
       file.settings.filter((each) => withheld.has(each) && awaitsImport(file, each)),
+    );
+    const added = pending.flatMap((change) =>
+      changesOf(change).added.map((setting) => ({ file: change.before.path, setting })),
+    );
+    const waiting = waitingOf(
+      [...consent.unconfirmed, ...added],
+      [...imported, ...added.map(({ setting }) => setting)],
     );
     merged.warnings.push(...brokenFileWarnings(files, modes));
     if (imported.length > 0) merged.warnings.push({ message: waitingMessage(imported) });
@@ -146,16 +149,21 @@ function importPlacesOf(workspace: Workspace): string[] {
   return [...own.map((name) => join(claudeFolder(workspace), name)), managedFolder(workspace)];
 }
 
-function waitingOf(items: { file: string; setting: Setting }[]): Config['waiting'] {
+/** `shared` are those that the command line can confirm too. */
+function waitingOf(items: { file: string; setting: Setting }[], shared: readonly Setting[]): Config['waiting'] {
   if (items.length === 0) return undefined;
   return {
     providers: items.flatMap(({ setting: { key, name = '' } }) => (key === 'provider' ? name : [])),
     hasModel: items.some(({ setting }) => setting.key === 'model'),
-    allows: items.flatMap(({ file, setting: { key, name: agent, value, line } }) =>
-      key === 'rule' && value.action === 'allow'
-        ? { agent, rule: { ...value, source: { layer: 'project', file, line } } }
-        : [],
-    ),
+    allows: items.flatMap(({ file, setting }) => {
+      const { key, name: agent, value, line } = setting;
+      if (key !== 'rule' || value.action !== 'allow') return [];
+      return {
+        agent,
+        rule: { ...value, source: { layer: 'project', file, line } },
+        needsEditor: !shared.includes(setting),
+      };
+    }),
   };
 }
 

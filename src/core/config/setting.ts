@@ -69,6 +69,8 @@ export type Setting<Key extends SettingKey = SettingKey> = {
     line?: number;
     /** The value for display, with `{env:}` and `{file:}` unexpanded and API keys hidden. */
     written?: string;
+    /** A further rule made from the same written one, as a deny on reading also denies editing. */
+    isImplied?: boolean;
     /** A rule from `tools: {NAME: true}`, which later rules are expected to narrow. */
     switchesOn?: boolean;
     /** The `{env:}` and `{file:}` tokens with which it sends text from outside the project to a provider. */

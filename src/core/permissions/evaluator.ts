@@ -86,12 +86,13 @@ export class RuleEvaluator {
   private waitingAllow({ name, root = this.workspace.root, test }: Case): Pick<Finding, 'reason'> | undefined {
     const current = this.inputs.agent.name;
     const waiting = this.inputs.configOf(root).waiting?.allows ?? [];
-    const rule = waiting.findLast(
+    const found = waiting.findLast(
       ({ agent = current, rule }) => agent === current && covers(rule.name, name) && test(compileRule(rule)),
-    )?.rule;
-    if (!rule) return undefined;
+    );
+    if (!found) return undefined;
+    const { rule, needsEditor } = found;
     const allow = `The allow rule "${rule.pattern}" (${describeSource(rule.source)})`;
-    return { reason: `${allow} waits for "Reins: Review Project Config".` };
+    return { reason: `${allow} waits for "Reins: Review Project Config"${needsEditor ? '' : ' or `reins confirm`'}.` };
   }
 
   /** The read-only agent, this one or one above it, whose own block does not cover the case. */

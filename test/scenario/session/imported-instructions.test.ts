@@ -85,3 +85,12 @@ test('only the first chat in a project is told what was found', async () => {
   const found = '1 deny rule in force; 1 allow rule waiting for you; "model" not supported';
   expect(notes).toEqual([[expect.stringContaining(found)], []]);
 });
+
+test('doctor counts rules as they were written, and an allow that waits names both ways to confirm it', async () => {
+  const permissions = { deny: ['Read(./secret)', 'Bash(rm:*)'], allow: ['Bash(make)'] };
+  const s = await scenario({ files: { '.claude/settings.json': { permissions } } });
+  expect(await s.session.doctor({ prompt: false, unattended: true })).toContain('2 deny rules in force; 1 allow rule');
+  const step = call('bash', { command: 'make' });
+  await s.run([step], { autoApprove: false });
+  expect(s.result(step).findings[0].reason).toMatch(/waits for "Reins: Review Project Config" or `reins confirm`/);
+});

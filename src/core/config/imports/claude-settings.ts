@@ -48,7 +48,8 @@ export function addClaudeRule(
 ): void {
   const rules = translateRule(text, action, originOf(reader));
   if (typeof rules === 'string') reader.warn(line, `The ${action} rule "${text}" does not count: ${rules}.`);
-  else for (const value of rules) reader.add({ key: 'rule', name: agent, value, line });
+  else
+    for (const [at, value] of rules.entries()) reader.add({ key: 'rule', name: agent, value, line, isImplied: at > 0 });
 }
 
 function originOf({ file, context: { workspace } }: ConfigReader) {

@@ -64,11 +64,11 @@ const NOUNS: Partial<Record<Setting['key'], string>> = {
   command: 'command',
 };
 
-/** Such as "2 deny rules, 1 hook". A rule that became two, for reading and editing, counts as two. */
+/** Such as "2 deny rules, 1 hook". Rules are counted as they were written. */
 function tally(settings: readonly Setting[]): string {
   const nouns = settings.flatMap((setting) => {
     if (setting.key !== 'rule') return NOUNS[setting.key] ?? [];
-    return setting.name === undefined ? `${setting.value.action} rule` : [];
+    return setting.name === undefined && !setting.isImplied ? `${setting.value.action} rule` : [];
   });
   return [...Map.groupBy(nouns, (noun) => noun)].map(([noun, all]) => counted(all.length, noun)).join(', ');
 }
