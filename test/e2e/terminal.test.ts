@@ -27,6 +27,20 @@ test('commands show in a terminal that does not take the focus, and outlast its 
   expect(model.resultOf(long).split('\n')).toHaveLength(1000);
 });
 
+test("Stop leaves no line of Reins's own in the terminal", async () => {
+  model.script(bash('echo "under""way"; sleep 600'));
+  await window.ask('take long');
+  await expect.poll(screen).toContain('underway');
+  await window.chat.getByRole('button', { name: /^Stop/ }).click();
+  await answered('Stopped');
+  model.script(bash('echo "go""ing on"'), say('Went on.'));
+  await window.ask('go on');
+  await answered('Went on.');
+  await expect.poll(screen).toContain('going on');
+  expect(await screen()).not.toContain('shopt');
+  await window.screenshot('terminal-stopped');
+});
+
 test('the user answers a waiting program in the terminal', async () => {
   model.script(bash('read -r -p "Your name? " name; echo "Hello, $name"'), say('It waits for you.'));
   await window.ask('greet me');

@@ -74,6 +74,8 @@ export class LiveShell extends EventEmitter<Events> {
   private names?: { separator: string; text: string };
   private readonly temp = new TempFolder();
   private wasInterrupted = false;
+  /** Reins has typed a line of its own, whose prompt and echo are not shown. */
+  private restoresAliases = false;
   private serial = 0;
   private closing?: Promise<void>;
 
@@ -169,7 +171,7 @@ export class LiveShell extends EventEmitter<Events> {
     if (this.state === 'gone') return;
     if (typeof piece === 'string') {
       if (occupant?.begun) occupant.output(piece);
-      if (occupant?.begun !== false) this.emit('text', piece);
+      if (occupant?.begun !== false && !this.restoresAliases) this.emit('text', piece);
     } else if (piece.kind === 'variable') {
       this.variables[piece.name] = piece.value;
     } else if (piece.kind === 'names') {
@@ -201,6 +203,7 @@ export class LiveShell extends EventEmitter<Events> {
     this.variables = {};
     this.names = undefined;
     this.state = this.wasInterrupted ? 'busy' : 'idle';
+    this.restoresAliases = this.wasInterrupted;
     if (this.wasInterrupted) this.pty.write(ALIASES_ON);
     this.wasInterrupted = false;
     // Input that was meant for the remote host has landed at this prompt, so it is cleared.
