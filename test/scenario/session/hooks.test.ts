@@ -201,3 +201,31 @@ test('the sandbox keeps imported denies and files', { tags: ['bubblewrap'] }, as
     true,
   ]);
 });
+
+test('an async hook is not waited for and decides nothing, and the user hears its objection', async () => {
+  const late = 'until [ -e go ]; do sleep 0.02; done; echo TOO-LATE >&2; exit 2';
+  const s = await hooked(on('PreToolUse', late, { async: true }));
+  const step = bash('echo ran');
+  await s.run([step]);
+  expect([s.result(step).output, s.notes()]).toEqual(['ran', []]);
+  s.write({ go: '' });
+  await expect.poll(s.notes, { timeout: 20_000 }).toEqual([expect.stringMatching(/PreToolUse hook.*says: TOO-LATE/)]);
+});
+
+test('a Notification hook hears of an approval, and does not hold it up', async () => {
+  const hook = 'cat > part; mv part log; until [ -e never ]; do sleep 0.1; done';
+  const s = await hooked(on('Notification', hook, { matcher: 'permission_prompt' }));
+  await s.start([bash('touch made')]);
+  const [request] = await s.pending();
+  await vi.waitUntil(() => s.exists('log'), { timeout: 20_000 });
+  expect(s.inputs()).toMatchObject([
+    {
+      hook_event_name: 'Notification',
+      notification_type: 'permission_prompt',
+      message: expect.stringMatching(/bash$/),
+    },
+  ]);
+  await s.answer(request, { kind: 'once' });
+  await s.session.idle();
+  expect(s.exists('made')).toBe(true);
+});

@@ -395,3 +395,14 @@ describe('in bubblewrap', { tags: ['bubblewrap'] }, () => {
     });
   });
 });
+
+test('a reopened session that used /tmp is told once that it starts empty', { tags: ['bubblewrap'] }, async () => {
+  const s = await sandboxed();
+  expect((await s.make(bash('echo kept > /tmp/note; cat /tmp/note'))).output).toBe('kept');
+  await s.session.close();
+  const again = s.open(s.session.id);
+  const steps = [bash('test -e /tmp/note || echo gone'), bash('echo next')];
+  await again.run(steps);
+  const [first, second] = steps.map((step) => again.result(step).output);
+  expect([first, second]).toEqual([expect.stringMatching(/^(?=.*gone)(?=.*so \/tmp starts empty)/s), 'next']);
+});

@@ -238,3 +238,19 @@ test('no sequence of edits, Keep, undo and redo loses or invents a line', { time
       .join('\n')}`,
   );
 });
+
+test('where the editor cannot be seen, a change that may still be unsaved says to save it first', async () => {
+  const world = memoryUndo();
+  world.disk.set('/a', 'saved\n');
+  world.buffers.set('/a', 'typed\n');
+  world.change('one', 'turn', '/a', 'edited\n', true);
+  world.buffers.clear();
+  const preview = () => world.undo.plan(selectTurns(world.undo.history().turns));
+  const { steps, conflicts } = await preview();
+  assert.deepEqual(steps, []);
+  assert.match(conflicts[0]?.reason ?? '', /still unsaved in an editor\. If so, save it first$/);
+
+  world.disk.set('/a', 'edited\n');
+  await world.undo.apply(await preview());
+  assert.equal(world.text('/a'), 'typed\n');
+});
