@@ -11,6 +11,7 @@ const WAYS_TO_A_MODEL = [
   { via: 'editor', icon: 'vscode', label: 'Use an editor model', detail: 'Copilot or another extension, with no key' },
   { via: 'key', icon: 'key', label: 'Paste an API key', detail: 'Anthropic, OpenAI, Google, OpenRouter, Azure' },
   { via: 'local', icon: 'server', label: 'Choose a local server', detail: 'Ollama, LM Studio or any compatible URL' },
+  { via: 'cloud', icon: 'cloud', label: 'Use a cloud account', detail: 'Amazon Bedrock, Vertex AI, Azure' },
 ] as const;
 
 export function Welcome({ state, offers }: { state: SessionState; offers: Offers }) {

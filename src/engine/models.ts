@@ -24,6 +24,8 @@ const LIST_LIMIT_MS = 10_000;
 export interface ModelServer {
   provider: string;
   baseURL?: string;
+  /** A cloud's region, profile, project or location. */
+  options?: Record<string, string>;
   key?: string;
 }
 
@@ -138,7 +140,7 @@ export class ModelsApi {
 
   /** Sends one short, real request. */
   async check(server: ModelServer, { id, limit }: ListedModel, signal: AbortSignal): Promise<CheckedModel> {
-    const { provider, baseURL, key } = server;
+    const { provider, baseURL, options, key } = server;
     const { fetch, host } = this.shared;
     const name = `${provider}/${id}`;
     const { checkModel } = await import('../core/models/providers/check');
@@ -161,14 +163,15 @@ export class ModelsApi {
     const isSmall = local?.window && local.window < SMALL_WINDOW;
     return {
       name,
-      server: baseURL ? { provider, baseURL, model: id, contextLimit, keyVariable } : undefined,
+      server: baseURL || options ? { provider, baseURL, options, model: id, contextLimit, keyVariable } : undefined,
       warning: isSmall ? `its window holds only ${local.window} tokens. ${asSentence(local.advice)}` : undefined,
     };
   }
 
-  private blockOf({ provider, baseURL }: ModelServer): ProviderConfig | undefined {
+  private blockOf({ provider, baseURL, options }: ModelServer): ProviderConfig | undefined {
     const block = this.blocks[provider];
-    return baseURL ? { models: {}, ...block, options: { ...block?.options, baseURL } } : block;
+    if (!baseURL && !options) return block;
+    return { models: {}, ...block, options: { ...block?.options, ...options, ...(baseURL && { baseURL }) } };
   }
 
   private async withAccount(server: ModelServer): Promise<Endpoint> {

@@ -38,7 +38,7 @@ export interface CommandArguments {
   turn?: string;
   path?: string;
   requestId?: string;
-  via?: 'editor' | 'key' | 'local';
+  via?: 'editor' | 'key' | 'local' | 'cloud';
   mode?: ApprovalMode;
   port?: number;
 }

@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { openWindow } from '../support/editor/window';
+import { NO_CLOUD_METADATA } from '../support/scratch';
 import { httpError, say, startModel } from '../support/scripted-model';
+import { AWS_SECRETS, startBedrock } from '../support/servers/clouds';
 import { HOST, startProxy, startTls } from '../support/servers/network';
 
 const KEY = 'pasted-key-0123456789';
@@ -36,14 +38,21 @@ afterAll(() => {
   for (const server of [local, company, tls, proxy]) server.close();
 });
 
+const bedrock = await startBedrock(afterAll);
+
 const window = await openWindow({
   files: { 'a.txt': 'WALRUS' },
-  homeFiles: { '.config/reins/reins.json': '{\n  // my own comment\n}\n' },
+  homeFiles: {
+    '.config/reins/reins.json': '{\n  // my own comment\n}\n',
+    '.aws/credentials': `[work]\naws_access_key_id = AKIAFROMPROFILE\naws_secret_access_key = ${AWS_SECRETS.AKIAFROMPROFILE}\n`,
+  },
   settings: { 'http.proxy': proxy.url, 'http.systemCertificatesNode': true },
   env: {
     OLLAMA_BASE_URL: local.baseURL,
     LMSTUDIO_BASE_URL: `http://127.0.0.1:${proxy.port}/v1`,
     REINS_MODELS_URL: 'off',
+    ...NO_CLOUD_METADATA,
+    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: bedrock.url,
     SSL_CERT_FILE: tls.caFile,
   },
   extensions: [
@@ -158,4 +167,24 @@ test('a stored key can be forgotten', async () => {
   await window.ask('Once more?');
   await window.chat.getByText('Without a key.').waitFor();
   expect(company.requests.at(-1)?.headers.authorization).toBeUndefined();
+});
+
+test('a cloud is set up with its login, and what it lacks is named', async () => {
+  await window.command('Reins: Set Up Model');
+  await window.pick('Use a cloud account');
+  await window.quickPickRow('Azure OpenAI').waitFor();
+  await window.screenshot('models-clouds');
+  await window.pick('Vertex AI');
+  await answer('The id of the project', '');
+  await answer('The location', '');
+  await window.notification('Vertex AI needs a project').getByRole('button', { name: 'Try Again' }).click();
+  await window.pick('Amazon Bedrock');
+  await answer('The AWS profile', 'work');
+  await answer('The region', 'eu-west-1');
+  await answer("The model's name", 'acme.one');
+  await window.notification('amazon-bedrock/acme.one is ready').waitFor();
+  await window.ask('What is in a.txt?');
+  await window.chat.getByText('I have read it.').waitFor();
+  expect(new Set(bedrock.seen.map(({ signer }) => signer))).toEqual(new Set(['AKIAFROMPROFILE in eu-west-1']));
+  expect(userConfig()).toMatch(/"profile": "work",\s+"region": "eu-west-1"/);
 });

@@ -7,7 +7,9 @@ import { plainText } from '../../core/text/encoding';
 
 export interface SavedProvider {
   provider: string;
-  baseURL: string;
+  baseURL?: string;
+  /** A cloud's region, profile, project or location. */
+  options?: Record<string, string>;
   model: string;
   contextLimit?: number;
   /** The variable from which the command line takes the key. */
@@ -24,17 +26,18 @@ export async function saveProvider(configHome: string, saved: SavedProvider): Pr
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, bytes.includes('\r') ? text.replaceAll('\n', '\r\n') : text);
   } catch (error) {
-    const message = `The server's URL could not be saved in ${file} (${messageOf(error)}). Correct that and set the model up again.`;
+    const message = `The server could not be saved in ${file} (${messageOf(error)}). Correct that and set the model up again.`;
     throw new ReinsError('config', message, { file });
   }
 }
 
-function withProvider(text: string, { provider, baseURL, model, contextLimit, keyVariable }: SavedProvider): string {
+function withProvider(text: string, saved: SavedProvider): string {
+  const { provider, baseURL, options, model, contextLimit, keyVariable } = saved;
   const errors: ParseError[] = [];
   const known = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })?.provider?.[provider];
   if (errors.length > 0) throw new Error('it is not valid JSON');
   const changes: [string[], unknown][] = [
-    [['options', 'baseURL'], baseURL],
+    ...Object.entries({ baseURL, ...options }).map(([name, value]): [string[], unknown] => [['options', name], value]),
     [['env'], keyVariable && !known?.env ? [keyVariable] : undefined],
     [['models', model], known?.models?.[model] ? undefined : contextLimit ? { limit: { context: contextLimit } } : {}],
   ];

@@ -57,7 +57,7 @@ export async function setUpLocal(models: ModelsApi): Promise<ModelSetUp | undefi
 /** The URL that was last typed, by provider, so that another try starts from it. */
 const typedUrls = new Map<string, string>();
 
-async function withUrl(known: string, models: ModelsApi, problem = ''): Promise<ModelServer | undefined> {
+export async function withUrl(known: string, models: ModelsApi, problem = ''): Promise<ModelServer | undefined> {
   const typed = await askFor({
     prompt: problem ? plainText(problem) : "The server's base URL",
     value: typedUrls.get(known),
@@ -91,7 +91,7 @@ async function withKey(server: ModelServer, models: ModelsApi): Promise<ModelSer
   return { ...server, key };
 }
 
-async function chooseModel(server: ModelServer, models: ModelsApi): Promise<ModelSetUp | undefined> {
+export async function chooseModel(server: ModelServer, models: ModelsApi): Promise<ModelSetUp | undefined> {
   const { label } = await models.describe(server);
   const listing = models.list(server).catch((error) => {
     // A server may have no list and still answer, but a bad key or no connection is final.

@@ -4,6 +4,7 @@ import { EDITOR_PROVIDER, ReinsError } from '../../engine/light';
 import { plainText } from '../ui';
 import { listEditorModels } from './editor-models';
 import { modelItem, pickFrom, whileWaiting } from './picker';
+import { setUpCloud } from './set-up-cloud';
 import { check, type ModelSetUp, setUpLocal, setUpWithKey } from './set-up-server';
 
 const WAYS = [
@@ -25,6 +26,12 @@ const WAYS = [
     label: '$(server) Use a local server',
     detail: 'Looks for Ollama and LM Studio on this machine.',
     run: setUpLocal,
+  },
+  {
+    via: 'cloud',
+    label: '$(cloud) Use a cloud account',
+    detail: 'Amazon Bedrock, Vertex AI or Azure OpenAI.',
+    run: setUpCloud,
   },
 ];
 
