@@ -66,3 +66,13 @@ test('commits on no branch, and a window that was opened on it, are named before
   await w.api.pin();
   await expect(w.api.discard()).rejects.toThrow(/1 commit on no branch.*opened in a window/);
 });
+
+test('what the user wrote in a window on it can be applied later, even if the session never got a message', async () => {
+  const p = await repository();
+  const w = await p.start();
+  await w.api.pin();
+  w.write({ 'mine.txt': 'M' });
+  await w.session.close();
+  await (await p.reopen(w.session.id)).api.apply();
+  expect(p.text('mine.txt')).toBe('M');
+});
