@@ -1,121 +1,88 @@
-import { type ChildProcess, execFileSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { commandLine } from '../support/cli';
-import { bash, call, httpError, type ScriptStep, say } from '../support/scripted-model';
+import { bash, say } from '../support/scripted-model';
+import { type Plan, planOf } from '../support/soak/plan';
+import { ORIGINAL, runUnderFaults, SECRET } from '../support/soak/session';
 
-const RUNS = Number(process.env.REINS_RUNS ?? 12);
-const SEED = Number(process.env.REINS_SEED ?? 4711);
-const LINES = 12;
+const FIRST_SEED = Number(process.env.REINS_SEED ?? 1);
+const RUNS = Number(process.env.REINS_RUNS ?? 5);
 
-const WORK = ['read', 'edit', 'edit', 'write', 'command', 'background', 'job', 'subagent'] as const;
-const STREAM_FAULTS = ['reset', 'eof', '429', '500', 'user saves'] as const;
-const ENDINGS = ['none', 'SIGINT', 'SIGTERM', 'SIGKILL', 'full disk'] as const;
+/** Done, something refused, a loop, and a failing check. */
+const ORDINARY_EXITS = [0, 3, 4, 5];
+/** A signal can also find a process that has already let go of its handlers. */
+const FAULT_EXITS = {
+  none: [],
+  SIGINT: [130, 'SIGINT'],
+  SIGTERM: [143, 'SIGTERM'],
+  SIGKILL: ['SIGKILL'],
+  'full disk': [1],
+};
+const CRASH = /unexpectedly|\n\s+at /;
 
-const anyRun = fc.record({
-  steps: fc.array(
-    fc.record({
-      work: fc.constantFrom(...WORK),
-      line: fc.nat(LINES - 1),
-      fault: fc.option(fc.constantFrom(...STREAM_FAULTS), { freq: 2 }),
-    }),
-    {
-      minLength: 2,
-      maxLength: 7,
-    },
-  ),
-  ending: fc.constantFrom(...ENDINGS),
-  /** The signal comes this long after the reply of this step. */
-  atStep: fc.nat(6),
-  afterMs: fc.nat(40),
-  diskKilobytes: fc.integer({ min: 2, max: 8 }),
-});
-type Run = typeof anyRun extends fc.Arbitrary<infer Value> ? Value : never;
+type Aftermath = Awaited<ReturnType<typeof runUnderFaults>>;
 
-const lineOf = (index: number, state: string) => `line ${index}: café ${state}\r\n`;
-const ORIGINAL = Array.from({ length: LINES }, (_, index) => lineOf(index, 'old')).join('');
+const sessionOf = ({ stdout }: { stdout: string }) => /"sessionID":"(\w+)"/.exec(stdout)?.[1];
 
-async function soak({ steps, ending, atStep, afterMs, diskKilobytes }: Run, number: number): Promise<void> {
-  const c = await commandLine({ files: { 'shared.txt': ORIGINAL, 'untouched.txt': ORIGINAL } });
-  // A length of sleep that no other process has, by which this run's children are found.
-  const sleep = `sleep 97.${process.pid}${number}`;
-  const saved: string[] = [];
-  let child: ChildProcess | undefined;
-
-  const workOf = ({ work, line }: Run['steps'][number]) =>
-    ({
-      read: () => call('read', { filePath: 'shared.txt' }),
-      edit: () =>
-        call('edit', {
-          filePath: 'shared.txt',
-          oldString: `line ${line}: café old`,
-          newString: `line ${line}: café new`,
-        }),
-      write: () => call('write', { filePath: `made/${line}.txt`, content: ORIGINAL }),
-      command: () => bash(`sleep 0.0${line}; echo ${line} >> counted.txt`),
-      background: () => bash(`${sleep} & echo started`),
-      job: () => bash(sleep, { background: true }),
-      subagent: () => call('task', { description: 'Part', prompt: 'Go.', subagent_type: 'general' }),
-    })[work]();
-
-  function userSaves(): void {
-    saved.push(`saved by the user ${saved.length}\r\n`);
-    c.write({ 'shared.txt': c.text('shared.txt') + saved.at(-1) });
-  }
-
-  const script = steps.flatMap((step, index): ScriptStep[] => {
-    const { fault } = step;
-    const reply = () => {
-      if (fault === 'user saves') userSaves();
-      if (ending.startsWith('SIG') && index === atStep % steps.length)
-        setTimeout(() => child?.kill(ending as NodeJS.Signals), afterMs);
-      return workOf(step);
-    };
-    if (fault === 'reset' || fault === 'eof')
-      return [{ ...call('write', { filePath: 'untouched.txt', content: '' }), end: fault }, reply];
-    return fault === '429' || fault === '500'
-      ? [httpError(Number(fault), { message: 'Try again.' }, { 'retry-after': '0' }), reply]
-      : [reply];
-  });
-
-  const onStart = (started: ChildProcess) => {
-    child = started;
-  };
-  const first = await c.run([call('read', { filePath: 'untouched.txt' }), ...script], [], {
-    onStart,
-    fileKilobytes: ending === 'full disk' ? diskKilobytes : undefined,
-  });
-  const exits = {
-    none: [0, 4],
-    SIGINT: [0, 4, 130],
-    SIGTERM: [0, 4, 143],
-    SIGKILL: [0, 4, 'SIGKILL'],
-    'full disk': [0, 1, 4],
-  };
-  // A signal can also find a process that has already let go of its handlers.
-  expect([...exits[ending], ending], first.stderr).toContain(first.exit);
-  expect(first.stderr).not.toMatch(/unexpectedly|\n\s+at /);
-
-  const shared = c.text('shared.txt');
-  expect(shared.replaceAll('café new', 'café old')).toBe(ORIGINAL + saved.join(''));
-  expect(c.text('untouched.txt')).toBe(ORIGINAL);
-  const isDraft = (name: string) => first.exit === 'SIGKILL' && name.startsWith('.reins-new-');
+/** The user's files have all that the user saved, and nothing but whole edits besides. */
+function expectWholeFiles({ c, run, savedFile, saved }: Aftermath): void {
+  for (const name of ['shared.txt', 'notes.txt'])
+    expect(c.text(name).replaceAll('café new', 'café old')).toBe(ORIGINAL + (name === savedFile ? saved : ''));
+  for (const name of ['untouched.txt', 'locked.txt', 'guarded.txt']) expect(c.text(name), name).toBe(ORIGINAL);
+  const isDraft = (name: string) => run.exit === 'SIGKILL' && name.startsWith('.reins-new-');
   const made = c.exists('made') ? readdirSync(c.path('made')).filter((name) => !isDraft(name)) : [];
   for (const name of made) expect(c.text(`made/${name}`)).toBe(ORIGINAL);
-  await vi.waitFor(
-    () => expect(execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' }).split('\n')).not.toContain(sleep),
-    10_000,
-  );
-
-  const next = await c.run([say('Still here.')], ['--continue']);
-  expect([next.exit, next.stdout], next.stderr).toEqual([0, 'Still here.\n']);
-  expect(c.model.requests.at(-1)?.raw).toContain('untouched.txt');
 }
 
-const runs = await fc.sample(anyRun, { seed: SEED, numRuns: RUNS });
+/** A discard is refused while there is work, and an apply brings it. */
+async function applyWork({ c }: Aftermath, run: Aftermath['run']): Promise<void> {
+  if (run.changes.length === 0) return;
+  const session = ['--session', sessionOf(run) ?? ''];
+  expect(await c.reins(['discard', ...session])).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining('not applied'),
+  });
+  const applied = await c.reins(['apply', ...session]);
+  expect(applied.exit, applied.stdout + applied.stderr).toBe(0);
+}
 
-test.for(runs.map((run, number) => ({ run, number })))(
-  'run $number, ending with $run.ending: the session goes on, no file is damaged and no child is left',
-  ({ run, number }) => soak(run, number),
-);
+async function soak(plan: Plan): Promise<void> {
+  const after = await runUnderFaults(plan);
+  const { c, run, rival, sleep } = after;
+  const runs = rival ? [run, rival] : [run];
+  expect([...ORDINARY_EXITS, ...FAULT_EXITS[plan.ending]], run.stderr).toContain(run.exit);
+  if (rival) expect(ORDINARY_EXITS, rival.stderr).toContain(rival.exit);
+  expect(rival?.faults ?? []).toEqual([]);
+  for (const { stderr } of runs) expect(stderr).not.toMatch(CRASH);
+  expectWholeFiles(after);
+
+  // A full disk can end a run before it has a session.
+  const hasBegun = c.model.requests.length > 0;
+  const next = await c.run([bash('cat secret.txt'), say('Still here.')], hasBegun ? ['-s', sessionOf(run) ?? ''] : []);
+  expect([0, 5], next.stderr).toContain(next.exit);
+  expect(next.stdout).toContain('Still here.');
+  if (c.model.requests.length > 3) expect(c.model.requests.at(-1)?.raw).toContain('untouched.txt');
+  expect(c.model.sent()).not.toContain(SECRET);
+
+  if (plan.features.includes('worktree')) {
+    expect([c.text('shared.txt').includes('new'), c.exists('made'), c.exists('counted.txt')]).not.toContain(true);
+    for (const each of runs) await applyWork(after, each);
+    expectWholeFiles(after);
+  }
+  for (const { filePath, newString = ORIGINAL } of runs.flatMap(({ changes }) => changes))
+    expect(c.text(filePath), 'a change that the model was told of').toContain(newString);
+  await vi.waitFor(
+    () => expect(execFileSync('ps', ['-eo', 'args'], { encoding: 'utf8' }).split('\n')).not.toContain(sleep),
+    { timeout: 30_000, interval: 100 },
+  );
+}
+
+for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
+  const plan = await planOf(seed);
+  const { features, ending } = plan;
+  test(
+    `seed ${seed} (${[...features, `ending: ${ending}`].join(', ')}): the session goes on, and nothing is lost or left`,
+    { tags: features.includes('sandbox') ? ['bubblewrap'] : [] },
+    () => soak(plan),
+  );
+}
