@@ -31,7 +31,7 @@ export function keptAfterEdit<Attached extends Chip>(
 function readingsIn(text: string, workspace: Workspace): FileReference[][] {
   const file = (name: string): FileReference => ({ kind: 'file', path: absolutePath(name, workspace) });
   return Array.from(text.matchAll(FILE_MENTION), ([, quoted, suffix = '', bare = '']) => {
-    const trimmed = quoted ? quoted + suffix : bare.replace(/[.:!?'\]]+$/, '');
+    const trimmed = quoted ? quoted + suffix : bare.replace(/(?<![.:!?'\]])[.:!?'\]]+$/, '');
     const names = quoted ? [trimmed] : [bare, trimmed].filter((name) => /[^./]/.test(name));
     const [, name, first, last = first] = WITH_LINES.exec(trimmed) ?? [];
     const ends = [Number(first), Number(last)];

@@ -97,10 +97,16 @@ function fieldOf(head: string, key: string): string | undefined {
 function globsOf(value: string | undefined): string[] | undefined {
   const items = value
     ?.replace(/^\[(.*)\]$/s, '$1')
-    .replace(/^\s*- /gm, '')
+    .replace(/^[ \t]*- /gm, '')
     .replace(/["'“”‘’]/g, '');
+  let depth = 0;
   return items
-    ?.split(/\n|,(?![^{]*\})/)
+    ?.replace(/[{},\n]/g, (mark) => {
+      if (mark === ',') return depth > 0 ? mark : '\n';
+      depth = mark === '\n' ? 0 : depth + (mark === '{' ? 1 : -1);
+      return mark;
+    })
+    .split('\n')
     .map((glob) => glob.trim())
     .filter((glob) => glob && glob !== 'null');
 }

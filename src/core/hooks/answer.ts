@@ -1,10 +1,13 @@
 import type { JsonObject } from '../../protocol/entries';
 import type { Hook } from '../base/config';
+import { quietly } from '../base/errors';
 import { isObject, objectOf, parsedOrNothing } from '../base/json';
 import type { ProgramEnd } from '../base/programs';
 import { cutMiddle } from '../base/strings';
 
 const LONGEST_TEXT = 10_000;
+/** Also where it is misplaced, in the wrong case or after other output. */
+const MEANS_TO_BLOCK = /"(decision|permission_?Decision|behavior)"\s*:\s*"(deny|denied|block)/i;
 
 /** What one hook said, or all hooks of an event together. */
 export interface HookAnswer {
@@ -33,11 +36,15 @@ export function answerOf({ event }: Hook, end: ProgramEnd, label: string, tell: 
     return { context: [], ...(timedOut && event === 'PreToolUse' && { permission: { verdict: 'person', reason } }) };
   }
   const looksLikeJson = stdout.trimStart().startsWith('{');
-  const parsed = looksLikeJson ? parsedOrNothing(stdout) : undefined;
+  const given = looksLikeJson ? parsedOrNothing(stdout) : undefined;
+  // JSON that is nested too deeply can be read, but not written again.
+  const parsed = quietly(() => JSON.stringify(given)) ? given : undefined;
   const json = objectOf(parsed);
   const specific = objectOf(json.hookSpecificOutput);
   const request = event === 'PermissionRequest' ? objectOf(specific.decision) : {};
-  const decision = request.behavior ?? specific.permissionDecision ?? json.decision;
+  const decisions = [request.behavior, specific.permissionDecision, json.decision];
+  const decision =
+    decisions.find((each) => each === 'deny' || each === 'block') ?? decisions.find((each) => each != null);
   const reason = textOf(request.message ?? specific.permissionDecisionReason ?? json.reason);
   const takesPlainText = !parsed && exitCode === 0 && (event === 'SessionStart' || event === 'UserPromptSubmit');
   const answer: HookAnswer = { context: [textOf(takesPlainText ? stdout : specific.additionalContext) ?? []].flat() };
@@ -61,6 +68,12 @@ export function answerOf({ event }: Hook, end: ProgramEnd, label: string, tell: 
   // An allow that depends on other input says nothing about the input that is being asked about.
   else if ((decision === 'allow' || decision === 'approve') && request.updatedInput === undefined)
     answer.permission = { verdict: 'allow', reason: `${label} allows it.` };
+
+  const wasTold = looksLikeJson && !parsed;
+  if (!answer.block && !answer.stop && !wasTold && !takesPlainText && MEANS_TO_BLOCK.test(stdout))
+    tell(
+      `${label} seems to block, but not in a form that counts. Print only the JSON that the docs show, or exit with 2.`,
+    );
 
   if (event === 'PreToolUse' && isObject(specific.updatedInput)) answer.input = specific.updatedInput;
   const output = specific.updatedToolOutput ?? specific.updatedMCPToolOutput;

@@ -1,4 +1,6 @@
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { runs } from '../../support/fuzz';
 import { bash, call } from '../../support/scripted-model';
 import { COMMIT_ALL, LINES, repository } from '../../support/worktrees';
 
@@ -17,6 +19,23 @@ test('every kind of change is applied and undone exactly, and the index and HEAD
   expect(p.shell('git ls-files -s; git rev-parse HEAD')).toBe(git);
   await w.undo();
   expect(p.shell(TREE)).toBe(before);
+});
+
+test("any file name comes through git's output whole, from the project and back to it", async () => {
+  const pieces = ['a', 'é', ' ', '\t', '\n', '"', '\\', '*', '[', ':', '-', '#', '!', '(top)', ' -> '];
+  const name = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 4 }).map((all) => all.join(''));
+  const names = [...new Set(await fc.sample(name, runs(45)))];
+  const third = (which: number, text: string) =>
+    Object.fromEntries(names.filter((_, index) => index % 3 === which).map((each) => [each, text]));
+  const p = await repository({ files: third(0, 'committed') });
+  p.write(third(1, 'untracked'));
+  const w = await p.start();
+  expect([w.shell(TREE), await w.api.loss()]).toEqual([p.shell(TREE), undefined]);
+  w.write({ ...third(0, 'changed'), ...third(1, 'changed'), ...third(2, 'added') });
+  expect((await w.api.apply()).files).toHaveLength(names.length);
+  expect(p.shell(TREE)).toBe(w.shell(TREE));
+  await w.api.keepAsBranch('idea');
+  expect(p.shell('git ls-tree -z --name-only idea').split('\0').sort()).toEqual(['', 'a.txt', ...names].sort());
 });
 
 test('a second apply brings only what is new, and an undone one can be made again', async () => {

@@ -100,7 +100,8 @@ export function readCopilotPrompt(reader: ConfigReader, fileName: string): void 
     // Copilot has no numbered arguments and no shell snippets, so text that looks like them must stay text.
     .replace(/\$(?=[1-9]\d?(?![.,]?\d)|ARGUMENTS)/g, '\\$')
     .replaceAll('!`', '! `')
-    .replace(/\$\{input:([^:}]+)[^}]*\}/g, (_, input: string) => {
+    .replace(/\$\{input:([^:}]+)[^}]*\}?/g, (token, input: string) => {
+      if (!token.endsWith('}')) return token;
       if (!inputs.includes(input)) inputs.push(input);
       return `$${inputs.indexOf(input) + 1}`;
     })

@@ -126,7 +126,8 @@ function restricted(tool: string, specifier: string | undefined, origin: RuleOri
   return names.map((each) => ({ name: each, ...path }));
 }
 
-const commandPattern = (specifier = '*') => specifier.replace(/\s*:\*$/, ' *');
+const commandPattern = (specifier = '*') =>
+  specifier.endsWith(':*') ? `${specifier.slice(0, -2).trimEnd()} *` : specifier;
 
 function fetchTargets(specifier: string | undefined): Target[] | string {
   if (specifier === undefined) return [{ name: 'webfetch', pattern: '*' }];

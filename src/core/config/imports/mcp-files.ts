@@ -104,7 +104,8 @@ function expanded(text: string, reader: ConfigReader, line: number | undefined):
           },
     ),
   );
-  return text.replace(/\$\{([^}]+)\}/g, (token, inner: string) => {
+  return text.replace(/\$\{([^}]+)\}?/g, (token, inner: string) => {
+    if (!token.endsWith('}')) return token;
     if (inner.startsWith('input:'))
       reader.fail(line, `Reins cannot ask for ${token}. Use a variable of the environment in its place.`);
     const [, name = '', fallback] = (isClaude ? /^(\w+)(?::-(.*))?$/s : /^env:(\w+)$/).exec(inner) ?? [];

@@ -5,6 +5,7 @@ const OPENING = /^\s*---[ \t]*(?:ya?ml)?[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 /** Aliases can make a few lines stand for millions of values. */
 const MAX_VALUES = 100_000;
+const LONGEST_YAML = 200_000;
 
 export function splitMarkdown(file: string, text: string): { head?: string; body: string } {
   const opening = OPENING.exec(text)?.[0];
@@ -37,6 +38,8 @@ function plainFields(head: string): ConfigNode | undefined {
 }
 
 function parseYaml(file: string, source: string): ConfigNode {
+  if (source.length > LONGEST_YAML)
+    throw configError(file, 1, `The front matter is longer than ${LONGEST_YAML} characters. Move text below it.`);
   // YAML reads a no-break space as part of a key, so a rule indented with one would fall out of its block.
   const oddSpace = source.search(/^ *(?:[\w-]+:)?[\u00a0\u2000-\u200b\u202f\u3000]/m);
   if (oddSpace >= 0) {
@@ -44,10 +47,17 @@ function parseYaml(file: string, source: string): ConfigNode {
   }
   // Config is read synchronously, and most runs never need the library.
   const yaml: typeof Yaml = require('yaml');
-  const parse = (text: string) => ({
-    document: yaml.parseDocument(text, { uniqueKeys: false, prettyErrors: false }),
-    lineOf: lineFinder(text),
-  });
+  function parse(text: string) {
+    const lineOf = lineFinder(text);
+    // The library builds a document by recursion, and V8 can abort the process when that fills the stack.
+    const parser = new yaml.Parser();
+    for (const token of new yaml.Lexer().lex(text)) {
+      Array.from(parser.next(token));
+      if (parser.stack.length > 2 * MAX_DEPTH)
+        throw configError(file, lineOf(parser.offset), `The front matter is not valid YAML: ${TOO_LARGE}.`);
+    }
+    return { document: yaml.parseDocument(text, { uniqueKeys: false, prettyErrors: false }), lineOf };
+  }
   const strict = parse(source);
   const { document, lineOf } = strict.document.errors.length ? parse(withProseQuoted(source)) : strict;
   const invalid = (offset: number, cause: string) =>
@@ -63,7 +73,7 @@ function parseYaml(file: string, source: string): ConfigNode {
     if (!yaml.isNode(node)) return { kind: 'scalar', value: null };
     const offset = node.range?.[0] ?? 0;
     const line = lineOf(offset);
-    if (depth > MAX_DEPTH || ++values > MAX_VALUES) throw invalid(offset, 'it is too large or too deeply nested');
+    if (depth > MAX_DEPTH || ++values > MAX_VALUES) throw invalid(offset, TOO_LARGE);
     if (yaml.isAlias(node)) {
       const target = node.resolve(document);
       if (!target) throw invalid(offset, QUOTE_STARS);
@@ -89,6 +99,7 @@ function parseYaml(file: string, source: string): ConfigNode {
   return document.contents ? written(document.contents, 0) : { kind: 'map', fields: [] };
 }
 
+const TOO_LARGE = 'it is too large or too deeply nested';
 const QUOTE_STARS = 'a pattern that starts with * needs quotes';
 
 /** Other agents accept `description: Use when: …`, which is invalid YAML. Only prose is repaired, never rules. */

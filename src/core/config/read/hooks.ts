@@ -82,10 +82,14 @@ export function protectScripts(reader: ConfigReader, words: readonly string[]): 
   const { workspace, disk } = reader.context;
   let folder = workspace.root;
   for (const [index, word] of words.entries()) {
+    const isFolder = words[index - 1] === 'cd';
+    const isScript = SCRIPT.test(word) || (index === 0 && word.includes('/'));
+    if (!isFolder && !isScript) continue;
     const spelled = word.replace(/^\$\{?CLAUDE_PROJECT_DIR\}?/, () => workspace.root).replace(/^\$\{?HOME\}?/, '~');
     const path = absolutePath(spelled, workspace, folder);
-    if (words[index - 1] === 'cd') folder = path;
-    if (!SCRIPT.test(word) && !(index === 0 && word.includes('/'))) continue;
+    // A `cd` to a folder that is not there fails, and leaves the shell where it was.
+    if (isFolder && disk.info(path)?.kind === 'folder') folder = path;
+    if (!isScript) continue;
     const isUsers = [workspace.root, workspace.home].some((own) => isInside(path, own, workspace.platform));
     if (isUsers && disk.info(path)?.kind === 'file') reader.file.includes.push(path);
   }

@@ -3,6 +3,10 @@ import { ToolError } from '../../base/errors';
 const TOKEN = /(?<=^|[/{,])\*\*\/|\*+|\[[!^]?[^\]/]+\]|\\.|,\s+(?=[^{]*\})|./gsu;
 const FIXED: Record<string, string> = { '**/': '(?:[^/]*/)*', '*': '[^/]*', '?': '[^/]', '{': '(?:', '}': ')' };
 
+const LONGEST_GLOB = 4096;
+/** A regular expression is fastest, but each further star multiplies the ways that it can try. */
+const MOST_STARS_IN_REGEXP = 4;
+
 const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /**
@@ -11,6 +15,7 @@ const escaped = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
  * frameworks name like `[...slug]` and `(shop)`.
  */
 export function globMatcher(glob: string): (path: string) => boolean {
+  if (glob.length > LONGEST_GLOB) throw new ToolError(`A glob can have at most ${LONGEST_GLOB} characters.`);
   if (glob.startsWith('!')) {
     const matches = globMatcher(glob.slice(1));
     return (path) => !matches(path);
@@ -25,10 +30,41 @@ export function globMatcher(glob: string): (path: string) => boolean {
   });
   try {
     const pattern = new RegExp(`${glob.includes('/') ? '^' : '(?:^|/)'}${source.join('')}$`, 's');
-    return (path) => pattern.test(path);
+    const stars = tokens.filter((token) => token.startsWith('*')).length;
+    return stars > MOST_STARS_IN_REGEXP ? stepwise(source, glob.includes('/')) : (path) => pattern.test(path);
   } catch {
     throw new ToolError(`"${glob}" is not a valid glob. Close each { and [, or put \\ before it.`);
   }
+}
+
+/** Matches the parts of a glob's regular expression in turn, keeping every place in the path that they can reach. */
+function stepwise(parts: string[], isAnchored: boolean): (path: string) => boolean {
+  const steps = parts.map((part) => (['(?:', '|', ')'].includes(part) ? part : stepOf(part)));
+  return (path) => {
+    let places = [0, ...(isAnchored ? [] : Array.from(path.matchAll(/\//g), ({ index }) => index + 1))];
+    const groups: { starts: number[]; ends: number[] }[] = [];
+    for (const step of steps) {
+      if (typeof step !== 'string') places = [...new Set(places.flatMap((at) => step(path, at)))];
+      else if (step === '(?:') groups.push({ starts: places, ends: [] });
+      else if (step === ')') places = [...new Set([...places, ...(groups.pop()?.ends ?? [])])];
+      else {
+        groups.at(-1)?.ends.push(...places);
+        places = groups.at(-1)?.starts ?? [];
+      }
+    }
+    return places.includes(path.length);
+  };
+}
+
+/** Gives each place where the part can end. */
+function stepOf(part: string): (path: string, at: number) => number[] {
+  const whole = new RegExp(`^${part}$`, 's');
+  // A part without a star matches no more text than it is written with.
+  const longest = /(?<!\\)\*$/.test(part) ? Infinity : part.length;
+  return (path, at) =>
+    Array.from({ length: Math.min(longest, path.length - at) + 1 }, (_, length) => at + length).filter((end) =>
+      whole.test(path.slice(at, end)),
+    );
 }
 
 const LIST_SEPARATOR = /\s*[,|]\s*(?![^{]*\}|[^[]*\])/;

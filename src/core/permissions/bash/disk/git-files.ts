@@ -34,13 +34,14 @@ export function gitFoldersOf(top: string, workspace: Workspace, disk: Disk): { o
 const MAX_INCLUDE_DEPTH = 3;
 
 /** The sections of a git config file, with those of the files that it includes under any condition. */
-function sectionsOf(file: string, workspace: Workspace, disk: Disk, depth = 0): string[] {
-  const sections = (textOf(file, disk) ?? '').replace(/\\\r?\n/g, '').split(/^\s*(?=\[)/m);
+function sectionsOf(file: string, workspace: Workspace, disk: Disk, above: string[] = []): string[] {
+  if (above.includes(file)) return [];
+  const sections = (textOf(file, disk) ?? '').replace(/\\\r?\n/g, '').split(/^[ \t\ufeff]*(?=\[)/m);
   return sections.flatMap((section) => {
-    if (!/^\[include/i.test(section) || depth === MAX_INCLUDE_DEPTH) return [section];
+    if (!/^\[include/i.test(section) || above.length === MAX_INCLUDE_DEPTH) return [section];
     const folder = pathsOf(workspace.platform).dirname(file);
     return [...section.matchAll(/\bpath\s*=\s*"?([^"\r\n]+)/gi)].flatMap(([, path = '']) =>
-      sectionsOf(absolutePath(path.trim(), workspace, folder), workspace, disk, depth + 1),
+      sectionsOf(absolutePath(path.trim(), workspace, folder), workspace, disk, [...above, file]),
     );
   });
 }
@@ -58,7 +59,7 @@ export function aliasOf(name: string, { workspace, disk, folder }: Site): string
   const sections = files
     .flatMap((file) => sectionsOf(file, workspace, disk))
     .filter((section) => /^\[alias\]/i.test(section));
-  const definition = new RegExp(String.raw`(?:^|\])\s*${name}\s*=(.*)$`, 'gim');
+  const definition = new RegExp(String.raw`(?:^|\])[ \t]*${name}\s*=(.*)$`, 'gim');
   const value = [...sections.join('\n').matchAll(definition)].at(-1)?.[1];
   return value?.replace(/\\(.)|"/g, (_, escaped = '') => escaped).trim();
 }
