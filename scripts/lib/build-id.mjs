@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import { root } from './paths.mjs';
 
 const FOLDERS = ['src', 'webview'];
-const FILES = ['package.json', 'esbuild.config.mjs'];
+const FILES = ['package.json', 'build.config.mjs'];
 
 function filesUnder(folder) {
   return readdirSync(join(root, folder), { recursive: true, withFileTypes: true })

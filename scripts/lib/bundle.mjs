@@ -1,7 +1,8 @@
-import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
-import { bundles } from '../../esbuild.config.mjs';
+import { build as esbuild } from 'esbuild';
+import { build as rolldown } from 'rolldown';
+import { chatBundle, nodeBundles } from '../../build.config.mjs';
 import { buildId } from './build-id.mjs';
 import { importSource } from './import-source.mjs';
 import { thirdPartyNotices } from './notices.mjs';
@@ -12,20 +13,32 @@ async function configSchema() {
   return `${JSON.stringify(configJsonSchema(), null, 2)}\n`;
 }
 
+/** Each builder resolves with the files that have a byte in its output. */
+async function buildForNode(options) {
+  const { output } = await rolldown(options);
+  return output.flatMap(({ modules = {} }) => Object.keys(modules).filter((path) => modules[path].renderedLength > 0));
+}
+
+async function buildChat(options) {
+  const { metafile } = await esbuild(options);
+  return Object.values(metafile.outputs).flatMap(({ inputs }) =>
+    Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0),
+  );
+}
+
 /** Builds the command line, the extension and the chat into the dist folder. */
 export async function bundle() {
   const id = buildId();
   // Chunk names carry a hash, so those of earlier builds would pile up.
   for (const folder of ['cli', 'app', 'webview']) rmSync(join(dist, folder), { recursive: true, force: true });
   mkdirSync(dist, { recursive: true });
-  const results = await Promise.allSettled(
-    bundles({ dist, buildId: id }).map((options) => build({ ...options, absWorkingDir: root })),
-  );
+  const target = { dist, buildId: id };
+  const inputs = await Promise.all([...nodeBundles(target).map(buildForNode), buildChat(chatBundle(target))]);
+  copyFileSync(join(root, 'scripts', 'cli-launcher.cjs'), join(dist, 'cli.js'));
   // The launcher is CommonJS, which starts sooner than a module and loads on any Node.
   writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
   chmodSync(join(dist, 'cli.js'), 0o755);
-  if (results.some(({ status }) => status === 'rejected')) throw new Error('The build failed: see the errors above.');
-  writeFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(results.map(({ value }) => value.metafile)));
+  writeFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), thirdPartyNotices(inputs.flat()));
   writeFileSync(join(dist, 'config.schema.json'), await configSchema());
   console.log(`Built ${id} into ${dist}`);
 }

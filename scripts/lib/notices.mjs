@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { root } from './paths.mjs';
 
 const PACKAGE_FOLDER = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
@@ -13,13 +13,9 @@ function noticeOf(folder) {
   return [`${name} ${version} (${license ?? 'licence below'})`, ...texts].join('\n\n');
 }
 
-/** The licence of every package that has a byte in one of the bundles. */
-export function thirdPartyNotices(metafiles) {
-  const folders = metafiles
-    .flatMap((metafile) => Object.values(metafile.outputs))
-    .flatMap((output) => Object.entries(output.inputs))
-    .filter(([, input]) => input.bytesInOutput > 0)
-    .flatMap(([path]) => PACKAGE_FOLDER.exec(path)?.[0].replace(/^\(disabled\):/, '') ?? []);
-  const notices = [...new Set(folders)].map((folder) => noticeOf(join(root, folder))).sort();
+/** The licence of every package that one of the files belongs to. */
+export function thirdPartyNotices(files) {
+  const folders = files.flatMap((path) => PACKAGE_FOLDER.exec(path.replaceAll('\\', '/'))?.[0] ?? []);
+  const notices = [...new Set(folders)].map((folder) => noticeOf(resolve(root, folder))).sort();
   return `${['Reins includes the following software.', ...new Set(notices)].join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
 }

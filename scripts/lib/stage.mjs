@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { dist, root } from './paths.mjs';
 
 const FROM_ROOT = ['LICENSE', 'media/icon.png', 'media/reins.svg', 'media/walkthrough'];
-const FROM_DIST = ['extension.cjs', 'app.cjs', 'app', 'webview', 'config.schema.json', 'THIRD-PARTY-NOTICES.txt'];
+const FROM_DIST = ['extension.cjs', 'app', 'webview', 'config.schema.json', 'THIRD-PARTY-NOTICES.txt'];
 const NPM_ONLY_FIELDS = ['bin', 'files', 'scripts', 'dependencies', 'devDependencies'];
 
 /** Lays the built extension out in `folder`. Only what is listed gets in, so neither the command line nor the demo can. */

@@ -24,7 +24,7 @@ const names = filesIn(unpacked).map((file) => relative(unpacked, file));
 const code = textOf(filesIn(unpacked).filter((file) => file.endsWith('.cjs')));
 
 test("carries the sources' build id", () => {
-  expect(code.includes(`"${buildId()}"`)).toBe(true);
+  expect(code.includes(`\`${buildId()}\``)).toBe(true);
 });
 
 test('carries the prompt and tool texts that the sources send', async () => {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { build } from 'esbuild';
-import { editorBundle } from '../../../esbuild.config.mjs';
+import { build } from 'rolldown';
+import { nodeBundle } from '../../../build.config.mjs';
 import { buildId } from '../../../scripts/lib/build-id.mjs';
 import { root } from '../../../scripts/lib/paths.mjs';
 import { stageExtension } from '../../../scripts/lib/stage.mjs';
@@ -37,15 +37,15 @@ async function bundleSuites(outdir: string, outcomes: string): Promise<void> {
     import { runSuites } from '../support/editor/suite';
     const report = (outcome) => appendFileSync(${JSON.stringify(outcomes)}, JSON.stringify(outcome) + '\\n');
     export const run = () => runSuites({ ${loaders} }, new RegExp(${JSON.stringify(process.env.REINS_TEST ?? '')}), report);`;
-  await build({
-    ...editorBundle(buildId()),
-    stdin: { contents, resolveDir: SUITES },
-    outdir,
-    entryNames: 'suites',
-    chunkNames: 'suites/[name]-[hash]',
-    minifyWhitespace: false,
-    minifySyntax: false,
-  });
+  const entry = join(SUITES, 'suites.js');
+  const plugin = {
+    name: 'suites',
+    resolveId: (id: string) => (id === entry ? id : null),
+    load: (id: string) => (id === entry ? contents : null),
+  };
+  const options = nodeBundle({ input: entry, dir: outdir, buildId: buildId(), plugins: [plugin] });
+  // A suite exports nothing, so tree shaking would drop it.
+  await build({ ...options, treeshake: false, output: { ...options.output, minify: false } });
 }
 
 /** Installs an extension that adds a variable to terminals, as the Python extension does. */
