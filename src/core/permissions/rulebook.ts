@@ -60,12 +60,15 @@ interface NamedRules {
   tightening: CompiledRule[];
 }
 
-/** Config returns the same array until a file changes, so each list is filtered once per name. */
+/**
+ * Config returns the same array until a file changes, so each list is filtered once per name and root. Sessions in
+ * different roots must not share an entry, or each would make the other compile its path again.
+ */
 const namedRulesCache = new WeakMap<readonly Rule[], Map<string, NamedRules>>();
 
-function rulesNamed(rules: readonly Rule[], name: string): NamedRules {
+function rulesNamed(rules: readonly Rule[], name: string, root = ''): NamedRules {
   const byName = cached(namedRulesCache, rules, () => new Map());
-  return cached(byName, name, () => {
+  return cached(byName, `${name}\0${root}`, () => {
     const named = rules.filter(
       (rule) => (rule.name === name || (/[*?]/.test(rule.name) && wildcard(rule.name)(name))) && isMeantFor(rule, name),
     );
@@ -92,7 +95,7 @@ export function rulebookFor(name: string, root: string, given: RuleLayers): Rule
   const key = `${name}\0${root}`;
   const last = byKey.get(key);
   if (last?.layers.length === layers.length && layers.every((layer, at) => layer === last.layers[at])) return last.book;
-  const book = new Rulebook(name, given);
+  const book = new Rulebook(name, root, given);
   byKey.set(key, { layers, book });
   return book;
 }
@@ -104,8 +107,8 @@ export class Rulebook {
   private readonly inherited: CompiledRule[][];
   private byAction?: Partial<Record<Verdict, CompiledRule[]>>;
 
-  constructor(name: string, { agent, ancestors, configRules, sessionRules }: RuleLayers) {
-    const rulesIn = (rules: readonly Rule[]) => rulesNamed(rules, name);
+  constructor(name: string, root: string, { agent, ancestors, configRules, sessionRules }: RuleLayers) {
+    const rulesIn = (rules: readonly Rule[]) => rulesNamed(rules, name, root);
     const builtIn = rulesIn(agent.builtInRules).ordered;
     const written = [rulesIn(configRules), rulesIn(agent.ownRules), rulesIn(sessionRules)] as const;
     this.ordered = rulesIn(DEFAULT_RULES).ordered.concat(

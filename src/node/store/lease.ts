@@ -13,9 +13,12 @@ interface Holder {
   born?: string;
 }
 
+let ownStart: string | undefined;
+
 /** Takes the lock beside a log, also from a holder that has died. False while a live one has it. */
 export function tryLease(lockFile: string, logFile: string): boolean {
-  const self: Holder = { pid: process.pid, host: hostname(), born: processFacts(process.pid)?.born };
+  ownStart ??= processFacts(process.pid)?.born;
+  const self: Holder = { pid: process.pid, host: hostname(), born: ownStart };
   for (let attempt = 0; attempt < 3; attempt++) {
     try {
       writeFileSync(lockFile, JSON.stringify(self), { flag: 'wx', mode: 0o600 });
