@@ -52,7 +52,9 @@ async function resume(turns: number) {
   try {
     for (let run = 0; run < 3; run++) {
       const started = performance.now();
-      const { stderr } = await promisify(execFile)(process.execPath, command, { cwd: root, env });
+      const running = promisify(execFile)(process.execPath, command, { cwd: root, env });
+      running.child.stdin?.end();
+      const { stderr } = await running;
       const peak = Number(stderr.trim().split('\n').at(-1)) / 1024;
       runs.push({ 'log, MB': size / 1e6, 'whole run, ms': performance.now() - started, 'peak memory, MB': peak });
     }
