@@ -61,7 +61,7 @@ test('with no folder, the chat leads to one', async () => {
 test('the walkthrough leads to a model, even with no folder', async () => {
   await window.command('Welcome: Open Walkthrough...');
   await window.pick('Get Started with Reins');
-  await window.webview(0).getByText('Three ways to a model').waitFor();
+  await window.webview(0).getByText('Four ways to a model').waitFor();
   await window.page.getByRole('button', { name: 'Set Up Model', exact: true }).click();
   await window.quickPickRow('Paste an API key').waitFor();
   await window.screenshot('chat-walkthrough');
