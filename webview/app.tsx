@@ -4,7 +4,7 @@ import { Composer } from './composer/composer';
 import { Footer } from './composer/footer';
 import { Trays } from './composer/trays';
 import { Button } from './controls/button';
-import { RootContext } from './controls/file-link';
+import { OtherRootsContext, RootContext } from './controls/file-link';
 import { JobsContext } from './controls/job-links';
 import { giveBackUnsent, keep, post, useHostMessages, useWindowFocus } from './host';
 import { Requests } from './requests/requests';
@@ -50,28 +50,30 @@ function Chat() {
   const isEmpty = items.length === 0 && state.activity.kind === 'idle';
   return (
     <RootContext.Provider value={state.root}>
-      <main class="chat" data-activity={state.activity.kind}>
-        {isEmpty ? (
-          <Welcome state={state} offers={offers} />
-        ) : (
-          <UndoneContext.Provider value={undone}>
-            <ChecksContext.Provider value={state.checks}>
-              <JobsContext.Provider value={state.jobs}>
-                <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
-              </JobsContext.Provider>
-            </ChecksContext.Provider>
-          </UndoneContext.Provider>
-        )}
-        <div class="dock">
-          <Requests requests={requests} />
-          <Trays state={state} />
-          <Composer state={state} offers={offers} activeFile={activeFile} />
-          <Footer state={state} />
-        </div>
-        <div class="unseen" role="status">
-          {announcement(session)}
-        </div>
-      </main>
+      <OtherRootsContext.Provider value={state.otherRoots}>
+        <main class="chat" data-activity={state.activity.kind}>
+          {isEmpty ? (
+            <Welcome state={state} offers={offers} />
+          ) : (
+            <UndoneContext.Provider value={undone}>
+              <ChecksContext.Provider value={state.checks}>
+                <JobsContext.Provider value={state.jobs}>
+                  <Transcript key={id} session={session} onTrim={() => dispatch({ type: 'trim' })} />
+                </JobsContext.Provider>
+              </ChecksContext.Provider>
+            </UndoneContext.Provider>
+          )}
+          <div class="dock">
+            <Requests requests={requests} />
+            <Trays state={state} />
+            <Composer state={state} offers={offers} activeFile={activeFile} />
+            <Footer state={state} />
+          </div>
+          <div class="unseen" role="status">
+            {announcement(session)}
+          </div>
+        </main>
+      </OtherRootsContext.Provider>
     </RootContext.Provider>
   );
 }

@@ -112,7 +112,7 @@ function Recent({ sessions }: { sessions: SessionSummary[] }) {
       {sessions.map(({ id, title, updated }) => (
         <button key={id} type="button" class="line hoverable" onClick={() => post({ type: 'open-session', id })}>
           <span class="grow clip">{title}</span>
-          <span class="muted fixed">{timeAgo(updated)}</span>
+          <span class="muted fixed age">{timeAgo(updated)}</span>
         </button>
       ))}
     </nav>

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Config, ConfigSource } from '../core/base/config';
+import { quietly } from '../core/base/errors';
 import type { Files } from '../core/base/files';
 import type { Secrets } from '../core/base/secrets';
-import type { Workspace } from '../core/base/workspace';
+import { configuredFolders, type Workspace } from '../core/base/workspace';
 import { CommandChanges } from '../core/files/command-changes';
 import { SeenFiles } from '../core/files/seen';
 import { createResolver } from '../core/models/resolver';
@@ -51,11 +52,11 @@ export function createServices(
   } = host.editor ?? {};
   const ownWrites = host.editor?.ownWrites ?? new Map<string, number>();
   const files = notingWrites(supplied.files?.(sessionId) ?? host.editor?.files ?? diskFiles, ownWrites);
-  const sandboxHost = { ownWrites, isChosen: () => approvalMode() === 'free' };
   const workspace = worktree?.workspace() ?? liveWorkspace(root, host);
-  const project = worktree ? { root: worktree.place.project, roots: [worktree.place.project] } : workspace;
+  const project = worktree?.project() ?? workspace;
   const source = folders.sourceFor(project);
-  const config = remembering(worktree?.configFrom(source) ?? source, root);
+  const config = remembering(worktree?.configFrom(source) ?? source, root, workspace);
+  const sandboxHost = { ownWrites, isChosen: () => approvalMode() === 'free' || config.isSandboxedElsewhere() };
   const shells = createShells({
     workspace,
     config: config.last,
@@ -103,7 +104,9 @@ export function createServices(
     transcriptPath: join(workspace.store, 'sessions', `${sessionId}.jsonl`),
     isNews: (text) => folders.isNews(project.root, text),
     reportError: host.reportError,
-    grants: openGrantStore(worktree ? { ...project, store: workspace.store } : workspace),
+    grants: openGrantStore(
+      worktree ? { root: project.root, roots: [project.root], store: workspace.store } : workspace,
+    ),
     secretStorage,
     mcp: createMcpServers({ workspace, fetch, secrets, secretStorage }, mcpPool, supplied.mcpServers),
     get tools() {
@@ -140,14 +143,21 @@ function liveWorkspace(root: string, host: Host): Workspace {
 }
 
 /** A shell's status is wanted many times a step, and a fresh look at the config files costs a dozen system calls. */
-function remembering(source: ConfigSource, ownRoot: string): ConfigSource & { last(): Config | undefined } {
+function remembering(source: ConfigSource, ownRoot: string, workspace: Workspace) {
   let last: Config | undefined;
+  let isSandboxedElsewhere = false;
+  const enablesSandbox = (root: string) =>
+    root !== workspace.root && !!quietly(() => source.current(root).sandbox.enabled);
   return {
     last: () => last,
+    /** A command can reach every folder, so one folder that enables the sandbox enables it for all. */
+    isSandboxedElsewhere: () => isSandboxedElsewhere,
     commandStarts: () => source.commandStarts(),
-    current(root = ownRoot) {
+    current(root = ownRoot): Config {
       const config = source.current(root);
-      if (root === ownRoot) last = config;
+      if (root !== ownRoot) return config;
+      isSandboxedElsewhere = configuredFolders(workspace).some(enablesSandbox);
+      last = config;
       return config;
     },
   };

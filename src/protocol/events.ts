@@ -46,6 +46,8 @@ export type Activity =
 export interface SessionState {
   id: string;
   root: string;
+  /** The window's other folders, where it has any. */
+  otherRoots?: string[];
   /** Set where the root is in a git worktree of the session's own. */
   worktree?: WorktreeState;
   title: string;

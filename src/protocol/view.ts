@@ -82,6 +82,13 @@ export function relativePath(path: string, root: string): string {
   return path.startsWith(root) && /^[\\/]./.test(path.slice(root.length)) ? path.slice(root.length + 1) : path;
 }
 
+/** As `relativePath`, and a path in another of the window's folders starts with that folder's name. */
+export function workspacePath(path: string, root: string, otherRoots: readonly string[] = []): string {
+  const own = relativePath(path, root);
+  const other = own === path && otherRoots.find((folder) => folder === path || relativePath(path, folder) !== path);
+  return other ? path.slice(other.search(/[^\\/]+$/)) : own;
+}
+
 export interface Mention {
   label: string;
   detail: string;

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import type { Engine, Session } from '../engine';
 import { ReinsError } from '../engine/light';
@@ -132,3 +133,10 @@ function defaultRoot(): string {
   if (!root) throw new NoFolderError();
   return root;
 }
+
+/** The folder's name, where the window has several. */
+export const folderLabel = (root: string) => (workspaceRoots().length > 1 ? basename(root) : undefined);
+
+/** Sessions that were given one prompt differ only in their model. */
+export const titleOf = ({ state: { title, worktree, model } }: Session) =>
+  worktree?.group && model ? `${model.slice(model.indexOf('/') + 1)}: ${title}` : title;

@@ -172,3 +172,15 @@ test("Undo Last Turn and Undo All act on the window's latest changes, in one dia
     await expect.poll(() => window.read('many.txt')).toBe(result);
   }
 });
+
+test('a new file is marked while its turn runs, and after a reload that cuts the turn short', async () => {
+  await window.command('Reins: New Session');
+  await window.chat.getByText('What shall we do').waitFor();
+  model.script(call('write', { filePath: 'early.txt', content: 'new\n' }), say('Thinking', { end: 'stall' }));
+  await window.ask('Begin a file.');
+  await window.chat.getByText('Thinking', { exact: true }).waitFor();
+  await window.openFile('early.txt');
+  await expect.poll(marks).toBe(1);
+  await window.reload();
+  await expect.poll(marks).toBe(1);
+});

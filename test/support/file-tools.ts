@@ -42,6 +42,7 @@ export function fileToolsIn(workspace: Workspace, { model, ...services }: ToolOp
     config,
     policy,
     policyOf: () => policy,
+    configOf: () => context.config,
     agent,
     agents: agentsOf(config),
     model: { name: 'scripted/main', hasPrice: false, takesImages: true, prefersPatches: false, ...model },

@@ -12,9 +12,10 @@ export const COMMIT_ALL = 'git init -q -b main && git add -A && git commit -qm F
 export async function repository({ prepare = COMMIT_ALL, ...setting }: Setting & { prepare?: string } = {}) {
   const staged = await stage({ ...setting, files: { 'a.txt': LINES, ...setting.files } });
   staged.shell(prepare);
+  const roots = [staged.root, ...(setting.otherRoots ?? []).map(staged.path)];
   const engine = createEngine({
     env: staged.env,
-    roots: () => [staged.root],
+    roots: () => roots,
     trustsProject: () => true,
     reportError() {},
   });
@@ -40,6 +41,7 @@ export async function repository({ prepare = COMMIT_ALL, ...setting }: Setting &
   return {
     ...staged,
     engine,
+    roots,
     start: async (folder = '.') => driven(await engine.createInWorktree({ root: staged.path(folder) })),
     reopen: (id: string) => driven(engine.open(id, { root: staged.root })),
     branches: () => staged.shell("git branch --format='%(refname:short)'").trim().split('\n'),

@@ -101,7 +101,7 @@ export function Composer({ state, offers, activeFile }: ComposerProps) {
           box={box}
           drafting={drafting}
           commands={offers.commands}
-          placeholder={busy ? 'Queue a message for the next step' : 'Ask, or describe a task'}
+          placeholder={busy ? 'Queue a message' : 'Ask, or describe a task'}
           onSend={send}
           onPaste={(event) => receive(event, event.clipboardData)}
         />

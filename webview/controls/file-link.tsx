@@ -1,14 +1,16 @@
 import { type ComponentChildren, createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import { showInvisibles } from '../../src/protocol/explain';
-import { relativePath } from '../../src/protocol/view';
+import { workspacePath } from '../../src/protocol/view';
 import { openFile } from '../host';
 
 export const RootContext = createContext('');
+export const OtherRootsContext = createContext<string[] | undefined>(undefined);
 
 export function useShownPath(): (path: string) => string {
   const root = useContext(RootContext);
-  return (path) => showInvisibles(relativePath(path, root));
+  const others = useContext(OtherRootsContext);
+  return (path) => showInvisibles(workspacePath(path, root, others));
 }
 
 export function FileLink({ path, line, children }: { path: string; line?: number; children?: ComponentChildren }) {

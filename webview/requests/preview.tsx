@@ -8,6 +8,9 @@ import { counted } from '../format';
 import { run } from '../host';
 import { Diff } from '../transcript/diff';
 
+/** Below this width lines wrap so often that three unchanged ones would fill the card. */
+const NARROW = 260;
+
 export function headingOf({ preview, tool }: ApprovalRequest): string {
   switch (preview?.kind) {
     case 'command':
@@ -38,7 +41,7 @@ export function PreviewOf({ preview }: { preview: Preview }) {
       return (
         <>
           {preview.files.map((file) => (
-            <Diff key={file.path} file={file} context={3} />
+            <Diff key={file.path} file={file} context={innerWidth < NARROW ? 1 : 3} />
           ))}
         </>
       );

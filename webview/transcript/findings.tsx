@@ -33,6 +33,7 @@ export function Findings({ findings }: { findings: Finding[] }) {
 
 function ByRule({ rule: { name, pattern, action, source } }: { rule: Rule }) {
   const { file, line } = source;
+  const shown = useShownPath()(file ?? '');
   return (
     <>
       {' by '}
@@ -40,7 +41,7 @@ function ByRule({ rule: { name, pattern, action, source } }: { rule: Rule }) {
       {' in '}
       {file ? (
         <FileLink path={file} line={line}>
-          {describeSource({ ...source, file: baseName(file) })}
+          {describeSource({ ...source, file: shown === file ? baseName(file) : shown })}
         </FileLink>
       ) : (
         describeSource(source)

@@ -1,5 +1,6 @@
 import type { UserItem } from '../../src/protocol/transcript';
 import { CopyButton, Icon, IconButton } from '../controls/button';
+import { useShownPath } from '../controls/file-link';
 import { scrollable } from '../controls/output';
 import { InlineEditor } from '../controls/text-area';
 import { imageUrl } from '../format';
@@ -42,13 +43,14 @@ export function UserMessage({ item: { id: entryId, text, attachments } }: { item
 }
 
 function Attached({ attachments }: Pick<UserItem, 'attachments'>) {
+  const shownPath = useShownPath();
   if (attachments.length === 0) return null;
   return (
     <ul class="chips" aria-label="Attached">
       {attachments.map(({ label, path, image }, index) => (
         <li key={index} class="chip" title={path ?? label}>
           {image ? <img src={imageUrl(image)} alt="" /> : <Icon name={path ? 'file' : 'note'} />}
-          <span class="clip">{label}</span>
+          <span class="clip">{path ? shownPath(label) : label}</span>
         </li>
       ))}
     </ul>

@@ -81,6 +81,8 @@ export interface Limits {
 export interface Check {
   name: string;
   command: string;
+  /** Set for a check of another workspace folder than the session's. */
+  root?: string;
 }
 
 export const HOOK_EVENTS = [
@@ -110,6 +112,10 @@ export interface Hook {
   /** Its `if`: the hook runs for a call of this tool that one of the rules matches. */
   condition?: { tool: string; rules: Rule[] };
   isManaged?: boolean;
+  /** The file that it stands in. */
+  file?: string;
+  /** Set for a hook of another workspace folder than the session's. */
+  root?: string;
 }
 
 export interface FormatterConfig {

@@ -5,6 +5,8 @@ export interface ProgramRequest {
   command: string | readonly string[];
   input?: string;
   env?: Environment;
+  /** By default the session's root. */
+  folder?: string;
   seconds: number;
   signal?: AbortSignal;
 }
@@ -18,7 +20,7 @@ export interface ProgramEnd {
   stderr: string;
 }
 
-/** Runs the programs that config names, hooks and formatters, in the root and outside the sandbox. */
+/** Runs the programs that config names, hooks and formatters, outside the sandbox. */
 export interface Programs {
   /** Never rejects. At the time limit or the signal, it ends the program and all that it started. */
   run(request: ProgramRequest): Promise<ProgramEnd>;

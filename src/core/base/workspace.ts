@@ -21,6 +21,8 @@ export interface Workspace {
   roots: readonly string[];
   /** Set where `root` lies in a worktree of the session's own. */
   worktree?: WorktreePlace;
+  /** For a session in a worktree, the window's other folders. They are outside it, but their rules still restrict. */
+  neighbours?: readonly string[];
   /** The enclosing git work tree, unless there is none or the look-up is off. */
   repository?: {
     top: string;
@@ -40,6 +42,10 @@ export interface Workspace {
   platform: NodeJS.Platform;
   env: Environment;
 }
+
+/** The folders whose config has a say in a session. */
+export const configuredFolders = ({ roots, neighbours }: Pick<Workspace, 'roots' | 'neighbours'>): readonly string[] =>
+  neighbours?.length ? [...roots, ...neighbours] : roots;
 
 /** Where output that is too long for a result is kept. The model may read it unasked. */
 export const outputFolder = (workspace: Pick<Workspace, 'store'>): string => join(workspace.store, 'output');

@@ -79,7 +79,7 @@ export function mergeLayers(files: readonly ConfigFile[], workspace: Workspace):
     sandbox,
     limits: byName('limits')[0]?.[1] ?? {},
     checks: byName('check').flatMap(([name, command]) => (command ? { name, command } : [])),
-    hooks: all('hook').map(({ value }) => value),
+    hooks: files.flatMap((file) => settingsOf(file, 'hook').map(({ value }) => ({ ...value, file: file.path }))),
     formatters: recordOf(byName('formatter')),
     env: recordOf(byName('env')),
     worktree: {

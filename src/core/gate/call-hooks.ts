@@ -7,9 +7,10 @@ import { shownPath } from '../base/paths';
 import { permissionOfTool } from '../config/imports/claude-rules';
 import { type HookAnswer, joined } from '../hooks/answer';
 import { type ClaudeCall, claudeCalls, claudeResponse, rewrittenInput } from '../hooks/claude-calls';
-import { hasHooks, runHooks } from '../hooks/hooks';
+import { hasHooks, hooksFor, runHooks } from '../hooks/hooks';
 import { hookText } from '../hooks/lifecycle';
 import type { Decision } from '../permissions/decision';
+import { locateInNeighbour, locationsOf } from '../permissions/path-rules';
 import { createPolicy } from '../permissions/policy';
 import type { Action, Tool, ToolContext, ToolResult } from '../tool-api/tool';
 import { Refusal } from './approval';
@@ -37,7 +38,7 @@ export class CallHooks {
     const prepare = () => this.attempt.caller.thread.turn.waitFor(() => tool.prepare(this.input, context));
     // Preparing changes nothing. It keeps malformed calls from the hooks, and tells an `if` what the call would do.
     this.action = await prepare();
-    if (!hasHooks(context.config, 'PreToolUse')) return this.action;
+    if (!this.has('PreToolUse')) return this.action;
     this.attempt.title = this.action.title;
     const answer = await this.run('PreToolUse');
     this.refuseIf(answer, 'PreToolUse');
@@ -129,6 +130,22 @@ export class CallHooks {
     return { ...result, output: [answer.output ?? output, ...notes].join('\n\n') };
   }
 
+  private has(event: Hook['event']): boolean {
+    return hasHooks({ hooks: hooksFor(this.attempt.caller.thread, this.foldersOf()) }, event);
+  }
+
+  /** The workspace folders that hold the call's files, or in which its command runs. */
+  private foldersOf(call?: ClaudeCall): string[] {
+    const machine = this.attempt.caller.thread.session.services;
+    const named = (this.action?.needs ?? []).flatMap((need) => {
+      if (need.kind === 'command') return need.host ? [] : need.folder;
+      return need.kind === 'path' || need.kind === 'place' ? need.path : [];
+    });
+    const paths = typeof call?.input.file_path === 'string' ? [call.input.file_path] : named;
+    const locations = paths.flatMap((path) => locationsOf(path, machine));
+    return [...new Set(locations.flatMap((at) => (locateInNeighbour(at, machine) ?? at).root ?? []))];
+  }
+
   private normalised(): JsonObject {
     return this.tool.normalise?.(this.input) ?? this.input;
   }
@@ -138,14 +155,13 @@ export class CallHooks {
       call: { id },
       caller,
     } = this.attempt;
-    if (!hasHooks(this.context.config, name)) return { context: [] };
+    if (!this.has(name)) return { context: [] };
     const answers: HookAnswer[] = [];
     for (const call of claudeCalls(this.tool, this.normalised(), this.context.workspace)) {
       const subjects = [call.name, this.tool.name, ...(call.name === 'Agent' ? ['Task'] : [])];
       const fields = { tool_name: call.name, tool_input: call.input, tool_use_id: id, ...more?.(call) };
-      answers.push(
-        await runHooks(caller.thread, { name, subjects, fields, meets: (condition) => this.meets(condition, call) }),
-      );
+      const meets = (condition: NonNullable<Hook['condition']>) => this.meets(condition, call);
+      answers.push(await runHooks(caller.thread, { name, subjects, fields, meets }, this.foldersOf(call)));
     }
     const answer = joined(answers);
     // An allow for one file of a patch says nothing about the others.

@@ -3,7 +3,8 @@ import type { ResultEntry, ResultStatus, ToolCall, Unstamped } from '../../proto
 import type { Agent } from '../agents/agent';
 import { messageOf, ReinsError, ToolError } from '../base/errors';
 import { newId } from '../base/ids';
-import { hasHooks } from '../hooks/hooks';
+import { configuredFolders } from '../base/workspace';
+import { hasHooks, hooksFor } from '../hooks/hooks';
 import type { Decision, RequiredPermission } from '../permissions/decision';
 import type { Action, RunContext, Tool, ToolContext, ToolResult } from '../tool-api/tool';
 import { AgentChanged, asCheck, askApproval, expectSameAgent, isAccepted, Refusal } from './approval';
@@ -85,13 +86,12 @@ async function perform(attempt: Attempt, delegate?: Delegate): Promise<CallOutco
 }
 
 /** The files of a prompt and the user's checks are no calls of the model's, so hooks do not see them. */
-function takesHooks({ call, caller }: Attempt, { config }: ToolContext): boolean {
+function takesHooks({ call, caller }: Attempt, { config, workspace }: ToolContext): boolean {
   const isAttachment = caller.model === ANY_MODEL && call.name === 'read';
-  return (
-    !isAttachment &&
-    !caller.runsCheck &&
-    hasHooks(config, 'PreToolUse', 'PermissionRequest', 'PostToolUse', 'PostToolUseFailure')
-  );
+  if (isAttachment || caller.runsCheck) return false;
+  const folders = configuredFolders(workspace);
+  const hooks = folders.length > 1 ? hooksFor(caller.thread, folders) : config.hooks;
+  return hasHooks({ hooks }, 'PreToolUse', 'PermissionRequest', 'PostToolUse', 'PostToolUseFailure');
 }
 
 /** The gate: every action passes here, and only here is a verdict acted on. Throws a `Refusal`. */

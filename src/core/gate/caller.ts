@@ -46,9 +46,12 @@ export function contextOf(
   const agent = agentIn(thread, name, config);
   const ancestors = delegation?.ancestors.map((above) => findAgent(agents, above.name) ?? above);
   const policyOf = (agent: Agent) => policyIn(session, { config, agent, ancestors, unattended: !!turn.unattended });
+  const { workspace, shells } = session.services;
   return {
-    workspace: session.services.workspace,
+    workspace,
     config,
+    configOf: (root) => (root === workspace.root ? config : session.services.config.current(root)),
+    isSandboxed: () => shells.status('stateless').sandbox.state !== 'off',
     policy: policyOf(agent),
     policyOf,
     agent,

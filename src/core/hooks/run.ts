@@ -34,7 +34,7 @@ export async function runMatching(all: readonly Hook[], event: HookEvent, thread
   for (const hook of all.filter((each) => each.event === event.name && matches(each.matcher, event.subjects))) {
     if (!hook.condition || (await event.meets?.(hook.condition))) fitting.push(hook);
   }
-  const hooks = uniqueBy(fitting, ({ command, args }) => JSON.stringify([command, args]));
+  const hooks = uniqueBy(fitting, ({ command, args, root }) => JSON.stringify([command, args, root]));
   const isAwaited = (hook: Hook) => event.name === 'SessionEnd' || !(hook.async || event.name === 'Notification');
   for (const hook of hooks.filter((each) => !isAwaited(each))) void runOne(hook, event, thread);
   const awaited = hooks.filter(isAwaited);
@@ -55,10 +55,11 @@ export async function runMatching(all: readonly Hook[], event: HookEvent, thread
 async function runOne(hook: Hook, event: HookEvent, thread: Thread): Promise<HookAnswer> {
   const { session, turn, delegation } = thread;
   const { workspace, programs, secrets, transcriptPath } = session.services;
+  const { root = workspace.root } = hook;
   const input = {
     session_id: session.id,
     transcript_path: transcriptPath,
-    cwd: workspace.root,
+    cwd: root,
     hook_event_name: hook.event,
     permission_mode: permissionMode(thread),
     ...(delegation && { agent_id: thread.id, agent_type: thread.message?.agent }),
@@ -66,11 +67,12 @@ async function runOne(hook: Hook, event: HookEvent, thread: Thread): Promise<Hoo
   };
   const seconds = hook.timeout ?? SECONDS[hook.event] ?? USUAL_SECONDS;
   const { signal } = turn;
-  const withRoot = (word: string) => word.replace(/\$\{CLAUDE_PROJECT_DIR\}/g, () => workspace.root);
+  const withRoot = (word: string) => word.replace(/\$\{CLAUDE_PROJECT_DIR\}/g, () => root);
   const end = await programs.run({
     command: hook.args ? [hook.command, ...hook.args].map(withRoot) : hook.command,
     input: `${JSON.stringify(secrets.redactAll(input))}\n`,
-    env: { CLAUDE_PROJECT_DIR: workspace.root },
+    env: { CLAUDE_PROJECT_DIR: root },
+    folder: root,
     seconds: hook.event === 'SessionEnd' ? Math.min(seconds, MOST_SECONDS_AT_END) : seconds,
     signal,
   });
@@ -81,7 +83,8 @@ async function runOne(hook: Hook, event: HookEvent, thread: Thread): Promise<Hoo
   const answer = answerOf(hook, end, label, tell);
   if (answer.block && (hook.async || /^(Session|Notification)/.test(hook.event)))
     tell(`${label} says: ${answer.block}`);
-  return answer;
+  // The call may reach beyond that hook's folder, so its allow does not count.
+  return hook.root && answer.permission?.verdict === 'allow' ? { ...answer, permission: undefined } : answer;
 }
 
 function permissionMode({ session, message }: Thread): string {

@@ -3,7 +3,8 @@ import type { Finding, GrantProposal, Rule, Verdict } from '../../protocol/permi
 import type { Agent } from '../agents/agent';
 import { cached } from '../base/collections';
 import type { Disk } from '../base/disk';
-import type { Workspace } from '../base/workspace';
+import { isInside } from '../base/paths';
+import { configuredFolders, type Workspace } from '../base/workspace';
 import type { PolicyInputs } from './decision';
 import {
   type CompiledRule,
@@ -60,6 +61,19 @@ export class RuleEvaluator {
     return cached(this.books, `${name}\0${root}`, () =>
       rulebookFor(name, root, { ...this.inputs, configRules: this.inputs.configOf(root).rules }),
     );
+  }
+
+  /** The rules of each folder in which a path may lie that is unknown, or known only to be below `top`. */
+  inForceAnywhere(name: string, action: Verdict, top?: { absolute: string; root?: string }): CompiledRule[] {
+    const { workspace } = this;
+    const isReached = (root: string) =>
+      top?.root === undefined ||
+      top.root === root ||
+      workspace.worktree ||
+      isInside(root, top.absolute, workspace.platform);
+    return configuredFolders(workspace)
+      .filter(isReached)
+      .flatMap((root) => this.rules(name, root).inForce(action));
   }
 
   ruleFor({ name, root, test }: Case): Rule {

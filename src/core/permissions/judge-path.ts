@@ -2,9 +2,9 @@ import type { Rule } from '../../protocol/permissions';
 import { isInside, pathsOf, resolvedPath, shownPath } from '../base/paths';
 import { outputFolder } from '../base/workspace';
 import { type Case, forPerson, type Judged, type RuleEvaluator, readOnlyReason, withVerdict } from './evaluator';
-import { canonicalPattern, type Location, locationsOf, pathTest } from './path-rules';
+import { canonicalPattern, type Location, locateInNeighbour, locationsOf, pathTest } from './path-rules';
 import { isProtected } from './protected';
-import type { CompiledRule } from './rulebook';
+import { type CompiledRule, isStricter } from './rulebook';
 import { exactPattern } from './wildcard';
 import { isInOtherWorktree, isInProject, OTHER_WORKTREE_REASON } from './worktree-paths';
 
@@ -106,10 +106,18 @@ export function judgeProjectChange(location: Location, evaluator: RuleEvaluator)
   return [forPerson(outside, reason)];
 }
 
+/** The rule for a path. In a folder beside a worktree, that folder's rule counts where it is stricter. */
+export function ruleAt(name: string, location: Location, evaluator: RuleEvaluator, asFolder = false): Rule {
+  const winnerAt = (at: Location) => evaluator.rules(name, at.root).winner(pathTest(at, evaluator, asFolder));
+  const inNeighbour = locateInNeighbour(location, evaluator);
+  const [rule, theirs] = [winnerAt(location), inNeighbour && winnerAt(inNeighbour)];
+  return theirs && isStricter(theirs.action, rule.action) ? theirs : rule;
+}
+
 /** Applies the `edit` rules. A protected file needs the user even where a wildcard rule allows it. */
 export function judgeChange(location: Location, evaluator: RuleEvaluator): Judged {
   const change = pathCase('edit', location, evaluator);
-  const rule = evaluator.ruleFor(change);
+  const rule = ruleAt('edit', location, evaluator);
   if (rule.action !== 'deny' && isProtected(location, evaluator) && !evaluator.allowsExactly(change)) {
     return forPerson(change, PROTECTED_REASON);
   }
@@ -132,7 +140,7 @@ export function judgeEdit(location: Location, evaluator: RuleEvaluator): Judged 
 
 export function judgeRead(location: Location, evaluator: RuleEvaluator): Judged {
   const read = pathCase('read', location, evaluator);
-  const rule = evaluator.ruleFor(read);
+  const rule = ruleAt('read', location, evaluator);
   const isForeign = rule.action !== 'deny' && isInOtherWorktree(location.absolute, evaluator);
   return isForeign && !evaluator.allowsExactly(read)
     ? forPerson(read, OTHER_WORKTREE_REASON)

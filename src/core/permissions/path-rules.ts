@@ -39,6 +39,15 @@ export function locate(absolute: string, machine: Machine): Location {
   return { absolute, root: holder.root, relative: shownPath(absolute, { root: holder.folder, platform }) };
 }
 
+/** For a session in a worktree: the path as the rules of the window's other folder that holds it see it. */
+export function locateInNeighbour({ absolute }: Location, { workspace, disk }: Machine): Location | undefined {
+  const { worktree, neighbours } = workspace;
+  if (!worktree || !neighbours?.length) return undefined;
+  const inWindow = { disk, workspace: { ...workspace, roots: [worktree.project, ...neighbours] } };
+  const found = locate(twinsOf(absolute, workspace)?.inProject ?? absolute, inWindow);
+  return found.root !== undefined && found.root !== worktree.project ? found : undefined;
+}
+
 /** The path as given, then each other place to which links take it. */
 export function locationsOf(given: string, machine: Machine, base = machine.workspace.root): [Location, ...Location[]] {
   const { workspace, disk } = machine;

@@ -1,7 +1,7 @@
 import type { Finding, GrantProposal } from '../../protocol/permissions';
 import { uniqueBy } from '../base/collections';
 import { isInside } from '../base/paths';
-import { outputFolder } from '../base/workspace';
+import { configuredFolders, outputFolder } from '../base/workspace';
 import type { Decision, Policy, PolicyInputs, RequiredPermission } from './decision';
 import { OWN_NAMES } from './defaults';
 import { compileGrant, type Judged, type Judgement, RuleEvaluator } from './evaluator';
@@ -120,7 +120,7 @@ function proposalsFor(asking: Judged[]): GrantProposal[] {
 function deniedPathsOf(evaluator: RuleEvaluator): ReturnType<Policy['deniedPaths']> {
   const { workspace } = evaluator;
   const patternsOf = (entriesIn: (root: string) => CompiledRule[]) =>
-    workspace.roots.flatMap((root) =>
+    configuredFolders(workspace).flatMap((root) =>
       entriesIn(root).flatMap(({ rule, catchAll }) => {
         if (catchAll) return `${root}/*`;
         if (rule.scope?.kind === 'path')

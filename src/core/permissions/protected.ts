@@ -1,6 +1,7 @@
 import { cached } from '../base/collections';
+import { quietly } from '../base/errors';
 import { absolutePath, comparablePath, isInside, pathsOf } from '../base/paths';
-import type { Workspace } from '../base/workspace';
+import { configuredFolders, type Workspace } from '../base/workspace';
 import type { RuleEvaluator } from './evaluator';
 import type { Location } from './path-rules';
 import { wildcard } from './wildcard';
@@ -46,7 +47,7 @@ const userFolders = ({ store, configHome, platform }: Workspace) => [
 const placesByConfig = new WeakMap<object, string[]>();
 
 /** The protected places that are known by their path, under their real names too. */
-function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root = workspace.root): string[] {
+function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root: string): string[] {
   const config = inputs.configOf(root);
   return cached(placesByConfig, config, () => {
     const inRoot = [...FOLDERS, ...FILES, '.git/hooks'].map((name) => absolutePath(name, workspace, root));
@@ -61,6 +62,10 @@ function knownPlaces({ workspace, disk, inputs }: RuleEvaluator, root = workspac
   });
 }
 
+/** One folder's config may name a file in another, such as a hook's script. A broken one stops only its own folder. */
+const allKnownPlaces = (evaluator: RuleEvaluator) =>
+  configuredFolders(evaluator.workspace).flatMap((root) => quietly(() => knownPlaces(evaluator, root)) ?? []);
+
 /** Whether the file holds Reins's rules, or code that runs without approval, such as a git hook. */
 export function isProtected({ absolute, root, relative }: Location, evaluator: RuleEvaluator): boolean {
   const { platform, store } = evaluator.workspace;
@@ -71,20 +76,20 @@ export function isProtected({ absolute, root, relative }: Location, evaluator: R
   if (MATCHERS.some((matches) => matches(own))) return true;
   if (EDITOR_SETTINGS.test(whole) && (root === undefined || EDITOR_FOLDER.test(whole))) return true;
   const isIn = (place: string) => isInside(absolute, place, platform);
-  return isIn(store) || knownPlaces(evaluator, root).some(isIn);
+  return isIn(store) || allKnownPlaces(evaluator).some(isIn);
 }
 
 /** Whether removing or replacing the folder as a whole would change a protected file. */
-export function containsProtected({ absolute, root }: Location, evaluator: RuleEvaluator): boolean {
+export function containsProtected({ absolute }: Location, evaluator: RuleEvaluator): boolean {
   const { workspace, disk } = evaluator;
   if (/[\\/]\.(vscode|claude|agents|cursor)$/i.test(absolute)) return true;
-  const below = [...knownPlaces(evaluator, root), ...[...FOLDERS, ...FILES].map((name) => `${absolute}/${name}`)];
+  const below = [...allKnownPlaces(evaluator), ...[...FOLDERS, ...FILES].map((name) => `${absolute}/${name}`)];
   return below.some((place) => isInside(place, absolute, workspace.platform) && disk.info(place));
 }
 
 /** The same places, as patterns for the sandbox. */
 export function protectedPatterns(evaluator: RuleEvaluator): string[] {
-  const { workspace, disk } = evaluator;
-  const places = workspace.roots.flatMap((root) => knownPlaces(evaluator, root));
+  const { disk } = evaluator;
+  const places = allKnownPlaces(evaluator);
   return [...ANYWHERE, ...places.map((place) => (disk.info(place)?.kind === 'file' ? place : `${place}/*`))];
 }

@@ -3,6 +3,7 @@ import type { QueuedPrompt } from '../../protocol/commands';
 import type { Activity, InstructionCost, SessionState } from '../../protocol/events';
 import { agentsOf, defaultAgentName, findAgent } from '../agents/agents';
 import type { Config } from '../base/config';
+import { configuredFolders } from '../base/workspace';
 import { sessionModel } from '../loop/step';
 import type { SessionParts } from '../thread/thread';
 
@@ -22,9 +23,11 @@ export function stateOf({ id, services, history: { projection } }: SessionParts,
   const { choices, evidence } = projection;
   const message = projection.turnIsOpen && !projection.agentPickedSince ? projection.message : undefined;
   const agent = message?.agent || projection.standingAgent || (config ? defaultAgentName(config) : 'code');
+  const otherRoots = configuredFolders(services.workspace).filter((root) => root !== services.workspace.root);
   return {
     id,
     root: services.workspace.root,
+    otherRoots: otherRoots.length > 0 ? otherRoots : undefined,
     worktree: services.worktree?.state,
     title: projection.title,
     activity,

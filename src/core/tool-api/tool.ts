@@ -16,6 +16,8 @@ import { normaliseArguments, type Synonyms } from './arguments';
 export interface ToolContext {
   workspace: Workspace;
   config: Config;
+  /** The config of one of the workspace's folders. `config` is that of the session's root. */
+  configOf(root: string): Config;
   policy: Policy;
   /** The policy that another agent would have in this one's place. */
   policyOf(agent: Agent): Policy;
@@ -23,6 +25,8 @@ export interface ToolContext {
   agents: readonly Agent[];
   model: ModelInfo;
   shell: ShellKind;
+  /** Whether the sandbox is enabled, by config or by the person's choice. */
+  isSandboxed(): boolean;
   /** The session's id, for a host's tool, which all sessions share. */
   session: string;
   /** Names the conversation: empty for the main one, else the subagent's `task` call. */

@@ -115,7 +115,9 @@ export class UndoCommands {
   async followBuffers(): Promise<void> {
     for (const { session: id, direction, path } of await this.ledgers.followBuffers()) {
       const session = this.sessions.find((each) => each.id === id);
-      session?.note('both', `The ${direction} in ${shownIn(session, path)} was never saved, so it no longer applies.`);
+      // Applying a worktree is recorded as a redo.
+      const what = direction === 'redo' && session?.services.workspace.worktree ? 'change' : direction;
+      session?.note('both', `The ${what} in ${shownIn(session, path)} was never saved, so it no longer applies.`);
     }
     this.changed();
   }

@@ -34,12 +34,32 @@ export class SessionWorktree implements WorktreeService {
 
   /** The window's other folders are outside it, like the project itself. */
   workspace(): Workspace {
-    const {
-      place,
-      host: { env },
-    } = this;
-    return { ...openWorkspace(place.root, env), repository: repositoryAt(place.folder, env), worktree: place };
+    const { place, host, neighbours } = this;
+    return {
+      ...openWorkspace(place.root, host.env),
+      repository: repositoryAt(place.folder, host.env),
+      worktree: place,
+      get neighbours() {
+        return neighbours();
+      },
+    };
   }
+
+  /** The folders whose config the session reads. */
+  project(): Pick<Workspace, 'root' | 'roots'> {
+    const { place, neighbours } = this;
+    return {
+      root: place.project,
+      get roots() {
+        return [place.project, ...neighbours()];
+      },
+    };
+  }
+
+  private readonly neighbours = () => {
+    const { project, folder } = this.place;
+    return this.host.roots().filter((root) => root !== project && !isInside(root, folder, process.platform));
+  };
 
   load(): Promise<Worktree> {
     const { env, editor } = this.host;
@@ -93,7 +113,8 @@ export class SessionWorktree implements WorktreeService {
     const own = new WeakMap<Config, Config>();
     return {
       ...source,
-      current() {
+      current: (wanted = root) => {
+        if (wanted !== root && this.neighbours().includes(wanted)) return source.current(wanted);
         const config = source.current(project);
         return cached(own, config, () => {
           const writablePaths = config.sandbox.writablePaths.map((path) => moved(path, project, root));

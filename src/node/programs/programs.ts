@@ -15,7 +15,7 @@ export function createPrograms(workspace: Workspace, config: ConfigSource, shell
       const started = await runner;
       // The program may run the project's code, which the agent wrote, so config is held as during a command.
       const ends = config.commandStarts();
-      return started.run(request, shell(), workspace.root).finally(ends);
+      return started.run(request, shell(), request.folder ?? workspace.root).finally(ends);
     },
     find: (name) =>
       findProgram(workspace.platform === 'win32' ? `${name}.exe` : name, { ...workspace, env: shell().env }, nodeDisk),

@@ -45,7 +45,7 @@ export class Candidates {
 
   constructor(
     patterns: readonly string[],
-    private readonly workspace: Pick<Workspace, 'roots' | 'home' | 'worktree'>,
+    private readonly workspace: Pick<Workspace, 'roots' | 'home' | 'worktree' | 'neighbours'>,
   ) {
     const trimmed = patterns.map((pattern) => ({ pattern, path: pattern.replace(/\/\*+$/, '') }));
     // The roots are checked anyway, and a pattern that covers all of them would only list every file.
@@ -63,10 +63,10 @@ export class Candidates {
 
   /** Outer paths come first. */
   async find(): Promise<string[]> {
-    const { roots, home, worktree } = this.workspace;
+    const { roots, home, worktree, neighbours = [] } = this.workspace;
     const found = [...this.named];
-    // The project's denies hold in its own folder too, while a session works in a worktree of it.
-    const folders = new Set(worktree ? [...roots, worktree.top] : roots);
+    // Denies hold in the window's own folders too, while a session works in a worktree.
+    const folders = new Set(worktree ? [...roots, worktree.top, ...neighbours] : roots);
     for (const start of this.starts) {
       const base = dirname(`${start}x`);
       const listing = this.listings.of(base);

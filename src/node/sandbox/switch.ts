@@ -15,7 +15,7 @@ const NSENTER = '/usr/bin/nsenter';
 
 /** What an editor adds to the sandbox's config. */
 export interface SandboxHost {
-  /** The person turned the sandbox on for this workspace. */
+  /** The person, or the config of another folder, turned the sandbox on for this workspace. */
   isChosen(): boolean;
   /** When the person or a file tool last wrote each path. No command is blamed for those files. */
   ownWrites: Map<string, number>;

@@ -3,7 +3,7 @@ import type { Session } from '../../engine';
 import { ReinsError } from '../../engine/light';
 import type { SessionSummary } from '../../protocol/entries';
 import { timeAgo } from '../../protocol/view-time';
-import { type Sessions, workspaceRoots } from '../sessions';
+import { folderLabel, type Sessions, workspaceRoots } from '../sessions';
 import { sessionMarkdown } from './markdown-export';
 
 export interface HistoryParts {
@@ -118,7 +118,9 @@ function rowOf(summary: SessionSummary, { sessions, isUnseen }: HistoryParts): R
     // `$(name)` in a label would become an icon.
     label: (title || id).replaceAll('$(', '\\$('),
     iconPath: new vscode.ThemeIcon(icon),
-    description: [timeAgo(updated), status, open && open === sessions.focused && 'current'].filter(Boolean).join(' · '),
+    description: [folderLabel(summary.root), timeAgo(updated), status, open && open === sessions.focused && 'current']
+      .filter(Boolean)
+      .join(' · '),
     detail: unreadable,
     buttons: unreadable ? [DELETE] : ACTIONS,
     alwaysShow: true,

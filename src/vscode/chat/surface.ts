@@ -1,10 +1,9 @@
-import { basename } from 'node:path';
 import type * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import { failureOf } from '../../engine/light';
 import type { Entry, Failure } from '../../protocol/entries';
 import type { Draft, HostMessage, Offers } from '../../protocol/view';
-import type { Sessions } from '../sessions';
+import { folderLabel, projectOf, type Sessions, titleOf } from '../sessions';
 import { activeFile } from './context/editor';
 import type { Drafts } from './drafts';
 import type { Feed } from './feed';
@@ -147,9 +146,8 @@ export class Surface {
   private showTitle(): void {
     const { frame, session } = this;
     if (!frame || !session) return;
-    const { title, root } = session.state;
-    const folder = session.folders.roots.length > 1 ? `${basename(root)} · ` : '';
-    frame.title = folder + (title || ('reveal' in frame ? 'Reins' : 'Chat'));
+    const title = session.state.title ? titleOf(session) : 'reveal' in frame ? 'Reins' : 'Chat';
+    frame.title = [folderLabel(projectOf(session)), title].filter(Boolean).join(' · ');
   }
 }
 

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
+import type { Session } from '../../engine';
 import { counted, ReinsError } from '../../engine/light';
 import type { Feature } from '../feature';
-import type { Sessions } from '../sessions';
+import { projectOf, type Sessions, workspaceRoots } from '../sessions';
 import { onClick, plainText } from '../ui';
 import { watchForStaleness } from './staleness';
 
@@ -13,7 +14,8 @@ export function checksFeature({ sessions }: { sessions: Sessions }): Feature {
     if (!vscode.workspace.isTrusted)
       throw new ReinsError('usage', 'Checks can be set up once you trust this workspace.');
     const { config } = sessions.engine;
-    const { root } = session.state;
+    const root = await folderFor(session, argument);
+    if (!root) return;
     const proposed = await config.proposeChecks(root);
     const checks = await (proposed.length > 0 ? pick(proposed) : typeOne(session.settings().checks.length));
     if (!checks?.length) return;
@@ -27,6 +29,12 @@ export function checksFeature({ sessions }: { sessions: Sessions }): Feature {
   }
 
   return { commands: { 'reins.setUpChecks': setUpChecks }, subscriptions: [watchForStaleness(sessions)] };
+}
+
+/** A chat's own button means its folder. From the palette, the user picks one of several. */
+async function folderFor(session: Session, argument: unknown): Promise<string | undefined> {
+  if (Object(argument).sessionId || workspaceRoots().length < 2) return projectOf(session);
+  return (await vscode.window.showWorkspaceFolderPick({ placeHolder: 'The folder to set up checks for' }))?.uri.fsPath;
 }
 
 async function pick(proposed: { name: string; command: string; source: string }[]) {

@@ -1,6 +1,7 @@
 import { isAbsolute } from 'node:path';
 import * as vscode from 'vscode';
 import type { ConfigApi, ReviewItem } from '../../engine';
+import { counted } from '../../engine/light';
 import { showInvisibles } from '../../protocol/explain';
 import { onClick, pickedItems, plainText, say, startOfLine } from '../ui';
 
@@ -77,9 +78,13 @@ export function announcer(): (pending: ReviewItem[]) => void {
     const [first, ...others] = pending.filter(({ id, state }) => state === 'new' && isNew(id));
     const nameOf = vscode.workspace.asRelativePath;
     const more = others.length > 0 ? `, and ${others.length} more` : '';
+    const files = new Set([first, ...others].map((item) => item?.file)).size;
+    const holders =
+      first &&
+      (files > 1 ? `${nameOf(first.file)} and ${counted(files - 1, 'other file')} have` : `${nameOf(first.file)} has`);
     const message = hold
       ? `${nameOf(hold.file)} changed while one of the agent's commands ran. Until you confirm it, the change can only tighten the rules.`
-      : first && `${nameOf(first.file)} has settings that count only once you confirm them: ${first.title}${more}.`;
+      : first && `${holders} settings that count only once you confirm them: ${first.title}${more}.`;
     if (message) onClick(vscode.window.showWarningMessage(plainText(message), 'Review'), 'reins.confirmConfig');
   };
 }

@@ -61,7 +61,7 @@ function expectFitting({ action, expression, breakpoints, program, configuration
 async function prepare(input: Input, context: ToolContext, driver: DebugDriver) {
   expectFitting(input);
   const { describeConfiguration, expectFile, launchOf } = await import('./launch');
-  const { workspace, policy, config, signal } = context;
+  const { workspace, policy, signal } = context;
   const { action, expression, timeout = 0 } = input;
   const program = input.program && absolutePath(input.program, workspace);
   const launch = action === 'start' ? launchOf({ ...input, program }, workspace.root) : undefined;
@@ -83,7 +83,7 @@ async function prepare(input: Input, context: ToolContext, driver: DebugDriver) 
     ...files.map((path) => ({ kind: 'path', name: 'read', path }) as const),
   ];
   if (conditions.length > 0) needs.push({ kind: 'subject', name: 'debugger', subject: 'evaluate' });
-  if (runsCode && config.sandbox.enabled) {
+  if (runsCode && context.isSandboxed()) {
     const whole = [`debugger ${action}`, subject, ...conditions].filter(Boolean).join(' ');
     needs.push({
       kind: 'person',

@@ -3,7 +3,7 @@ import type { Session } from '../../engine';
 import type { Answer, PersonRequest } from '../../protocol/requests';
 import type { Chat } from '../chat/chat';
 import type { Feature } from '../feature';
-import type { Sessions } from '../sessions';
+import { type Sessions, titleOf } from '../sessions';
 import { plainText } from '../ui';
 import { notifyApproval } from './approval';
 import { type NativePrompt, strayClickDetector } from './native-prompt';
@@ -27,7 +27,7 @@ export function promptsFeature({ sessions, chat }: { sessions: Sessions; chat: C
     return {
       settled: settled.token,
       root: session.state.root,
-      otherSession: session === sessions.focused ? undefined : session.state.title,
+      otherSession: session === sessions.focused ? undefined : titleOf(session),
       isStrayClick,
       showInChat: () => chat.reveal(session, { focus: true }),
       showDiff: () =>
@@ -64,7 +64,7 @@ export function promptsFeature({ sessions, chat }: { sessions: Sessions; chat: C
   async function pointToChat(item: Waiting): Promise<void> {
     const { session } = item;
     for (const other of waiting.values()) other.wasNotified ||= other.session === session;
-    const message = plainText(`"${session.state.title}" is waiting for you.`);
+    const message = plainText(`"${titleOf(session)}" is waiting for you.`);
     if (await vscode.window.showWarningMessage(message, 'Open Session'))
       await chat.reveal(await sessions.open(session.id), { focus: true });
   }

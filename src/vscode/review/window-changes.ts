@@ -6,6 +6,7 @@ import { HAS_MARKS } from './saves';
 
 const SESSIONS = 'reins.sessionsWithChanges';
 const MOST_SESSIONS = 100;
+const MAY_CHANGE: (string | undefined)[] = ['diff', 'command'];
 
 export const realPathOf = ({ fsPath }: vscode.Uri) => nodeDisk.realPath(fsPath) ?? fsPath;
 
@@ -27,6 +28,10 @@ export class WindowChanges implements vscode.Disposable {
       sessions.onEvent(({ session, event }) => {
         const entry = event.type === 'entry' ? event.entry : undefined;
         if (entry?.type === 'turn-end' && entry.changes?.files.length) this.add(session.id);
+        // A reload may come before the turn's end.
+        else if (entry?.type === 'result' && !this.has(session.id) && MAY_CHANGE.includes(entry.display?.kind))
+          this.add(session.id);
+        else if (entry?.type === 'result' && entry.display?.kind === 'diff') void this.publish();
         else if (event.type === 'ledger-changed' && this.has(session.id)) void this.publish();
         // Applying a worktree changes files without a turn.
         else if (event.type === 'ledger-changed' && session.state.worktree && session.state.title) this.add(session.id);

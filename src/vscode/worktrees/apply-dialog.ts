@@ -9,6 +9,9 @@ export const RESOLVE = 'Ask Agent to Resolve';
 export const nameOf = ({ state: { title, worktree, model } }: Session) =>
   oneLine((worktree?.group && model) || title || 'New session', 40);
 
+/** For each session, its latest question. VS Code replaces an equal one that is still open, as after a double click. */
+const questions = new WeakMap<Session, symbol>();
+
 /** Shows what would change and asks. Resolves with whether all the work is now in the project. */
 export async function applyWorktree(session: Session, diffs: Diffs): Promise<boolean> {
   const worktree = await session.worktree();
@@ -20,13 +23,15 @@ export async function applyWorktree(session: Session, diffs: Diffs): Promise<boo
   }
   if (files.length > 0) {
     const title = `Apply: ${nameOf(session)}`;
+    const own = Symbol();
+    questions.set(session, own);
     await diffs.show(title, await worktree.compare(preview, 'steps'), { asList: true });
     const stays =
       conflicts.length > 0 ? ` ${counted(conflicts.length, 'other file')} in conflict will stay as is.` : '';
     const question = `Apply "${nameOf(session)}" to ${counted(files.length, 'file')} of the project?${stays}`;
     // A dialog would cover the diff.
     const answer = await vscode.window.showInformationMessage(plainText(question), 'Apply', 'Cancel');
-    await diffs.close(title);
+    if (answer || questions.get(session) === own) await diffs.close(title);
     if (answer !== 'Apply') return false;
   }
   const report = files.length > 0 ? await worktree.apply(preview) : preview;

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Session } from '../../engine';
 import type { SessionState } from '../../protocol/events';
 import { describeTotals, type WorktreeState } from '../../protocol/worktrees';
+import { folderLabel } from '../sessions';
 import { plainText } from '../ui';
 
 const ICONS = {
@@ -12,6 +13,8 @@ const ICONS = {
   stopped: ['stop-circle'],
   done: ['pass'],
 } as const;
+
+const FAILED_CHECKS = ['warning', 'list.warningForeground'] as const;
 
 /** Commands take a row as their argument, and find the session by `sessionId`. */
 export interface SessionRow extends Pick<SessionState, 'title' | 'root' | 'model' | 'checks' | 'usage' | 'worktree'> {
@@ -37,12 +40,16 @@ function workOf({ status, totals }: WorktreeState): string | undefined {
 }
 
 /** The most telling first, since a narrow side bar cuts the end off. */
-export function factsOf({ status, checks, usage: { cost }, worktree }: SessionRow): string[] {
+export function factsOf({ status, checks, usage: { cost }, worktree, root }: SessionRow): string[] {
+  const verdict = `checks ${checks?.outcome}${checks?.stale ? ' (stale)' : ''}`;
   const facts = [
     status,
-    worktree && workOf(worktree),
-    checks && checks.outcome !== 'unchecked' && `checks ${checks.outcome}${checks.stale ? ' (stale)' : ''}`,
+    checks?.outcome === 'failed' && verdict,
+    // The totals are measured only when the agent pauses.
+    worktree && status !== 'working' && workOf(worktree),
+    checks?.outcome === 'passed' && verdict,
     cost && `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`,
+    folderLabel(worktree?.project ?? root),
     worktree?.branch,
   ];
   return facts.flatMap((fact) => fact || []);
@@ -58,8 +65,8 @@ export function itemOf(row: SessionRow | GroupRow): vscode.TreeItem {
       iconPath: new vscode.ThemeIcon('versions'),
     });
   }
-  const { sessionId, title, root, model, status, worktree } = row;
-  const [icon, color] = ICONS[status];
+  const { sessionId, title, root, model, status, worktree, checks } = row;
+  const [icon, color] = status === 'done' && checks?.outcome === 'failed' ? FAILED_CHECKS : ICONS[status];
   const facts = factsOf(row).join(' · ');
   const name = (worktree?.group && model?.slice(model.indexOf('/') + 1)) || title || 'New session';
   return {

@@ -39,7 +39,7 @@ export class SessionsView implements vscode.TreeDataProvider<SessionRow | GroupR
       sessions.onDidDelete(() => this.redraw()),
       sessions.onEvent(({ session, event }) => {
         const hasEnded = event.type === 'state' && event.changed.activity?.kind === 'idle';
-        if (hasEnded || event.type === 'ledger-changed') this.measure(session);
+        if (hasEnded || event.type === 'request' || event.type === 'ledger-changed') this.measure(session);
         else if (SHOWN_EVENTS.includes(event.type)) this.redraw();
       }),
       // The user may have worked on a worktree in another window or on the command line.

@@ -2,7 +2,8 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createEngine } from '../../../src/engine';
-import { gitChanges } from '../../../src/vscode/chat/context/git-changes';
+import { workspacePath } from '../../../src/protocol/view';
+import { gitChanges, gitChangesInAll } from '../../../src/vscode/chat/context/git-changes';
 import { indexFolder } from '../../../src/vscode/chat/context/path-index';
 import { Drafts } from '../../../src/vscode/chat/drafts';
 import { checkedMessage } from '../../../src/vscode/chat/messages';
@@ -88,4 +89,23 @@ test('drafts and prompts come back from a private file, and a broken one starts 
   expect(statSync(file).mode & 0o777).toBe(0o600);
   writeFileSync(file, '{');
   expect(open().of('view').text).toBe('');
+});
+
+test('git changes cover every folder, also where one is no repository', async () => {
+  const { shell, path } = scratchOf({ 'api/a': '', 'web/b': 'old\n', 'notes/c': '' });
+  shell(
+    'for name in api web; do (cd $name && git init -q && git add -A && git commit -qm First); done; echo new > web/b',
+  );
+  const text = await gitChangesInAll(['api', 'web', 'notes'].map(path), () => true);
+  expect(text).toMatch(/api:\nThere are no uncommitted changes.*web:\ndiff.*\+new.*notes:\nGit cannot tell/s);
+  await expect(gitChangesInAll([path('notes')], () => true)).rejects.toThrow('not a git repository');
+});
+
+test.each([
+  ['/code/api/src/a.js', 'src/a.js'],
+  ['/code/web/src/a.js', 'web/src/a.js'],
+  ['/code/web', 'web'],
+  ['/code/web-old/a.js', '/code/web-old/a.js'],
+])('in a workspace of several folders, %s is shown as %s', (path, shown) => {
+  expect(workspacePath(path, '/code/api', ['/code/web'])).toBe(shown);
 });

@@ -111,7 +111,8 @@ async function formatAll(
   services: FileServices,
   context: ToolContext,
 ): Promise<PlannedChange[]> {
-  if (Object.keys(context.config.formatters).length === 0 && !services.language?.format) return changes;
+  const mayFormat = Object.keys(context.config.formatters).length > 0 || context.workspace.roots.length > 1;
+  if (!mayFormat && !services.language?.format) return changes;
   const { formatted } = await import('../format/format');
   const done: PlannedChange[] = [];
   for (const change of changes) done.push(await formatted(change, services, context));

@@ -1,8 +1,8 @@
 import { messageOf } from '../../base/errors';
-import { isInside } from '../../base/paths';
 import type { Programs } from '../../base/programs';
 import { oneLine } from '../../base/strings';
 import { within } from '../../base/time';
+import { locate } from '../../permissions/path-rules';
 import { sameBytes } from '../../text/codec';
 import { changedRuns, linesOf } from '../../text/lines';
 import { narrowed } from '../../text/narrow';
@@ -26,13 +26,13 @@ export async function formatted(
   services: FileServices,
   context: ToolContext,
 ): Promise<PlannedChange> {
-  const { workspace, config } = context;
+  const { workspace } = context;
   const { path, real, shown } = change.movedTo ?? change.file;
   const { after } = change;
   const { programs, disk } = services;
-  if (!(after instanceof TextFile) || !workspace.roots.some((root) => isInside(path, root, workspace.platform)))
-    return change;
-  const formatters = programs ? formattersFor(path, config, { workspace, disk, programs }) : [];
+  const { root } = locate(path, { workspace, disk });
+  if (!(after instanceof TextFile) || root === undefined) return change;
+  const formatters = programs ? formattersFor(path, root, context.configOf(root), { workspace, disk, programs }) : [];
   const byEditor = formatters.length === 0 && services.language?.formatsOnSave?.(path);
   if (formatters.length === 0 && !byEditor) return change;
 
@@ -57,7 +57,7 @@ export async function formatted(
 
 /** Returns what went wrong, if anything did. */
 async function runFormatter(
-  { command, environment }: Formatter,
+  { command, environment, folder }: Formatter,
   { real, bytes: before }: OpenFile,
   { programs, files, journal }: FileServices & { programs: Programs },
   { signal }: ToolContext,
@@ -67,6 +67,7 @@ async function runFormatter(
   const { exitCode, failure, stderr, stdout } = await programs.run({
     command,
     env: environment,
+    folder,
     seconds: SECONDS,
     signal,
   });

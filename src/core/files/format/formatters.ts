@@ -42,18 +42,22 @@ const BUILT_IN: Record<string, BuiltIn> = {
 export interface Formatter extends Pick<FormatterConfig, 'environment'> {
   name: string;
   command: string[];
+  /** The workspace folder that holds the file. The formatter runs there. */
+  folder: string;
 }
 
 /** The formatters for a file, in the order in which they run, each with the path filled in. */
 export function formattersFor(
   path: string,
+  root: string,
   { formatters }: Config,
   { workspace, disk, programs }: { workspace: Workspace; disk: Disk; programs: Programs },
 ): Formatter[] {
   const { dirname, join } = pathsOf(workspace.platform);
   const all = formatters[ALL_FORMATTERS];
   if (all?.disabled) return [];
-  const top = workspace.repository?.top ?? workspace.root;
+  const repository = workspace.repository?.top;
+  const top = repository && isInside(root, repository, workspace.platform) ? repository : root;
   const folders: string[] = [];
   for (let at = dirname(path); isInside(at, top, workspace.platform) && !folders.includes(at); at = dirname(at))
     folders.push(at);
@@ -80,6 +84,7 @@ export function formattersFor(
     if (disabled || !extensions?.some((ending) => path.endsWith(ending.startsWith('.') ? ending : `.${ending}`)))
       return [];
     const command = given ?? (builtIn && builtInCommand(name, builtIn));
-    return command ? { name, environment, command: command.map((word) => word.replaceAll('$FILE', () => path)) } : [];
+    const words = command?.map((word) => word.replaceAll('$FILE', () => path));
+    return words ? { name, environment, command: words, folder: root } : [];
   });
 }

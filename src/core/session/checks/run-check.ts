@@ -10,9 +10,9 @@ import type { Thread } from '../../thread/thread';
 const TIMEOUT_MS = 600_000;
 export const LONGEST_CHECK_OUTPUT = 12_000;
 
-/** Runs a check as a `bash` call in the workspace root, so that it has the agent's shell, sandbox and undo. */
+/** Runs a check as a `bash` call in its folder, so that it has the agent's shell, sandbox and undo. */
 export async function runCheck(
-  { name, command }: Check,
+  { name, command, root }: Check,
   thread: Thread,
   label = `the check "${oneLine(name, 60)}"`,
 ): Promise<CheckRun> {
@@ -30,7 +30,8 @@ export async function runCheck(
     runsCheck: true,
     shell,
   };
-  const input = { command, timeout: TIMEOUT_MS, ...(shell === 'terminal' && { workdir: workspace.root }) };
+  const workdir = root ?? (shell === 'terminal' ? workspace.root : undefined);
+  const input = { command, timeout: TIMEOUT_MS, ...(workdir && { workdir }) };
 
   thread.showWorking(label);
   thread.repeats.forgive();

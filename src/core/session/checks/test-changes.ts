@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Evidence } from '../../../protocol/checks';
 import type { Check } from '../../base/config';
 import { objectOf, parsedOrNothing } from '../../base/json';
@@ -58,9 +58,11 @@ export function testChanges(
     return lost > 0 ? { path, change: `${counted(lost, 'test')} removed` } : [];
   });
 
-  const words = new Set(checks.flatMap(({ command }) => command.split(/[\s;&|'"]+(?:\.\/)?|^\.\//)));
+  const named = new Set(
+    checks.flatMap((check) => check.command.split(/[\s;&|'"]+/).map((word) => join(check.root ?? root, word))),
+  );
   const rerouted = files.flatMap(({ path, name, text }) => {
-    const isScript = words.has(name) && /\.(sh|[cm]?[jt]s|py|rb|ps1)$|(^|\/)[^.]+$/.test(name);
+    const isScript = named.has(join(path)) && /\.(sh|[cm]?[jt]s|py|rb|ps1)$|(^|\/)[^.]+$/.test(name);
     const partOf = RUNNER_PARTS.find(([file]) => file.test(name))?.[1];
     if (isScript && text('before') !== undefined) return { path, change: 'changed, and a check names it' };
     const differs = partOf && partOf(text('before') ?? '') !== partOf(text('after') ?? '');

@@ -2,8 +2,10 @@ import type { CheckRun, Evidence } from '../../../protocol/checks';
 import type { Entry, ResultEntry } from '../../../protocol/entries';
 import type { Check } from '../../base/config';
 import { quietly } from '../../base/errors';
+import { pathsOf } from '../../base/paths';
 import { ANY_MODEL, contextOf } from '../../gate/caller';
 import type { Problem } from '../../language/language';
+import { locate } from '../../permissions/path-rules';
 import type { Thread } from '../../thread/thread';
 import type { TurnProgress } from '../../undo/ledger/journal';
 
@@ -101,11 +103,29 @@ export class TurnChecks {
       .map(({ path }) => path);
   }
 
+  /** What cannot be placed in a folder counts for the session's own. */
+  private changedFolders({ files, isIncomplete }: TurnProgress): string[] {
+    const { services } = this.thread.session;
+    const { root, roots } = services.workspace;
+    const changed = new Set(files.map(({ path }) => (roots.length > 1 && locate(path, services).root) || root));
+    if (isIncomplete || this.hasEarlierChanges) changed.add(root);
+    return roots.filter((each) => changed.has(each));
+  }
+
+  private checksOf(root: string): Check[] {
+    const { config, workspace } = this.thread.session.services;
+    if (root === workspace.root) return config.current().checks;
+    const folder = pathsOf(workspace.platform).basename(root);
+    return config.current(root).checks.map(({ name, command }) => ({ name: `${folder}: ${name}`, command, root }));
+  }
+
   private due(progress: TurnProgress): Check[] {
     const { turn, session } = this.thread;
-    const configured = this.hasChanges(progress) ? session.services.config.current().checks : [];
+    const configured = this.changedFolders(progress).flatMap((root) => this.checksOf(root));
     const goals = new Set([session.history.projection.choices.goal ?? '', ...(turn.unattended?.checks ?? [])]);
-    const added = [...goals].filter((goal) => goal && !configured.some(({ command }) => command === goal));
+    const added = [...goals].filter(
+      (goal) => goal && !configured.some(({ command, root }) => command === goal && !root),
+    );
     return [...configured, ...added.map((command) => ({ name: command, command }))];
   }
 
@@ -137,7 +157,8 @@ export class TurnChecks {
     let outdated = 0;
     for (const [index, check] of due.entries()) {
       const before = round.changedAt;
-      const earlier = before === changedAt && reusable.findLast(({ run }) => run.command === check.command);
+      const earlier =
+        before === changedAt && !check.root && reusable.findLast(({ run }) => run.command === check.command);
       if (earlier) round.since = Math.min(round.since, earlier.started);
       round.runs.push(earlier ? { ...earlier.run, name: check.name, reused: true } : await runNow(check));
       if (round.changedAt !== before) outdated = index;

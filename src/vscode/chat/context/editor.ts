@@ -1,6 +1,7 @@
+import { basename, dirname } from 'node:path';
 import * as vscode from 'vscode';
 import type { Session } from '../../../engine';
-import { absolutePath, isInside, ReinsError } from '../../../engine/light';
+import { absolutePath, isInside, nodeDisk, ReinsError } from '../../../engine/light';
 import type { FileReference } from '../../../protocol/commands';
 import { startOfLine } from '../../ui';
 
@@ -45,7 +46,7 @@ export async function insertAtCursor(text: string): Promise<void> {
 
 /** Models often name a file without its folder. Quick Open then lets the person pick it. */
 export async function openFile(given: string, line: number | undefined, session: Session | undefined): Promise<void> {
-  const path = session ? absolutePath(given, session.folders) : given;
+  const path = session ? pathNamed(given, session.folders) : given;
   const uri = vscode.Uri.file(path);
   const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => undefined);
   const { executeCommand } = vscode.commands;
@@ -58,4 +59,12 @@ export async function openFile(given: string, line: number | undefined, session:
     const selection = line ? startOfLine(line) : undefined;
     await executeCommand('vscode.open', uri, { selection, viewColumn: nearestEditor()?.viewColumn });
   }
+}
+
+/** A path in another folder of the workspace is usually written from that folder's name, as in `web/src/cart.js`. */
+function pathNamed(given: string, folders: Session['folders']): string {
+  const inRoot = absolutePath(given, folders);
+  const [first] = given.split(/[\\/]/);
+  const other = folders.roots.find((root) => basename(root) === first);
+  return other && !nodeDisk.info(inRoot) ? absolutePath(given, folders, dirname(other)) : inRoot;
 }

@@ -9,6 +9,17 @@ const GIT_OPTIONS = '--literal-pathspecs --no-optional-locks -c core.fsmonitor=f
 );
 const DIFF_OPTIONS = '--relative --no-renames --no-ext-diff --no-textconv --no-color --submodule=short'.split(' ');
 
+/** With several folders, each stands under its path, and one that git cannot read fails only if all do. */
+export async function gitChangesInAll(roots: readonly string[], mayRead: (path: string) => boolean): Promise<string> {
+  const results = await Promise.allSettled(roots.map((root) => gitChanges(root, mayRead)));
+  const [first] = results;
+  if (first?.status === 'rejected' && results.every(({ status }) => status === 'rejected')) throw first.reason;
+  const texts = results.map((result) =>
+    result.status === 'fulfilled' ? result.value : 'Git cannot tell what changed.',
+  );
+  return texts.map((text, index) => (roots.length > 1 ? `In ${roots[index]}:\n${text}` : text)).join('\n\n');
+}
+
 export async function gitChanges(
   root: string,
   mayRead: (path: string) => boolean,

@@ -4,7 +4,7 @@ import { oneLine, ReinsError, shownPath } from '../../../engine/light';
 import type { PromptAttachment, SessionCommand } from '../../../protocol/commands';
 import { type Chip, type Draft, LIVE_LABELS, LIVE_SOURCES, liveSourceOf, mentionsSource } from '../../../protocol/view';
 import { readsFreely } from './editor';
-import { gitChanges } from './git-changes';
+import { gitChangesInAll } from './git-changes';
 import { lastCommandAttachment, type TerminalWatch } from './last-command';
 
 const MAX_PROBLEMS = 100;
@@ -34,11 +34,8 @@ async function attachmentOf(chip: Chip, session: Session, terminals: TerminalWat
     // A repository's own config can make git run programs.
     if (!vscode.workspace.isTrusted)
       throw new ReinsError('usage', 'Git changes can be attached once you trust this workspace.');
-    return {
-      kind: 'text',
-      label: LIVE_LABELS.changes,
-      text: await gitChanges(session.state.root, readsFreely(session)),
-    };
+    const text = await gitChangesInAll(session.folders.roots, readsFreely(session));
+    return { kind: 'text', label: LIVE_LABELS.changes, text };
   }
   const last = await terminals.last();
   if (last) return lastCommandAttachment(last);

@@ -3,8 +3,8 @@
 import { pathsOf } from '../../../base/paths';
 import { defaultRule } from '../../defaults';
 import { because, type Case, forPerson, type Judged, type RuleEvaluator, withVerdict } from '../../evaluator';
-import { judgeOutside, judgeRead, PROTECTED_REASON, pathCase, subjectOf } from '../../judge-path';
-import { type Location, locationsOf, pathTest } from '../../path-rules';
+import { judgeOutside, judgeRead, PROTECTED_REASON, pathCase, ruleAt, subjectOf } from '../../judge-path';
+import { type Location, locationsOf } from '../../path-rules';
 import { containsProtected } from '../../protected';
 import { type CompiledRule, hasUsersDeny } from '../../rulebook';
 import { isInOtherWorktree, OTHER_WORKTREE_REASON } from '../../worktree-paths';
@@ -34,7 +34,7 @@ export function judgeUnknownPath(name: 'read' | 'edit', use: PathUse, evaluator:
   // The sandbox hides denied files, but cannot keep one from being made.
   const isHarmless = access === 'place' || (use.isConfined && name === 'read');
   const names = isHarmless ? ['external_directory'] : [name, 'external_directory'];
-  const denies = missesDenied ? [] : names.flatMap((other) => evaluator.rules(other).inForce('deny'));
+  const denies = missesDenied ? [] : names.flatMap((other) => evaluator.inForceAnywhere(other, 'deny'));
   const [deny] = denies;
   if (deny && !isAllowedExactly(use, evaluator, denies))
     return [forPerson(any, `${reason} It might break a deny.`, deny.rule)];
@@ -54,7 +54,10 @@ function tooManyFiles(use: PathUse, { subject }: Case): PathUse {
 
 export function readBelow(top: Location, use: PathUse, descent: Descent, evaluator: RuleEvaluator): Judged[] {
   const rules = evaluator.rules('read', top.root);
-  const restrictions = [...rules.inForce('deny'), ...rules.inForce('ask')];
+  const restrictions = [
+    ...evaluator.inForceAnywhere('read', 'deny', top),
+    ...evaluator.inForceAnywhere('read', 'ask', top),
+  ];
   if (restrictions.length === 0 && top.root !== undefined) return [];
   const whole = pathCase('read', top, evaluator, true);
   const rule = evaluator.ruleFor(whole);
@@ -73,7 +76,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
     if (!file) return [...found, ...judgeUnknownPath('read', tooManyFiles(use, whole), evaluator)];
     if (file.root === undefined && top.root !== undefined && found.length < MAX_FOUND)
       found.push(...judgeOutside(file, evaluator, 'read'));
-    const inner = evaluator.rules('read', file.root).winner(pathTest(file, evaluator));
+    const inner = ruleAt('read', file, evaluator);
     if (file.root === undefined && isInOtherWorktree(file.absolute, evaluator) && !isAllowedExactly(use, evaluator))
       return [forPerson(whole, OTHER_WORKTREE_REASON)];
     if (inner.action === 'allow' || (inner.action === 'ask' && found.length >= MAX_FOUND)) continue;
@@ -83,7 +86,7 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
     if (descent.applies?.() === false) return [];
     if (inner.action === 'deny') {
       const reason = `It would reach ${subjectOf(file, evaluator)}, which is denied. Name the paths that it is to read.`;
-      return isAllowedExactly(use, evaluator, rules.inForce('deny')) ? [] : [forPerson(whole, reason, inner)];
+      return isAllowedExactly(use, evaluator, restrictions) ? [] : [forPerson(whole, reason, inner)];
     }
     const reason = `It lies below ${whole.subject}, which the command reads as a whole.`;
     const judged = because(judgeRead(file, evaluator), reason);
@@ -95,14 +98,14 @@ export function readBelow(top: Location, use: PathUse, descent: Descent, evaluat
 
 export function changeBelow(top: Location, use: PathUse, evaluator: RuleEvaluator): Judged[] {
   const whole = pathCase('edit', top, evaluator, true);
-  const rule = evaluator.ruleFor(whole);
+  const rule = ruleAt('edit', top, evaluator, true);
   if (rule.action === 'deny') return [evaluator.settle(whole, rule)];
-  const hasDeny = evaluator.rules('edit', top.root).inForce('deny').length > 0;
+  const hasDeny = evaluator.inForceAnywhere('edit', 'deny', top).length > 0;
   for (const file of hasDeny ? filesBelow(top, {}, evaluator) : []) {
     if (!file) return judgeUnknownPath('edit', tooManyFiles(use, whole), evaluator);
-    const inner = pathCase('edit', file, evaluator);
-    if (evaluator.ruleFor(inner).action === 'deny')
-      return [because(evaluator.settle(inner), `It lies below ${whole.subject}.`)];
+    const inner = ruleAt('edit', file, evaluator);
+    if (inner.action === 'deny')
+      return [because(evaluator.settle(pathCase('edit', file, evaluator), inner), `It lies below ${whole.subject}.`)];
   }
   if (!containsProtected(top, evaluator) || evaluator.allowsExactly(whole)) return [];
   return [forPerson(whole, `A protected file lies below it. ${PROTECTED_REASON}`)];
@@ -118,14 +121,12 @@ function reachOf({ arg: { found }, folder, host, below }: PathUse, evaluator: Ru
 
 /** Whether the path comes from a `find` that reaches nothing that a deny could cover. */
 export function findsNothingDenied(name: 'read' | 'edit', use: PathUse, evaluator: RuleEvaluator): boolean {
-  const hasDeny = (permission: string) => evaluator.rules(permission).inForce('deny').length > 0;
+  const hasDeny = (permission: string) => evaluator.inForceAnywhere(permission, 'deny').length > 0;
   const staysInside = hasDeny('external_directory');
   const reach = staysInside || hasDeny(name) ? reachOf(use, evaluator) : undefined;
   if (!reach) return false;
   const isClear = (file: Location | undefined) =>
-    file !== undefined &&
-    (!staysInside || file.root !== undefined) &&
-    evaluator.rules(name, file.root).winner(pathTest(file, evaluator)).action !== 'deny';
+    file !== undefined && (!staysInside || file.root !== undefined) && ruleAt(name, file, evaluator).action !== 'deny';
   for (const top of reach.tops) {
     if (evaluator.disk.info(top.absolute) === undefined || !isClear(top)) return false;
     for (const file of filesBelow(top, reach.descent, evaluator)) if (!isClear(file)) return false;
