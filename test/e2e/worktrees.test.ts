@@ -73,7 +73,9 @@ test('two sessions change a file while the user types in it; both are applied, a
   await window.screenshot('worktree-apply');
   await click('Apply "Raise the top', 'Apply');
   await row('Raise the top').getByText('nothing to apply').waitFor();
-  await chat.button('Apply to the project').click();
+  await chat.button('Apply to the project').dblclick();
+  await window.notification('Apply "Raise the end').waitFor();
+  await page.locator('.multiDiffEntry').getByText('END').first().waitFor();
   await click('Apply "Raise the end', 'Apply');
   await row('Raise the end').getByText('nothing to apply').waitFor();
   await window.selectLines('a.txt', 5, 0);
