@@ -78,7 +78,7 @@ export function rangeLabel(lines: FileReference['lines']): string {
   return lines.from === lines.to ? `:${lines.from}` : `:${lines.from}-${lines.to}`;
 }
 
-export function relativePath(path: string, root: string): string {
+function relativePath(path: string, root: string): string {
   return path.startsWith(root) && /^[\\/]./.test(path.slice(root.length)) ? path.slice(root.length + 1) : path;
 }
 
