@@ -102,7 +102,7 @@ export function judgeProjectChange(location: Location, evaluator: RuleEvaluator)
     !rule.source.imported && isInProject(canonicalPattern(rule.pattern, workspace, workspace.root), workspace);
   if (evaluator.rules(outside.name).last((entry) => namesProject(entry) && outside.test(entry))?.action === 'allow')
     return [];
-  const reason = `It is in the user's own folder. This session's root is the worktree ${workspace.root}, so make the change there.`;
+  const reason = `It is in the project's own folder. This session's root is the worktree ${workspace.root}, where its changes belong.`;
   return [forPerson(outside, reason)];
 }
 

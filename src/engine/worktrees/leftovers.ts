@@ -15,10 +15,11 @@ function byFolder(names: readonly string[]): string[] {
 
 /** What a removal would take that neither an apply nor a branch carries, as phrases. */
 export async function leftoversOf(worktree: Worktree, inspection: Inspection): Promise<string[]> {
-  const { ignored, looseCommits } = await worktree.leftovers(inspection);
+  const { ignored, staged, looseCommits } = await worktree.leftovers(inspection);
   const isOpen = worktree.stored.isHeldByOthers();
   return [
     ignored.length > 0 && `ignored files that were written there: ${listed(byFolder(ignored), MOST_IN_QUESTION)}`,
+    staged.length > 0 && `staged versions that were changed since: ${listed(staged, MOST_IN_QUESTION)}`,
     looseCommits > 0 && `${counted(looseCommits, 'commit')} on no branch`,
     isOpen && 'another session or window that is using it',
     !isOpen && inspection.parts.record.isPinned && 'been opened in a window, which may hold unsaved text',

@@ -14,7 +14,7 @@ import { withLock } from '../undo/write-lock';
 import { openWorkspace } from '../workspace';
 import { MergeBase } from './base';
 import { type Survey, type SurveyParts, survey } from './differences';
-import { Git } from './git';
+import { Git, namesIn } from './git';
 import { IgnoredFiles } from './ignored-files';
 import { makeWorktree } from './make';
 import { allRecords, StoredWorktree } from './records';
@@ -24,6 +24,13 @@ import { removeWorktree } from './remove';
 const KEPT_AFTER_APPLY_MS = 7 * 24 * 3600_000;
 
 export type Inspection = Survey & { git: Git; parts: SurveyParts };
+
+interface Leftovers {
+  ignored: string[];
+  /** Files of which git's index holds a version that is neither committed nor on disk. */
+  staged: string[];
+  looseCommits: number;
+}
 
 /** The life of one worktree: it is made, set up, inspected and removed. */
 export class Worktree {
@@ -102,13 +109,19 @@ export class Worktree {
   }
 
   /** What the worktree alone has, besides its differences. It costs a look at every ignored file. */
-  async leftovers({ git, parts, differences }: Inspection): Promise<{ ignored: string[]; looseCommits: number }> {
-    const [changed, loose] = await Promise.all([
+  async leftovers({ git, parts, differences }: Inspection): Promise<Leftovers> {
+    const [changed, loose, staged, editedSince] = await Promise.all([
       new IgnoredFiles(this.stored, git).changed(),
       git.attempt(['rev-list', '--count', 'HEAD', '--not', parts.record.head, '--branches', '--tags', '--remotes']),
+      git.attempt(['diff-index', '-z', '--cached', '--name-only', '--diff-filter=d', 'HEAD', '--']),
+      git.names(['diff', '-z', '--name-only', '--no-renames', '--no-ext-diff', '--no-textconv']),
     ]);
     const carried = new Set([...parts.base.files(this.store).keys(), ...differences.map(({ name }) => name)]);
-    return { ignored: changed.filter((name) => !carried.has(name)), looseCommits: Number(loose.stdout.toString()) };
+    return {
+      ignored: changed.filter((name) => !carried.has(name)),
+      staged: namesIn(staged.stdout).filter((name) => editedSince.includes(name)),
+      looseCommits: Number(loose.stdout.toString()),
+    };
   }
 
   /** The caller holds the lock. Returns the name of a branch that stays. */
@@ -145,8 +158,8 @@ export class Worktree {
           ? Date.now() - record.usedAt < KEPT_AFTER_APPLY_MS
           : (await git.commitOf('HEAD')) !== record.head;
         if (stays) return;
-        const { ignored, looseCommits } = await this.leftovers(inspection);
-        if (ignored.length + looseCommits > 0) return;
+        const { ignored, staged, looseCommits } = await this.leftovers(inspection);
+        if (ignored.length + staged.length + looseCommits > 0) return;
       }
       await this.remove();
     });

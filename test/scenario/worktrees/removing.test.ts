@@ -76,3 +76,12 @@ test('what the user wrote in a window on it can be applied later, even if the se
   await (await p.reopen(w.session.id)).api.apply();
   expect(p.text('mine.txt')).toBe('M');
 });
+
+test('a version that only the index holds is named before it is discarded, and is not cleaned up', async () => {
+  const project = await repository();
+  const session = await project.start();
+  session.shell('cp a.txt ../kept && echo draft > a.txt && git add a.txt && mv ../kept a.txt');
+  expect(await session.api.loss()).toBe('staged versions that were changed since: a.txt');
+  await session.session.close();
+  expect(session.exists('a.txt')).toBe(true);
+});
