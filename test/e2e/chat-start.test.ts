@@ -85,8 +85,7 @@ test('after a wrong key, Try Again goes straight back to the keys', async () => 
 
 test('from no model to the first answer takes three clicks, and what was typed before is kept', async () => {
   const workspace = encodeURIComponent(join(window.root, 'both.code-workspace'));
-  await window.page.goto(new URL(`/?workspace=${workspace}`, window.page.url()).href);
-  await window.ready();
+  await window.openWorkspace(new URL(`/?workspace=${workspace}`, window.page.url()).href);
   await window.command('Reins: Open Chat');
   await chat.box.fill('hello');
   model.script(say('OK'), say('Hello there.'));

@@ -102,8 +102,9 @@ export async function openWindow(options: WindowOptions = {}): Promise<EditorWin
   const window = new EditorWindow(editor, root, profile.home);
   const close = () => editor.close().then(profile.remove);
   try {
-    await editor.page.goto(`${editor.url}/?${workspaceQuery(root, options.folders)}`);
-    await window.ready();
+    const url = `${editor.url}/?${workspaceQuery(root, options.folders)}`;
+    if (options.folders?.length) await window.openWorkspace(url);
+    else await editor.page.goto(url).then(() => window.ready());
   } catch (error) {
     await editor.screenshot('failed-to-open').finally(close);
     throw error;

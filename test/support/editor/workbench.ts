@@ -49,6 +49,20 @@ export class Workbench {
     await this.statusItem('reins.agent').waitFor({ timeout: 180_000 });
   }
 
+  /** Opens a .code-workspace file. VS Code now and then shows one with no folders, which loading it again cures. */
+  async openWorkspace(url: string): Promise<void> {
+    const folders = this.page.locator('.explorer-folders-view .monaco-list-row').first();
+    for (let attemptsLeft = 3; ; attemptsLeft--) {
+      await this.page.goto(url);
+      await this.ready();
+      try {
+        return await folders.waitFor({ timeout: 15_000 });
+      } catch (error) {
+        if (attemptsLeft === 1) throw error;
+      }
+    }
+  }
+
   /** Runs a command by its title in the palette, such as "Reins: Open Chat". */
   async command(title: string): Promise<void> {
     await this.search(`>${title}`, title);
