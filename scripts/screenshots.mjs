@@ -1,4 +1,4 @@
-// Retakes the README's pictures in media/screenshots, from the installed package and a scripted model.
+// Retakes the manual's pictures in media/screenshots, from the installed package and a scripted model.
 // With "states", saves every state of the chat in each theme to test-results/states instead.
 import { run } from './lib/programs.mjs';
 
