@@ -342,7 +342,7 @@ describe('limits and prices', () => {
 
 test("the manual's example of a server of your own works", async () => {
   const server = await scriptedServer([say('Hi')]);
-  const manual = readFileSync(new URL('../../../docs/models.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../../docs/providers.md', import.meta.url), 'utf8');
   const example = /```json\n(.*?)```/s.exec(manual)?.[1]?.replace('http://gpu.local:8000/v1', server.baseURL);
   const { ask } = modelsWith(JSON.parse(example ?? ''), { LAB_API_KEY: 'lab-key' });
   expect((await ask(undefined, { name: 'lab/qwen3-coder' })).usage.cost).toBe(0);
