@@ -11,13 +11,8 @@ const project = (name, options) => ({
 
 const built = { globalSetup: 'test/support/editor/build-first.ts', testTimeout: 120_000, hookTimeout: 120_000 };
 
-/** A window keeps two cores busy, so windows open one at a time, after the other tests. */
-const inWindow = (groupOrder) => ({
-  ...built,
-  maxWorkers: 1,
-  sequence: { groupOrder },
-  expect: { poll: { timeout: 60_000 } },
-});
+/** Windows open after the other tests. A third at once would starve them on two cores. */
+const inWindow = { ...built, maxWorkers: 2, sequence: { groupOrder: 1 }, expect: { poll: { timeout: 60_000 } } };
 
 export default defineConfig({
   test: {
@@ -28,7 +23,7 @@ export default defineConfig({
       project('install', built),
       project('servers', built),
       project('windows', built),
-      ...(findChromium() ? [project('editor', inWindow(1)), project('e2e', inWindow(2))] : []),
+      ...(findChromium() ? [project('editor', inWindow), project('e2e', inWindow)] : []),
     ],
   },
 });

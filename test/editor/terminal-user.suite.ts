@@ -7,7 +7,7 @@ import * as vscode from 'vscode';
 import { reinsTerminals, shellSession } from '../support/editor/shell-session';
 import { afterTest, test, until, workspaceRoot, writeFile } from '../support/editor/suite';
 import { requireProgram } from '../support/programs';
-import { isAlive, writeTree } from '../support/scratch';
+import { isAlive, link, type Tree, writeTree } from '../support/scratch';
 
 const SYSTEM = process.platform === 'darwin' ? 'osx' : 'linux';
 
@@ -17,7 +17,7 @@ async function setting(key: string, value: unknown) {
   afterTest(() => update(undefined));
 }
 
-function homeFile(path: string, text: string) {
+function homeFile(path: string, text: Tree[string]) {
   writeTree(homedir(), { [path]: text });
   afterTest(() => rmSync(join(homedir(), path)));
 }
@@ -60,7 +60,9 @@ for (const { shell, rc, text } of PROFILES) {
 
 test('a profile that gets no shell integration is read all the same, with its prompt hooks', async () => {
   homeFile('other.rc', `FROM_RC=rc; PROMPT_COMMAND='export FROM_RC'`);
-  await useProfile(requireProgram('bash'), ['--rcfile', join(homedir(), 'other.rc')]);
+  // Under another name, since the editor's switch from its usual bash could not be awaited otherwise.
+  homeFile('bash-plain', link(requireProgram('bash')));
+  await useProfile(join(homedir(), 'bash-plain'), ['--rcfile', join(homedir(), 'other.rc')]);
   const { run } = await shellSession('stateless');
   assert.equal((await run(VARIABLES)).text, 'rc,setting,profile,extension,');
 });
