@@ -5,6 +5,8 @@ import { messageOf, ReinsError, ToolError } from '../base/errors';
 import { newId } from '../base/ids';
 import { configuredFolders } from '../base/workspace';
 import { hasHooks, hooksFor } from '../hooks/hooks';
+import { startingServers, toolOnceStarted } from '../mcp/late';
+import { LATE_CALLER } from '../mcp/tools';
 import type { Decision, RequiredPermission } from '../permissions/decision';
 import type { Action, RunContext, Tool, ToolContext, ToolResult } from '../tool-api/tool';
 import { AgentChanged, asCheck, askApproval, expectSameAgent, isAccepted, Refusal } from './approval';
@@ -165,12 +167,20 @@ async function permitRepeat(attempt: Attempt): Promise<void> {
 
 async function usableTool({ call, caller }: Attempt, context: ToolContext): Promise<Tool> {
   const { policy } = context;
-  const tool = caller.tools.find(({ name }) => name === call.name);
+  const { mcp } = caller.thread.session.services;
+  const mayBeLate = () =>
+    caller.tools.some(({ name }) => name === LATE_CALLER) && caller.thread.session.history.projection.lastEnd;
+  const tool =
+    caller.tools.find(({ name }) => name === call.name) ??
+    (mayBeLate() ? await toolOnceStarted(call.name, mcp, context) : undefined);
   if (!tool) {
+    const starting = startingServers(mcp.status()).map((server) => ` The MCP server ${server} is still starting.`);
     const offered = caller.tools.filter(
       (known) => policy.offers(known.permission, known.mcp?.server) && known.describe(context) !== undefined,
     );
-    throw new ToolError(`There is no tool "${call.name}". Use one of: ${offered.map(({ name }) => name).join(', ')}.`);
+    throw new ToolError(
+      `There is no tool "${call.name}". Use one of: ${offered.map(({ name }) => name).join(', ')}.${starting.join('')}`,
+    );
   }
   const server = tool.mcp?.server;
   if (!caller.runsCheck && !policy.offers(tool.permission, server)) {

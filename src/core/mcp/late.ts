@@ -1,10 +1,12 @@
 // Providers cache the tools before the conversation, so adding a slow server's tools would empty the cache. Until that
 // is lost for another reason, a note describes them, and the model calls them through a tool that was there all along.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ToolCall } from '../../protocol/entries';
 import type { McpStatus } from '../../protocol/events';
 import { ToolError } from '../base/errors';
 import { isObject, parsedOrNothing, textOf } from '../base/json';
 import type { Tool, ToolContext } from '../tool-api/tool';
+import type { McpServers } from './mcp';
 import { LATE_CALLER, serverInstructions } from './tools';
 
 const PARAMETERS = {
@@ -19,6 +21,13 @@ const PARAMETERS = {
 
 export const startingServers = (servers: readonly McpStatus[]) =>
   servers.filter(({ state, tools }) => state === 'connecting' && tools === 0).map(({ name }) => name);
+
+/** A reopened session may know a tool whose server is still starting. Its call waits until that start ends. */
+export async function toolOnceStarted(name: string, mcp: McpServers, { config, signal }: ToolContext) {
+  const mayHaveIt = (server: string) => name.includes(`${server.replace(/[^\w-]/g, '_')}_`);
+  while (startingServers(mcp.status()).some(mayHaveIt)) await sleep(50, undefined, { signal });
+  return (await mcp.tools(config, signal)).find((tool) => tool.name === name);
+}
 
 /** Only a call that `directCall` could not read reaches this tool. */
 export function lateCaller(servers: readonly string[]): Tool {

@@ -129,10 +129,15 @@ test('a slow server keeps the cache: its tools come in a note, pass the same rul
   const strict = { autoApprove: false };
   await s.run([early], strict);
   expect([mcpTools(model.requests[0]?.tools), session.state.mcp[0]?.state]).toEqual([['use_late_tool'], 'connecting']);
-  expect(s.result(early).output).toContain('There is no tool "desk_shout"');
+  expect(s.result(early).output).toMatch(/There is no tool "desk_shout".*desk is still starting/);
 
-  s.shell('rm asleep');
-  await vi.waitUntil(() => session.state.mcp[0]?.state === 'ready', { timeout });
+  // In a later turn the model may know the tool from before a reload, so its call waits.
+  const known = late('desk_shout', '{"words":"waited"}');
+  const wake = s.session.subscribe((event) => {
+    if (event.type === 'entry' && event.entry.type === 'reply') s.shell('rm -f asleep');
+  });
+  await s.run([known], strict).finally(wake);
+  expect(s.result(known).output).toBe('WAITED');
   const steps = [
     late('desk_shout', '{"words":"as text"}'),
     late('desk_shout', { words: 'as an object' }),
