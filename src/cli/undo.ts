@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { MissingSnapshot, type Session, type UndoRequest } from '../engine';
 import { oneLine, ReinsError } from '../engine/light';
 import type { UserEntry } from '../protocol/entries';
@@ -78,6 +79,8 @@ async function undoOrRedo(session: Session, flags: Flags): Promise<number> {
   const first = message ?? messagesOf(session).find(({ id }) => id === plan.turn);
   const applied = dryRun ? plan : await commands.apply(plan, message && { to: message.id, despiteConflicts: skip });
   print(describeUndo(applied, { title: first && titleOf(first), dryRun, skip }));
+  if (session.state.worktree && applied.steps.some(({ name }) => !isAbsolute(name)))
+    print(`A relative path here is in the worktree, ${session.state.root}.\n`);
   if (skip && !dryRun) await commands.skip(plan);
   if (applied.rewound) print('The conversation is back to just before that message.\n');
   else if (message && !dryRun) tell('The conversation is not rewound until the conflicts are settled.');

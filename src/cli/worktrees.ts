@@ -16,7 +16,7 @@ export const apply: Subcommand = (args) => {
   return withWorktree('apply', parsed, async (worktree, id) => {
     if (update) return updateWorktree(worktree, id);
     const report = await (dryRun ? worktree.preview() : worktree.apply());
-    print(describeApply(report, id, dryRun));
+    print(describeApply(report, id, dryRun, await worktree.describeIgnored()));
     return report.conflicts.length + report.left.length > 0 ? EXIT_FOR_WANT_OF_PERSON : 0;
   });
 };
@@ -47,7 +47,9 @@ async function withWorktree(
   const { engine, root } = openEngine(values);
   const opened = engine.open(values.session ?? latestOrFail(engine, root), { root });
   try {
-    return await work(await opened.worktree(), opened.id);
+    const worktree = await opened.worktree();
+    if (await worktree.finishInterrupted()) print('Reins first finished the apply or undo that was interrupted.\n');
+    return await work(worktree, opened.id);
   } finally {
     await opened.close();
   }
@@ -67,7 +69,7 @@ async function updateWorktree(worktree: WorktreeApi, id: string): Promise<number
   return EXIT_FOR_WANT_OF_PERSON;
 }
 
-function describeApply({ files, conflicts, left }: ApplyReport, id: string, dryRun: boolean): string {
+function describeApply({ files, conflicts, left }: ApplyReport, id: string, dryRun: boolean, ignored?: string): string {
   const lines = [
     ...section(
       `${dryRun ? 'Would apply' : 'Applied'} the changes to ${counted(files.length, 'file')}:`,
@@ -81,5 +83,6 @@ function describeApply({ files, conflicts, left }: ApplyReport, id: string, dryR
     ),
     ...section('Cannot be applied, and stays in the worktree:', left.map(withReason)),
   ];
+  if (ignored) lines.push(lines.length > 0 ? ignored : `There is nothing to apply. ${ignored}`);
   return `${showInvisibles(lines.join('\n')) || 'The worktree has nothing that the project lacks.'}\n`;
 }

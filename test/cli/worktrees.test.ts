@@ -19,11 +19,16 @@ test('run, a conflict, update, resolve, apply, undo and discard', async () => {
   expect(await c.reins(['apply'])).toMatchObject({ exit: 3, stdout: expect.stringContaining('agent| theirs') });
   expect(await c.reins(['discard'])).toMatchObject({ exit: 2, stderr: expect.stringContaining('--force') });
   expect((await c.reins(['apply', '--update'])).exit).toBe(3);
+  expect(await c.reins(['discard', '--branch', 'kept'])).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining('conflict markers'),
+  });
   await c.run([bash('seq 9 | sed s/5/both/ > a.txt')], ['--continue']);
   expect((await c.reins(['apply', '--dry-run'])).stdout).toContain('Would apply the changes to 1 file');
   expect([(await c.reins(['apply'])).exit, c.text('a.txt')]).toEqual([0, LINES.replace('5', 'both')]);
   await c.reins(['undo']);
   expect(c.text('a.txt')).toBe(LINES.replace('5', 'mine'));
+  expect((await c.reins(['undo'])).stdout).toContain('is in the worktree');
   expect([(await c.reins(['discard', '--force'])).exit, c.worktrees()]).toEqual([0, 0]);
 });
 
@@ -58,4 +63,16 @@ test('a worktree that a killed run left is cleaned up by the next run', async ()
   await c.run([], ['--worktree'], killAtChangeIn(c.path('../home/.local/share/reins-worktrees')));
   expect((await c.run([], ['--worktree'])).stderr).toContain('nothing new');
   expect([c.worktrees(), c.shell('git branch; ls ~/.local/share/reins-worktrees')]).toEqual([0, '* main\n']);
+});
+
+test('files that a glob copies are applied, and other ignored ones are named', async () => {
+  const c = await project({
+    '.gitignore': 'data\nout\n',
+    'data/seed.json': '1\n',
+    'reins.json': { worktree: { copy: ['data/*.json'] } },
+  });
+  await c.run([bash('sed -i s/1/2/ data/seed.json; mkdir out; echo built > out/app')], ['--worktree']);
+  expect((await c.reins(['apply'])).stdout).toMatch(/changed +data\/seed.json.*Git ignores these.*: out\/app\./s);
+  expect([c.text('data/seed.json'), c.exists('out')]).toEqual(['2\n', false]);
+  expect((await c.reins(['apply'])).stdout).toMatch(/^There is nothing to apply. Git ignores/);
 });

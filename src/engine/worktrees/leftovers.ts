@@ -8,7 +8,7 @@ export function listed(names: readonly string[], most = 40): string {
 }
 
 /** Names a folder that holds many of the files once, so that a build's output cannot crowd out a single file. */
-function byFolder(names: readonly string[]): string[] {
+export function byFolder(names: readonly string[]): string[] {
   const groups = Map.groupBy(names, (name) => name.replace(/\/.*/s, '/'));
   return [...groups].flatMap(([folder, all]) => (all.length > 3 ? `${folder} (${all.length} files)` : all));
 }

@@ -9,12 +9,14 @@ import { Undo } from '../../core/undo/undo';
 import { type ChangedPath, isSameForGit, survey } from '../../node/worktrees/differences';
 import { Git } from '../../node/worktrees/git';
 import { saveAsBranch } from '../../node/worktrees/remove';
-import { markConflicts, performTransfer, planTransfer } from '../../node/worktrees/transfer';
+import { hasOpenConflict, markConflicts, performTransfer, planTransfer } from '../../node/worktrees/transfer';
 import type { Inspection, Worktree } from '../../node/worktrees/worktree';
 import type { ChangedFile } from '../../protocol/display';
 import { type Comparison, conflictsOf, previewOf } from '../undo/comparisons';
 import type { FileNote, UndoReport } from '../undo/undo-api';
-import { leftoversOf, listed, unappliedWork } from './leftovers';
+import { byFolder, leftoversOf, listed, unappliedWork } from './leftovers';
+
+const SIDES = `The side "project" has the user's changes, and "worktree" the agent's.`;
 
 /** What applying a worktree would do to the project, or what it did. */
 export interface ApplyReport {
@@ -62,6 +64,18 @@ export class WorktreeApi {
     return this.place.root;
   }
 
+  /** Finishes an apply, update or undo that a crash cut short, and says whether there was one. Any other use does so too. */
+  async finishInterrupted(): Promise<boolean> {
+    return (await this.worktree.store.recover(this.owner.session.id)) !== undefined;
+  }
+
+  /** A sentence on the ignored files that were written in the worktree and that no apply carries, if there are any. */
+  async describeIgnored(): Promise<string | undefined> {
+    const { ignored } = await this.worktree.leftovers(await this.inspect());
+    if (ignored.length === 0) return undefined;
+    return `Git ignores these, so they stay in ${this.place.folder}: ${listed(byFolder(ignored), 10)}.`;
+  }
+
   async preview(): Promise<ApplyReport> {
     const inspection = await this.inspect();
     const { steps, conflicts } = await this.planApply(inspection);
@@ -103,12 +117,15 @@ export class WorktreeApi {
         const files = done.filter((step) => !isFolderStep(step));
         const withMarkers = files.filter(({ path }) => marked.includes(path));
         if (files.length > 0)
-          this.owner.session.note('both', `The project's changes were merged into the worktree: ${names(files)}.`);
+          this.owner.session.note(
+            'both',
+            `The project's changes were merged into the worktree: ${names(files)}.${withMarkers.length > 0 ? ` Conflict markers are in ${names(withMarkers)}. ${SIDES}` : ''}`,
+          );
         const requests = [
           withMarkers.length > 0 &&
-            `Resolve the conflict markers in ${names(withMarkers)}. "project" is my version and "worktree" is yours. Keep what both meant, and check the result.`,
+            `Resolve the conflict markers in ${names(withMarkers)}. ${SIDES} Keep what both meant, and check the result.`,
           conflicts.length > 0 &&
-            `These differ from the project in a way that cannot be merged: ${names(conflicts)}. Tell me what you changed there, so that I can choose.`,
+            `These differ from the project in a way that cannot be merged: ${names(conflicts)}. Describe the worktree's changes there, so that one side can be chosen.`,
         ];
         return requests.filter(Boolean).join('\n\n') || undefined;
       });
@@ -180,6 +197,9 @@ export class WorktreeApi {
     return this.exclusive('keep its work as a branch', async () => {
       const { env, stored } = this.worktree;
       const inspection = await this.inspect();
+      const unsettled = inspection.differences.filter(hasOpenConflict).map(({ name }) => name);
+      if (unsettled.length > 0)
+        throw new ReinsError('usage', `No branch was made, because conflict markers are left in ${listed(unsettled)}.`);
       const message = this.owner.title() || 'Work from a Reins session';
       const ignored = await saveAsBranch(inspection.git, inspection, { branch, message, env, scratch: stored.folder });
       const { folder } = this.place;

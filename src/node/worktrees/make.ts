@@ -160,8 +160,13 @@ async function ignoredToCopy(
 ): Promise<string[]> {
   const names = patterns.map((pattern) => relative(folder, join(root, pattern)).replaceAll('\\', '/') || '.');
   const { named = [], globs = [] } = Object.groupBy(names, (name) => (existsSync(join(top, name)) ? 'named' : 'globs'));
-  const ignored = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory', '--'];
-  const matched = globs.length > 0 ? await git.names([...ignored, ...globs.map((glob) => `:(glob)${glob}`)]) : [];
+  const list = async (some: string[], ...more: string[]) => {
+    const ignored = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', ...more, '--'];
+    return some.length > 0 ? git.names([...ignored, ...some.map((glob) => `:(glob)${glob}`)]) : [];
+  };
+  // Git would answer `data/*.json` with the whole of an ignored `data/`, so a glob that ends in an extension lists files.
+  const { files = [], others = [] } = Object.groupBy(globs, (glob) => (/\*\.\w+$/.test(glob) ? 'files' : 'others'));
+  const matched = [...(await list(files)), ...(await list(others, '--directory'))];
   const { stdout } =
     named.length > 0 ? await git.attempt(['check-ignore', '-z', '--stdin'], asInput(named)) : { stdout: '' };
   return [...stdout.toString().split('\0').filter(Boolean), ...matched].filter((name) =>

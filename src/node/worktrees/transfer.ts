@@ -36,8 +36,9 @@ export async function planTransfer(
     dirname(path).length > target.length ? [...foldersAbove(dirname(path)), dirname(path)] : [];
 
   /** Undo passes over a file that has been deleted since. Here that would drop the change without a word. */
-  function obstacleTo(path: string, { base, now }: ChangedPath, present?: PathContent): string | undefined {
-    if (hasOpenConflict(now) && !hasOpenConflict(base)) return 'it still has conflict markers in the worktree';
+  function obstacleTo(path: string, difference: ChangedPath, present?: PathContent): string | undefined {
+    const { base, now } = difference;
+    if (hasOpenConflict(difference)) return 'it still has conflict markers in the worktree';
     if (!now || present) return undefined;
     if (base && !nodeDisk.info(path)) return 'it was changed on one side and deleted on the other';
     const isInTheWay = (folder: string) =>
@@ -86,7 +87,9 @@ export async function planTransfer(
   return { ...transfer, steps: [...steps.values()].flat() };
 }
 
-const hasOpenConflict = (item?: PathContent) =>
+export const hasOpenConflict = ({ base, now }: ChangedPath) => hasMarkers(now) && !hasMarkers(base);
+
+const hasMarkers = (item?: PathContent) =>
   item?.kind === 'file' && OPEN_CONFLICT.test(Buffer.from(item.bytes).toString('latin1'));
 
 /** The target's file keeps its own permissions, except where the source changed whether it can be run. */

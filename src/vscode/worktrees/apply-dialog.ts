@@ -18,7 +18,10 @@ export async function applyWorktree(session: Session, diffs: Diffs): Promise<boo
   const preview = await worktree.preview();
   const { files, conflicts, left } = preview;
   if (files.length + conflicts.length + left.length === 0) {
-    say('The worktree has nothing that the project lacks.');
+    const ignored = await worktree.describeIgnored();
+    say(
+      ignored ? plainText(`There is nothing to apply. ${ignored}`) : 'The worktree has nothing that the project lacks.',
+    );
     return false;
   }
   if (files.length > 0) {

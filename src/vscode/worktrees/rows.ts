@@ -14,8 +14,6 @@ const ICONS = {
   done: ['pass'],
 } as const;
 
-const FAILED_CHECKS = ['warning', 'list.warningForeground'] as const;
-
 /** Commands take a row as their argument, and find the session by `sessionId`. */
 export interface SessionRow extends Pick<SessionState, 'title' | 'root' | 'model' | 'checks' | 'usage' | 'worktree'> {
   sessionId: string;
@@ -55,6 +53,13 @@ export function factsOf({ status, checks, usage: { cost }, worktree, root }: Ses
   return facts.flatMap((fact) => fact || []);
 }
 
+/** In a narrow side bar the title leaves no room for the facts, so the icon tells what a finished session still needs. */
+function iconOf({ status, checks, worktree }: SessionRow): readonly [icon: string, color?: string] {
+  if (status !== 'done') return ICONS[status];
+  if (checks?.outcome === 'failed') return ['warning', 'list.warningForeground'];
+  return worktree?.totals?.files ? ['git-pull-request', 'charts.green'] : ICONS.done;
+}
+
 export function itemOf(row: SessionRow | GroupRow): vscode.TreeItem {
   if ('rows' in row) {
     const label = plainText(row.rows[0]?.title || 'One prompt');
@@ -65,8 +70,8 @@ export function itemOf(row: SessionRow | GroupRow): vscode.TreeItem {
       iconPath: new vscode.ThemeIcon('versions'),
     });
   }
-  const { sessionId, title, root, model, status, worktree, checks } = row;
-  const [icon, color] = status === 'done' && checks?.outcome === 'failed' ? FAILED_CHECKS : ICONS[status];
+  const { sessionId, title, root, model, worktree } = row;
+  const [icon, color] = iconOf(row);
   const facts = factsOf(row).join(' · ');
   const name = (worktree?.group && model?.slice(model.indexOf('/') + 1)) || title || 'New session';
   return {
@@ -74,7 +79,7 @@ export function itemOf(row: SessionRow | GroupRow): vscode.TreeItem {
     label: plainText(name),
     description: plainText(facts),
     tooltip: [title, facts, model && `Model: ${model}`, `Root: ${root}`].filter(Boolean).join('\n'),
-    iconPath: new vscode.ThemeIcon(icon, color && new vscode.ThemeColor(color)),
+    iconPath: new vscode.ThemeIcon(icon, color ? new vscode.ThemeColor(color) : undefined),
     contextValue: worktree ? `worktree-${worktree.status}` : 'session',
     command: { title: 'Open', command: 'reins.openSession', arguments: [{ sessionId }] },
   };

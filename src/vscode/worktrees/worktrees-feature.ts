@@ -86,7 +86,10 @@ export function worktreesFeature({ sessions, chat, diffs, memory }: Parts): Feat
 
   async function apply(session: Session): Promise<void> {
     if (!(await applyWorktree(session, diffs))) return;
-    const text = 'The work is in the project. Keep or undo each change where it is marked.';
+    const ignored = await (await session.worktree()).describeIgnored();
+    const text = plainText(
+      `The work is in the project. Keep or undo each change where it is marked. ${ignored ?? ''}`.trim(),
+    );
     if (rivalsOf(session).length === 0) return say(text);
     onClick(vscode.window.showInformationMessage(text, 'Discard the Others'), 'reins.discardRivals', {
       sessionId: session.id,
