@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 import { findChromium } from './scripts/lib/chromium.mjs';
 import { extendPath, programTags } from './scripts/lib/test-programs.mjs';
 
@@ -14,8 +15,17 @@ const built = { globalSetup: 'test/support/editor/build-first.ts', testTimeout: 
 /** Windows open after the other tests. A third at once would starve them on two cores. */
 const inWindow = { ...built, maxWorkers: 2, sequence: { groupOrder: 1 }, expect: { poll: { timeout: 60_000 } } };
 
+/** The in-host suites are one small file that takes minutes. Vitest would start it last, and leave a core idle. */
+class InHostFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ project }) => (project.name === 'e2e' ? 1 : 0);
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
+  }
+}
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: InHostFirst },
     projects: [
       project('unit'),
       project('scenario'),

@@ -22,7 +22,10 @@ function homeFile(path: string, text: Tree[string]) {
   afterTest(() => rmSync(join(homedir(), path)));
 }
 
+/** The editor takes up to a few seconds to follow a change of the default profile, either way. */
 async function useProfile(path: string, args: string[] = []) {
+  const usual = vscode.env.shell;
+  afterTest(() => until(() => vscode.env.shell === usual));
   await setting(`profiles.${SYSTEM}`, { mine: { path, args, env: { FROM_PROFILE: 'profile' } } });
   await setting(`defaultProfile.${SYSTEM}`, 'mine');
   await setting(`env.${SYSTEM}`, { FROM_SETTING: 'setting' });
