@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { chromium, type Page } from 'playwright-core';
 import { findChromium } from '../../../scripts/lib/chromium.mjs';
 import { startCodeServer } from '../../../scripts/lib/code-server.mjs';
@@ -27,12 +28,15 @@ export async function serveEditor(profile: Profile, flags: string[]): Promise<Se
     throw new Error('There is no browser. Run "npm test", or set REINS_CHROMIUM to the path of one.');
   const [server, browser] = await Promise.all([
     startCodeServer({ profile: profile.folder, env: profile.env, flags: ['--auth', 'none', ...flags] }),
-    chromium.launch({ executablePath, args: BROWSER_FLAGS }),
+    // Only a browser with a profile on disk caches the workbench's code, which a reload would fetch and compile again.
+    chromium.launchPersistentContext(join(profile.folder, 'browser'), {
+      executablePath,
+      args: BROWSER_FLAGS,
+      viewport: { width: 1400, height: 900 },
+      permissions: ['clipboard-read', 'clipboard-write'],
+    }),
   ]);
-  const page = await browser.newPage({
-    viewport: { width: 1400, height: 900 },
-    permissions: ['clipboard-read', 'clipboard-write'],
-  });
+  const page = browser.pages()[0] ?? (await browser.newPage());
   page.setDefaultTimeout(60_000);
   page.setDefaultNavigationTimeout(180_000);
   return {

@@ -6,6 +6,12 @@ const THEMES = {
   'high-contrast': { name: 'Dark High Contrast', className: 'hc-black' },
 };
 
+/** Playwright's `fill` types into whatever has the focus by then, which can be a file that has just opened. */
+function setValue(input: HTMLInputElement, value: string): void {
+  input.value = value;
+  input.dispatchEvent(new Event('input', { bubbles: true }));
+}
+
 /** A VS Code window, driven as a person drives it. */
 export class Workbench {
   constructor(readonly page: Page) {}
@@ -121,18 +127,22 @@ export class Workbench {
 
   /** The palette closes when something takes the focus, as a webview does when it has loaded, so this tries again. */
   private async search(query: string, label: string): Promise<void> {
-    const timeout = 8000;
+    const input = this.quickInput.getByPlaceholder('Type the name of a command');
     const row = this.quickInput.locator('.monaco-list-row .label-name').getByText(label, { exact: true }).first();
-    for (let attemptsLeft = 8; ; attemptsLeft--) {
+    for (let attempt = 1; ; attempt++) {
+      const timeout = attempt * 1500;
       try {
         await this.page.keyboard.press('F1');
-        await this.quickInput.getByPlaceholder('Type the name of a command').fill(query, { timeout });
-        await row.click({ timeout });
+        await input.waitFor({ timeout });
+        await input.evaluate(setValue, query, { timeout });
+        await row.waitFor({ timeout });
+        // A click that timed out may have landed, and would run the command twice.
+        await row.click({ timeout: 8000 });
         // A pointer that rests on the next quick pick brings up a tooltip, which covers its rows.
         await this.page.mouse.move(600, 600);
         return;
       } catch (error) {
-        if (attemptsLeft === 1) throw new Error(`The palette did not offer "${label}".`, { cause: error });
+        if (attempt === 8) throw new Error(`The palette did not offer "${label}".`, { cause: error });
         await this.page.keyboard.press('Escape');
       }
     }
