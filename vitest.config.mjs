@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 import { findChromium } from './scripts/lib/chromium.mjs';
@@ -6,8 +7,11 @@ import { extendPath, programTags } from './scripts/lib/test-programs.mjs';
 extendPath();
 const tags = programTags();
 
+/** Tests spend about a third of their time waiting for a program or a timer. */
+const maxWorkers = availableParallelism() + 1;
+
 const project = (name, options) => ({
-  test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 30_000, maxWorkers: '100%', tags, ...options },
+  test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 30_000, maxWorkers, tags, ...options },
 });
 
 const built = { globalSetup: 'test/support/editor/build-first.ts', testTimeout: 120_000, hookTimeout: 120_000 };
