@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { chromium, type Page } from 'playwright-core';
 import { findChromium } from '../../../scripts/lib/chromium.mjs';
 import { startCodeServer } from '../../../scripts/lib/code-server.mjs';
-import { root } from '../../../scripts/lib/paths.mjs';
+import { dist, root } from '../../../scripts/lib/paths.mjs';
 import type { Profile } from './profile';
 
 const BROWSER_FLAGS = [
@@ -10,8 +10,23 @@ const BROWSER_FLAGS = [
   '--disable-quic',
   '--disable-background-networking',
   '--disable-component-update',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  // An app's window has no address bar, which takes seconds to start and is drawn again with each frame.
+  '--app=data:,',
 ];
+
+/** Every server has this name, whatever its port, so a window finds the workbench as the one before compiled it. */
+const HOST = 'editor.localhost';
+
+/** Browsers that run at once cannot share a cache, so each of Vitest's workers has its own. */
+const CACHE = join(dist, 'installed', 'browser-cache', process.env.VITEST_POOL_ID ?? String(process.pid));
+
+/** With no GPU, the processor draws every frame of the workbench's spinners and progress bars. */
+function stillSpinners(): void {
+  if (window !== window.top) return;
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync('.codicon, .codicon::before, .progress-bit { animation: none !important }');
+  document.adoptedStyleSheets = [sheet];
+}
 
 export interface ServedEditor {
   url: string;
@@ -26,21 +41,25 @@ export async function serveEditor(profile: Profile, flags: string[]): Promise<Se
   const executablePath = findChromium();
   if (!executablePath)
     throw new Error('There is no browser. Run "npm test", or set REINS_CHROMIUM to the path of one.');
-  const [server, browser] = await Promise.all([
-    startCodeServer({ profile: profile.folder, env: profile.env, flags: ['--auth', 'none', ...flags] }),
-    // Only a browser with a profile on disk caches the workbench's code, which a reload would fetch and compile again.
-    chromium.launchPersistentContext(join(profile.folder, 'browser'), {
-      executablePath,
-      args: BROWSER_FLAGS,
-      viewport: { width: 1400, height: 900 },
-      permissions: ['clipboard-read', 'clipboard-write'],
-    }),
-  ]);
+  const server = await startCodeServer({
+    profile: profile.folder,
+    env: profile.env,
+    flags: ['--auth', 'none', ...flags],
+  });
+  const hosts = `MAP ${HOST} ${new URL(server.url).host}, MAP * ~NOTFOUND`;
+  const browser = await chromium.launchPersistentContext(join(profile.folder, 'browser'), {
+    executablePath,
+    args: [...BROWSER_FLAGS, `--host-resolver-rules=${hosts}`, `--disk-cache-dir=${CACHE}`],
+    viewport: { width: 1400, height: 900 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+    reducedMotion: 'reduce',
+  });
+  await browser.addInitScript(stillSpinners);
   const page = browser.pages()[0] ?? (await browser.newPage());
   page.setDefaultTimeout(60_000);
   page.setDefaultNavigationTimeout(180_000);
   return {
-    url: server.url,
+    url: `http://${HOST}`,
     page,
     async screenshot(name) {
       const path = `${root}/test-results/${name.replace(/[^\w.-]+/g, '-')}.png`;

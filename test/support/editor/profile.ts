@@ -22,6 +22,7 @@ const QUIET_SETTINGS = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.welcomePage.walkthroughs.openOnInstall': false,
   'workbench.colorTheme': 'Default Dark Modern',
+  'editor.cursorBlinking': 'solid',
   'window.dialogStyle': 'custom',
   'files.autoSave': 'off',
   'git.openRepositoryInParentFolders': 'never',

@@ -7,6 +7,12 @@ import { type ServedEditor, serveEditor } from './browser';
 import { createProfile, type Profile } from './profile';
 import { Workbench } from './workbench';
 
+const WINDOW_SETTINGS = {
+  'security.workspace.trust.startupPrompt': 'never',
+  // A second TypeScript server costs seconds in each window. The in-host suites run with both.
+  'typescript.tsserver.useSyntaxServer': 'never',
+};
+
 interface TestExtension {
   /** At least `name`. It is published by "test", and activated at start-up unless this says otherwise. */
   manifest: { name: string } & Record<string, unknown>;
@@ -87,8 +93,7 @@ function workspaceQuery(root: string, folders: string[] | undefined): string {
  * file's last test, and a failed test leaves a screenshot.
  */
 export async function openWindow(options: WindowOptions = {}): Promise<EditorWindow> {
-  const trust = { 'security.workspace.trust.startupPrompt': 'never' };
-  const profile = createProfile({ ...trust, ...options.settings });
+  const profile = createProfile({ ...WINDOW_SETTINGS, ...options.settings });
   const root = join(profile.folder, 'project');
   Object.assign(profile.env, options.env);
   mkdirSync(root);
