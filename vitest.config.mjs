@@ -14,6 +14,9 @@ const project = (name, options) => ({
   test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 30_000, maxWorkers, tags, ...options },
 });
 
+/** Loading the core and its libraries anew for each file would cost about a second a file. */
+const sharedModules = { isolate: false, setupFiles: 'test/support/clean-up.ts' };
+
 const built = { globalSetup: 'test/support/editor/build-first.ts', testTimeout: 120_000, hookTimeout: 120_000 };
 
 /** Windows open after the other tests. A third at once would starve them on two cores. */
@@ -31,9 +34,9 @@ export default defineConfig({
   test: {
     sequence: { sequencer: InHostFirst },
     projects: [
-      project('unit'),
-      project('scenario'),
-      project('cli', built),
+      project('unit', sharedModules),
+      project('scenario', sharedModules),
+      project('cli', { ...built, ...sharedModules }),
       project('install', built),
       project('servers', built),
       project('windows', built),

@@ -4,7 +4,8 @@ import { resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { CLI } from '../support/cli';
+import { CLI, CLI_ARGS } from '../support/cli';
+import { NODE_COMPILE_CACHE } from '../support/node';
 import { type Setting, stage } from '../support/scenario';
 import { isAlive } from '../support/scratch';
 import { bash, call, httpError, type ScriptStep, say } from '../support/scripted-model';
@@ -64,9 +65,9 @@ describe('with the client acpx', () => {
 
 /** An editor that picks the option `state.pick` and has the unsaved texts in `buffers`. */
 async function connect(s: Awaited<ReturnType<typeof stage>>) {
-  const child = spawn(process.execPath, [CLI, 'acp'], {
+  const child = spawn(process.execPath, [...CLI_ARGS, 'acp'], {
     cwd: s.outside,
-    env: s.env,
+    env: { ...s.env, NODE_COMPILE_CACHE },
     stdio: ['pipe', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');

@@ -71,13 +71,6 @@ async function allow(text: string | RegExp): Promise<void> {
   await chat.button('Allow once').click();
 }
 
-async function inBothThemes(name: string): Promise<void> {
-  for (const theme of ['light', 'dark'] as const) {
-    await window.setTheme(theme);
-    await window.screenshot(`${name}-${theme}`);
-  }
-}
-
 async function comment(line: string, text: string): Promise<void> {
   await page.locator('.editor-instance .view-line', { hasText: line }).first().click();
   await window.command('Comments: Add Comment on Current Selection');
@@ -113,13 +106,13 @@ test('the model finds a wrong value at a breakpoint, is sent back by a check, an
   await window.command('Notifications: Clear All Notifications');
   await window.command('Reins: Open Chat');
   await chat.call('debugger', 'done').getByRole('button').first().click();
-  await inBothThemes('debugger-paused');
+  await window.screenshot('debugger-paused');
   await allow('typeof sum');
   await chat.answered('1 check passed');
   expect(model.resultOf(start)).toContain("sum = '043'");
   expect(model.sent()).toContain('7 !== 10');
   await window.chat.getByRole('group', { name: 'Failed checks' }).getByRole('button', { name: 'test' }).click();
-  await inBothThemes('checks-passed');
+  await window.screenshot('checks-passed');
   expect(await evidence.getAttribute('data-status')).toBe('passed');
   expect(await page.locator('.debug-toolbar:visible, .codicon-debug-breakpoint').count()).toBe(0);
   expect(await chat.accessFaults()).toEqual([]);
@@ -135,7 +128,7 @@ test('a line comment survives a reload and an edit above it, and the model acts 
   await page.keyboard.type(' amount.');
   await thread.getByRole('button', { name: 'Save' }).click();
   await thread.locator('.comment-body').getByText('Call it amount.').click();
-  await inBothThemes('comment');
+  await window.screenshot('comment');
   await window.reload();
   await thread.getByText('Call it amount.').waitFor();
   await evidence.waitFor();
@@ -156,14 +149,14 @@ test('a line comment survives a reload and an edit above it, and the model acts 
   expect(await evidence.getAttribute('data-status')).toBe('passed');
   await window.statusItem('reins.comments').waitFor({ state: 'hidden' });
   await thread.getByText('Call it amount.').waitFor({ state: 'hidden' });
-  await inBothThemes('comment-done');
+  await window.screenshot('comment-done');
 });
 
 test('/review puts its findings on their lines, and "Fix this" sends one', async () => {
   model.script(say('1. **cart.js:5**: a missing `count` gives NaN. Default it to 1.'), say('Defaulted.'));
   await chat.send('/review');
   await thread.getByText('gives NaN').waitFor();
-  await inBothThemes('review-finding');
+  await window.screenshot('review-finding');
   await thread.locator('.review-thread-reply-button').click();
   await page.keyboard.type('Half a thought');
   await thread.getByRole('button', { name: 'Fix this' }).click();

@@ -2,12 +2,13 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { dist } from '../../scripts/lib/paths.mjs';
+import { NODE_COMPILE_CACHE, NODE_FLAGS } from './node';
 import { type Setting, stage } from './scenario';
 import type { ScriptStep } from './scripted-model';
 
 export const CLI = resolve(dist, 'cli.js');
-/** Each stage has a temporary folder of its own, where the cache would start empty every time. */
-const NODE_COMPILE_CACHE = resolve(dist, 'compile-cache');
+/** Node's arguments, up to those of the command line. */
+export const CLI_ARGS = [...NODE_FLAGS, CLI];
 
 export interface Launch {
   cwd?: string;
@@ -25,7 +26,8 @@ export async function commandLine(setting: Setting = {}) {
 
   async function reins(args: string[], { cwd = staged.root, env, stdin, onStart, fileKilobytes }: Launch = {}) {
     const limit = ['-c', `ulimit -f ${fileKilobytes}; trap '' XFSZ; exec "$0" "$@"`, process.execPath];
-    const child = spawn(fileKilobytes ? 'bash' : process.execPath, [...(fileKilobytes ? limit : []), CLI, ...args], {
+    const words = [...(fileKilobytes ? limit : []), ...CLI_ARGS, ...args];
+    const child = spawn(fileKilobytes ? 'bash' : process.execPath, words, {
       cwd,
       env: { ...staged.env, NODE_COMPILE_CACHE, ...env },
       stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],

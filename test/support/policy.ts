@@ -1,4 +1,3 @@
-import { afterAll } from 'vitest';
 import { agentsOf, findAgent } from '../../src/core/agents/agents';
 import { createConfigSource } from '../../src/core/config/source';
 import type { CommandPermission, Decision, RequiredPermission } from '../../src/core/permissions/decision';
@@ -6,7 +5,7 @@ import { createPolicy } from '../../src/core/permissions/policy';
 import { nodeDisk } from '../../src/node/disk';
 import { openWorkspace } from '../../src/node/workspace';
 import type { Grant } from '../../src/protocol/permissions';
-import { link, makeScratch, type Scratch, type Tree } from './scratch';
+import { link, makeScratch, type Tree } from './scratch';
 
 export type Outcome = 'allow' | 'ask' | 'person' | 'deny';
 
@@ -40,18 +39,12 @@ const FILES: Tree = {
   door: link('../outside/deep'),
 };
 
-const scratches: Scratch[] = [];
-afterAll(() => {
-  for (const scratch of scratches.splice(0)) scratch.remove();
-});
-
 export const outcomeOf = ({ verdict, findings }: Decision): Outcome =>
   verdict === 'ask' && findings.some(({ needsPerson }) => needsPerson) ? 'person' : verdict;
 
 /** The real policy over a scratch project with real config files. */
 export function policyFor(setting: PolicySetting = {}) {
   const scratch = makeScratch({ ...FILES, ...setting.files });
-  scratches.push(scratch);
   scratch.write({ 'reins.json': { permission: setting.permission, ...setting.config } });
   scratch.writeUserConfig(setting.userConfig ?? {});
   const env = { ...scratch.env, ...setting.env };

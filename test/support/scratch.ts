@@ -30,9 +30,21 @@ export function writeTree(folder: string, tree: Tree): void {
 
 export type Scratch = ReturnType<typeof makeScratch>;
 
+const unremoved = new Set<string>();
+
+function remove(base: string): void {
+  unremoved.delete(base);
+  fs.rmSync(base, { recursive: true, force: true, maxRetries: 3 });
+}
+
+export function removeScratches(): void {
+  for (const base of unremoved) remove(base);
+}
+
 /** A project folder with a home folder of its own. Names are relative to the project; "../outside" lies beside it. */
 export function makeScratch(files: Tree = {}) {
   const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'reins-test-')));
+  unremoved.add(base);
   const folder = (name: string) => {
     fs.mkdirSync(join(base, name));
     return join(base, name);
@@ -68,7 +80,7 @@ export function makeScratch(files: Tree = {}) {
     /** Runs a line in plain bash, as the user would. */
     shell: (line: string) =>
       execFileSync('bash', ['-c', line], { cwd: root, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] }),
-    remove: () => fs.rmSync(base, { recursive: true, force: true, maxRetries: 3 }),
+    remove: () => remove(base),
   };
 }
 

@@ -5,6 +5,7 @@ import { buildSync } from 'esbuild';
 import { afterAll, expect, test } from 'vitest';
 import { openJournal } from '../../../../src/node/undo/track/journal';
 import { openWorkspace } from '../../../../src/node/workspace';
+import { NODE_FLAGS } from '../../../support/node';
 import { link, makeScratch } from '../../../support/scratch';
 import { act } from '../../../support/undo/actions';
 import { LINES, pictureOf } from '../../../support/undo/undo';
@@ -40,7 +41,7 @@ function project() {
     does: (action: string) => act(action, workspace, journal()),
     /** False where the action ended before that many changes. */
     isKilled: (action: string, number: number) =>
-      promisify(execFile)(process.execPath, [writer, action, String(number)], {
+      promisify(execFile)(process.execPath, [...NODE_FLAGS, writer, action, String(number)], {
         cwd: scratch.root,
         env: { ...scratch.env, NODE_COMPILE_CACHE: build.path('cache') },
       }).then(
