@@ -14,13 +14,19 @@ const project = (name, options) => ({
   test: { name, include: [`test/${name}/**/*.test.ts`], testTimeout: 30_000, maxWorkers, tags, ...options },
 });
 
-/** Loading the core and its libraries anew for each file would cost about a second a file. */
+/** Loading the core, Playwright and other libraries anew for each file would cost about a second a file. */
 const sharedModules = { isolate: false, setupFiles: 'test/support/clean-up.ts' };
 
 const built = { globalSetup: 'test/support/editor/build-first.ts', testTimeout: 120_000, hookTimeout: 120_000 };
 
 /** Windows open after the other tests. A third at once would starve them on two cores. */
-const inWindow = { ...built, maxWorkers: 2, sequence: { groupOrder: 1 }, expect: { poll: { timeout: 60_000 } } };
+const inWindow = {
+  ...built,
+  ...sharedModules,
+  maxWorkers: 2,
+  sequence: { groupOrder: 1 },
+  expect: { poll: { timeout: 60_000 } },
+};
 
 /** The in-host suites are one small file that takes minutes. Vitest would start it last, and leave a core idle. */
 class InHostFirst extends BaseSequencer {
