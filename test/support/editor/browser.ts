@@ -18,7 +18,7 @@ const BROWSER_FLAGS = [
 const HOST = 'editor.localhost';
 
 /** Browsers that run at once cannot share a cache, so each of Vitest's workers has its own. */
-const CACHE = join(dist, 'installed', 'browser-cache', process.env.VITEST_POOL_ID ?? String(process.pid));
+const CACHE = join(dist, 'browser-cache', process.env.VITEST_POOL_ID ?? String(process.pid));
 
 /** With no GPU, the processor draws every frame of the workbench's spinners and progress bars. */
 function stillSpinners(): void {
@@ -26,6 +26,26 @@ function stillSpinners(): void {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync('.codicon, .codicon::before, .progress-bit { animation: none !important }');
   document.adoptedStyleSheets = [sheet];
+}
+
+/**
+ * The workbench takes each message from the server as a Blob and reads that with a FileReader, which is two trips
+ * to the browser's main process. This hands it the same bytes directly.
+ */
+function skipBlobs(): void {
+  if (window !== window.top) return;
+  window.WebSocket = class extends WebSocket {
+    constructor(url: string) {
+      super(url);
+      this.binaryType = 'arraybuffer';
+    }
+  };
+  window.FileReader = class extends FileReader {
+    readAsArrayBuffer(data: Blob | ArrayBuffer) {
+      if (data instanceof Blob) super.readAsArrayBuffer(data);
+      else queueMicrotask(() => this.onload?.({ target: { result: data } } as ProgressEvent<FileReader>));
+    }
+  };
 }
 
 export interface ServedEditor {
@@ -55,6 +75,7 @@ export async function serveEditor(profile: Profile, flags: string[]): Promise<Se
     reducedMotion: 'reduce',
   });
   await browser.addInitScript(stillSpinners);
+  await browser.addInitScript(skipBlobs);
   const page = browser.pages()[0] ?? (await browser.newPage());
   page.setDefaultTimeout(60_000);
   page.setDefaultNavigationTimeout(180_000);

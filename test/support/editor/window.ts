@@ -1,7 +1,7 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach } from 'vitest';
-import { dist } from '../../../scripts/lib/paths.mjs';
+import { dist, tools } from '../../../scripts/lib/paths.mjs';
 import { type Tree, writeTree } from '../scratch';
 import { type ServedEditor, serveEditor } from './browser';
 import { createProfile, type Profile } from './profile';
@@ -12,6 +12,11 @@ const WINDOW_SETTINGS = {
   // A second TypeScript server costs seconds in each window. The in-host suites run with both.
   'typescript.tsserver.useSyntaxServer': 'never',
 };
+
+/** Of VS Code's own 90 or so extensions, those that Reins meets in these tests. The in-host suites run with all. */
+const BUILT_INS = `configuration-editing diff git git-base javascript json json-language-features log markdown-basics
+  markdown-language-features ms-vscode.js-debug node_modules python shellscript theme-defaults theme-seti
+  typescript-basics typescript-language-features`.split(/\s+/);
 
 interface TestExtension {
   /** At least `name`. It is published by "test", and activated at start-up unless this says otherwise. */
@@ -33,6 +38,8 @@ interface WindowOptions {
   /** Opens in Restricted Mode. */
   untrusted?: boolean;
   extensions?: TestExtension[];
+  /** Loads all of VS Code's own extensions, which is slower. */
+  allBuiltIns?: boolean;
   /** Runs before the window opens, for `git init` and the like. */
   prepare?(paths: { root: string; home: string }): void | Promise<void>;
 }
@@ -80,6 +87,15 @@ function addExtensions(profile: Profile, extras: TestExtension[]): void {
   writeFileSync(join(folder, 'extensions.json'), JSON.stringify(list));
 }
 
+/** The flags that leave out the other built-in extensions. A code-server of the developer's own keeps them. */
+function fewBuiltIns(profile: Profile): string[] {
+  const [all, few] = [join(tools, 'share/code-server/lib/vscode/extensions'), join(profile.folder, 'built-ins')];
+  if (!existsSync(all)) return [];
+  mkdirSync(few);
+  for (const name of BUILT_INS) symlinkSync(join(all, name), join(few, name));
+  return ['--builtin-extensions-dir', few];
+}
+
 function workspaceQuery(root: string, folders: string[] | undefined): string {
   if (!folders) return `folder=${encodeURIComponent(root)}`;
   if (folders.length === 0) return 'ew=true';
@@ -103,7 +119,10 @@ export async function openWindow(options: WindowOptions = {}): Promise<EditorWin
   addExtensions(profile, options.extensions ?? []);
   await options.prepare?.({ root, home: profile.home });
 
-  const editor = await serveEditor(profile, options.untrusted ? [] : ['--disable-workspace-trust']);
+  const editor = await serveEditor(profile, [
+    ...(options.untrusted ? [] : ['--disable-workspace-trust']),
+    ...(options.allBuiltIns ? [] : fewBuiltIns(profile)),
+  ]);
   const window = new EditorWindow(editor, root, profile.home);
   const close = () => editor.close().then(profile.remove);
   try {
