@@ -1,4 +1,5 @@
 import { sharedEnds } from '../../text/lines';
+import { editsAdoptedLines } from './blocks';
 import {
   alignmentsOf,
   distance,
@@ -105,25 +106,33 @@ function mergeSection(versions: Versions): MergeEdit[] {
 
   const wantedAlignments = alignmentsOf(base, wanted);
   const presentAlignments = alignmentsOf(base, present);
-  const attempts = presentAlignments.flatMap((ours) =>
-    wantedAlignments.map((theirs) => mergeAligned(versions, ours, theirs)),
+  const attempts = presentAlignments.flatMap((one) =>
+    wantedAlignments.map((other) => mergeAligned(versions, one, other)),
   );
   const clean = attempts
     .filter((edits) => edits.every((edit) => !edit.conflict))
     .map((edits) => ({ edits, result: edited(present, edits) }));
-  if (isPartlyDone(versions, attempts[0] ?? [])) {
+  const [[usual = []], [first]] = [attempts, clean];
+  const partlyDone = seemsPartlyDone(versions, usual);
+  if (partlyDone && liesBetween(base, present, wanted)) {
     const finished = clean.find(({ result }) => sameLines(result, wanted));
     return finished?.edits ?? [{ ...wholeConflict(versions), conflict: false }];
   }
 
-  const [[usual = []], [first]] = [attempts, clean];
   if (first?.edits !== usual) return usual;
+  const [[ours = []], [theirs = []]] = [presentAlignments, wantedAlignments];
+  const matchesByChance =
+    editsAdoptedLines(base, present, ours, theirs) ||
+    editsAdoptedLines(base, wanted, theirs, ours) ||
+    // Lines that the user has put back could otherwise come back a second time.
+    (partlyDone && !hasOwnLine(versions) && !sameLines(first.result, wanted));
+  if (matchesByChance) return [wholeConflict(versions)];
   // Some alignment can always place added lines inside the agent's hunk, so a conflict there proves nothing.
-  const onlyAdded = presentAlignments[0]?.every((hunk) => lengthOf(hunk.old) === 0);
-  const inBase = uniquePositions(base);
-  const uniqueLines = base.map((line) => (inBase.get(line) === -1 ? '' : line));
+  const onlyAdded = ours.every((hunk) => lengthOf(hunk.old) === 0);
+  const positions = [base, present, wanted].map(uniquePositions);
+  const uniqueLines = base.map((line) => (positions.some((each) => each.get(line) === -1) ? '' : line));
   const touchesEdit = ({ old }: Hunk) => usual.some(({ source }) => areNeighbours(uniqueLines, old, source.old));
-  const dependsOnMoves = !onlyAdded || presentAlignments[0]?.some(touchesEdit);
+  const dependsOnMoves = !onlyAdded || ours.some(touchesEdit);
   const agree =
     clean.every(({ result }) => sameLines(result, first.result)) &&
     (onlyAdded || clean.length === attempts.length) &&
@@ -142,8 +151,8 @@ function movesLines(before: TextLines, after: TextLines): boolean {
   return hunksBetween(before, after).some((hunk) => linesAt(before, hunk.old).some(isUnique));
 }
 
-/** Whether the user has made part of the change by hand and done nothing else, so that the result is `wanted`. */
-function isPartlyDone({ base, present, wanted }: Versions, usual: readonly MergeEdit[]): boolean {
+/** Whether the user may have made part of the change by hand and done nothing else, so that the result is `wanted`. */
+function seemsPartlyDone({ base, present, wanted }: Versions, usual: readonly MergeEdit[]): boolean {
   const [inPresent, inWanted] = [new Set(present), new Set(wanted)];
   if (base.some((line) => inWanted.has(line) && !inPresent.has(line))) return false;
   // A common line that the user typed may happen to be among those that come back, but not with the same neighbours.
@@ -152,9 +161,12 @@ function isPartlyDone({ base, present, wanted }: Versions, usual: readonly Merge
     !existingPairs.has(pair) && [present[index - 1], present[index]].every((line) => !line || inWanted.has(line));
   if (pairsIn(present).some(isNew)) return false;
   // A user who deleted the lines that the change would replace may want neither version.
-  if (usual.some(({ conflict, span, source }) => conflict && lengthOf(span) === 0 && lengthOf(source.old) > 0))
-    return false;
-  return liesBetween(base, present, wanted);
+  return !usual.some(({ conflict, span, source }) => conflict && lengthOf(span) === 0 && lengthOf(source.old) > 0);
+}
+
+function hasOwnLine({ base, present, wanted }: Versions): boolean {
+  const known = new Set([...base, ...wanted]);
+  return present.some((line) => !known.has(line));
 }
 
 /** Each line with the one before it, and then the last line alone. */

@@ -47,11 +47,24 @@ test('does not guess on which side of a rewritten function another one comes bac
   expect(merge(fn('second'), fn('mine'), fn('first') + fn('second'))).toBeInstanceOf(Array);
 });
 
+test("does not take the lines of the user's new function for the agent's in the one before", () => {
+  const guard = '  if (!value) {\n    return null;\n  }\n';
+  const fn = (name: string, body = '') => `function ${name}(value) {\n${body}  return value;\n}\n`;
+  const base = fn('first', `${guard}  agent();\n`);
+  expect(merge(base, fn('first') + fn('mine', guard), fn('first'))).toBeInstanceOf(Array);
+  expect(merge(base, base.replace('first', 'renamed'), fn('first'))).toBe(fn('renamed'));
+  expect(merge(base, base + fn('mine', guard), fn('first'))).toBe(fn('first') + fn('mine', guard));
+});
+
 test.each([
   ['a function that the user added looks like a renamed one', 76_678],
   ['a common loop looks moved, and the user added a function beside it', 139_681],
   ['only common lines lie between a function that looks moved and an added one', 491_291],
   ['a blank line that the user put back looks like part of a function that they removed', 236_664],
+  ['lines that the user removed also occur in a function that comes back', 983_082],
+  ['the end of a function that the user put back also ends one of the agent', 722_495],
+  ["the user's new function starts with lines that they removed from the next one", 1_517_740],
+  ['a function comes back where the user added one, and a common line looks moved', 2_852_122],
 ])('reports a conflict where %s', (_, seed) => {
   const { base, present, original } = mergeCase(seed, { ownEdits: true });
   expect(merge(base, present, original)).toBeInstanceOf(Array);
