@@ -25,7 +25,7 @@ const inWindow = {
   ...sharedModules,
   maxWorkers: 2,
   sequence: { groupOrder: 1 },
-  expect: { poll: { timeout: 60_000 } },
+  expect: { poll: { timeout: 60_000, interval: 150 } },
 };
 
 /** The in-host suites are one small file that takes minutes. Vitest would start it last, and leave a core idle. */

@@ -14,6 +14,7 @@ import { bash, call, contentOf, httpError, say, startModel } from '../support/sc
 const model = await startModel();
 afterAll(model.close);
 const window = await openWindow({
+  builtIns: ['json-language-features', 'typescript-language-features'],
   files: { ...sampleProject, 'secret.txt': 'old', 'broken.json': '{"a": }' },
   config: {
     ...model.config({ model: { attachment: true, modalities: { input: ['text', 'image'] } } }),

@@ -13,6 +13,7 @@ const NAMES = ['a.txt', 'b.txt', 'c.txt'];
 const model = await startModel();
 afterAll(model.close);
 const window = await openWindow({
+  builtIns: ['typescript-language-features'],
   files: {
     ...Object.fromEntries(
       [...NAMES, 'reload.txt', 'typed.txt', 'revert.txt', 'g.txt', 'many.txt'].map((name) => [name, OLD]),

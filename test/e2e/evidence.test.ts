@@ -48,6 +48,7 @@ const model = await startModel();
 afterAll(model.close);
 const launch = { type: 'node', request: 'launch', name: 'Tests', program: `\${workspaceFolder}/cart.test.js` };
 const window = await openWindow({
+  builtIns: ['ms-vscode.js-debug'],
   files: {
     'cart.js': CART,
     'cart.test.js': TEST,

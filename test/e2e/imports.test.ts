@@ -7,6 +7,7 @@ afterAll(() => model.close());
 
 const guard = { type: 'command', command: 'if grep -q forbidden; then echo "Use the script." >&2; exit 2; fi' };
 const window = await openWindow({
+  builtIns: ['json-language-features'],
   config: { ...model.config(), permission: { edit: 'allow' } },
   settings: { '[json]': { 'editor.formatOnSave': true } },
   files: {

@@ -46,7 +46,7 @@ const window = await openWindow({
   },
   settings: { 'editor.minimap.enabled': false, 'editor.quickSuggestions': { other: 'off' } },
   extensions: [{ manifest: { name: 'speller' }, code: LINTER }],
-  allBuiltIns: true,
+  stock: true,
   prepare({ root }) {
     for (const line of ['init -q', 'add -A', 'commit -qm Begin']) git(root, line);
   },

@@ -8,6 +8,7 @@ import { bash, call, say, startModel, together } from '../support/scripted-model
 const model = await startModel();
 afterAll(model.close);
 const window = await openWindow({
+  stock: true,
   files: sampleProject,
   settings: {
     'editor.minimap.enabled': false,

@@ -7,7 +7,7 @@ import { bash, call, httpError, say, startModel, together } from '../support/scr
 
 const model = await startModel();
 afterAll(model.close);
-const window = await openWindow({ files: sampleProject, settings: { 'reins.prompts': 'panel' } });
+const window = await openWindow({ stock: true, files: sampleProject, settings: { 'reins.prompts': 'panel' } });
 const chat = chatOf(window);
 const configure = (config: unknown) => writeTree(window.home, { '.config/reins/reins.json': config });
 const config = {

@@ -32,7 +32,7 @@ function stillSpinners(): void {
  * The workbench takes each message from the server as a Blob and reads that with a FileReader, which is two trips
  * to the browser's main process. This hands it the same bytes directly.
  */
-function skipBlobs(): void {
+export function skipBlobs(): void {
   if (window !== window.top) return;
   window.WebSocket = class extends WebSocket {
     constructor(url: string) {
@@ -75,7 +75,6 @@ export async function serveEditor(profile: Profile, flags: string[]): Promise<Se
     reducedMotion: 'reduce',
   });
   await browser.addInitScript(stillSpinners);
-  await browser.addInitScript(skipBlobs);
   const page = browser.pages()[0] ?? (await browser.newPage());
   page.setDefaultTimeout(60_000);
   page.setDefaultNavigationTimeout(180_000);

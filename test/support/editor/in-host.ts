@@ -7,7 +7,7 @@ import { buildId } from '../../../scripts/lib/build-id.mjs';
 import { root } from '../../../scripts/lib/paths.mjs';
 import { stageExtension } from '../../../scripts/lib/stage.mjs';
 import { writeTree } from '../scratch';
-import { serveEditor } from './browser';
+import { serveEditor, skipBlobs } from './browser';
 import { createProfile, type Profile } from './profile';
 import type { Outcome } from './suite';
 
@@ -65,6 +65,7 @@ async function runInCodeServer({ profile, project, extension, tests }: Launch): 
       ['extensionDevelopmentPath', remote(extension)],
       ['extensionTestsPath', remote(tests)],
     ]);
+    await editor.page.addInitScript(skipBlobs);
     const exit = Promise.withResolvers<number>();
     await editor.page.exposeFunction('codeAutomationExit', exit.resolve);
     await editor.page.exposeFunction('codeAutomationLog', (type: string, args: unknown[]) => {
@@ -92,7 +93,7 @@ async function runInDesktop({ profile, project, extension, tests }: Launch): Pro
 
 /** Runs the suites in one extension host. A host that crashes or hangs is one more failed outcome. */
 export async function runInHost(): Promise<Outcome[]> {
-  // The suites may use `vscode.lm`, which this setting would turn off.
+  // One window has VS Code's own chat and `vscode.lm`, as most users' do.
   const profile = createProfile({ 'chat.disableAIFeatures': false });
   const [project, extension] = [join(profile.folder, 'project'), join(profile.folder, 'extension')];
   const [tests, log] = [join(extension, 'suites.cjs'), join(profile.folder, 'outcomes.jsonl')];

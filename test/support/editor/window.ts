@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach } from 'vitest';
 import { dist, tools } from '../../../scripts/lib/paths.mjs';
 import { type Tree, writeTree } from '../scratch';
-import { type ServedEditor, serveEditor } from './browser';
+import { type ServedEditor, serveEditor, skipBlobs } from './browser';
 import { createProfile, type Profile } from './profile';
 import { Workbench } from './workbench';
 
@@ -13,10 +13,9 @@ const WINDOW_SETTINGS = {
   'typescript.tsserver.useSyntaxServer': 'never',
 };
 
-/** Of VS Code's own 90 or so extensions, those that Reins meets in these tests. The in-host suites run with all. */
-const BUILT_INS = `configuration-editing diff git git-base javascript json json-language-features log markdown-basics
-  markdown-language-features ms-vscode.js-debug node_modules python shellscript theme-defaults theme-seti
-  typescript-basics typescript-language-features`.split(/\s+/);
+/** The built-in extensions of every window. The other 80 or so add seconds to each load. */
+const BUILT_INS = `diff git git-base javascript json log markdown-basics node_modules python shellscript theme-defaults
+  theme-seti typescript-basics`.split(/\s+/);
 
 interface TestExtension {
   /** At least `name`. It is published by "test", and activated at start-up unless this says otherwise. */
@@ -38,8 +37,10 @@ interface WindowOptions {
   /** Opens in Restricted Mode. */
   untrusted?: boolean;
   extensions?: TestExtension[];
-  /** Loads all of VS Code's own extensions, which is slower. */
-  allBuiltIns?: boolean;
+  /** More of VS Code's own extensions, by their folders' names. */
+  builtIns?: string[];
+  /** With all of VS Code's own extensions, and its own way of reading the server's messages. */
+  stock?: boolean;
   /** Runs before the window opens, for `git init` and the like. */
   prepare?(paths: { root: string; home: string }): void | Promise<void>;
 }
@@ -88,11 +89,11 @@ function addExtensions(profile: Profile, extras: TestExtension[]): void {
 }
 
 /** The flags that leave out the other built-in extensions. A code-server of the developer's own keeps them. */
-function fewBuiltIns(profile: Profile): string[] {
+function fewBuiltIns(profile: Profile, more: string[] = []): string[] {
   const [all, few] = [join(tools, 'share/code-server/lib/vscode/extensions'), join(profile.folder, 'built-ins')];
   if (!existsSync(all)) return [];
   mkdirSync(few);
-  for (const name of BUILT_INS) symlinkSync(join(all, name), join(few, name));
+  for (const name of [...BUILT_INS, ...more]) symlinkSync(join(all, name), join(few, name));
   return ['--builtin-extensions-dir', few];
 }
 
@@ -121,8 +122,9 @@ export async function openWindow(options: WindowOptions = {}): Promise<EditorWin
 
   const editor = await serveEditor(profile, [
     ...(options.untrusted ? [] : ['--disable-workspace-trust']),
-    ...(options.allBuiltIns ? [] : fewBuiltIns(profile)),
+    ...(options.stock ? [] : fewBuiltIns(profile, options.builtIns)),
   ]);
+  if (!options.stock) await editor.page.addInitScript(skipBlobs);
   const window = new EditorWindow(editor, root, profile.home);
   const close = () => editor.close().then(profile.remove);
   try {
