@@ -35,12 +35,13 @@ function listeningAddress(server) {
 }
 
 /**
- * Starts code-server on loopback, by default on any free port.
- * @param {{ profile: string, flags: string[], env: NodeJS.ProcessEnv, port?: number }} options
+ * Starts code-server on loopback, by default on any free port. `nodeFlags` count only if it runs on this very Node.
+ * @param {{ profile: string, flags: string[], env: NodeJS.ProcessEnv, port?: number, nodeFlags?: string[] }} options
  * @returns {Promise<{ url: string, stop(): Promise<void> }>}
  */
-export async function startCodeServer({ profile, flags, env, port = 0 }) {
+export async function startCodeServer({ profile, flags, env, port = 0, nodeFlags = [] }) {
   const { program, args } = command(profile);
+  if (program === process.execPath) args.unshift(...nodeFlags);
   const quiet = ['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override'];
   const server = spawn(program, [...args, '--bind-addr', `127.0.0.1:${port}`, ...quiet, ...flags], {
     env: { ...env, EXTENSIONS_GALLERY: '{}' },

@@ -15,7 +15,7 @@ function startUpSnapshot(): string {
 }
 
 /** conda-forge builds Node without its start-up snapshot, which costs each of the tests' many processes 0.1 s. */
-export const NODE_FLAGS = process.features.cached_builtins ? [] : ['--snapshot-blob', startUpSnapshot()];
+export const NODE_FLAGS = process.features.cached_builtins ? [] : [`--snapshot-blob=${startUpSnapshot()}`];
 
 /** Each scratch project has a temporary folder of its own, where the cache would start empty every time. */
 export const NODE_COMPILE_CACHE = join(dist, 'compile-cache');

@@ -3,6 +3,7 @@ import { chromium, type Page } from 'playwright-core';
 import { findChromium } from '../../../scripts/lib/chromium.mjs';
 import { startCodeServer } from '../../../scripts/lib/code-server.mjs';
 import { dist, root } from '../../../scripts/lib/paths.mjs';
+import { NODE_FLAGS } from '../node';
 import type { Profile } from './profile';
 
 const BROWSER_FLAGS = [
@@ -32,7 +33,7 @@ function stillSpinners(): void {
  * The workbench takes each message from the server as a Blob and reads that with a FileReader, which is two trips
  * to the browser's main process. This hands it the same bytes directly.
  */
-export function skipBlobs(): void {
+function skipBlobs(): void {
   if (window !== window.top) return;
   window.WebSocket = class extends WebSocket {
     constructor(url: string) {
@@ -56,8 +57,11 @@ export interface ServedEditor {
   close(): Promise<void>;
 }
 
-/** code-server on the profile, and a browser that can reach nothing else. */
-export async function serveEditor(profile: Profile, flags: string[]): Promise<ServedEditor> {
+/**
+ * code-server on the profile, and a browser that can reach nothing else. With `quick`, messages between the two cost
+ * less than they do for a user, so a benchmark must leave it off.
+ */
+export async function serveEditor(profile: Profile, flags: string[], { quick = false } = {}): Promise<ServedEditor> {
   const executablePath = findChromium();
   if (!executablePath)
     throw new Error('There is no browser. Run "npm test", or set REINS_CHROMIUM to the path of one.');
@@ -65,6 +69,7 @@ export async function serveEditor(profile: Profile, flags: string[]): Promise<Se
     profile: profile.folder,
     env: profile.env,
     flags: ['--auth', 'none', ...flags],
+    nodeFlags: quick ? [...NODE_FLAGS, `--require=${join(root, 'test/support/editor/no-compression.cjs')}`] : [],
   });
   const hosts = `MAP ${HOST} ${new URL(server.url).host}, MAP * ~NOTFOUND`;
   const browser = await chromium.launchPersistentContext(join(profile.folder, 'browser'), {
@@ -75,6 +80,7 @@ export async function serveEditor(profile: Profile, flags: string[]): Promise<Se
     reducedMotion: 'reduce',
   });
   await browser.addInitScript(stillSpinners);
+  if (quick) await browser.addInitScript(skipBlobs);
   const page = browser.pages()[0] ?? (await browser.newPage());
   page.setDefaultTimeout(60_000);
   page.setDefaultNavigationTimeout(180_000);

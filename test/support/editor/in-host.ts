@@ -7,7 +7,7 @@ import { buildId } from '../../../scripts/lib/build-id.mjs';
 import { root } from '../../../scripts/lib/paths.mjs';
 import { stageExtension } from '../../../scripts/lib/stage.mjs';
 import { writeTree } from '../scratch';
-import { serveEditor, skipBlobs } from './browser';
+import { serveEditor } from './browser';
 import { createProfile, type Profile } from './profile';
 import type { Outcome } from './suite';
 
@@ -58,14 +58,13 @@ function installVariableExtension({ folder }: Profile): void {
 }
 
 async function runInCodeServer({ profile, project, extension, tests }: Launch): Promise<void> {
-  const editor = await serveEditor(profile, ['--disable-workspace-trust']);
+  const editor = await serveEditor(profile, ['--disable-workspace-trust'], { quick: true });
   try {
     const remote = (path: string) => `vscode-remote://${new URL(editor.url).host}${path}`;
     const payload = JSON.stringify([
       ['extensionDevelopmentPath', remote(extension)],
       ['extensionTestsPath', remote(tests)],
     ]);
-    await editor.page.addInitScript(skipBlobs);
     const exit = Promise.withResolvers<number>();
     await editor.page.exposeFunction('codeAutomationExit', exit.resolve);
     await editor.page.exposeFunction('codeAutomationLog', (type: string, args: unknown[]) => {

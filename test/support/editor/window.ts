@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach } from 'vitest';
 import { dist, tools } from '../../../scripts/lib/paths.mjs';
 import { type Tree, writeTree } from '../scratch';
-import { type ServedEditor, serveEditor, skipBlobs } from './browser';
+import { type ServedEditor, serveEditor } from './browser';
 import { createProfile, type Profile } from './profile';
 import { Workbench } from './workbench';
 
@@ -39,7 +39,7 @@ interface WindowOptions {
   extensions?: TestExtension[];
   /** More of VS Code's own extensions, by their folders' names. */
   builtIns?: string[];
-  /** With all of VS Code's own extensions, and its own way of reading the server's messages. */
+  /** With all of VS Code's own extensions, and no shortcut for messages between server and browser. */
   stock?: boolean;
   /** Runs before the window opens, for `git init` and the like. */
   prepare?(paths: { root: string; home: string }): void | Promise<void>;
@@ -120,11 +120,11 @@ export async function openWindow(options: WindowOptions = {}): Promise<EditorWin
   addExtensions(profile, options.extensions ?? []);
   await options.prepare?.({ root, home: profile.home });
 
-  const editor = await serveEditor(profile, [
+  const flags = [
     ...(options.untrusted ? [] : ['--disable-workspace-trust']),
     ...(options.stock ? [] : fewBuiltIns(profile, options.builtIns)),
-  ]);
-  if (!options.stock) await editor.page.addInitScript(skipBlobs);
+  ];
+  const editor = await serveEditor(profile, flags, { quick: !options.stock });
   const window = new EditorWindow(editor, root, profile.home);
   const close = () => editor.close().then(profile.remove);
   try {
