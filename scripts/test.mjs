@@ -22,26 +22,10 @@ const CHECKS = {
   'unused code': ['knip'],
 };
 
-/** Starts all checks at once. Gives a function that waits for them, prints their output and names the failed ones. */
-async function startChecks() {
-  const { execa } = await import('execa');
-  const options = { cwd: root, preferLocal: true, reject: false, all: true };
-  const running = Object.entries(CHECKS).map(async ([title, [tool, ...args]]) => {
-    const { failed, all, shortMessage } = await execa(tool, args, options);
-    return { title, failed, output: all || shortMessage };
-  });
-  return async () => {
-    const results = await Promise.all(running);
-    for (const { title, output = '' } of results) console.log(`\n== ${title}\n${output}`.trimEnd());
-    return results.filter(({ failed }) => failed).map(({ title }) => title);
-  };
-}
-
-function passesVitest(args) {
-  console.log('\n== tests');
+function passes(title, [tool, ...args], env = process.env) {
+  console.log(`\n== ${title}`);
   try {
-    const env = { ...process.env, REINS_BUILT: '1' };
-    run(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', ...args], { env });
+    run(join(root, 'node_modules', '.bin', process.platform === 'win32' ? `${tool}.cmd` : tool), args, { env });
     return true;
   } catch {
     return false;
@@ -51,7 +35,8 @@ function passesVitest(args) {
 function runTests(filters) {
   rmSync(REPORT, { force: true });
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${REPORT}`];
-  const vitestPassed = passesVitest([...reporters, ...filters]);
+  const env = { ...process.env, REINS_BUILT: '1' };
+  const vitestPassed = passes('tests', ['vitest', 'run', ...reporters, ...filters], env);
   return { vitestPassed, report: existsSync(REPORT) ? JSON.parse(readFileSync(REPORT, 'utf8')) : undefined };
 }
 
@@ -72,11 +57,10 @@ if (args.includes('--help') || args.includes('-h')) {
 await withSetUp(async () => {
   // First, since conda makes no prefix of a folder that already holds the other programs.
   ensureCodeServer();
-  const endChecks = await startChecks();
   const missing = setUpPrograms({ all: args.includes('--all') });
-  const { packageExtension } = await import('./lib/vsix.mjs');
-  const failedChecks = await endChecks();
+  const failedChecks = Object.keys(CHECKS).filter((title) => !passes(title, CHECKS[title]));
   console.log('\n== package');
+  const { packageExtension } = await import('./lib/vsix.mjs');
   await packageExtension();
   const tests = runWithSecondChance(args.filter((arg) => arg !== '--all'));
   const isCi = !['', '0', 'false'].includes(process.env.CI ?? '');
