@@ -15,6 +15,10 @@ const BROWSER_FLAGS = [
   '--app=data:,',
 ];
 
+/** A window lives for a minute or two: too short for optimised code to pay off, or for its heap to need much care. */
+const SHORT_LIVED =
+  '--js-flags=--max-lazy --no-maglev --no-opt --min-semi-space-size=64 --max-semi-space-size=64 --initial-old-space-size=512';
+
 /** Every server has this name, whatever its port, so a window finds the workbench as the one before compiled it. */
 const HOST = 'editor.localhost';
 
@@ -58,8 +62,8 @@ export interface ServedEditor {
 }
 
 /**
- * code-server on the profile, and a browser that can reach nothing else. With `quick`, messages between the two cost
- * less than they do for a user, so a benchmark must leave it off.
+ * code-server on the profile, and a browser that can reach nothing else. With `quick`, both are tuned for a short
+ * test and run unlike a user's, so a benchmark must leave it off.
  */
 export async function serveEditor(profile: Profile, flags: string[], { quick = false } = {}): Promise<ServedEditor> {
   const executablePath = findChromium();
@@ -74,7 +78,12 @@ export async function serveEditor(profile: Profile, flags: string[], { quick = f
   const hosts = `MAP ${HOST} ${new URL(server.url).host}, MAP * ~NOTFOUND`;
   const browser = await chromium.launchPersistentContext(join(profile.folder, 'browser'), {
     executablePath,
-    args: [...BROWSER_FLAGS, `--host-resolver-rules=${hosts}`, `--disk-cache-dir=${CACHE}`],
+    args: [
+      ...BROWSER_FLAGS,
+      ...(quick ? [SHORT_LIVED] : []),
+      `--host-resolver-rules=${hosts}`,
+      `--disk-cache-dir=${CACHE}`,
+    ],
     viewport: { width: 1400, height: 900 },
     permissions: ['clipboard-read', 'clipboard-write'],
     reducedMotion: 'reduce',

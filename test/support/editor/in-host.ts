@@ -8,7 +8,7 @@ import { root } from '../../../scripts/lib/paths.mjs';
 import { stageExtension } from '../../../scripts/lib/stage.mjs';
 import { writeTree } from '../scratch';
 import { serveEditor } from './browser';
-import { createProfile, type Profile } from './profile';
+import { createProfile, PLAIN_SETTINGS, type Profile } from './profile';
 import type { Outcome } from './suite';
 
 const SUITES = join(root, 'test', 'editor');
@@ -93,7 +93,7 @@ async function runInDesktop({ profile, project, extension, tests }: Launch): Pro
 /** Runs the suites in one extension host. A host that crashes or hangs is one more failed outcome. */
 export async function runInHost(): Promise<Outcome[]> {
   // One window has VS Code's own chat and `vscode.lm`, as most users' do.
-  const profile = createProfile({ 'chat.disableAIFeatures': false });
+  const profile = createProfile({ ...PLAIN_SETTINGS, 'chat.disableAIFeatures': false });
   const [project, extension] = [join(profile.folder, 'project'), join(profile.folder, 'extension')];
   const [tests, log] = [join(extension, 'suites.cjs'), join(profile.folder, 'outcomes.jsonl')];
   try {

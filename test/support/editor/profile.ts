@@ -31,6 +31,24 @@ const QUIET_SETTINGS = {
   'terminal.integrated.enablePersistentSessions': false,
 };
 
+/** Parts of the workbench that Reins has nothing to do with, and that are drawn or worked out again at each step. */
+export const PLAIN_SETTINGS = {
+  'breadcrumbs.enabled': false,
+  'editor.colorDecorators': false,
+  'editor.experimental.asyncTokenization': false,
+  'editor.folding': false,
+  'editor.links': false,
+  'editor.minimap.enabled': false,
+  'editor.occurrencesHighlight': 'off',
+  'editor.stickyScroll.enabled': false,
+  'terminal.integrated.stickyScroll.enabled': false,
+  'terminal.integrated.tabs.enabled': false,
+  'window.commandCenter': false,
+  'workbench.editor.languageDetection': false,
+  'workbench.layoutControl.enabled': false,
+  'workbench.localHistory.enabled': false,
+};
+
 const INHERITED = ['PATH', 'TMPDIR', 'DISPLAY', 'XAUTHORITY', 'USER', 'LOGNAME', 'SystemRoot', 'REINS_RUNS'];
 
 /** A throwaway home and editor profile. None of the developer's keys, settings or sessions reach it. */

@@ -4,7 +4,7 @@ import { afterAll, afterEach } from 'vitest';
 import { dist, tools } from '../../../scripts/lib/paths.mjs';
 import { type Tree, writeTree } from '../scratch';
 import { type ServedEditor, serveEditor } from './browser';
-import { createProfile, type Profile } from './profile';
+import { createProfile, PLAIN_SETTINGS, type Profile } from './profile';
 import { Workbench } from './workbench';
 
 const WINDOW_SETTINGS = {
@@ -39,7 +39,7 @@ interface WindowOptions {
   extensions?: TestExtension[];
   /** More of VS Code's own extensions, by their folders' names. */
   builtIns?: string[];
-  /** With all of VS Code's own extensions, and no shortcut for messages between server and browser. */
+  /** With all of VS Code's own extensions and parts, and a browser and server that are not tuned. */
   stock?: boolean;
   /** Runs before the window opens, for `git init` and the like. */
   prepare?(paths: { root: string; home: string }): void | Promise<void>;
@@ -110,7 +110,7 @@ function workspaceQuery(root: string, folders: string[] | undefined): string {
  * file's last test, and a failed test leaves a screenshot.
  */
 export async function openWindow(options: WindowOptions = {}): Promise<EditorWindow> {
-  const profile = createProfile({ ...WINDOW_SETTINGS, ...options.settings });
+  const profile = createProfile({ ...WINDOW_SETTINGS, ...(options.stock ? {} : PLAIN_SETTINGS), ...options.settings });
   const root = join(profile.folder, 'project');
   Object.assign(profile.env, options.env);
   mkdirSync(root);
