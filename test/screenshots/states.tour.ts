@@ -85,6 +85,9 @@ describe.each([
     configure(config);
     await window.openFile('cart.js');
     await chat.newSession();
+    // The last theme's "Accept edits" also holds for new sessions.
+    await chat.button(/^Approvals/).click();
+    await window.chat.getByRole('menuitemradio', { name: /^\W*Ask/ }).click();
     await shoot('welcome');
     await chat.box.pressSequentially('@');
     await window.chat.getByRole('option', { name: /README/ }).waitFor();
