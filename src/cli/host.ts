@@ -25,5 +25,6 @@ export const latestSession = (engine: Engine, root: string) =>
 
 export function latestInWorktree(engine: Engine, root: string): string | undefined {
   const ids = engine.worktrees([root]).flatMap(({ sessions }) => sessions);
-  return engine.history.list({ roots: [root] }).find(({ id }) => ids.includes(id))?.id;
+  // The history lacks a session that has had no message.
+  return engine.history.list({ roots: [root] }).find(({ id }) => ids.includes(id))?.id ?? ids.sort().at(-1);
 }

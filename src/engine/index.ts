@@ -82,6 +82,8 @@ export function createEngine(host: Host): Engine {
     const session: EngineSession = new EngineSession(log, services);
     return session;
   }
+  const worktreeMadeBy = (id: string) =>
+    allRecords(storeFolder).find(({ isReady, sessions }) => isReady && sessions[0] === id)?.place;
   return {
     create: ({ root, supplies }) => sessionOf(store.create(root), supplies),
     async createInWorktree({ root: project, group }) {
@@ -104,13 +106,15 @@ export function createEngine(host: Host): Engine {
           state: new StoredWorktree(storeFolder, place).state(),
         })),
     open(id, { root, choose, supplies }) {
-      const log = store.open(id, root);
+      // A session without a message is not stored, but the user may have worked in its worktree.
+      const place = store.has(id) ? undefined : worktreeMadeBy(id);
+      const log = place ? store.create(place.root, place.project, id) : store.open(id, root);
       return sessionOf(log, supplies, choose?.(log.header.project ?? log.header.root));
     },
     history: {
       ...store,
       delete(id) {
-        if (allRecords(storeFolder).some(({ isReady, sessions }) => isReady && sessions[0] === id))
+        if (worktreeMadeBy(id))
           throw new ReinsError(
             'usage',
             'This session still has a worktree. Discard that first, or keep it as a branch.',

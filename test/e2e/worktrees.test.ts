@@ -2,6 +2,7 @@ import { execSync } from 'node:child_process';
 import { afterAll, expect, test } from 'vitest';
 import { chatOf } from '../support/chat';
 import { openWindow } from '../support/editor/window';
+import { writeTree } from '../support/scratch';
 import { bash, contentOf, type SeenRequest, say, startModel } from '../support/scripted-model';
 
 const text = (...words: string[]) => `${words.join(`\n${'same\n'.repeat(3)}`)}\n`;
@@ -85,6 +86,13 @@ test('two sessions change a file while the user types in it; both are applied, a
   expect(window.read('a.txt')).toBe(text('top', 'upper', 'middle', 'end'));
   await window.command('File: Save');
   await expect.poll(() => window.read('a.txt')).toBe(text('TOP', 'upper', 'typed middle', 'END'));
+  await window.command('Reins: New Session in Worktree');
+  const facts = await row('New session')
+    .getByText(/reins-\w+/)
+    .innerText();
+  const list = execSync('git worktree list', { cwd: window.root, encoding: 'utf8' });
+  const [, folder] = new RegExp(`^(\\S+) .*\\[${/reins-\w+/.exec(facts)}\\]`, 'm').exec(list);
+  writeTree(folder, { 'by-hand.txt': 'Written before any message.\n' });
 
   await window.reload();
   await expect.poll(marks).toBe(2);
@@ -100,6 +108,20 @@ test('two sessions change a file while the user types in it; both are applied, a
     await row(name).waitFor({ state: 'detached' });
   }
   await expect.poll(marks).toBe(2);
+});
+
+test('a worktree that has had no message outlasts that reload too, and what the user wrote there is applied', async () => {
+  await window.command('Notifications: Clear All Notifications');
+  await row('New session').getByText('1 file +1 −0').waitFor();
+  await act('New session', 'Apply Worktree');
+  await click('Apply "New session', 'Apply');
+  await row('New session').getByText('nothing to apply').waitFor();
+  await window.openFile('by-hand.txt');
+  await expect.poll(marks).toBe(1);
+  await window.screenshot('worktree-by-hand');
+  await act('New session', 'Discard Worktree');
+  await row('New session').waitFor({ state: 'detached' });
+  expect(window.read('by-hand.txt')).toBe('Written before any message.\n');
 });
 
 test('one prompt runs on two models, which are compared, and a conflict goes back to the agent', async () => {

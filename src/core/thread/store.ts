@@ -17,7 +17,8 @@ export interface SessionLog {
 
 export interface SessionStore {
   /** Nothing is written until the first entry. */
-  create(root: string, project?: string): SessionLog;
+  create(root: string, project?: string, id?: string): SessionLog;
+  has(id: string): boolean;
   /** `fallbackRoot` stands in where a crash cut the log short inside its header. */
   open(id: string, fallbackRoot?: string): SessionLog;
   list(filter?: { roots?: readonly string[] }): SessionSummary[];

@@ -58,9 +58,6 @@ export class WorktreeApi {
   async pin(): Promise<string> {
     await this.inspect();
     this.worktree.stored.change({ isPinned: true });
-    // A session without entries is not stored, and what the user writes in that window could then never be applied.
-    if (this.owner.session.entries().length === 0)
-      this.owner.session.note('person', 'The worktree was opened in a window of its own.');
     return this.place.root;
   }
 

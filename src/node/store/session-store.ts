@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, openSync, rmSync } from 'node:fs';
+import { appendFileSync, closeSync, existsSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, ReinsError } from '../../core/base/errors';
@@ -15,10 +15,10 @@ import { LOG_ENDING, summariesIn } from './summaries';
 
 const BYTES_BETWEEN_PAUSES = 4 << 20;
 
-const newHeader = (root: string, project?: string): LogHeader => ({
+const newHeader = (root: string, project?: string, id = newId('ses')): LogHeader => ({
   type: 'session',
   version: LOG_VERSION,
-  id: newId('ses'),
+  id,
   root,
   ...(project && { project }),
   time: Date.now(),
@@ -49,8 +49,9 @@ export function openSessionStore(store: string): SessionStore {
 
   return {
     open,
-    create(root, project) {
-      const header = newHeader(root, project);
+    has: (id) => existsSync(fileOf(id)),
+    create(root, project, id) {
+      const header = newHeader(root, project, id);
       return new LogFile(fileOf(header.id), header);
     },
     list({ roots } = {}) {

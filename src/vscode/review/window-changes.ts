@@ -34,7 +34,8 @@ export class WindowChanges implements vscode.Disposable {
         else if (entry?.type === 'result' && entry.display?.kind === 'diff') void this.publish();
         else if (event.type === 'ledger-changed' && this.has(session.id)) void this.publish();
         // Applying a worktree changes files without a turn.
-        else if (event.type === 'ledger-changed' && session.state.worktree && session.state.title) this.add(session.id);
+        else if (event.type === 'ledger-changed' && session.state.worktree && session.entries.length > 0)
+          this.add(session.id);
       }),
       sessions.onDidClose(() => this.changed.fire()),
       workspace.onDidRenameFiles(({ files: renamed }) => this.followRenames(renamed)),

@@ -163,6 +163,27 @@ test('one that a fork still uses, or that was opened as a folder, is not cleaned
   expect([w.exists(), pinned.exists()]).toEqual([true, true]);
 });
 
+test('what the user wrote there before any message can be applied after a reload, and undone', async () => {
+  const p = await repository();
+  const w = await p.start();
+  w.write({ 'a.txt': 'by hand\n' });
+  await w.session.close();
+  expect(p.engine.worktrees([p.root])).toMatchObject([{ sessions: [w.session.id] }]);
+  const again = await p.reopen(w.session.id);
+  await again.api.apply();
+  expect([again.root, p.text('a.txt')]).toEqual([w.root, 'by hand\n']);
+  await again.session.close();
+  await (await p.reopen(w.session.id)).undo();
+  expect(p.text('a.txt')).toBe(LINES);
+});
+
+test('a session without a message is gone with its untouched worktree', async () => {
+  const p = await repository();
+  const { session } = await p.start();
+  await session.close();
+  expect(() => p.reopen(session.id)).toThrow('There is no session');
+});
+
 test('a worktree that was removed by hand says so, and its commits stay', async () => {
   const p = await repository();
   const w = await p.start();
