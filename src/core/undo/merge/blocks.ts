@@ -29,3 +29,27 @@ export function editsAdoptedLines(base: TextLines, changed: TextLines, hunks: Hu
   });
   return others.some(({ old }) => adopted.slice(old.start, old.end).includes(true));
 }
+
+/**
+ * Whether `others` edit lines in a block of which `hunks` rewrite both the heading and a line of the body. It may be
+ * another function, written in the old one's place with some of the same lines.
+ */
+export function editsReplacedBlock(base: TextLines, hunks: Hunk[], others: Hunk[]): boolean {
+  const removedBy = (all: Hunk[]) => {
+    const removed = base.map(() => false);
+    for (const { old } of all) removed.fill(true, old.start, old.end);
+    return removed;
+  };
+  const [rewritten, edited] = [removedBy(hunks), removedBy(others)];
+  const depths = base.map(depthOf);
+  return depths.some((depth, heading) => {
+    if (!rewritten[heading] || !hasWord(base[heading] ?? '')) return false;
+    let [hasNewBody, isEdited] = [false, false];
+    for (let index = heading + 1; (depths[index] ?? 0) > depth; index++) {
+      if (!hasWord(base[index] ?? '')) continue;
+      if (rewritten[index]) hasNewBody ||= !edited[index];
+      else isEdited ||= !!edited[index];
+    }
+    return hasNewBody && isEdited;
+  });
+}

@@ -1,5 +1,5 @@
 import { sharedEnds } from '../../text/lines';
-import { editsAdoptedLines } from './blocks';
+import { editsAdoptedLines, editsReplacedBlock } from './blocks';
 import {
   alignmentsOf,
   distance,
@@ -124,6 +124,7 @@ function mergeSection(versions: Versions): MergeEdit[] {
   const matchesByChance =
     editsAdoptedLines(base, present, ours, theirs) ||
     editsAdoptedLines(base, wanted, theirs, ours) ||
+    editsReplacedBlock(base, ours, theirs) ||
     // Lines that the user has put back could otherwise come back a second time.
     (partlyDone && !hasOwnLine(versions) && !sameLines(first.result, wanted));
   if (matchesByChance) return [wholeConflict(versions)];

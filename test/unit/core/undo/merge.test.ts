@@ -56,6 +56,17 @@ test("does not take the lines of the user's new function for the agent's in the 
   expect(merge(base, base + fn('mine', guard), fn('first'))).toBe(fn('first') + fn('mine', guard));
 });
 
+test("leaves the agent's guard in a function that the user wrote in another's place", () => {
+  const guard = '  if (!req.user) {\n    return res.status(401).end();\n  }\n';
+  const handler = (name: string, first = '', table = name) =>
+    `function ${name}(req, res) {\n${first}  const row = db.${table}(req.id);\n  res.json(row);\n}\n\n`;
+  const file = (first: string, middle: string) => handler('a', first) + handler('b') + middle + handler('d');
+  const [base, wanted] = [file(guard, handler('c', guard)), file('', handler('c'))];
+  expect(merge(base, file(guard, handler('mine', guard)), wanted)).toBeInstanceOf(Array);
+  expect(merge(base, file(guard, handler('renamed', guard, 'c')), wanted)).toBe(file('', handler('renamed', '', 'c')));
+  expect(merge(base, file(guard, handler('c', guard, 'other')), wanted)).toBe(file('', handler('c', '', 'other')));
+});
+
 test.each([
   ['a function that the user added looks like a renamed one', 76_678],
   ['a common loop looks moved, and the user added a function beside it', 139_681],
