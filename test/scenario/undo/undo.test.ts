@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { hashOf, ledgerFolder } from '../../../src/node/undo/folders';
 import { announceWrite } from '../../../src/node/undo/track/activity-records';
+import { reportSave } from '../../../src/node/undo/track/editor-writes';
 import { scenario } from '../../support/scenario';
 import { link } from '../../support/scratch';
 import { bash, call, say } from '../../support/scripted-model';
@@ -186,6 +187,37 @@ describe('while a command runs', () => {
     });
     expect(await takeBack(s.session)).toEqual(NOTHING_LEFT);
     expect([s.text('f.txt'), s.exists('made')]).toEqual(['saved', false]);
+  });
+
+  /** Adds a first line and saves, as the editor does. */
+  function typeAndSave(s: Awaited<ReturnType<typeof scenario>>): void {
+    vi.stubEnv('XDG_DATA_HOME', dirname(s.workspace.store));
+    reportSave(s.path('f.txt'), 'before');
+    s.write({ 'f.txt': `mine\n${s.text('f.txt')}` });
+    reportSave(s.path('f.txt'), 'after');
+    vi.unstubAllEnvs();
+  }
+
+  test("a save that keeps the command's change puts the file in doubt, however many saves follow", async () => {
+    const s = await duringCommand('touch made', (each) => {
+      each.shell('echo agent >> f.txt');
+      typeAndSave(each);
+      typeAndSave(each);
+    });
+    expect(await takeBack(s.session)).toEqual({
+      ...NOTHING_LEFT,
+      doubtful: { 'f.txt': expect.stringContaining('an editor') },
+    });
+    expect(s.text('f.txt')).toBe(`mine\nmine\n${LINES}agent\n`);
+  });
+
+  test('saves of a file that nothing else changed raise no doubt', async () => {
+    const s = await duringCommand('touch made', (each) => {
+      typeAndSave(each);
+      typeAndSave(each);
+    });
+    expect(await takeBack(s.session)).toEqual(NOTHING_LEFT);
+    expect(s.text('f.txt')).toBe(`mine\nmine\n${LINES}`);
   });
 
   test("another session's tool writes are left out", async () => {

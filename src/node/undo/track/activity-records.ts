@@ -51,9 +51,13 @@ export function post(file: string, record: ActivityRecord): void {
 }
 
 /** Tells the running turns, in any process, of a write that is not their commands'. */
-export function announceWrite(store: string, write: { path: string; by?: string; hash?(): string }): void {
+export function announceWrite(
+  store: string,
+  write: { path: string; by?: string; hash?(): string; replaces?(): string | undefined },
+): void {
   const files = activityFiles(store).filter((file) => !write.by || file !== activityFile(store, write.by));
   if (files.length === 0) return;
-  const record: ActivityRecord = { type: 'write', path: write.path, time: Date.now(), hash: write.hash?.() };
+  const hashes = { hash: write.hash?.(), replaces: write.replaces?.() };
+  const record: ActivityRecord = { type: 'write', path: write.path, time: Date.now(), ...hashes };
   for (const file of files) post(file, record);
 }

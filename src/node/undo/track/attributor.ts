@@ -29,6 +29,11 @@ export function reasonFor(omission: Extract<Side, string>, limits: UndoLimits): 
   }[omission];
 }
 
+function hashOfSide(side: Side): string | undefined {
+  if (typeof side === 'string') return undefined;
+  return side?.kind === 'file' ? hashOf(side.bytes) : '';
+}
+
 const kindOf = ({ wasFolder }: Difference) => (wasFolder ? 'folder' : 'file');
 
 /** Whether most of it is new, as when another file was copied over it. Its start is enough to tell. */
@@ -73,11 +78,12 @@ export class ChangeAttributor {
     const { session } = activity.turn;
     const runs = activity.runsAround(path, late);
     const time = (found.gone && activity.lastSeen(path)) || found.time;
-    const hash = () => (typeof after === 'object' && after.kind === 'file' ? hashOf(after.bytes) : '');
-    const verdict = attribute({ session, time, runs, writes, hash });
+    const former = () => (byTool ? byTool.item : found.before());
+    const [hash, formerHash] = [() => hashOfSide(after) ?? '', () => hashOfSide(former())];
+    const verdict = attribute({ session, time, runs, writes, hash, formerHash });
     if (verdict.to === 'others') return;
 
-    const before = byTool ? byTool.item : found.before();
+    const before = former();
     if (typeof before === 'string' || typeof after === 'string') {
       const omission = [after, before].find((side) => typeof side === 'string');
       const isWorthReporting = verdict.to === 'agent' && after !== 'repository';

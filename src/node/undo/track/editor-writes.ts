@@ -7,8 +7,9 @@ import { activityFiles, announceWrite, post } from './activity-records';
 /** Tells running turns, in any process, that the user saves a file, so that no command is blamed for the change. */
 export function reportSave(given: string, when: 'before' | 'after'): void {
   const path = quietly(() => realpathSync.native(given)) ?? inRealFolder(given);
-  const hash = when === 'after' ? () => hashOf(readFileSync(path)) : undefined;
-  quietly(() => announceWrite(userFolders(process.env).store, { path, hash }));
+  const hash = () => hashOf(readFileSync(path));
+  const write = when === 'after' ? { path, hash } : { path, replaces: () => quietly(hash) };
+  quietly(() => announceWrite(userFolders(process.env).store, write));
 }
 
 /** The same for a file or folder that the user is about to create, delete or rename. */
