@@ -145,7 +145,8 @@ export class UndoDialog {
     const { conflicts } = report;
     const [first] = conflicts;
     if (!first) return;
-    const others = conflicts.length > 1 ? ` So was ${counted(conflicts.length - 1, 'other file')}.` : '';
+    const verb = conflicts.length > 2 ? 'were' : 'was';
+    const others = conflicts.length > 1 ? ` So ${verb} ${counted(conflicts.length - 1, 'other file')}.` : '';
     const message = plainText(`${first.name} was left untouched: ${first.reason}.${others}`);
     const answer = await vscode.window.showWarningMessage(message, 'Show Conflicts', 'Keep Mine');
     if (answer === 'Keep Mine') await this.undo.skip(report).catch((error) => say(plainText(messageOf(error))));
