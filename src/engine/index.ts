@@ -82,18 +82,17 @@ export function createEngine(host: Host): Engine {
     const session: EngineSession = new EngineSession(log, services);
     return session;
   }
-  const worktreeMadeBy = (id: string) =>
-    allRecords(storeFolder).find(({ isReady, sessions }) => isReady && sessions[0] === id)?.place;
   return {
     create: ({ root, supplies }) => sessionOf(store.create(root), supplies),
     async createInWorktree({ root: project, group }) {
       const { root } = (await import('../node/worktrees/make')).newPlace(project, env);
-      const session = sessionOf(store.create(root, project), {}, root, group);
+      const session = sessionOf(store.createInWorktree(root, project), {}, root, group);
       try {
         await session.openWorktree();
         return session;
       } catch (error) {
         await session.close();
+        store.delete(session.id);
         throw error;
       }
     },
@@ -106,15 +105,13 @@ export function createEngine(host: Host): Engine {
           state: new StoredWorktree(storeFolder, place).state(),
         })),
     open(id, { root, choose, supplies }) {
-      // A session without a message is not stored, but the user may have worked in its worktree.
-      const place = store.has(id) ? undefined : worktreeMadeBy(id);
-      const log = place ? store.create(place.root, place.project, id) : store.open(id, root);
+      const log = store.open(id, root);
       return sessionOf(log, supplies, choose?.(log.header.project ?? log.header.root));
     },
     history: {
       ...store,
       delete(id) {
-        if (worktreeMadeBy(id))
+        if (allRecords(storeFolder).some(({ isReady, sessions }) => isReady && sessions[0] === id))
           throw new ReinsError(
             'usage',
             'This session still has a worktree. Discard that first, or keep it as a branch.',

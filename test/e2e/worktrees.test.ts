@@ -1,6 +1,8 @@
-import { execSync } from 'node:child_process';
+import { execSync, spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { chatOf } from '../support/chat';
+import { CLI_ARGS } from '../support/cli';
 import { openWindow } from '../support/editor/window';
 import { writeTree } from '../support/scratch';
 import { bash, contentOf, type SeenRequest, say, startModel } from '../support/scripted-model';
@@ -113,6 +115,14 @@ test('two sessions change a file while the user types in it; both are applied, a
 test('a worktree that has had no message outlasts that reload too, and what the user wrote there is applied', async () => {
   await window.command('Notifications: Clear All Notifications');
   await row('New session').getByText('1 file +1 −0').waitFor();
+  const env = { ...process.env, HOME: window.home, XDG_DATA_HOME: `${window.home}/.local/share`, XDG_CONFIG_HOME: '' };
+  const discard = (id: string) =>
+    spawnSync(process.execPath, [...CLI_ARGS, 'discard', '-s', id], { cwd: window.root, env, encoding: 'utf8' });
+  const newest = readdirSync(`${env.XDG_DATA_HOME}/reins/sessions`)
+    .filter((name) => name.endsWith('.jsonl'))
+    .sort()
+    .at(-1);
+  expect(discard(newest.replace('.jsonl', '')).stderr).toContain('window that is using it');
   await act('New session', 'Apply Worktree');
   await click('Apply "New session', 'Apply');
   await row('New session').getByText('nothing to apply').waitFor();

@@ -17,8 +17,9 @@ export interface SessionLog {
 
 export interface SessionStore {
   /** Nothing is written until the first entry. */
-  create(root: string, project?: string, id?: string): SessionLog;
-  has(id: string): boolean;
+  create(root: string): SessionLog;
+  /** Stored at once, since the user may work in the worktree before the first message. */
+  createInWorktree(root: string, project: string): SessionLog;
   /** `fallbackRoot` stands in where a crash cut the log short inside its header. */
   open(id: string, fallbackRoot?: string): SessionLog;
   list(filter?: { roots?: readonly string[] }): SessionSummary[];

@@ -54,6 +54,11 @@ export class WorktreeApi {
     this.owner.changed();
   }
 
+  /** For a session that the user has open: until it closes, nobody else removes the worktree without asking. */
+  hold(): void {
+    this.worktree.stored.hold();
+  }
+
   /** Returns the worktree's root for opening as a folder. From then on it is never cleaned up unasked. */
   async pin(): Promise<string> {
     await this.inspect();

@@ -58,10 +58,23 @@ export class LogFile implements SessionLog {
     this.isLeased = false;
   }
 
+  storeHeader(): void {
+    try {
+      this.acquire();
+      this.write('');
+    } finally {
+      this.release();
+    }
+  }
+
   append(entry: Entry): void {
+    this.write(lineOf(entry));
+  }
+
+  private write(line: string): void {
     const { descriptor } = this;
     if (descriptor === undefined) throw new Error('the session log was written without its lease');
-    const bytes = Buffer.from((this.length === 0 ? lineOf(this.header) : '') + lineOf(entry));
+    const bytes = Buffer.from((this.length === 0 ? lineOf(this.header) : '') + line);
     this.reporting(() => {
       try {
         appendFileSync(descriptor, bytes);

@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, existsSync, openSync, rmSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, ReinsError } from '../../core/base/errors';
@@ -15,10 +15,10 @@ import { LOG_ENDING, summariesIn } from './summaries';
 
 const BYTES_BETWEEN_PAUSES = 4 << 20;
 
-const newHeader = (root: string, project?: string, id = newId('ses')): LogHeader => ({
+const newHeader = (root: string, project?: string): LogHeader => ({
   type: 'session',
   version: LOG_VERSION,
-  id,
+  id: newId('ses'),
   root,
   ...(project && { project }),
   time: Date.now(),
@@ -49,10 +49,15 @@ export function openSessionStore(store: string): SessionStore {
 
   return {
     open,
-    has: (id) => existsSync(fileOf(id)),
-    create(root, project, id) {
-      const header = newHeader(root, project, id);
+    create(root) {
+      const header = newHeader(root);
       return new LogFile(fileOf(header.id), header);
+    },
+    createInWorktree(root, project) {
+      const header = newHeader(root, project);
+      const log = new LogFile(fileOf(header.id), header);
+      log.storeHeader();
+      return log;
     },
     list({ roots } = {}) {
       const all = summariesIn(folder);

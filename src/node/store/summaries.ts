@@ -46,20 +46,22 @@ function rowOf(file: string, size: number, updated: number): Indexed {
   let header: LogHeader | undefined;
   let title: string | undefined;
   let ending: SessionSummary['ending'];
-  let [hasMessage, wasRewound] = [false, false];
+  let [wasUsed, wasRewound] = [false, false];
   for (const line of linesIn(file)) {
     header ??= headerIn(line, file);
     const type = typeIn(line);
     const entry = type === 'title' || type === 'turn-end' ? entryIn(line) : undefined;
     if (entry?.type === 'title') title = entry.title;
-    if (type === 'user') [hasMessage, ending] = [true, 'unfinished'];
+    if (type === 'user') [wasUsed, ending] = [true, 'unfinished'];
+    // A worktree can be applied before any message, and that can be undone.
+    if (type === 'note' && header.project) wasUsed = true;
     if (type === 'rewind') wasRewound = true;
     if (type === 'turn-end') {
       ending = entry?.type === 'turn-end' && entry.outcome !== 'done' ? entry.outcome : undefined;
       wasRewound = false;
     }
   }
-  title ??= hasMessage ? 'Untitled' : '';
+  title ??= wasUsed ? 'Untitled' : '';
   return [size, updated, header?.project ?? header?.root ?? '', title, wasRewound ? undefined : ending];
 }
 

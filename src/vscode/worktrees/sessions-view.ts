@@ -96,8 +96,14 @@ export class SessionsView implements vscode.TreeDataProvider<SessionRow | GroupR
   }
 
   private measure(session: Session): void {
-    if (session.state.worktree) void session.worktree().then((worktree) => worktree.refresh());
+    if (session.state.worktree) void this.watchOver(session);
     this.redraw();
+  }
+
+  private async watchOver(session: Session): Promise<void> {
+    const worktree = await session.worktree();
+    if (this.sessions.all().includes(session)) worktree.hold();
+    await worktree.refresh();
   }
 
   private redraw(): void {

@@ -167,21 +167,27 @@ test('what the user wrote there before any message can be applied after a reload
   const p = await repository();
   const w = await p.start();
   w.write({ 'a.txt': 'by hand\n' });
+  await expect(w.api.keepAsBranch('main')).rejects.toThrow('main');
   await w.session.close();
+  expect(p.engine.history.list()).toEqual([]);
   expect(p.engine.worktrees([p.root])).toMatchObject([{ sessions: [w.session.id] }]);
   const again = await p.reopen(w.session.id);
   await again.api.apply();
   expect([again.root, p.text('a.txt')]).toEqual([w.root, 'by hand\n']);
   await again.session.close();
+  expect(p.engine.history.list()).toMatchObject([{ id: w.session.id, root: p.root }]);
   await (await p.reopen(w.session.id)).undo();
   expect(p.text('a.txt')).toBe(LINES);
 });
 
-test('a session without a message is gone with its untouched worktree', async () => {
+test('a first message after a reload goes to a new worktree, and not to the project', async () => {
   const p = await repository();
-  const { session } = await p.start();
-  await session.close();
-  expect(() => p.reopen(session.id)).toThrow('There is no session');
+  const w = await p.start();
+  await w.session.close();
+  expect(w.exists()).toBe(false);
+  const again = await p.reopen(w.session.id);
+  await again.run([bash('touch made')]);
+  expect([again.exists('made'), p.exists('made')]).toEqual([true, false]);
 });
 
 test('a worktree that was removed by hand says so, and its commits stay', async () => {
