@@ -1,5 +1,5 @@
 import { indentOf } from '../../text/lines';
-import { type Hunk, hasWord, linesAt, type TextLines, uniquePositions } from './hunks';
+import { type Hunk, hasWord, lengthOf, linesAt, type TextLines, uniquePositions } from './hunks';
 
 const NONE = Number.POSITIVE_INFINITY;
 
@@ -31,8 +31,9 @@ export function editsAdoptedLines(base: TextLines, changed: TextLines, hunks: Hu
 }
 
 /**
- * Whether `others` edit lines in a block of which `hunks` rewrite both the heading and a line of the body. It may be
- * another function, written in the old one's place with some of the same lines.
+ * Whether `others` edit a line that may lie in another function by now, written in the old one's place with some of
+ * the same lines. That is so where `hunks` rewrite a heading above the line and more after that heading, or, as around
+ * a decorator, lines on both sides of one that `others` only remove.
  */
 export function editsReplacedBlock(base: TextLines, hunks: Hunk[], others: Hunk[]): boolean {
   const removedBy = (all: Hunk[]) => {
@@ -40,16 +41,21 @@ export function editsReplacedBlock(base: TextLines, hunks: Hunk[], others: Hunk[
     for (const { old } of all) removed.fill(true, old.start, old.end);
     return removed;
   };
-  const [rewritten, edited] = [removedBy(hunks), removedBy(others)];
-  const depths = base.map(depthOf);
-  return depths.some((depth, heading) => {
-    if (!rewritten[heading] || !hasWord(base[heading] ?? '')) return false;
-    let [hasNewBody, isEdited] = [false, false];
-    for (let index = heading + 1; (depths[index] ?? 0) > depth; index++) {
-      if (!hasWord(base[index] ?? '')) continue;
-      if (rewritten[index]) hasNewBody ||= !edited[index];
-      else isEdited ||= !!edited[index];
+  const [removed, edited] = [removedBy(hunks), removedBy(others)];
+  const dropped = removedBy(others.filter((hunk) => lengthOf(hunk.new) === 0));
+  let block: { depth: number; rewrites: number; isEdited?: boolean; losesSibling?: boolean } | undefined;
+  return base.some((line, index) => {
+    const depth = depthOf(line);
+    // A signature can span lines, so only a line after a blank one starts the next function.
+    if (block && depth <= block.depth && !base[index - 1]?.trim()) block = undefined;
+    if (!hasWord(line)) return false;
+    if (removed[index] && !edited[index]) {
+      if (block?.losesSibling) return true;
+      block = { ...block, depth: Math.min(depth, block?.depth ?? NONE), rewrites: (block?.rewrites ?? 0) + 1 };
+    } else if (block && edited[index] && !removed[index]) {
+      block.isEdited ||= depth > block.depth;
+      block.losesSibling ||= depth === block.depth && dropped[index];
     }
-    return hasNewBody && isEdited;
+    return !!block?.isEdited && block.rewrites > 1;
   });
 }

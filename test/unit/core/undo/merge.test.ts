@@ -56,10 +56,28 @@ test("does not take the lines of the user's new function for the agent's in the 
   expect(merge(base, base + fn('mine', guard), fn('first'))).toBe(fn('first') + fn('mine', guard));
 });
 
-test("leaves the agent's guard in a function that the user wrote in another's place", () => {
-  const guard = '  if (!req.user) {\n    return res.status(401).end();\n  }\n';
+test.each([
+  [
+    'a plain heading',
+    'function NAME(req) {\nGUARD  return db.TABLE(req);\n}',
+    '  if (!req.user) {\n    throw denied();\n  }\n',
+  ],
+  ['a brace on its own line', 'Result NAME(Request req)\n{\nGUARD  return db.TABLE(req);\n}', '  Check(req);\n'],
+  ['wrapped parameters', 'def NAME(\n  req: Request,\n) -> Response:\nGUARD  return db.TABLE(req)', '  check(req)\n'],
+  [
+    'a callback',
+    "router.post(\n  '/NAME',\n  (req) => {\nGUARD    return db.TABLE(req);\n  },\n);",
+    '    check(req);\n',
+  ],
+  ['a decorator', '@route("/NAME")\nGUARDdef TABLE(req):\n  return db.TABLE(req)', '@login_required\n'],
+  [
+    'a guard below the first line',
+    'function NAME(req) {\n  const row = db.TABLE(req);\nGUARD  return row;\n}',
+    '  check(row);\n',
+  ],
+])("leaves the guard of a function that the user wrote in another's place, with %s", (_, style, guard) => {
   const handler = (name: string, first = '', table = name) =>
-    `function ${name}(req, res) {\n${first}  const row = db.${table}(req.id);\n  res.json(row);\n}\n\n`;
+    `${style.replaceAll('NAME', name).replaceAll('TABLE', table).replace('GUARD', first)}\n\n`;
   const file = (first: string, middle: string) => handler('a', first) + handler('b') + middle + handler('d');
   const [base, wanted] = [file(guard, handler('c', guard)), file('', handler('c'))];
   expect(merge(base, file(guard, handler('mine', guard)), wanted)).toBeInstanceOf(Array);
