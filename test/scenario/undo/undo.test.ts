@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { hashOf, ledgerFolder } from '../../../src/node/undo/folders';
 import { announceWrite } from '../../../src/node/undo/track/activity-records';
-import { reportSave } from '../../../src/node/undo/track/editor-writes';
+import { reportFileOperation, reportSave } from '../../../src/node/undo/track/editor-writes';
 import { scenario } from '../../support/scenario';
 import { link } from '../../support/scratch';
 import { bash, call, say } from '../../support/scripted-model';
@@ -190,12 +190,12 @@ describe('while a command runs', () => {
   });
 
   /** Adds a first line and saves, as the editor does. */
-  function typeAndSave(s: Awaited<ReturnType<typeof scenario>>): void {
+  function typeAndSave(s: Awaited<ReturnType<typeof scenario>>, name = 'f.txt'): void {
     vi.stubEnv('XDG_DATA_HOME', dirname(s.workspace.store));
-    reportSave(s.path('f.txt'), 'before');
-    s.write({ 'f.txt': `mine\n${s.text('f.txt')}` });
-    reportSave(s.path('f.txt'), 'after');
-    vi.unstubAllEnvs();
+    onTestFinished(() => void vi.unstubAllEnvs());
+    reportSave(s.path(name), 'before');
+    s.write({ [name]: `mine\n${s.text(name)}` });
+    reportSave(s.path(name), 'after');
   }
 
   test("a save that keeps the command's change puts the file in doubt, however many saves follow", async () => {
@@ -215,9 +215,18 @@ describe('while a command runs', () => {
     const s = await duringCommand('touch made', (each) => {
       typeAndSave(each);
       typeAndSave(each);
+      each.write({ 'new.txt': '' });
+      typeAndSave(each, 'new.txt');
+      reportFileOperation(each.path('copy.txt'));
+      each.write({ 'copy.txt': 'copied\n' });
+      typeAndSave(each, 'copy.txt');
     });
     expect(await takeBack(s.session)).toEqual(NOTHING_LEFT);
-    expect(s.text('f.txt')).toBe(`mine\nmine\n${LINES}`);
+    expect(['f.txt', 'new.txt', 'copy.txt'].map((name) => s.text(name))).toEqual([
+      `mine\nmine\n${LINES}`,
+      'mine\n',
+      'mine\ncopied\n',
+    ]);
   });
 
   test("another session's tool writes are left out", async () => {

@@ -57,7 +57,8 @@ export function attribute(input: AttributionInput): Attribution {
 function wasSavedOverCommand({ session, runs, writes, formerHash }: AttributionInput): boolean {
   return writes.some(({ time, replaces }, index) => {
     if (replaces === undefined || !runs.some((run) => run.session === session && run.start <= time)) return false;
-    const expected = writes.slice(0, index).findLast(({ hash }) => hash !== undefined)?.hash ?? formerHash();
+    const previous = writes.slice(0, index).findLast((write) => write.replaces === undefined);
+    const expected = previous ? previous.hash : formerHash();
     return expected !== undefined && replaces !== expected;
   });
 }

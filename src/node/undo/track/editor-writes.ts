@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync } from 'node:fs';
+import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { quietly } from '../../../core/base/errors';
 import { userFolders } from '../../workspace';
 import { hashOf, inRealFolder } from '../folders';
@@ -8,7 +8,9 @@ import { activityFiles, announceWrite, post } from './activity-records';
 export function reportSave(given: string, when: 'before' | 'after'): void {
   const path = quietly(() => realpathSync.native(given)) ?? inRealFolder(given);
   const hash = () => hashOf(readFileSync(path));
-  const write = when === 'after' ? { path, hash } : { path, replaces: () => quietly(hash) };
+  // VS Code makes a new file empty, and then saves it.
+  const replaces = () => quietly(() => (statSync(path).size > 0 ? hash() : undefined));
+  const write = when === 'after' ? { path, hash } : { path, replaces };
   quietly(() => announceWrite(userFolders(process.env).store, write));
 }
 
