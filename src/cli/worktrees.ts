@@ -26,16 +26,19 @@ export const discard: Subcommand = (args) => {
   const { force, branch } = parsed.values;
   return withWorktree('discard', parsed, async (worktree) => {
     const loss = force || branch !== undefined ? undefined : await worktree.loss();
-    if (loss) {
-      const advice = loss.startsWith('work in')
-        ? 'Take it with "reins apply", keep it with --branch NAME, or give it up with --force.'
-        : 'Take what you need from its folder, and then add --force.';
-      throw usageError(`The worktree was not removed, because it has ${showInvisibles(loss)}. ${advice}`);
-    }
+    if (loss)
+      throw usageError(`The worktree was not removed, because it has ${showInvisibles(loss)}. ${adviceOn(loss)}`);
     print(`${await (branch === undefined ? worktree.discard({ force }) : worktree.keepAsBranch(branch))}\n`);
     return 0;
   });
 };
+
+function adviceOn(loss: string): string {
+  if (loss.startsWith('work in'))
+    return 'Take it with "reins apply", keep it with --branch NAME, or give it up with --force.';
+  if (loss.startsWith('another session')) return 'Discard it from the Sessions view of that window, or add --force.';
+  return 'Take what you need from its folder, and then add --force.';
+}
 
 async function withWorktree(
   command: string,

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Session } from '../../engine';
+import { counted } from '../../engine/light';
 import type { SessionState } from '../../protocol/events';
 import { describeTotals, type WorktreeState } from '../../protocol/worktrees';
 import { folderLabel } from '../sessions';
@@ -66,7 +67,7 @@ export function itemOf(row: SessionRow | GroupRow): vscode.TreeItem {
     const item = new vscode.TreeItem(label, vscode.TreeItemCollapsibleState.Expanded);
     return Object.assign(item, {
       id: row.group,
-      description: `${row.rows.length} models`,
+      description: counted(row.rows.length, 'model'),
       iconPath: new vscode.ThemeIcon('versions'),
     });
   }
